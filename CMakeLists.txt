@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(berth VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BERTH_STATIC "Link the berth command statically" OFF)
+option(BERTH_SANITIZE "Build with ASan and UBSan" OFF)
+option(BERTH_TESTS "Build the tests and the examples" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Aggregates with default members are filled in by name, so leaving some out is no mistake.
+add_compile_options(-Wall -Wextra -Wshadow=local -Wconversion -Wno-missing-field-initializers)
+if(BERTH_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# A library made of every source in the present folder and below it.
+function(berth_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+endfunction()
+
+add_library(berth_headers INTERFACE)
+target_include_directories(berth_headers INTERFACE ${PROJECT_SOURCE_DIR}/api/include)
+
+add_subdirectory(engine)
+add_subdirectory(manifests)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "engine/model/site.h"
+
+namespace berth::engine {
+
+struct Event {
+  using Detail = std::vector<std::pair<std::string_view, std::string>>;
+
+  Time at;
+  std::string actor;
+  WorkloadId workload{};
+  std::string_view action;
+  std::string reason;
+  Detail detail;
+  std::optional<WorkloadSpec> spec;  ///< As it became.
+};
+
+struct WorkloadChange {
+  const Workload* workload = nullptr;
+  bool created = false;
+  bool spec_changed = false;
+};
+
+struct ReservationChange {
+  WorkloadId workload{};
+  Time at;
+  AdmissionPtr admission;
+  AdmissionPtr before;  ///< Null if it is new; different from `admission` after a repair.
+  std::optional<Time> admitted_at;
+  std::optional<Time> released_at;
+};
+
+struct PodChange {
+  const Workload* workload = nullptr;
+  Pod pod;
+  std::string pod_set;
+};
+
+struct QueueMemoryChange {
+  std::string queue;
+  QueueMemory before;
+  QueueMemory after;
+};
+
+/// What has happened to a Site since it was last stored. The pointers hold until the Site changes again.
+struct Changes {
+  std::map<WorkloadId, WorkloadChange> workloads;
+  std::vector<ReservationChange> reservations;
+  std::vector<PodChange> pods;
+  std::vector<Event> events;
+  std::vector<QueueMemoryChange> queue_memory;
+  std::map<ScopedName, std::optional<UsageHistory>> usage_history;
+
+  /// Those that finished: they have left the Site, and live on here.
+  std::map<WorkloadId, Workload> retired;
+};
+
+}  // namespace berth::engine

@@ -1,0 +1,58 @@
+#pragma once
+
+// What users and launchers can do to an unfinished workload. Each takes effect at once, as far as it can without a
+// round. A refusal is thrown as berth::Error before anything changes.
+
+#include "engine/state.h"
+
+namespace berth::engine {
+
+const Workload& submit(State& state, Workload workload);
+
+/// Adds a workload with the status that it has. One from elsewhere, not from berth's own export, counts as started
+/// if it is admitted.
+void restore(State& state, Workload workload, bool from_elsewhere);
+
+/// Gives an existing workload the spec and the status of an imported one.
+void overwrite(State& state, const Workload& workload, Workload imported);
+
+/// Refuses to change what is frozen while it holds quota; the caller has compared the pod sets.
+void update(State& state, const Workload& workload, WorkloadSpec spec);
+
+void cancel(State& state, const Workload& workload);
+
+/// Cancels it; it is gone once it has finished.
+void remove(State& state, const Workload& workload);
+
+enum class Report : std::uint8_t { Started, Stopped, Succeeded, Failed };
+
+/// From a launcher that runs whole workloads.
+void report(State& state, const Workload& workload, Report report, std::optional<int> exit_code);
+
+struct PodReport {
+  enum class Kind : std::uint8_t { Started, Exited, Lost };
+
+  std::string_view workload_uid;
+  int attempt = 0;
+  std::string_view pod_set;
+  int rank = 0;
+  int try_number = 0;
+  Kind kind = Kind::Started;
+  std::optional<int> exit_code;  ///< Nothing for a pod that was stopped before it started.
+  Time at;
+};
+
+/// From an executor; takes effect in the next cycle. A report that is stale or repeated is ignored.
+void report_pod(State& state, const PodReport& report);
+
+struct Answer {
+  std::string check;
+  std::string option;  ///< May be empty unless several options await the check.
+  Verdict verdict = Verdict::Ready;
+  std::string message;
+  std::optional<Seconds> requeue_after;
+};
+
+void answer_check(State& state, const Workload& workload, const Answer& answer);
+
+}  // namespace berth::engine

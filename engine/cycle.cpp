@@ -1,0 +1,60 @@
+#include "engine/cycle.h"
+
+#include "engine/lifecycle/settle.h"
+#include "engine/queue/usage_history.h"
+#include "engine/topology/binding.h"
+
+namespace berth::engine {
+namespace {
+
+/// Heads of many queues, each going round its own flavors, could take very long to repeat together.
+constexpr std::size_t most_idle_rounds = 4096;
+
+bool out_of_work(const CycleSummary& summary, const CycleLimits& limits) {
+  return limits.rounds_only ? summary.rounds >= *limits.rounds_only
+                            : summary.progress.reserved + summary.progress.evicted >= limits.budget;
+}
+
+/// Bookmarks alone can go round for ever, so rounds have settled once they change nothing else and the bookmarks
+/// are back where they have been.
+void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) {
+  std::set<std::uint64_t> bookmarks_seen;
+  while (!summary.settled && !out_of_work(summary, limits)) {
+    bookmarks_seen.insert(state.snapshot().bookmark_digest());
+    const Progress before = summary.progress;
+    apply_decisions(state, decide_round(state.snapshot()), summary.progress);
+    ++summary.rounds;
+    if (!limits.rounds_only) settle_due(state);
+
+    if (summary.progress != before) bookmarks_seen.clear();
+    summary.settled = bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
+  }
+}
+
+}  // namespace
+
+CycleSummary run_cycle(State& state, const CycleLimits& limits) {
+  CycleSummary summary;
+  if (limits.rounds_only) {
+    run_rounds(state, limits, summary);
+    return summary;
+  }
+  sample_usage(state);
+  settle_due(state);
+  run_rounds(state, limits, summary);
+  summary.bound = bind_pods(state);
+  settle_due(state);
+  if (limits.launch) {
+    launch_pods(state);
+    settle_due(state);
+  }
+  return summary;
+}
+
+std::optional<Time> next_deadline(State& state) {
+  std::optional<Time> next = next_sample(state);
+  keep_earliest(next, state.agenda().deadlines.earliest());
+  return next;
+}
+
+}  // namespace berth::engine

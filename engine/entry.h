@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "engine/nomination.h"
+
+namespace berth::engine {
+
+enum class Outcome : std::uint8_t {
+  Refused,
+  NoFit,
+  Blocked,   ///< It would fit after evictions, but there is nobody whom it may evict.
+  Deferred,  ///< It will fit once the victims of an earlier entry have gone.
+  Skipped,   ///< An earlier entry took what it was nominated for.
+  AwaitingReadiness,
+  Preempting,
+  Reserved,
+};
+
+/// The head of one queue, in one round.
+struct Entry {
+  WorkloadSnapshot* workload = nullptr;
+  ClusterQueueSnapshot* queue = nullptr;
+  const Option* option = nullptr;
+  std::optional<Refusal> refusal;
+  Nomination nomination;
+  Outcome outcome = Outcome::AwaitingReadiness;  ///< Stays so if the round ends before its turn.
+};
+
+/// Nominates a workload; of its options, the best that gets anywhere.
+Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload);
+
+/// Gives each entry its turn, until `settle` returns false. Those with a claim go first. Under fair sharing the order
+/// depends on what the earlier turns have booked.
+void take_turns(std::span<Entry> entries, bool fair_sharing, const std::function<bool(Entry&)>& settle);
+
+}  // namespace berth::engine

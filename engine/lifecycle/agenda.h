@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "engine/model/workload.h"
+
+namespace berth::engine {
+
+/// Asks whether times have come, and remembers the earliest that has not.
+class Timer {
+ public:
+  explicit Timer(Time now) : now_(now) {}
+
+  bool reached(Time time) {
+    if (time > now_) keep_earliest(next_, time);
+    return time <= now_;
+  }
+
+  [[nodiscard]] std::optional<Time> next() const { return next_; }
+
+ private:
+  Time now_;
+  std::optional<Time> next_;
+};
+
+/// Workloads in order of a time, each at most once.
+class Schedule {
+ public:
+  void set(WorkloadId id, std::optional<Time> time) {
+    if (const auto old = times_.extract(id)) ordered_.erase({old.mapped(), id});
+    if (!time) return;
+    times_.emplace(id, *time);
+    ordered_.emplace(*time, id);
+  }
+
+  [[nodiscard]] std::optional<Time> earliest() const {
+    return ordered_.empty() ? std::nullopt : std::optional(ordered_.begin()->first);
+  }
+
+  [[nodiscard]] std::vector<WorkloadId> up_to(Time time) const {
+    std::vector<WorkloadId> ids;
+    for (auto next = ordered_.begin(); next != ordered_.end() && next->first <= time; ++next) ids.push_back(next->second);
+    return ids;
+  }
+
+ private:
+  std::map<WorkloadId, Time> times_;
+  std::set<std::pair<Time, WorkloadId>> ordered_;
+};
+
+/// Which workloads a cycle has to look at. It is only a cache: looking at all of them fills it again.
+struct Agenda {
+  std::vector<WorkloadId> changed;  ///< May repeat.
+  Schedule deadlines;
+  Schedule unbound;  ///< By time of admission.
+  std::set<WorkloadId> unlaunched;
+};
+
+}  // namespace berth::engine

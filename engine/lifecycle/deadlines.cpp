@@ -1,0 +1,104 @@
+#include "engine/lifecycle/deadlines.h"
+
+#include "engine/lifecycle/transitions.h"
+
+namespace berth::engine {
+namespace {
+
+/// Empty while the cause of the eviction lasts.
+std::string_view requeue_reason(State& state, const Workload& workload, std::string_view evicted_for) {
+  if (evicted_for.starts_with(eviction::deactivated)) return "Reactivated";
+  if (evicted_for == eviction::local_queue_stopped) {
+    const LocalQueueSnapshot* queue = state.snapshot().of(workload.id).local_queue;
+    return queue && queue->spec->stop_policy != StopPolicy::None ? "" : "LocalQueueRestarted";
+  }
+  if (evicted_for == eviction::cluster_queue_stopped) {
+    const ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);
+    return queue && queue->spec->stop_policy != StopPolicy::None ? "" : "ClusterQueueRestarted";
+  }
+  return "BackoffFinished";
+}
+
+Seconds backoff(const WaitForPodsReady& rules, int count) {
+  if (count == 1) return rules.backoff_base;
+  // Even without a cap the delay has to stop somewhere short of overflow.
+  const Seconds cap = rules.backoff_max > Seconds(0) ? rules.backoff_max : Seconds(std::chrono::years(100));
+  return std::min(rules.backoff_base * (std::int64_t{1} << std::min(count - 1, 31)), cap);
+}
+
+}  // namespace
+
+bool end_backoff(State& state, const Workload& workload, Timer& timer) {
+  const WorkloadStatus& status = workload.status;
+  if (!workload.spec.active || (status.requeue_at && !timer.reached(*status.requeue_at))) return false;
+  const Condition* waiting = status.conditions.if_false(condition::requeued);
+  const std::string_view reason = waiting ? requeue_reason(state, workload, waiting->reason) : "";
+  if (!status.requeue_at && reason.empty()) return false;
+  state.edit(workload, [&](Workload& edited) {
+    edited.status.requeue_at.reset();
+    if (reason.empty()) return;
+    edited.status.conditions.set_true(condition::requeued, reason, state.now());
+    state.record(edited, "Requeued", reason);
+  });
+  return true;
+}
+
+bool enforce_readiness(State& state, const Workload& workload, Timer& timer) {
+  const auto& rules = state.objects().configuration.wait_for_pods_ready;
+  if (!rules || workload.pods_ready()) return false;
+  const Conditions& conditions = workload.status.conditions;
+  const Condition* ready = conditions.find(condition::pods_ready);
+  const bool recovering = ready && ready->reason == "WaitForRecovery";
+  if (recovering && rules->recovery_timeout == Duration(0)) return false;
+  if (!timer.reached(recovering ? ready->since + rules->recovery_timeout
+                                : conditions.find(condition::admitted)->since + rules->timeout)) {
+    return false;
+  }
+  state.edit(workload, [&](Workload& edited) {
+    const int count = edited.status.requeue_count + 1;
+    if (rules->backoff_limit && count > *rules->backoff_limit) {
+      return deactivate(state, edited, "RequeuingLimitExceeded", "its pods were not ready in time too often");
+    }
+    edited.status.requeue_count = count;
+    edited.status.requeue_at = state.now() + backoff(*rules, count);
+    evict(state, edited,
+          {eviction::pods_ready_timeout, "its pods were not ready in time", recovering ? "WaitForRecovery" : "WaitForStart"});
+  });
+  return true;
+}
+
+std::optional<Time> time_limit_reached_at(const Workload& workload) {
+  if (!workload.spec.time_limit || !workload.admitted()) return std::nullopt;
+  return workload.status.conditions.find(condition::admitted)->since + *workload.spec.time_limit -
+         workload.status.past_execution;
+}
+
+bool enforce_time_limit(State& state, const Workload& workload, Timer& timer) {
+  const auto limit = time_limit_reached_at(workload);
+  if (!limit || !timer.reached(*limit)) return false;
+  state.edit(workload, [&](Workload& edited) {
+    std::string message = cat("it reached its time limit of ", workload.spec.time_limit.value().count(), "s");
+    if (workload.spec.definition->run.origin == Origin::Command) {
+      return conclude(state, edited, WorkloadState::TimedOut, std::move(message));
+    }
+    edited.status.past_execution = Seconds(0);
+    deactivate(state, edited, "MaximumExecutionTimeExceeded", std::move(message));
+  });
+  return true;
+}
+
+bool enforce_retention(State& state, const Workload& workload, Timer& timer) {
+  const auto& retention = state.objects().configuration.retain_deactivated;
+  const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
+  if (!retention || workload.spec.active || !evicted || !evicted->reason.starts_with(eviction::deactivated_by_berth) ||
+      !timer.reached(evicted->since + *retention)) {
+    return false;
+  }
+  state.edit(workload, [&](Workload& edited) {
+    edited.deletion_requested_at = state.now();
+    conclude(state, edited, WorkloadState::Cancelled, "it stayed deactivated past its retention");
+  });
+  return true;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,21 @@
+#pragma once
+
+// What time does to a workload. Each deadline follows from stored state, so a restart neither loses nor extends it.
+// Each function returns whether it changed anything.
+
+#include "engine/state.h"
+
+namespace berth::engine {
+
+/// Queues a workload again once its backoff is over, its queue has restarted, or it has been released.
+bool end_backoff(State& state, const Workload& workload, Timer& timer);
+bool enforce_readiness(State& state, const Workload& workload, Timer& timer);
+bool enforce_time_limit(State& state, const Workload& workload, Timer& timer);
+
+/// Deletes a workload that berth itself deactivated long enough ago.
+bool enforce_retention(State& state, const Workload& workload, Timer& timer);
+
+/// When an admitted workload will have spent its time limit; nothing if it has none.
+std::optional<Time> time_limit_reached_at(const Workload& workload);
+
+}  // namespace berth::engine

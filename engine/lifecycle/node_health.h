@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/state.h"
+
+namespace berth::engine {
+
+/// Stops the pods of an admitted workload that are on a node that is gone, not ready, or tainted NoExecute. Then
+/// lists a host that can no longer serve it for repair, or evicts it if there are several.
+/// Returns whether it changed anything.
+bool check_nodes(State& state, const Workload& workload);
+
+}  // namespace berth::engine

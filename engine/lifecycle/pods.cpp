@@ -1,0 +1,145 @@
+#include "engine/lifecycle/pods.h"
+
+#include "engine/lifecycle/transitions.h"
+
+namespace berth::engine {
+namespace {
+
+const Pod* first_in(const Workload& workload, PodState state) {
+  return find_by(workload.status.pods, &Pod::state, state);
+}
+
+std::string describe(const Workload& workload, const Pod& pod) {
+  const bool several_sets = workload.pod_sets().size() > 1;
+  return cat("pod ", pod.rank, several_sets ? cat(" of ", workload.pod_sets()[pod.pod_set].name) : "");
+}
+
+std::size_t pod_count(const Workload& workload) {
+  std::size_t count = 0;
+  for (const PodSetAssignment& pod_set : workload.status.admission->pod_sets) count += static_cast<std::size_t>(pod_set.count);
+  return count;
+}
+
+bool all_succeeded(const Workload& workload) {
+  const auto& pods = workload.status.pods;
+  return pods.size() == pod_count(workload) && (workload.status.runner == Runner::Executor) &&
+         std::ranges::all_of(pods, [](const Pod& pod) { return pod.state == PodState::Succeeded; });
+}
+
+bool metadata_agrees(const Workload& workload, const PodSet& pod_set) {
+  NodeFilter labels{.selector = pod_set.pod.labels};
+  NodeFilter annotations{.selector = pod_set.pod.annotations};
+  return std::ranges::all_of(workload.status.checks, [&](const CheckState& check) {
+    const auto* update = find_by(check.updates, &PodSetUpdate::pod_set, pod_set.name);
+    return !update || (labels.narrow(update->labels) && annotations.narrow(update->annotations));
+  });
+}
+
+}  // namespace
+
+std::optional<NodeFilter> launch_filter(const Workload& workload, std::size_t pod_set, const Objects& objects) {
+  NodeFilter filter = workload.pod_sets()[pod_set].pod.filter;
+  for (const std::string& name : workload.status.admission->pod_sets[pod_set].flavors()) {
+    const ResourceFlavor* flavor = lookup(objects.flavors, name);
+    if (!flavor) continue;
+    if (!filter.narrow(flavor->node_labels)) return std::nullopt;
+    filter.tolerate(flavor->tolerations);
+  }
+  for (const CheckState& check : workload.status.checks) {
+    const auto* update = find_by(check.updates, &PodSetUpdate::pod_set, workload.pod_sets()[pod_set].name);
+    if (!update) continue;
+    if (!filter.narrow(update->node_selector)) return std::nullopt;
+    filter.tolerate(update->tolerations);
+  }
+  return filter;
+}
+
+void stop_pod(State& state, const Workload& workload, std::size_t index) {
+  Pod pod = workload.status.pods[index];
+  const bool with_executor = workload.status.runner == Runner::Executor && pod.state != PodState::Bound;
+  pod.state = with_executor ? PodState::Stopping : PodState::Stopped;
+  if (!with_executor) pod.ended_at = state.now();
+  state.put_pod(workload, index, std::move(pod));
+}
+
+bool stop_pods(State& state, const Workload& workload) {
+  bool changed = false;
+  for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
+    Pod pod = workload.status.pods[i];
+    if (!pod.live()) continue;
+    changed = true;
+    if (workload.status.runner == Runner::Outside && pod.state == PodState::Running) {
+      pod.state = PodState::Stopping;
+      state.put_pod(workload, i, std::move(pod));
+    } else {
+      stop_pod(state, workload, i);
+    }
+  }
+  return changed;
+}
+
+bool judge_pods(State& state, const Workload& workload) {
+  if (workload.status.ending) return false;
+  if (const Pod* failed = first_in(workload, PodState::Failed)) {
+    state.edit(workload, [&](Workload& edited) {
+      conclude(state, edited, WorkloadState::Failed,
+               cat(describe(workload, *failed), " exited with ", failed->exit_code.value_or(1)));
+    });
+  } else if (all_succeeded(workload)) {
+    state.edit(workload, [&](Workload& edited) {
+      edited.status.exit_code = 0;
+      conclude(state, edited, WorkloadState::Succeeded, "");
+    });
+  } else if (const Pod* lost = first_in(workload, PodState::Lost); lost && !workload.leaving()) {
+    state.edit(workload, [&](Workload& edited) {
+      evict(state, edited, {eviction::pods_lost, cat(describe(workload, *lost), " vanished without an exit status")});
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool track_readiness(State& state, const Workload& workload) {
+  const auto& pods = workload.status.pods;
+  const bool ready = std::ranges::all_of(
+      pods, [](const Pod& pod) { return pod.state == PodState::Running || pod.state == PodState::Succeeded; });
+  const Condition* known = workload.status.conditions.find(condition::pods_ready);
+  if (pods.empty() || ready == (known && known->status == Truth::True)) return false;
+  const bool recovered = known && known->reason == "WaitForRecovery";
+  state.edit(workload, [&](Workload& edited) {
+    if (!ready) return edited.status.conditions.set_false(condition::pods_ready, "WaitForRecovery", state.now());
+    edited.status.conditions.set_true(condition::pods_ready, recovered ? "Recovered" : "Started", state.now());
+    state.record(edited, recovered ? "Recovered" : "Started");
+  });
+  return true;
+}
+
+bool check_launch(State& state, const Workload& workload) {
+  if (workload.status.runner != Runner::Nobody || !workload.status.pods.empty()) return false;
+  for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
+    const PodSet& pod_set = workload.pod_sets()[i];
+    if (launch_filter(workload, i, state.objects()) && metadata_agrees(workload, pod_set)) continue;
+    state.edit(workload, [&](Workload& edited) {
+      conclude(state, edited,
+               {"FailedToStart", cat("the template of pod set ", pod_set.name,
+                                     ", its flavors and its admission checks give one key different values")});
+    });
+    return true;
+  }
+  return false;
+}
+
+bool needs_binding(const Workload& workload) {
+  const WorkloadStatus& status = workload.status;
+  if (!workload.admitted() || workload.leaving() || !status.unhealthy_nodes.empty()) return false;
+  if (!status.pods.empty()) return first_in(workload, PodState::Stopped) != nullptr;
+  return status.runner == Runner::Nobody && pod_count(workload) > 0;
+}
+
+bool can_launch(const Workload& workload) {
+  if (!workload.admitted() || workload.leaving() || workload.status.runner == Runner::Outside) return false;
+  return first_in(workload, PodState::Bound) != nullptr || pod_count(workload) == 0;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,27 @@
+#pragma once
+
+// What the pods of an admitted workload mean for it, and the other way round.
+
+#include "engine/state.h"
+
+namespace berth::engine {
+
+/// Where the pods of one pod set may run, with all that the assigned flavors and the checks add.
+/// Nothing if two of them give one key different values.
+std::optional<NodeFilter> launch_filter(const Workload& workload, std::size_t pod_set, const Objects& objects);
+
+/// Asks the executor to stop the pod. One that no executor was told of ends at once.
+void stop_pod(State& state, const Workload& workload, std::size_t index);
+
+/// Each returns whether it changed anything.
+bool stop_pods(State& state, const Workload& workload);
+bool judge_pods(State& state, const Workload& workload);
+bool track_readiness(State& state, const Workload& workload);
+bool check_launch(State& state, const Workload& workload);
+
+bool needs_binding(const Workload& workload);
+
+/// Whether it has pods that an executor could be told to start.
+bool can_launch(const Workload& workload);
+
+}  // namespace berth::engine

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/state.h"
+
+namespace berth::engine {
+
+/// Takes every step that is due for the workload, and notes on the agenda when it needs looking at again.
+/// Settling a settled workload changes nothing.
+void settle(State& state, const Workload& workload);
+
+/// Settles all that have changed or whose deadline has come, in order of creation.
+void settle_due(State& state);
+
+}  // namespace berth::engine

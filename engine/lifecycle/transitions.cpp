@@ -1,0 +1,168 @@
+#include "engine/lifecycle/transitions.h"
+
+#include "engine/lifecycle/checks.h"
+#include "engine/options/options.h"
+#include "engine/queue/usage_history.h"
+
+namespace berth::engine {
+namespace {
+
+Event::Detail describe(const Admission& admission) {
+  Event::Detail detail{{"clusterQueue", admission.cluster_queue}, {"attempt", cat(admission.attempt)}};
+  if (!admission.option.empty()) detail.emplace_back("option", admission.option);
+  return detail;
+}
+
+void count_eviction(WorkloadStatus& status, const Eviction& eviction) {
+  auto entry = std::ranges::find_if(status.evictions, [&](const EvictionCount& each) {
+    return each.reason == eviction.reason && each.cause == eviction.cause;
+  });
+  if (entry == status.evictions.end()) {
+    entry = status.evictions.insert(entry, {std::string(eviction.reason), std::string(eviction.cause)});
+  }
+  ++entry->count;
+}
+
+std::string condition_reason(const Eviction& eviction) {
+  const bool by_berth = eviction.reason == eviction::deactivated && !eviction.cause.empty();
+  return by_berth ? cat(eviction::deactivated_by_berth, eviction.cause) : std::string(eviction.reason);
+}
+
+bool requeues_at_once(std::string_view reason) {
+  using namespace eviction;
+  return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped},
+                  reason);
+}
+
+void forget_run(WorkloadStatus& status, Time now) {
+  status.runner = Runner::Nobody;
+  status.pods.clear();
+  status.unhealthy_nodes.clear();
+  if (status.conditions.find(condition::pods_ready)) status.conditions.set_false(condition::pods_ready, "WaitForStart", now);
+  status.conditions.erase(condition::pods_bound);
+}
+
+}  // namespace
+
+void reserve(State& state, Workload& workload, Admission admission) {
+  WorkloadStatus& status = workload.status;
+  const Time now = state.now();
+  admission.attempt = ++status.attempts;
+  admission.held_from = now;
+  const AdmissionPtr held = std::make_shared<Admission>(std::move(admission));
+  const auto applying = checks_that_apply(state.objects().cluster_queues.at(held->cluster_queue), held.get());
+
+  if (!status.admission) {
+    status.conditions.set_true(condition::quota_reserved, "QuotaReserved", now);
+    status.conditions.withdraw(condition::evicted, "QuotaReserved", now);
+    status.conditions.withdraw(condition::preempted, "QuotaReserved", now);
+    add_penalty(state, workload);
+  }
+  if (Option* option = find_by(status.options, &Option::name, held->option)) {
+    option->admission = held;
+    option->state = OptionState::QuotaReserved;
+    option->reason.clear();
+    option->checks = restricted_to(option->checks, applying, now);
+    state.record(workload, "Reserved", "", describe(*held));
+    return choose_option(state, workload);
+  }
+
+  status.admission = held;
+  const bool none_outstanding = all_ready(status.checks);
+  status.checks = restricted_to(status.checks, applying, now);
+  if (none_outstanding && all_ready(status.checks)) return admit(state, workload);
+  status.conditions.set_false(condition::admitted, "UnsatisfiedAdmissionChecks", now);
+  state.record(workload, "Reserved", "", describe(*held));
+}
+
+void admit(State& state, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  status.conditions.set_true(condition::admitted, "Admitted", state.now());
+  if (!status.first_admitted_at) status.first_admitted_at = state.now();
+  absorb_penalty(state, workload);
+  state.record(workload, "Admitted", "", describe(*status.admission));
+}
+
+void evict(State& state, Workload& workload, Eviction eviction) {
+  WorkloadStatus& status = workload.status;
+  evict_options(workload, eviction.reason == eviction::flavor_migration, state.now());
+  if (workload.leaving()) return;
+  const std::string reason = condition_reason(eviction);
+  status.conditions.set_true(condition::evicted, reason, state.now(), eviction.message);
+  reset(status.checks, state.now());
+  status.unhealthy_nodes.clear();
+  count_eviction(status, eviction);
+  eviction.detail.emplace_back("message", std::move(eviction.message));
+  state.record(workload, "Evicted", reason, std::move(eviction.detail));
+}
+
+void unreserve(Workload& workload, Time now) {
+  WorkloadStatus& status = workload.status;
+  status.admission.reset();
+  status.conditions.set_false(condition::quota_reserved, "PendingEvaluation", now);
+  status.conditions.set_false(condition::admitted, "NoReservation", now);
+  if (!workload.spec.active) status.penalty.clear();
+}
+
+void release(State& state, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  const Time now = state.now();
+  const std::string reason = status.conditions.find(condition::evicted)->reason;
+  if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
+    status.past_execution += std::chrono::floor<Seconds>(std::max(now - admitted->since, Duration(0)));
+  }
+  state.record(workload, "Released", reason, describe(*status.admission));
+  forget_run(status, now);
+  if (complete_migration(state, workload)) return;
+
+  unreserve(workload, now);
+  status.conditions.set({std::string(condition::requeued), requeues_at_once(reason) ? Truth::True : Truth::False,
+                         reason, "", now});
+  restart_options(workload, now);
+}
+
+void deactivate(State& state, Workload& workload, std::string_view cause, std::string message) {
+  WorkloadStatus& status = workload.status;
+  Eviction eviction{eviction::deactivated, cause.empty() ? "the workload was held" : std::move(message), cause};
+  workload.spec.active = false;
+  status.requeue_count = 0;
+  status.requeue_at.reset();
+  if (status.admission) return evict(state, workload, std::move(eviction));
+
+  status.penalty.clear();
+  reset(status.checks, state.now());
+  const std::string reason = condition_reason(eviction);
+  if (!workload.evicted() || !cause.empty()) {
+    // Anew, since retention counts from this moment.
+    status.conditions.erase(condition::evicted);
+    status.conditions.set_true(condition::evicted, reason, state.now(), eviction.message);
+  }
+  status.conditions.set_false(condition::requeued, reason, state.now());
+  state.record(workload, "Held", reason, {{"message", std::move(eviction.message)}});
+}
+
+void conclude(State& state, Workload& workload, Ending ending) {
+  if (workload.status.ending) return;
+  if (workload.may_have_processes()) state.record(workload, "Stopping", ending.reason, {{"message", ending.message}});
+  workload.status.ending = std::move(ending);
+}
+
+void conclude(State& state, Workload& workload, WorkloadState outcome, std::string message) {
+  conclude(state, workload, {std::string(name_of(outcome)), std::move(message)});
+}
+
+void finish(State& state, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  const Ending ending = std::exchange(status.ending, std::nullopt).value();
+  status.conditions.set_true(condition::finished, ending.reason, state.now(), ending.message);
+  status.runner = Runner::Nobody;
+  status.pods.clear();
+  status.penalty.clear();
+  status.unhealthy_nodes.clear();
+  status.conditions.erase(condition::pods_bound);
+  close_options(workload, "WorkloadFinished");
+  state.record(workload, "Finished", ending.reason, {{"message", ending.message}});
+  if (workload.deletion_requested_at) state.record(workload, "Deleted");
+}
+
+}  // namespace berth::engine

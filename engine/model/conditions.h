@@ -1,0 +1,80 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/model/enum_names.h"
+#include "engine/model/lookup.h"
+#include "engine/model/time.h"
+
+namespace berth::engine {
+
+namespace condition {
+inline constexpr std::string_view quota_reserved = "QuotaReserved";
+inline constexpr std::string_view admitted = "Admitted";
+inline constexpr std::string_view pods_bound = "PodsBound";
+inline constexpr std::string_view pods_ready = "PodsReady";
+inline constexpr std::string_view evicted = "Evicted";
+inline constexpr std::string_view preempted = "Preempted";
+inline constexpr std::string_view requeued = "Requeued";
+inline constexpr std::string_view finished = "Finished";
+inline constexpr std::string_view waiting_for_replacement_pods = "WaitingForReplacementPods";
+}  // namespace condition
+
+enum class Truth : std::uint8_t { False, True, Unknown };
+constexpr auto names_of(Truth) { return named("False", "True", "Unknown"); }
+
+struct Condition {
+  std::string type;
+  Truth status = Truth::Unknown;
+  std::string reason;
+  std::string message;
+  Time since;
+};
+
+/// In order of type, so that equal sets read the same.
+class Conditions {
+ public:
+  [[nodiscard]] const std::vector<Condition>& all() const { return items_; }
+  [[nodiscard]] const Condition* find(std::string_view type) const { return find_by(items_, &Condition::type, type); }
+  [[nodiscard]] const Condition* if_true(std::string_view type) const { return with(type, Truth::True); }
+  [[nodiscard]] const Condition* if_false(std::string_view type) const { return with(type, Truth::False); }
+
+  /// `since` moves only when the status does.
+  void set(Condition condition) {
+    const auto place = std::ranges::lower_bound(items_, condition.type, {}, &Condition::type);
+    if (place == items_.end() || place->type != condition.type) {
+      items_.insert(place, std::move(condition));
+      return;
+    }
+    if (place->status == condition.status) condition.since = place->since;
+    *place = std::move(condition);
+  }
+
+  void set_true(std::string_view type, std::string_view reason, Time now, std::string message = "") {
+    set({std::string(type), Truth::True, std::string(reason), std::move(message), now});
+  }
+
+  void set_false(std::string_view type, std::string_view reason, Time now, std::string message = "") {
+    set({std::string(type), Truth::False, std::string(reason), std::move(message), now});
+  }
+
+  void erase(std::string_view type) {
+    std::erase_if(items_, [type](const Condition& each) { return each.type == type; });
+  }
+
+  /// Turns a condition false if it is true, and leaves it alone otherwise.
+  void withdraw(std::string_view type, std::string_view reason, Time now) {
+    if (if_true(type)) set_false(type, reason, now);
+  }
+
+ private:
+  [[nodiscard]] const Condition* with(std::string_view type, Truth status) const {
+    const Condition* found = find(type);
+    return found && found->status == status ? found : nullptr;
+  }
+
+  std::vector<Condition> items_;
+};
+
+}  // namespace berth::engine

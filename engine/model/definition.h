@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/model/quantity.h"
+#include "engine/model/selectors.h"
+#include "engine/model/time.h"
+
+namespace berth::engine {
+
+struct ResourceNeeds {
+  Resources requests;
+  Resources limits;
+};
+
+struct EnvVar {
+  std::string name;
+  std::string value;
+  std::string field;  ///< A field of the pod to take the value from, such as "spec.nodeName".
+};
+
+struct Container {
+  std::string name;
+  std::string image;
+  std::vector<std::string> command;
+  std::vector<std::string> args;
+  std::vector<EnvVar> env;
+  std::string working_directory;
+  ResourceNeeds resources;
+  bool sidecar = false;
+};
+
+struct PodTemplate {
+  Labels labels;
+  Labels annotations;
+  std::vector<Container> init_containers;
+  std::vector<Container> containers;
+  ResourceNeeds resources;
+  Resources overhead;
+  NodeFilter filter;
+  Seconds grace_period{30};
+};
+
+struct SliceLayer {
+  std::string level;
+  int size = 1;
+};
+
+struct TopologyRequest {
+  std::string required;
+  std::string preferred;
+  std::optional<bool> unconstrained;
+  std::vector<SliceLayer> layers;  ///< Outermost first.
+  std::string group;
+
+  [[nodiscard]] bool names_a_level() const { return !required.empty() || !preferred.empty() || !layers.empty(); }
+  [[nodiscard]] bool is_explicit() const { return names_a_level() || unconstrained.has_value(); }
+  [[nodiscard]] int slice_size() const { return layers.empty() ? 1 : layers.front().size; }
+};
+
+struct PodSet {
+  std::string name;
+  int count = 1;
+  std::optional<int> min_count;
+  PodTemplate pod;
+  TopologyRequest topology;
+
+  /// Equal for pod sets that no scheduling decision can tell apart, their count aside.
+  std::uint64_t signature = 0;
+};
+
+/// What a workload was made from.
+enum class Origin : std::uint8_t { Workload, Command, Job, JobSet };
+constexpr auto names_of(Origin) { return named("Workload", "Command", "Job", "JobSet"); }
+
+struct RunPolicy {
+  Origin origin = Origin::Workload;
+  std::string env_file;
+};
+
+/// The bulky part of a workload. It never changes, so workloads that are alike share one, in memory and in the file.
+struct Definition {
+  std::int64_t id = 0;
+  Labels labels;
+  Labels annotations;
+  std::vector<PodSet> pod_sets;
+  std::optional<std::vector<std::string>> allowed_flavors;
+  bool gated = false;
+  RunPolicy run;
+};
+
+}  // namespace berth::engine

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace berth::engine {
+
+/// An enum has names when an overload of `names_of` beside it lists them in the order of its enumerators.
+consteval auto named(auto... names) { return std::array<std::string_view, sizeof...(names)>{names...}; }
+
+template <class Enum>
+constexpr std::string_view name_of(Enum value) {
+  return names_of(value)[static_cast<std::size_t>(value)];
+}
+
+template <class Enum>
+constexpr std::optional<Enum> from_name(std::string_view name) {
+  constexpr auto names = names_of(Enum{});
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == name) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace berth {
+
+template <class Value>
+using ByName = std::map<std::string, Value, std::less<>>;
+
+/// The value under `key`, or null.
+auto* lookup(auto& map, const auto& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : std::addressof(found->second);
+}
+
+/// The first item whose `member` equals `value`, or null.
+auto* find_by(auto& items, auto member, const auto& value) {
+  const auto found = std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.*member == value; });
+  return found == items.end() ? nullptr : std::addressof(*found);
+}
+
+bool contains(const auto& items, const auto& value) {
+  return std::find(std::begin(items), std::end(items), value) != std::end(items);
+}
+
+}  // namespace berth

@@ -1,0 +1,158 @@
+#pragma once
+
+// The objects that describe a site, as their authors wrote them. A Site holds them by name.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/model/quantity.h"
+#include "engine/model/selectors.h"
+#include "engine/model/time.h"
+
+namespace berth::engine {
+
+inline constexpr std::string_view hostname_label = "kubernetes.io/hostname";
+
+struct Namespace {
+  Labels labels;
+};
+
+struct Node {
+  Labels labels;
+  std::vector<Taint> taints;
+  Amounts allocatable;
+  bool ready = false;
+  bool unschedulable = false;
+
+  [[nodiscard]] bool usable() const { return ready && !unschedulable; }
+};
+
+/// A Pod object: something that berth did not start, which takes room on a node but no quota.
+struct OutsidePod {
+  std::string node;  ///< Empty if it takes no room.
+  Amounts request;
+};
+
+struct Topology {
+  std::vector<std::string> levels;
+
+  [[nodiscard]] bool host_level() const { return levels.back() == hostname_label; }
+
+  /// The levels that an assignment names: a hostname is enough to find a host.
+  [[nodiscard]] std::vector<std::string> listed_levels() const {
+    return host_level() ? std::vector{levels.back()} : levels;
+  }
+};
+
+struct ResourceFlavor {
+  Labels node_labels;
+  std::vector<Taint> node_taints;
+  Tolerations tolerations;
+  std::string topology;
+};
+
+struct AdmissionCheck {
+  std::string controller;
+  bool active = false;
+  std::vector<std::string> command;  ///< The program that gives the verdict, if the server is to run one.
+};
+
+struct PriorityClass {
+  int value = 0;
+};
+
+struct Quota {
+  Amount nominal = 0;
+  std::optional<Amount> borrowing_limit;
+  std::optional<Amount> lending_limit;
+};
+
+struct ResourceGroup {
+  struct Flavor {
+    std::string name;
+    std::vector<Quota> quotas;  ///< One for each of `resources`.
+  };
+
+  std::vector<std::string> resources;
+  std::vector<Flavor> flavors;
+};
+
+/// What a ClusterQueue and a Cohort have in common.
+struct QuotaOwner {
+  std::string parent;
+  std::vector<ResourceGroup> groups;
+  double weight = 1;
+};
+
+struct Cohort : QuotaOwner {};
+
+enum class StopPolicy : std::uint8_t { None, Hold, HoldAndDrain };
+constexpr auto names_of(StopPolicy) { return named("None", "Hold", "HoldAndDrain"); }
+
+enum class QueueingStrategy : std::uint8_t { BestEffortFIFO, StrictFIFO };
+constexpr auto names_of(QueueingStrategy) { return named("BestEffortFIFO", "StrictFIFO"); }
+
+enum class PreemptionPolicy : std::uint8_t { Never, LowerPriority, LowerOrNewerEqualPriority, Any };
+constexpr auto names_of(PreemptionPolicy) {
+  return named("Never", "LowerPriority", "LowerOrNewerEqualPriority", "Any");
+}
+
+struct Preemption {
+  PreemptionPolicy within_queue = PreemptionPolicy::Never;
+  PreemptionPolicy reclaim = PreemptionPolicy::Never;
+  bool while_borrowing = false;
+  std::optional<int> max_priority_while_borrowing;
+};
+
+struct Fungibility {
+  bool stop_when_borrowing = true;
+  bool stop_when_preempting = false;
+  bool prefer_preemption = false;
+};
+
+struct CheckRule {
+  std::string name;
+  std::vector<std::string> on_flavors;  ///< Empty means all.
+};
+
+struct OptionRule {
+  std::string name;
+  std::vector<std::string> flavors;
+  Seconds create_delay{};
+  std::optional<Seconds> delete_delay;
+};
+
+/// Concurrent admission.
+struct OptionPolicy {
+  std::vector<OptionRule> options;  ///< Best first.
+  bool migrate = false;
+  std::string target;  ///< The worst option worth moving to; empty means any.
+};
+
+struct ClusterQueue : QuotaOwner {
+  std::optional<LabelSelector> namespace_selector;  ///< Absent selects nothing.
+  QueueingStrategy strategy = QueueingStrategy::BestEffortFIFO;
+  Fungibility fungibility;
+  Preemption preemption;
+  std::vector<CheckRule> checks;
+  StopPolicy stop_policy = StopPolicy::None;
+  bool order_by_usage = false;
+  std::optional<OptionPolicy> option_policy;
+
+  [[nodiscard]] std::vector<std::string> flavor_names() const {
+    std::vector<std::string> names;
+    for (const ResourceGroup& group : groups) {
+      for (const auto& flavor : group.flavors) names.push_back(flavor.name);
+    }
+    return names;
+  }
+};
+
+struct LocalQueue {
+  std::string cluster_queue;
+  StopPolicy stop_policy = StopPolicy::None;
+  double weight = 1;
+};
+
+}  // namespace berth::engine

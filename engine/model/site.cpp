@@ -1,0 +1,68 @@
+#include "engine/model/site.h"
+
+#include <stdexcept>
+
+namespace berth::engine {
+namespace {
+
+/// Calls `use` with the map that holds objects of the kind, and the key that the name has there.
+void with_table(Objects& objects, Kind kind, const ScopedName& name, const auto& use) {
+  switch (kind) {
+    case Kind::Namespace: return use(objects.namespaces, name.name);
+    case Kind::Node: return use(objects.nodes, name.name);
+    case Kind::Pod: return use(objects.outside_pods, name);
+    case Kind::Topology: return use(objects.topologies, name.name);
+    case Kind::ResourceFlavor: return use(objects.flavors, name.name);
+    case Kind::AdmissionCheck: return use(objects.checks, name.name);
+    case Kind::WorkloadPriorityClass: return use(objects.priority_classes, name.name);
+    case Kind::Cohort: return use(objects.cohorts, name.name);
+    case Kind::ClusterQueue: return use(objects.cluster_queues, name.name);
+    case Kind::LocalQueue: return use(objects.local_queues, name);
+    case Kind::Configuration:
+    case Kind::Workload: throw std::logic_error("this kind has no table");
+  }
+}
+
+}  // namespace
+
+std::string ObjectKey::text() const {
+  if (kind == Kind::Configuration) return std::string(name_of(kind));
+  return cat(name_of(kind), " ", is_namespaced(kind) ? name.text() : name.name);
+}
+
+void Objects::put(const ScopedName& name, Object object) {
+  if (auto* given = std::get_if<Configuration>(&object)) {
+    configuration = std::move(*given);
+    return;
+  }
+  with_table(*this, static_cast<Kind>(object.index()), name, [&]<class Table>(Table& table, const auto& key) {
+    table.insert_or_assign(table.end(), key, std::get<typename Table::mapped_type>(std::move(object)));
+  });
+}
+
+void Objects::erase(const ObjectKey& key) {
+  if (key.kind == Kind::Configuration) {
+    configuration = {};
+    return;
+  }
+  with_table(*this, key.kind, key.name, [](auto& table, const auto& name) { table.erase(name); });
+}
+
+bool Objects::selects(const ClusterQueue& queue, const std::string& space) const {
+  if (!queue.namespace_selector) return false;
+  if (queue.namespace_selector->requirements.empty()) return true;
+  const Namespace* declared = lookup(namespaces, space);
+  Labels labels = declared ? declared->labels : Labels();
+  labels["kubernetes.io/metadata.name"] = space;
+  return queue.namespace_selector->matches(labels);
+}
+
+bool Objects::leads_into_cycle(std::string_view cohort) const {
+  std::size_t steps = 0;
+  for (const Cohort* next = lookup(cohorts, cohort); next; next = lookup(cohorts, next->parent)) {
+    if (++steps > cohorts.size()) return true;
+  }
+  return false;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <variant>
+
+#include "engine/model/configuration.h"
+#include "engine/model/objects.h"
+#include "engine/model/workload.h"
+
+namespace berth::engine {
+
+/// In the order in which objects are listed: what is referred to comes before what refers to it.
+enum class Kind : std::uint8_t {
+  Configuration,
+  Namespace,
+  Node,
+  Pod,
+  Topology,
+  ResourceFlavor,
+  AdmissionCheck,
+  WorkloadPriorityClass,
+  Cohort,
+  ClusterQueue,
+  LocalQueue,
+  Workload,
+};
+constexpr auto names_of(Kind) {
+  return named("Configuration", "Namespace", "Node", "Pod", "Topology", "ResourceFlavor", "AdmissionCheck",
+               "WorkloadPriorityClass", "Cohort", "ClusterQueue", "LocalQueue", "Workload");
+}
+
+constexpr bool is_namespaced(Kind kind) {
+  return kind == Kind::Pod || kind == Kind::LocalQueue || kind == Kind::Workload;
+}
+
+struct ObjectKey {
+  Kind kind = Kind::Workload;
+  ScopedName name;
+
+  /// "ClusterQueue research", "LocalQueue lab/main".
+  [[nodiscard]] std::string text() const;
+  auto operator<=>(const ObjectKey&) const = default;
+};
+
+/// Any object but a workload, in the order of Kind.
+using Object = std::variant<Configuration, Namespace, Node, OutsidePod, Topology, ResourceFlavor, AdmissionCheck,
+                            PriorityClass, Cohort, ClusterQueue, LocalQueue>;
+
+/// Every object but the workloads.
+struct Objects {
+  Configuration configuration;
+  ByName<Namespace> namespaces;
+  ByName<Node> nodes;
+  std::map<ScopedName, OutsidePod> outside_pods;
+  ByName<Topology> topologies;
+  ByName<ResourceFlavor> flavors;
+  ByName<AdmissionCheck> checks;
+  ByName<PriorityClass> priority_classes;
+  ByName<Cohort> cohorts;
+  ByName<ClusterQueue> cluster_queues;
+  std::map<ScopedName, LocalQueue> local_queues;
+
+  void put(const ScopedName& name, Object object);
+  void erase(const ObjectKey& key);
+
+  [[nodiscard]] bool selects(const ClusterQueue& queue, const std::string& space) const;
+
+  /// Whether following the parents from this cohort never ends.
+  [[nodiscard]] bool leads_into_cycle(std::string_view cohort) const;
+};
+
+/// Workloads of one class fail or succeed alike, so one failure sets all of them aside.
+enum class ClassId : std::uint64_t {};
+
+/// What a ClusterQueue remembers from round to round.
+struct QueueMemory {
+  std::string sticky;  ///< The uid of the workload that goes first because it has preempted.
+  std::set<ClassId> blocked;
+
+  bool operator==(const QueueMemory&) const = default;
+};
+
+/// A LocalQueue's decayed usage, for admission fair sharing.
+struct UsageHistory {
+  Resources consumed;
+  std::optional<Time> sampled_at;
+};
+
+/// Everything that steers a decision. It is what the store loads; all else in the engine is derived from it.
+struct Site {
+  Objects objects;
+  std::map<WorkloadId, Workload> workloads;  ///< Only the unfinished.
+  ByName<QueueMemory> queue_memory;
+  std::map<ScopedName, UsageHistory> usage_history;
+};
+
+}  // namespace berth::engine

@@ -1,0 +1,136 @@
+#include "engine/model/time.h"
+
+#include <array>
+#include <cstdint>
+
+#include "engine/model/amount.h"
+
+namespace berth::engine {
+namespace {
+
+namespace chrono = std::chrono;
+
+constexpr std::string_view digits = "0123456789";
+constexpr std::size_t whole_seconds_length = 19;
+
+std::string_view take_digits(std::string_view& text) {
+  const auto taken = text.substr(0, text.find_first_not_of(digits));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// A `0` in the pattern stands for any digit, and its letters for either case.
+bool matches(std::string_view text, std::string_view pattern) {
+  return std::ranges::equal(text, pattern, [](char have, char want) {
+    return want == '0' ? have >= '0' && have <= '9' : have == want || (want >= 'A' && have == want + ('a' - 'A'));
+  });
+}
+
+std::int64_t number(std::string_view text) {
+  std::int64_t value = 0;
+  for (const char digit : text) value = value * 10 + (digit - '0');
+  return value;
+}
+
+/// `unit` times the decimal fraction that has these digits.
+std::int64_t fraction_of(std::int64_t unit, std::string_view decimals) {
+  decimals = decimals.substr(0, 18);
+  WideAmount value = WideAmount{unit} * number(decimals);
+  for (std::size_t i = 0; i < decimals.size(); ++i) value /= 10;
+  return static_cast<std::int64_t>(value);
+}
+
+std::optional<chrono::minutes> parse_offset(std::string_view text) {
+  if (matches(text, "Z")) return chrono::minutes(0);
+  if (!matches(text, "+00:00") && !matches(text, "-00:00")) return std::nullopt;
+  const auto hours = number(text.substr(1, 2));
+  const auto minutes = number(text.substr(4, 2));
+  if (hours > 23 || minutes > 59) return std::nullopt;
+  return chrono::minutes((text[0] == '-' ? -1 : 1) * (hours * 60 + minutes));
+}
+
+std::optional<std::int64_t> take_unit_ns(std::string_view& text) {
+  constexpr std::int64_t second = 1'000'000'000;
+  constexpr std::array<std::pair<std::string_view, std::int64_t>, 6> units{
+      {{"ns", 1}, {"us", 1'000}, {"ms", 1'000'000}, {"s", second}, {"m", 60 * second}, {"h", 3600 * second}}};
+  for (const auto& [name, nanoseconds] : units) {
+    if (take(text, name)) return nanoseconds;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Time> parse_time(std::string_view text) {
+  if (!matches(text.substr(0, whole_seconds_length), "0000-00-00T00:00:00")) return std::nullopt;
+  const auto part = [text](std::size_t at, std::size_t size) {
+    return static_cast<int>(number(text.substr(at, size)));
+  };
+  const auto date = chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
+  if (!date.ok() || part(11, 2) > 23 || part(14, 2) > 59 || part(17, 2) > 59) return std::nullopt;
+  Time time = chrono::sys_days(date) + chrono::hours(part(11, 2)) + chrono::minutes(part(14, 2)) + Seconds(part(17, 2));
+
+  text.remove_prefix(whole_seconds_length);
+  if (take(text, ".")) {
+    const auto decimals = take_digits(text);
+    if (decimals.empty()) return std::nullopt;
+    time += Duration(fraction_of(1'000'000, decimals));
+  }
+  const auto offset = parse_offset(text);
+  if (!offset) return std::nullopt;
+  time -= *offset;
+  const bool printable =
+      time >= chrono::sys_days(chrono::year(0) / 1 / 1) && time < chrono::sys_days(chrono::year(10'000) / 1 / 1);
+  return printable ? std::optional(time) : std::nullopt;
+}
+
+std::string format_sortable_time(Time time) {
+  const auto day = chrono::floor<chrono::days>(time);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(time - day);
+  std::string text = "0000-00-00T00:00:00.000000Z";
+  const auto put = [&text](std::size_t last, std::int64_t value) {
+    for (; value > 0 && last < text.size(); value /= 10) text[last--] = static_cast<char>('0' + value % 10);
+  };
+  put(3, static_cast<int>(date.year()));
+  put(6, static_cast<unsigned>(date.month()));
+  put(9, static_cast<unsigned>(date.day()));
+  put(12, clock.hours().count());
+  put(15, clock.minutes().count());
+  put(18, clock.seconds().count());
+  put(25, clock.subseconds().count());
+  return text;
+}
+
+std::string format_time(Time time) {
+  std::string text = format_sortable_time(time);
+  if (time == chrono::floor<Seconds>(time)) text.erase(whole_seconds_length, 7);
+  return text;
+}
+
+std::optional<Duration> parse_duration(std::string_view text) {
+  constexpr auto longest = chrono::nanoseconds(chrono::years(200)).count();
+  const bool negative = take(text, "-");
+  if (!negative) take(text, "+");
+  if (text == "0") return Duration(0);
+
+  WideAmount total = 0;
+  do {
+    const auto whole = take_digits(text);
+    const auto decimals = take(text, ".") ? take_digits(text) : "";
+    const auto unit = take_unit_ns(text);
+    if (!unit || whole.size() + decimals.size() == 0 || whole.size() > 18) return std::nullopt;
+    total += WideAmount{number(whole)} * *unit + fraction_of(*unit, decimals);
+    if (total > longest) return std::nullopt;
+  } while (!text.empty());
+  const auto length = chrono::ceil<Duration>(chrono::nanoseconds(static_cast<std::int64_t>(total)));
+  return negative ? -length : length;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace berth::engine {
+
+using Duration = std::chrono::microseconds;
+using Seconds = std::chrono::seconds;
+using Time = std::chrono::sys_time<Duration>;
+
+/// RFC 3339, with any offset. Digits below a microsecond are dropped.
+std::optional<Time> parse_time(std::string_view text);
+
+/// RFC 3339 in UTC, with a fraction only if there is one.
+std::string format_time(Time time);
+
+/// RFC 3339 in UTC, always with six decimals, so that text order is time order.
+std::string format_sortable_time(Time time);
+
+/// Numbers with units, such as "90s" or "1.5h30m". At most 200 years, so that sums of times cannot overflow.
+std::optional<Duration> parse_duration(std::string_view text);
+
+inline void keep_earliest(std::optional<Time>& earliest, std::optional<Time> time) {
+  if (time && (!earliest || *time < *earliest)) earliest = time;
+}
+
+}  // namespace berth::engine

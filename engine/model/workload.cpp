@@ -1,0 +1,72 @@
+#include "engine/model/workload.h"
+
+namespace berth::engine {
+
+int Workload::count(std::size_t pod_set) const {
+  const int reclaimed = status.reclaimable.empty() ? 0 : status.reclaimable[pod_set];
+  return std::max(0, pod_sets()[pod_set].count - reclaimed);
+}
+
+std::size_t Workload::pod_index(std::size_t pod_set, int rank) const {
+  const auto found = std::ranges::equal_range(status.pods, std::pair(pod_set, rank), {},
+                                              [](const Pod& pod) { return std::pair(pod.pod_set, pod.rank); });
+  return found.empty() ? status.pods.size() : static_cast<std::size_t>(found.begin() - status.pods.begin());
+}
+
+bool Workload::pods_ready() const {
+  const Condition* ready = status.conditions.find(condition::pods_ready);
+  return ready ? ready->status == Truth::True : status.runner == Runner::Outside;
+}
+
+bool Workload::may_have_processes() const {
+  if (status.runner != Runner::Executor) return status.runner == Runner::Outside;
+  return std::ranges::any_of(status.pods,
+                             [](const Pod& pod) { return pod.takes_room() && pod.state != PodState::Bound; });
+}
+
+std::vector<AdmissionPtr> Workload::reservations() const {
+  if (!holds_quota()) return {};
+  std::vector<AdmissionPtr> held{status.admission};
+  for (const Option& option : status.options) {
+    if (option.admission && option.admission != status.admission) held.push_back(option.admission);
+  }
+  return held;
+}
+
+int Workload::eviction_count() const {
+  int total = 0;
+  for (const EvictionCount& each : status.evictions) total += each.count;
+  return total;
+}
+
+bool Workload::has_options() const { return !std::ranges::all_of(status.options, &Option::removed); }
+
+WorkloadState Workload::state() const {
+  if (const Condition* end = status.conditions.if_true(condition::finished)) {
+    const auto state = from_name<WorkloadState>(end->reason);
+    return state && *state >= WorkloadState::Succeeded ? *state : WorkloadState::Failed;
+  }
+  if (!status.admission) return spec.active ? WorkloadState::Pending : WorkloadState::Held;
+  if (leaving()) return WorkloadState::Evicting;
+  if (!admitted()) return WorkloadState::Reserved;
+  const bool started = status.runner == Runner::Outside ||
+                       std::ranges::any_of(status.pods, [](const Pod& pod) { return pod.started_at.has_value(); });
+  return started ? WorkloadState::Running : WorkloadState::Admitted;
+}
+
+std::string_view Workload::reason() const {
+  const Conditions& conditions = status.conditions;
+  const auto reason_of = [](const Condition* found) { return found ? std::string_view(found->reason) : ""; };
+  switch (state()) {
+    case WorkloadState::Pending: return reason_of(conditions.if_false(condition::quota_reserved));
+    case WorkloadState::Held: return evicted() ? reason_of(conditions.find(condition::evicted)) : "Deactivated";
+    case WorkloadState::Reserved: return reason_of(conditions.if_false(condition::admitted));
+    case WorkloadState::Admitted:
+    case WorkloadState::Running: return reason_of(conditions.if_false(condition::pods_bound));
+    case WorkloadState::Evicting:
+      return status.ending ? std::string_view(status.ending->reason) : reason_of(conditions.find(condition::evicted));
+    default: return reason_of(conditions.find(condition::finished));
+  }
+}
+
+}  // namespace berth::engine

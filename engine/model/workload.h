@@ -1,0 +1,225 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/model/admission.h"
+#include "engine/model/conditions.h"
+#include "engine/model/definition.h"
+#include "engine/model/pod.h"
+
+namespace berth::engine {
+
+/// Grows with each workload created in a database.
+enum class WorkloadId : std::int64_t {};
+
+/// The name of an object that lives in a namespace.
+struct ScopedName {
+  std::string space;
+  std::string name;
+
+  [[nodiscard]] std::string text() const { return cat(space, "/", name); }
+  auto operator<=>(const ScopedName&) const = default;
+};
+
+enum class PriorityClassKind : std::uint8_t { WorkloadPriorityClass, PriorityClass };
+constexpr auto names_of(PriorityClassKind) { return named("WorkloadPriorityClass", "PriorityClass"); }
+
+struct WorkloadSpec {
+  std::string queue;
+  int priority = 0;
+  std::string priority_class;
+  PriorityClassKind priority_class_kind = PriorityClassKind::WorkloadPriorityClass;
+  bool active = true;
+  std::optional<Seconds> time_limit;
+  std::shared_ptr<const Definition> definition;
+
+  bool operator==(const WorkloadSpec&) const = default;
+};
+
+enum class Verdict : std::uint8_t { Pending, Ready, Retry, Rejected };
+constexpr auto names_of(Verdict) { return named("Pending", "Ready", "Retry", "Rejected"); }
+
+/// What a check adds to the pods of one pod set.
+struct PodSetUpdate {
+  std::string pod_set;
+  Labels labels;
+  Labels annotations;
+  Labels node_selector;
+  Tolerations tolerations;
+
+  bool operator==(const PodSetUpdate&) const = default;
+};
+
+struct CheckState {
+  std::string name;
+  Verdict verdict = Verdict::Pending;
+  Time since;
+  std::string message;
+  std::optional<Seconds> requeue_after;
+  int retries = 0;
+  std::vector<PodSetUpdate> updates;
+
+  bool operator==(const CheckState&) const = default;
+};
+
+using Checks = std::vector<CheckState>;
+
+/// The flavor at which the scan of one resource group stopped; the next scan starts after it.
+struct Bookmark {
+  std::size_t unit = 0;
+  std::size_t group = 0;
+  std::size_t flavor = 0;
+
+  bool operator==(const Bookmark&) const = default;
+};
+
+/// They are forgotten once they are outdated and no longer recent.
+struct Bookmarks {
+  std::vector<Bookmark> marks;
+  std::string option;     ///< The option that they belong to; the next turn starts with it.
+  bool recent = false;    ///< Made in the latest round.
+  bool outdated = false;  ///< The queue's holders or the tree's quotas have changed since.
+
+  bool operator==(const Bookmarks&) const = default;
+};
+
+/// A reservation that a preemptor is waiting to see released.
+struct ClaimedVictim {
+  std::string uid;
+  int attempt = 0;
+
+  bool operator==(const ClaimedVictim&) const = default;
+};
+
+/// Set aside on its own account, whatever happens to its class.
+enum class Parking : std::uint8_t { None, UntilWoken, UntilSelected };
+constexpr auto names_of(Parking) { return named("None", "UntilWoken", "UntilSelected"); }
+
+/// Who has started the present attempt, and so has to say when it is over.
+enum class Runner : std::uint8_t { Nobody, Outside, Executor };
+constexpr auto names_of(Runner) { return named("Nobody", "Outside", "Executor"); }
+
+/// How the workload will finish, once its pods are gone.
+struct Ending {
+  std::string reason;
+  std::string message;
+};
+
+struct EvictionCount {
+  std::string reason;
+  std::string cause;
+  int count = 0;
+};
+
+enum class OptionState : std::uint8_t { Scheduled, Pending, QuotaReserved, Admitted, Evicted, Deactivated };
+constexpr auto names_of(OptionState) {
+  return named("Scheduled", "Pending", "QuotaReserved", "Admitted", "Evicted", "Deactivated");
+}
+
+/// One of the sets of flavors that a workload pursues at once.
+struct Option {
+  std::string name;
+  int rank = 0;
+  std::vector<std::string> flavors;
+  OptionState state = OptionState::Scheduled;
+  std::string reason;
+  Time clock_started_at;
+  std::optional<Time> activates_at;
+  std::optional<Time> expires_at;
+  std::optional<Time> preempted_at;  ///< When it last evicted other workloads.
+  bool destination = false;          ///< The running option is being stopped to make way for this one.
+  Checks checks;
+  AdmissionPtr admission;
+
+  [[nodiscard]] bool removed() const { return state == OptionState::Deactivated && reason == "Removed"; }
+  bool operator==(const Option&) const = default;
+};
+
+struct WorkloadStatus {
+  Conditions conditions;
+  AdmissionPtr admission;  ///< Stays as a record after the workload finishes.
+  Checks checks;
+  std::vector<Option> options;  ///< Best first.
+  std::vector<int> reclaimable;  ///< By pod set; empty if there are none.
+  int requeue_count = 0;
+  std::optional<Time> requeue_at;
+  Seconds past_execution{};
+  std::vector<EvictionCount> evictions;
+  std::vector<std::string> unhealthy_nodes;
+
+  int attempts = 0;
+  std::optional<Time> first_admitted_at;
+  Runner runner = Runner::Nobody;
+  std::vector<Pod> pods;  ///< The latest try of each pod of the present attempt, by pod set and rank.
+  std::optional<Ending> ending;
+  std::optional<int> exit_code;
+
+  Parking parking = Parking::None;
+  Bookmarks bookmarks;
+  std::vector<ClaimedVictim> claim;  ///< Not empty while it has first call on the room that it made.
+  Resources penalty;                 ///< Counts as its LocalQueue's usage between reservation and admission.
+};
+
+enum class WorkloadState : std::uint8_t {
+  Pending,
+  Held,
+  Reserved,
+  Admitted,
+  Running,
+  Evicting,
+  Succeeded,
+  Failed,
+  TimedOut,
+  Cancelled
+};
+constexpr auto names_of(WorkloadState) {
+  return named("Pending", "Held", "Reserved", "Admitted", "Running", "Evicting", "Succeeded", "Failed", "TimedOut",
+               "Cancelled");
+}
+
+struct Workload {
+  WorkloadId id{};
+  ScopedName name;
+  std::string uid;
+  std::string submitted_by;
+  Time created_at;
+  std::int64_t generation = 1;
+  std::optional<Time> deletion_requested_at;
+  WorkloadSpec spec;
+  WorkloadStatus status;
+
+  [[nodiscard]] const std::vector<PodSet>& pod_sets() const { return spec.definition->pod_sets; }
+
+  /// The pods that it still needs.
+  [[nodiscard]] int count(std::size_t pod_set) const;
+
+  /// Its place in `status.pods`, or the size of that if it is not there.
+  [[nodiscard]] std::size_t pod_index(std::size_t pod_set, int rank) const;
+
+  [[nodiscard]] bool finished() const { return status.conditions.if_true(condition::finished) != nullptr; }
+  [[nodiscard]] bool evicted() const { return status.conditions.if_true(condition::evicted) != nullptr; }
+  [[nodiscard]] bool holds_quota() const { return status.admission && !finished(); }
+  [[nodiscard]] bool admitted() const { return holds_quota() && status.conditions.if_true(condition::admitted); }
+
+  /// It holds quota only until its pods have stopped.
+  [[nodiscard]] bool leaving() const { return holds_quota() && (evicted() || status.ending); }
+  [[nodiscard]] bool pods_ready() const;
+  [[nodiscard]] bool may_have_processes() const;
+
+  /// Every reservation that it holds: more than one only while options race or migrate.
+  [[nodiscard]] std::vector<AdmissionPtr> reservations() const;
+  [[nodiscard]] int eviction_count() const;
+
+  /// Whether its options, and not the workload itself, compete for quota.
+  [[nodiscard]] bool has_options() const;
+
+  [[nodiscard]] WorkloadState state() const;
+
+  /// The one word that best explains the state; may be empty.
+  [[nodiscard]] std::string_view reason() const;
+};
+
+}  // namespace berth::engine

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "engine/workload_snapshot.h"
+
+namespace berth::engine {
+
+/// The workloads that wait in one ClusterQueue. They are kept by class, and only the first of each class competes
+/// for the head, so parking and waking cost the number of classes, however many workloads there are.
+class WaitingLine {
+ public:
+  WaitingLine() = default;
+
+  /// With `by_usage`, the LocalQueue that has used least goes first.
+  WaitingLine(QueueMemory& memory, bool by_usage) : memory_(&memory), by_usage_(by_usage) {}
+
+  void add(WorkloadSnapshot& workload);
+  void remove(WorkloadSnapshot& workload);
+
+  /// The first that is not parked; null if there is none.
+  [[nodiscard]] WorkloadSnapshot* head() const;
+  [[nodiscard]] bool goes_before(const WorkloadSnapshot& a, const WorkloadSnapshot& b) const;
+  [[nodiscard]] bool is_parked(const WorkloadSnapshot& workload) const;
+
+  [[nodiscard]] const QueueMemory& memory() const { return *memory_; }
+  void block(ClassId blocked);
+  void unblock_all();
+
+  /// Null leaves the queue without a sticky workload.
+  void make_sticky(WorkloadSnapshot* workload);
+
+ private:
+  using Ordered = std::set<WorkloadSnapshot*, QueueOrder>;
+
+  /// Within a lane the order is fixed; between lanes it follows usage.
+  using Lane = const LocalQueueSnapshot*;
+
+  [[nodiscard]] Lane lane_of(const WorkloadSnapshot& workload) const {
+    return by_usage_ ? workload.local_queue : nullptr;
+  }
+
+  QueueMemory* memory_ = nullptr;
+  bool by_usage_ = false;
+  std::map<ClassId, std::map<Lane, Ordered>> classes_;
+  std::map<Lane, Ordered> fronts_;            ///< The first of each class that is not blocked.
+  std::vector<WorkloadSnapshot*> claimants_;  ///< Never parked, so kept out of the classes.
+  WorkloadSnapshot* sticky_ = nullptr;
+};
+
+}  // namespace berth::engine

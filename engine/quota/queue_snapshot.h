@@ -1,0 +1,50 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "engine/queue/waiting_line.h"
+
+namespace berth::engine {
+
+/// One flavor of one resource group.
+struct Offer {
+  const std::string* name = nullptr;
+  const ResourceFlavor* flavor = nullptr;  ///< Never null in an active queue.
+  FlavorTopology* topology = nullptr;
+  std::vector<PairId> pairs;  ///< One for each resource of the group.
+};
+
+struct GroupSnapshot {
+  std::vector<ResourceId> resources;
+  std::vector<Offer> offers;
+};
+
+/// Why a ClusterQueue admits nothing.
+struct Inactivity {
+  std::string_view reason;
+  std::string message;
+};
+
+struct ClusterQueueSnapshot : QuotaNode {
+  const ClusterQueue* spec = nullptr;
+  std::optional<Inactivity> inactivity;
+  std::vector<GroupSnapshot> groups;
+  bool all_flavors_have_topology = true;
+  bool orders_by_usage = false;
+
+  WaitingLine waiting;
+  std::set<WorkloadId> parked_until_woken;
+  std::set<WorkloadId> bookmarked;
+
+  std::set<WorkloadSnapshot*, VictimOrder> holders;
+  std::vector<WorkloadSnapshot*> victim_order;  ///< A cache; see candidates_of().
+
+  [[nodiscard]] bool active() const { return !inactivity; }
+
+  [[nodiscard]] bool covers(ResourceId resource) const {
+    return std::ranges::any_of(groups, [&](const GroupSnapshot& group) { return contains(group.resources, resource); });
+  }
+};
+
+}  // namespace berth::engine

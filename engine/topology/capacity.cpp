@@ -1,0 +1,46 @@
+#include "engine/topology/capacity.h"
+
+namespace berth::engine {
+
+Slicing::Slicing(std::vector<Layer> layers, Level leaf_level) : layers_(std::move(layers)) {
+  if (layers_.empty()) layers_.push_back({leaf_level, 1});
+}
+
+std::int64_t Slicing::grain(Level level) const {
+  if (level <= this->level()) return 1;
+  const auto layer = std::ranges::lower_bound(layers_, level, {}, &Layer::level);
+  return layer == layers_.end() ? 1 : layer->size;
+}
+
+Slicing Slicing::outermost_only() const { return {{layers_.front()}, level()}; }
+
+Capacity Slicing::with_slices(Capacity capacity, Level level) const {
+  const bool counts = level == this->level();
+  capacity.slices = counts ? capacity.pods / size() : 0;
+  capacity.slices_beside_leader = counts ? capacity.pods_beside_leader / size() : 0;
+  return capacity;
+}
+
+Capacity Slicing::of_parent(Capacities children, Level parent_level) const {
+  const std::int64_t unit = grain(parent_level + 1);
+  const auto usable = [unit](std::int64_t pods) { return unit == 1 ? pods : pods - pods % unit; };
+
+  Capacity sum;
+  std::int64_t least_pods_lost = unlimited;
+  std::int64_t least_slices_lost = unlimited;
+  for (const Capacity& child : children) {
+    sum.pods += usable(child.pods);
+    sum.slices += child.slices;
+    if (!child.holds_leader) continue;
+    sum.holds_leader = true;
+    least_pods_lost = std::min(least_pods_lost, usable(child.pods) - usable(child.pods_beside_leader));
+    least_slices_lost = std::min(least_slices_lost, child.slices - child.slices_beside_leader);
+  }
+  if (sum.holds_leader) {
+    sum.pods_beside_leader = sum.pods - least_pods_lost;
+    sum.slices_beside_leader = sum.slices - least_slices_lost;
+  }
+  return parent_level < level() ? sum : with_slices(sum, parent_level);
+}
+
+}  // namespace berth::engine

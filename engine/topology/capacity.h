@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/model/resource_ids.h"
+#include "engine/topology/domain_tree.h"
+
+namespace berth::engine {
+
+/// All that a node needs to know of a pod.
+struct PodShape {
+  Request request;
+  NodeFilter filter;
+
+  bool operator==(const PodShape&) const = default;
+};
+
+using PodShapePtr = std::shared_ptr<const PodShape>;
+
+/// How much of a gang one domain can hold. For a gang without a leader, the leader always fits and costs nothing.
+struct Capacity {
+  std::int64_t pods = 0;
+  std::int64_t slices = 0;  ///< Zero below the level of the outermost slices.
+  std::int64_t pods_beside_leader = 0;
+  std::int64_t slices_beside_leader = 0;
+  bool holds_leader = false;
+
+  bool operator==(const Capacity&) const = default;
+};
+
+/// By DomainId.
+using Capacities = std::span<const Capacity>;
+
+/// How the pods of a gang must stay together, and so how the capacities of children add up.
+class Slicing {
+ public:
+  struct Layer {
+    Level level = 0;
+    std::int64_t size = 1;
+
+    bool operator==(const Layer&) const = default;
+  };
+
+  /// Outermost first; each lies below the one before and divides its size.
+  Slicing(std::vector<Layer> layers, Level leaf_level);
+
+  [[nodiscard]] Level level() const { return layers_.front().level; }
+  [[nodiscard]] std::int64_t size() const { return layers_.front().size; }
+
+  /// The pods in a domain of this level come in multiples of this, on account of the inner layers.
+  [[nodiscard]] std::int64_t grain(Level level) const;
+  [[nodiscard]] Slicing outermost_only() const;
+
+  /// Derives the slices of a domain from its pods.
+  [[nodiscard]] Capacity with_slices(Capacity capacity, Level level) const;
+  [[nodiscard]] Capacity of_parent(Capacities children, Level parent_level) const;
+
+  bool operator==(const Slicing&) const = default;
+
+ private:
+  std::vector<Layer> layers_;
+};
+
+}  // namespace berth::engine

@@ -1,0 +1,113 @@
+#include "engine/topology/capacity_index.h"
+
+namespace berth::engine {
+namespace {
+
+bool same(const PodShapePtr& a, const PodShapePtr& b) { return a == b || (a && b && *a == *b); }
+
+void remove_repeats(std::vector<DomainId>& domains) {
+  std::ranges::sort(domains);
+  domains.erase(std::unique(domains.begin(), domains.end()), domains.end());
+}
+
+}  // namespace
+
+bool GangShape::operator==(const GangShape& other) const {
+  return slicing == other.slicing && same(worker, other.worker) && same(leader, other.leader) &&
+         leaves.first == other.leaves.first && leaves.last == other.leaves.last;
+}
+
+CapacityIndex::CapacityIndex(const DomainTree& tree, const Room& room, GangShape shape, Eligibility eligibility)
+    : tree_(&tree), room_(&room), shape_(std::move(shape)), eligibility_(std::move(eligibility)) {
+  count_all();
+}
+
+Capacity CapacityIndex::count_leaf(LeafId leaf) const {
+  if (!eligibility_.worker[leaf]) return {.holds_leader = !shape_.leader};
+  const std::int64_t pods = room_->fit(leaf, shape_.worker->request);
+  if (!shape_.leader) return {.pods = pods, .pods_beside_leader = pods, .holds_leader = true};
+  const Request& leader = shape_.leader->request;
+  const bool holds_leader = eligibility_.leader[leaf] && room_->fit(leaf, leader) > 0;
+  return {.pods = pods,
+          .pods_beside_leader = holds_leader ? room_->fit(leaf, shape_.worker->request, &leader) : pods,
+          .holds_leader = holds_leader};
+}
+
+Capacity CapacityIndex::count(DomainId domain, Level level) const {
+  if (level == tree_->leaf_level()) return shape_.slicing.with_slices(count_leaf(tree_->leaf_of(domain)), level);
+  const IdRange children = tree_->children(domain);
+  return shape_.slicing.of_parent(capacities().subspan(children.first, children.size()), level);
+}
+
+void CapacityIndex::count_all() {
+  version_ = room_->mark();
+  capacities_.assign(tree_->size(), {});
+  rankings_.assign(tree_->leaf_level() + 1, std::nullopt);
+  top_slices_ = 0;
+  for (Level level = tree_->leaf_level() + 1; level-- > 0;) {
+    const IdRange domains = tree_->domains(level);
+    for (DomainId domain = domains.first; domain < domains.last; ++domain) refresh(domain, level);
+  }
+}
+
+void CapacityIndex::catch_up() {
+  const auto journal = room_->changed_since(version_);
+  if (!journal) return count_all();
+  version_ = room_->mark();
+
+  std::vector<DomainId> changed;
+  for (const LeafId leaf : *journal) {
+    if (refresh(tree_->domain_of(leaf), tree_->leaf_level())) changed.push_back(tree_->domain_of(leaf));
+  }
+  for (Level level = tree_->leaf_level(); level-- > 0;) {
+    for (DomainId& domain : changed) domain = tree_->parent(domain);
+    remove_repeats(changed);
+    std::erase_if(changed, [&](DomainId domain) { return !refresh(domain, level); });
+  }
+}
+
+std::optional<CapacityIndex::Ranked> CapacityIndex::ranked(DomainId domain) const {
+  const Capacity& capacity = capacities_[domain];
+  if (!capacity.holds_leader || capacity.slices_beside_leader == 0) return std::nullopt;
+  return Ranked{capacity.slices_beside_leader, capacity.pods_beside_leader, domain};
+}
+
+bool CapacityIndex::refresh(DomainId domain, Level level) {
+  const Capacity now = count(domain, level);
+  if (now == capacities_[domain]) return false;
+  if (level == 0) top_slices_ += now.slices - capacities_[domain].slices;
+
+  std::optional<Ranking>& ranking = rankings_[level];
+  if (const auto before = ranked(domain); before && ranking) ranking->erase(*before);
+  capacities_[domain] = now;
+  if (const auto after = ranked(domain); after && ranking) ranking->insert(*after);
+  return true;
+}
+
+std::int64_t CapacityIndex::total_slices() const {
+  if (!shape_.leader) return top_slices_;
+  std::int64_t best = 0;
+  for (const Capacity& top : capacities().first(tree_->domains(0).size())) {
+    if (top.holds_leader) best = std::max(best, top_slices_ - top.slices + top.slices_beside_leader);
+  }
+  return best;
+}
+
+const CapacityIndex::Ranking& CapacityIndex::ranking(Level level) {
+  std::optional<Ranking>& kept = rankings_[level];
+  if (kept) return *kept;
+  Ranking& ranking = kept.emplace();
+  const IdRange domains = tree_->domains(level);
+  for (DomainId domain = domains.first; domain < domains.last; ++domain) {
+    if (const auto entry = ranked(domain)) ranking.insert(ranking.end(), *entry);
+  }
+  return ranking;
+}
+
+std::optional<DomainId> CapacityIndex::tightest(Level level, std::int64_t slices) {
+  const Ranking& domains = ranking(level);
+  const auto found = domains.lower_bound({.slices = slices});
+  return found == domains.end() ? std::nullopt : std::optional(found->domain);
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+#include <span>
+#include <string>
+
+#include "engine/topology/capacity_index.h"
+
+namespace berth::engine {
+
+/// Emptied nodes hold no workload's assignment; what runs outside of assignments stays.
+enum class Occupancy : std::uint8_t { AsItIs, Emptied };
+
+using SlotId = std::uint32_t;
+
+/// One topology flavor: its tree, the room in its leaves, and indexes for the shapes asked for lately.
+class FlavorTopology {
+ public:
+  FlavorTopology(const std::string& name, const ResourceFlavor& flavor, const Topology& topology,
+                 std::span<const NamedNode> nodes, std::size_t resources);
+  FlavorTopology(const FlavorTopology&) = delete;
+  FlavorTopology& operator=(const FlavorTopology&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return *name_; }
+  [[nodiscard]] const DomainTree& tree() const { return tree_; }
+  Room& room(Occupancy occupancy) { return occupancy == Occupancy::Emptied ? emptied_ : as_it_is_; }
+
+  /// Up to date, and valid until the next call.
+  CapacityIndex& index(const GangShape& shape, Occupancy occupancy);
+  [[nodiscard]] std::size_t index_count() const { return indexes_.size(); }
+
+  /// By leaf. Flavors that share a host share its slot, and so its usage.
+  std::vector<SlotId>& slots() { return slots_; }
+
+ private:
+  [[nodiscard]] std::vector<bool> eligible_leaves(const PodShapePtr& pod, IdRange allowed) const;
+
+  const std::string* name_;
+  const ResourceFlavor* flavor_;
+  std::span<const NamedNode> nodes_;
+  DomainTree tree_;
+  Room as_it_is_;
+  Room emptied_;
+  std::vector<SlotId> slots_;
+  std::list<CapacityIndex> indexes_;  ///< Most recently used first.
+};
+
+/// How many indexes a tree of this many domains keeps, so that together they stay near 64 MiB.
+std::size_t index_limit(std::size_t domains);
+
+}  // namespace berth::engine

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/model/site.h"
+#include "engine/topology/placement.h"
+
+namespace berth::engine {
+
+struct SlotResource {
+  SlotId slot = 0;
+  ResourceId resource = 0;
+
+  auto operator<=>(const SlotResource&) const = default;
+};
+
+/// What assignments take of the leaves.
+using NodeUsage = Tally<SlotResource>;
+
+/// Where the pods of one pod set go.
+struct Placement {
+  FlavorTopology* topology = nullptr;
+  PodShapePtr pod;
+  std::vector<LeafCount> leaves;
+
+  void append_usage(std::vector<NodeUsage::Item>& items) const;
+  [[nodiscard]] TopologyAssignment to_assignment() const;
+};
+
+/// All nodes, seen in two ways. Placement sees the leaves of each flavor's tree, less what is assigned to them.
+/// Binding sees each node, less the pods that are really on it.
+class Fleet {
+ public:
+  Fleet(const Objects& objects, ResourceIds& resources);
+  Fleet(const Fleet&) = delete;
+  Fleet& operator=(const Fleet&) = delete;
+
+  /// Null for a plain flavor, and for one whose Topology is missing.
+  FlavorTopology* topology(std::string_view flavor) { return lookup(topologies_, flavor); }
+
+  /// Null unless exactly one of the pod set's flavors has a topology.
+  FlavorTopology* topology(const PodSetAssignment& pod_set);
+
+  /// Domains that are in no tree take nothing.
+  void append_usage(const PodSetAssignment& pod_set, const Request& pod, std::vector<NodeUsage::Item>& items);
+  
+  /// A negative amount gives room back.
+  void assign(SlotResource key, Amount amount, Occupancy occupancy = Occupancy::AsItIs);
+  void assign(const NodeUsage& usage, int sign, Occupancy occupancy = Occupancy::AsItIs);
+
+  /// Counts pods that have no topology assignment: they take their room even on emptied nodes.
+  /// Returns whether the node is in any tree.
+  bool occupy_leaves(NodeId node, const Request& pod, int count);
+
+  [[nodiscard]] std::span<const NamedNode> nodes() const { return nodes_; }
+  [[nodiscard]] std::optional<NodeId> node_named(std::string_view name) const;
+
+  /// The nodes with this hostname label, usable or not.
+  [[nodiscard]] std::span<const NodeId> nodes_of_host(std::string_view hostname) const;
+  [[nodiscard]] std::optional<LeafId> leaf_of_host(const FlavorTopology& topology, std::string_view hostname) const;
+
+  Room& node_room(Occupancy occupancy) { return occupancy == Occupancy::Emptied ? emptied_nodes_ : bound_nodes_; }
+
+ private:
+  struct LeafRef {
+    FlavorTopology* topology;
+    LeafId leaf;
+  };
+
+  struct Host {
+    SlotId slot = 0;
+    std::vector<NodeId> nodes;
+  };
+
+  void add_nodes(const Objects& objects, ResourceIds& resources);
+  void link_leaves(FlavorTopology& topology);
+
+  std::vector<NamedNode> nodes_;
+  std::size_t resource_count_ = 0;
+  Room bound_nodes_;
+  Room emptied_nodes_;
+  ByName<FlavorTopology> topologies_;
+  std::unordered_map<std::string_view, Host> hosts_;
+  std::vector<std::vector<LeafRef>> leaves_of_slot_;
+  std::vector<std::vector<LeafRef>> leaves_of_node_;
+};
+
+}  // namespace berth::engine

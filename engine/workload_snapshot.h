@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/model/site.h"
+#include "engine/quota/quota_node.h"
+#include "engine/topology/fleet.h"
+
+namespace berth::engine {
+
+/// What a Definition asks for, under the site's resource rules.
+struct Demand {
+  struct PodSet {
+    Request quota;  ///< For one pod.
+    Request raw;    ///< For one pod, before the rules; zeros included.
+    PodShapePtr pod;
+  };
+
+  Demand(std::shared_ptr<const Definition> source, const ResourceRules& rules, ResourceIds& resources);
+
+  std::shared_ptr<const Definition> definition;
+  std::vector<PodSet> pod_sets;
+  std::vector<std::vector<std::size_t>> units;  ///< The pod sets that get their flavors together.
+  bool exceeds_limits = false;
+};
+
+struct LocalQueueSnapshot {
+  const ScopedName* name = nullptr;
+  const LocalQueue* spec = nullptr;
+  ClusterQueueSnapshot* queue = nullptr;  ///< Null if it is missing.
+
+  // The rest is kept only under admission fair sharing.
+  bool tracked = false;
+  Resources penalties;
+  Resources admitted;
+  double usage = 0;
+};
+
+/// What a round needs of one unfinished workload. With options it can hold quota and wait at the same time.
+struct WorkloadSnapshot {
+  const Workload* workload = nullptr;
+  std::shared_ptr<const Demand> demand;
+  LocalQueueSnapshot* local_queue = nullptr;
+  int priority = 0;
+  Time order_time;
+
+  ClusterQueueSnapshot* waits_in = nullptr;  ///< Parked or not.
+  ClassId class_id{};
+
+  ClusterQueueSnapshot* holds_in = nullptr;
+  Usage charge;
+  NodeUsage node_usage;
+  Time reserved_at;
+  bool leaving = false;
+
+  bool victim_in_this_round = false;
+
+  [[nodiscard]] bool has_claim() const { return !workload->status.claim.empty(); }
+  [[nodiscard]] double local_usage() const { return local_queue ? local_queue->usage : 0; }
+
+  /// The pod as nodes see it, with what the checks that are Ready add. Null if they contradict it.
+  [[nodiscard]] PodShapePtr pod_shape(std::size_t pod_set, const Checks& checks) const;
+};
+
+/// Higher priority, then the longer wait.
+struct QueueOrder {
+  bool operator()(const WorkloadSnapshot* a, const WorkloadSnapshot* b) const {
+    if (a->priority != b->priority) return a->priority > b->priority;
+    if (a->order_time != b->order_time) return a->order_time < b->order_time;
+    return a->workload->uid < b->workload->uid;
+  }
+};
+
+/// Who is preempted first: those already leaving, then lower priority, then the more recent.
+struct VictimOrder {
+  bool operator()(const WorkloadSnapshot* a, const WorkloadSnapshot* b) const {
+    if (a->leaving != b->leaving) return a->leaving;
+    if (a->priority != b->priority) return a->priority < b->priority;
+    if (a->reserved_at != b->reserved_at) return a->reserved_at > b->reserved_at;
+    return a->workload->uid < b->workload->uid;
+  }
+};
+
+/// Whether it wants quota, as far as the workload itself has a say.
+bool competes(const Workload& workload);
+
+ClassId class_of(const Workload& workload);
+Time order_time_of(const Workload& workload, const Configuration& configuration);
+
+}  // namespace berth::engine

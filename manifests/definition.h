@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/model/definition.h"
+#include "manifests/field.h"
+
+namespace berth::manifests {
+
+inline constexpr std::string_view allowed_flavors_key = "kueue.x-k8s.io/workload-allowed-resource-flavors";
+inline constexpr std::string_view gates_key = "kueue.x-k8s.io/admission-gated-by";
+
+/// How the workload is run, as JSON. It is an annotation so that a job of any origin is a plain Workload to others.
+inline constexpr std::string_view run_policy_key = "berth/run-policy";
+
+inline constexpr int most_pods = 1'000'000;
+
+/// From a Workload's `metadata` and `spec`.
+engine::Definition read_definition(const Field& metadata, const Field& spec);
+
+/// What read_definition() looks at, as one map.
+Json definition_document(const Field& metadata, const Field& spec);
+
+/// The inverse, for a stored document.
+engine::Definition parse_definition(const std::string& document);
+
+/// Whether two stored documents describe the same pods.
+bool same_pod_sets(const std::string& a, const std::string& b);
+
+}  // namespace berth::manifests

@@ -1,0 +1,34 @@
+#include "manifests/documents.h"
+
+#include <berth/error.h>
+
+#include <nlohmann/json.hpp>
+
+#include "engine/model/text.h"
+#include "manifests/syntax.h"
+
+namespace berth::manifests {
+namespace {
+
+/// JSON is YAML too, but its own parser is some fifty times as fast.
+bool is_json(std::string_view text) {
+  text = trim(text);
+  return text.starts_with('{') && trim(text.substr(1)).starts_with('"') && text.find("\n---") == std::string_view::npos &&
+         text.find("\n#") == std::string_view::npos;
+}
+
+}  // namespace
+
+Json parse_documents(const std::string& file, const std::string& text) {
+  try {
+    return is_json(text) ? parse_json(text) : parse_yaml(text);
+  } catch (const SyntaxError& error) {
+    throw Error(Error::Code::Invalid, cat(file, ":", error.line, ": ", error.message));
+  }
+}
+
+int line_of(const std::string& text, const Path& path) {
+  return is_json(text) ? json_line(text, path) : yaml_line(text, path);
+}
+
+}  // namespace berth::manifests

@@ -1,0 +1,229 @@
+#include "manifests/field.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "engine/model/text.h"
+
+namespace berth::manifests {
+namespace {
+
+std::string quoted(std::string_view text) {
+  constexpr std::size_t longest = 80;
+  const Json shown = text.size() > longest ? cat(text.substr(0, longest), "...") : std::string(text);
+  return shown.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string not_a_name(std::string_view text, const Grammar& grammar) {
+  return cat(quoted(text), " is not valid here; use ", grammar.description);
+}
+
+}  // namespace
+
+void Field::fail(std::string message) const { throw FieldError{anchor_, std::string(missing_key_), std::move(message)}; }
+
+void Field::check(bool holds, std::string_view message) const {
+  if (!holds) fail(std::string(message));
+}
+
+void Field::warn(std::string_view message) const {
+  if (reading_->warnings) reading_->warnings->insert(cat(reading_->kind, ": ", message));
+}
+
+const Field& Field::required() const {
+  check(value_ != nullptr, "is required");
+  return *this;
+}
+
+Json& Field::map() const {
+  check(json().is_object(), "must be a map");
+  return *value_;
+}
+
+Field Field::operator[](std::string_view key) const {
+  if (!value_) return *this;
+  const auto found = map().find(key);
+  if (found == value_->end() || found->is_null()) return {nullptr, value_, key, *reading_};
+  return {*found, *reading_};
+}
+
+void Field::expect(Names known, Names unused) const {
+  if (!value_) return;
+  auto& members = map().get_ref<Json::object_t&>();
+  std::erase_if(members, [&](const auto& member) { return member.second.is_null() && contains(known, member.first); });
+  for (const auto& [key, value] : members) {
+    if (contains(known, key)) continue;
+    if (contains(unused, key)) {
+      warn(cat("berth has no use for the field ", key));
+      continue;
+    }
+    std::vector<std::string_view> all(known);
+    all.insert(all.end(), unused);
+    if (reading_->strict) throw FieldError{value_, key, cat("unknown field", suggestion(key, all))};
+    warn(cat("unknown field ", key, suggestion(key, all)));
+  }
+}
+
+std::vector<Field> Field::items(std::size_t fewest, std::size_t most) const {
+  std::vector<Field> fields;
+  if (!value_ && fewest == 0) return fields;
+  check(json().is_array(), "must be a list");
+  if (value_->size() < fewest) fail(cat("needs at least ", counted(fewest, "item")));
+  if (value_->size() > most) fail(cat("has ", value_->size(), " items; at most ", most, " are allowed"));
+  for (Json& item : *value_) fields.emplace_back(item, *reading_);
+  return fields;
+}
+
+std::vector<std::pair<std::string, Field>> Field::entries(const Grammar* keys, std::size_t most) const {
+  std::vector<std::pair<std::string, Field>> fields;
+  if (!value_) return fields;
+  if (map().size() > most) fail(cat("has ", value_->size(), " entries; at most ", most, " are allowed"));
+  for (auto& [key, value] : value_->get_ref<Json::object_t&>()) {
+    if (keys && !keys->accepts(key)) throw FieldError{value_, key, not_a_name(key, *keys)};
+    fields.emplace_back(key, Field(value, *reading_));
+  }
+  return fields;
+}
+
+std::string Field::text() const {
+  Json& value = json();
+  check(!value.is_structured(), "must be text");
+  if (!value.is_string()) value = value.is_null() ? "" : value.dump();
+  const auto& text = value.get_ref<const std::string&>();
+  check(text.find('\0') == std::string::npos, "must not contain a NUL character");
+  return text;
+}
+
+std::string Field::text(const Grammar& grammar) const {
+  std::string value = text();
+  if (!grammar.accepts(value)) fail(not_a_name(value, grammar));
+  return value;
+}
+
+std::string Field::text_of_length(std::size_t shortest, std::size_t longest) const {
+  std::string value = text();
+  if (value.size() < shortest || value.size() > longest) fail(cat("must have ", shortest, " to ", longest, " characters"));
+  return value;
+}
+
+std::vector<std::string> Field::texts(const Grammar* grammar) const {
+  std::vector<std::string> values;
+  for (const Field& item : items()) values.push_back(grammar ? item.text(*grammar) : item.text());
+  return values;
+}
+
+std::int64_t Field::long_integer(std::int64_t least) const {
+  const std::string written = text();
+  const auto number = parse_integer(written);
+  if (!number) fail(cat(quoted(written), " is not a whole number"));
+  if (*number < least) fail(cat("must be at least ", least));
+  *value_ = *number;
+  return *number;
+}
+
+int Field::integer(int least, int most) const {
+  const std::int64_t number = long_integer(least);
+  if (number > most) fail(cat("must be at most ", most));
+  return static_cast<int>(number);
+}
+
+std::optional<int> Field::optional_integer(int least) const {
+  return value_ ? std::optional(integer(least)) : std::nullopt;
+}
+
+bool Field::boolean() const {
+  const std::string word = text();
+  const bool yes = contains(std::array{"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}, word);
+  const bool no = contains(std::array{"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}, word);
+  if (!yes && !no) fail(cat(quoted(word), " is neither true nor false"));
+  *value_ = yes;
+  return yes;
+}
+
+double Field::real() const {
+  const std::string written = text();
+  double number = 0;
+  const auto [end, error] = std::from_chars(written.data(), written.data() + written.size(), number);
+  if (error != std::errc() || *end != '\0' || !std::isfinite(number)) fail(cat(quoted(written), " is not a number"));
+  *value_ = number;
+  return number;
+}
+
+engine::Quantity Field::quantity() const {
+  const std::string written = text();
+  const auto parsed = engine::Quantity::parse(written);
+  if (!parsed) fail(cat(quoted(written), " is not a quantity, such as 2, 500m or 16Gi"));
+  // Past 64 bits the value may have been cut short, and the user's own text says more.
+  if (parsed->fits_amount("")) *value_ = parsed->text();
+  return *parsed;
+}
+
+engine::Quantity Field::non_negative_quantity() const {
+  const engine::Quantity value = quantity();
+  check(value >= engine::Quantity(), "must not be negative");
+  return value;
+}
+
+engine::Time Field::time() const {
+  const auto parsed = engine::parse_time(text());
+  if (!parsed) fail(cat(quoted(text()), " is not a time, such as 2030-01-31T09:00:00Z"));
+  *value_ = engine::format_time(*parsed);
+  return *parsed;
+}
+
+std::optional<engine::Time> Field::optional_time() const { return value_ ? std::optional(time()) : std::nullopt; }
+
+engine::Duration Field::duration() const {
+  const auto parsed = engine::parse_duration(text());
+  if (!parsed) fail(cat(quoted(text()), " is not a duration, such as 90s or 1h30m"));
+  check(*parsed >= engine::Duration(0), "must not be negative");
+  return *parsed;
+}
+
+std::size_t Field::one_of(std::span<const std::string_view> names) const {
+  const std::string word = text();
+  const auto found = std::ranges::find(names, word);
+  if (found == names.end()) fail(cat(quoted(word), " is not one of ", join(names, ", ")));
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+Field Field::with_default(std::string_view key, std::string_view value) const {
+  if ((*this)[key].optional_text().empty()) set(key, value);
+  return (*this)[key];
+}
+
+Field Field::with_default(std::string_view key, int value) const {
+  if (!(*this)[key]) map()[key] = value;
+  return (*this)[key];
+}
+
+Field Field::map_at(std::string_view key) const {
+  if (!(*this)[key]) map()[key] = Json::object();
+  return (*this)[key];
+}
+
+Field Field::append(std::string_view key) const {
+  Json& list = map()[key];
+  (*this)[key].check(list.is_null() || list.is_array(), "must be a list");
+  return {list.emplace_back(Json::object()), *reading_};
+}
+
+void Field::assign(std::string_view value) const { json() = value; }
+
+void Field::set(std::string_view key, std::string_view value) const { map()[key] = value; }
+
+void Field::erase(std::string_view key) const {
+  if (value_) map().erase(key);
+}
+
+void Field::rename(std::string_view from, std::string_view to) const {
+  if (const Field old = (*this)[from]) map()[to] = std::move(old.json());
+  erase(from);
+}
+
+std::string Distinct::add(const Field& field, std::string name) {
+  if (!seen_.insert(name).second) field.fail(cat(quoted(name), " appears twice"));
+  return name;
+}
+
+}  // namespace berth::manifests

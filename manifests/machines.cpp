@@ -1,0 +1,91 @@
+#include "engine/model/requests.h"
+#include "manifests/pod_template.h"
+#include "manifests/selectors.h"
+#include "manifests/site_objects.h"
+#include "manifests/topology_request.h"
+
+namespace berth::manifests {
+
+using namespace engine;
+
+namespace {
+
+Field ready_condition(const Field& status) {
+  for (const Field& item : status["conditions"].items()) {
+    if (item["type"].text() == "Ready") return item;
+  }
+  return status["a condition of type Ready"];
+}
+
+/// What a kubelet would add.
+void fill_in_node(const Field& object) {
+  const Field metadata = object["metadata"];
+  if (const Field labels = metadata.map_at("labels"); !labels[hostname_label]) {
+    labels.set(hostname_label, metadata["name"].text(label_value));
+  }
+  const Field status = object.map_at("status");
+  status.map_at("allocatable").with_default(pods_resource, 110);
+  if (ready_condition(status)) return;
+  const Field ready = status.append("conditions");
+  ready.set("type", "Ready");
+  ready.set("status", "True");
+}
+
+}  // namespace
+
+Namespace read_namespace(const Field& object) {
+  expect_spec_and_status(object);
+  return {read_labels(object["metadata"]["labels"])};
+}
+
+Node read_node(const Field& object) {
+  expect_spec_and_status(object);
+  if (!object.reading().importing) fill_in_node(object);
+  const Field spec = object["spec"];
+  const Field status = object["status"];
+  spec.expect({"taints", "unschedulable"}, {"podCIDR", "podCIDRs", "providerID", "configSource", "externalID"});
+  status.expect({"allocatable", "conditions"},
+                {"capacity", "addresses", "daemonEndpoints", "images", "nodeInfo", "phase", "volumesAttached",
+                 "volumesInUse", "config", "runtimeHandlers", "features", "declaredFeatures"});
+  const Field ready = ready_condition(status);
+  return {.labels = read_labels(object["metadata"]["labels"]),
+          .taints = read_taints(spec["taints"]),
+          .allocatable = to_amounts(read_resources(status["allocatable"])),
+          .ready = ready && read_truth(ready["status"]) == Truth::True,
+          .unschedulable = spec["unschedulable"].boolean_or(false)};
+}
+
+OutsidePod read_outside_pod(const Field& object) {
+  expect_spec_and_status(object);
+  const PodTemplate pod = read_pod(object);
+  const std::string phase = object["status"]["phase"].optional_text();
+  // A pod that asks for a topology belongs to a workload, whose assignment counts it already.
+  if (phase == "Succeeded" || phase == "Failed" || asks_for_topology(pod.annotations)) return {};
+  return {object["spec"]["nodeName"].optional_text(subdomain), to_amounts(raw_request(pod))};
+}
+
+Topology read_topology(const Field& object) {
+  expect_spec_and_status(object);
+  object["spec"].required().expect({"levels"});
+  Topology topology;
+  Distinct keys;
+  for (const Field& level : object["spec"]["levels"].items(1, 16)) {
+    level.expect({"nodeLabel"});
+    level.check(topology.levels.empty() || !topology.host_level(), "no level can lie below kubernetes.io/hostname");
+    topology.levels.push_back(keys.add(level["nodeLabel"], level["nodeLabel"].text(qualified_name)));
+  }
+  return topology;
+}
+
+ResourceFlavor read_flavor(const Field& object) {
+  expect_spec_and_status(object);
+  const Field spec = object.map_at("spec");
+  spec.expect({"nodeLabels", "nodeTaints", "tolerations", "topologyName"});
+  ResourceFlavor flavor{read_labels(spec["nodeLabels"], 8), read_taints(spec["nodeTaints"], 8),
+                        read_checked_tolerations(spec["tolerations"]), spec["topologyName"].optional_text(subdomain)};
+  spec["nodeLabels"].check(flavor.topology.empty() || !flavor.node_labels.empty(),
+                           "a flavor with a topologyName needs at least one label");
+  return flavor;
+}
+
+}  // namespace berth::manifests

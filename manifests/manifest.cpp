@@ -1,0 +1,190 @@
+#include "manifests/manifest.h"
+
+#include <berth/error.h>
+
+#include <nlohmann/json.hpp>
+
+#include "manifests/jobs.h"
+#include "manifests/kinds.h"
+#include "manifests/selectors.h"
+#include "manifests/workload.h"
+
+namespace berth::manifests {
+
+using namespace engine;
+
+namespace {
+
+bool find_path(const Json& from, const Json* target, Path& path) {
+  if (&from == target) return true;
+  if (!from.is_structured()) return false;
+  for (const auto& member : from.items()) {
+    path.push_back(member.key());
+    if (find_path(member.value(), target, path)) return true;
+    path.pop_back();
+  }
+  return false;
+}
+
+/// As in "spec.podSets[0].count".
+std::string path_text(const Path& path) {
+  std::string text;
+  for (const std::string& step : path) {
+    const bool is_word = std::ranges::all_of(step, [](unsigned char c) { return std::isalpha(c) != 0; });
+    text += is_word ? cat(text.empty() ? "" : ".", step) : cat("[", step, "]");
+  }
+  return text;
+}
+
+[[noreturn]] void refuse_at(const File& file, Path place, std::string_view object, const Path& field, std::string_view message) {
+  place.insert(place.end(), field.begin(), field.end());
+  throw Error(Error::Code::Invalid, cat(file.name, ":", line_of(file.text, place), ": ", object, object.empty() ? "" : ": ",
+                                        path_text(field), field.empty() ? "" : ": ", message));
+}
+
+void read_metadata(const Field& object, Manifest& manifest) {
+  const Kind kind = manifest.key.kind;
+  const Field metadata = kind == Kind::Configuration ? object.map_at("metadata") : object["metadata"].required();
+  metadata.expect({"name", "generateName", "namespace", "uid", "creationTimestamp", "deletionTimestamp", "generation",
+                   "labels", "annotations", "resourceVersion", "managedFields", "ownerReferences", "finalizers",
+                   "selfLink", "deletionGracePeriodSeconds"});
+  if (is_namespaced(kind)) manifest.key.name.space = metadata.with_default("namespace", "default").text(dns_label);
+  if (kind != Kind::Configuration) {
+    const Grammar& grammar = kind == Kind::Namespace ? dns_label : subdomain;
+    if (metadata["name"].optional_text().empty() && metadata["generateName"]) {
+      manifest.generate_name = metadata["generateName"].text().substr(0, 58);
+      metadata["generateName"].check(grammar.accepts(manifest.generate_name + "x"), cat("must begin a name of ", grammar.description));
+    } else {
+      manifest.key.name.name = metadata["name"].text(grammar);
+    }
+  }
+  if (!object.reading().importing) return;
+  manifest.uid = metadata["uid"].optional_text(uid_text);
+  manifest.created_at = metadata["creationTimestamp"].optional_time();
+  manifest.generation = metadata["generation"] ? metadata["generation"].long_integer(0) : 1;
+}
+
+void read_queue_status(const Field& status, Manifest& manifest) {
+  if (const Field memory = status["berth"]; memory && manifest.key.kind == Kind::ClusterQueue) {
+    QueueMemory& read = manifest.queue_memory.emplace(memory["sticky"].optional_text());
+    for (const Field& item : memory["blockedClasses"].items()) read.blocked.insert(static_cast<ClassId>(item.long_integer()));
+  }
+  if (const Field usage = status["fairSharing"]["admissionFairSharingStatus"]; usage && manifest.key.kind == Kind::LocalQueue) {
+    manifest.usage_history = {read_resources(usage["consumedResources"]), status["berth"]["sampledAt"].optional_time()};
+  }
+}
+
+void read_site_object(const Field& object, Manifest& manifest) {
+  const Kind kind = manifest.key.kind;
+  const Field metadata = object["metadata"];
+  read_labels(metadata["labels"]);
+  read_annotations(metadata["annotations"]);
+  manifest.object = read_object(kind, object);
+  if (object.reading().importing && kind >= Kind::ClusterQueue) read_queue_status(object["status"], manifest);
+
+  if (kind != Kind::Node && kind != Kind::Pod && kind != Kind::AdmissionCheck) object.erase("status");
+  object.erase("apiVersion");
+  object.erase("kind");
+  std::erase_if(metadata.json().get_ref<Json::object_t&>(), [](const auto& member) {
+    return (member.first != "labels" && member.first != "annotations") || member.second.empty();
+  });
+  manifest.document = object.json().dump();
+}
+
+/// Kueue's concurrent admission makes a Workload for each option; here they are parts of their parent.
+bool is_variant(const Field& object) {
+  return std::ranges::any_of(object["metadata"]["ownerReferences"].items(),
+                             [](const Field& owner) { return owner["kind"].optional_text() == "Workload"; });
+}
+
+class FileReader {
+ public:
+  FileReader(const File& file, Purpose purpose, WorkloadReader& workloads, Manifests& result)
+      : file_(file), purpose_(purpose), workloads_(workloads), result_(result) {}
+
+  void read_all(Json& list, const Path& above) {
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      Path path = above;
+      path.push_back(cat(i));
+      read_one(list[i], std::move(path));
+      list[i] = nullptr;
+    }
+  }
+
+ private:
+  void read_one(Json& value, Path path) {
+    if (value.is_null()) return;
+    if (value.is_array()) return read_all(value, path);
+    Reading reading{.importing = purpose_ == Purpose::Import, .warnings = &result_.warnings};
+    Manifest manifest{.file = &file_, .path = std::move(path)};
+    const Field object(value, reading);
+    const auto refuse = [&](const Path& field, std::string_view message) {
+      const ScopedName& name = manifest.key.name;
+      const std::string shown = name.name.empty() ? manifest.generate_name : name.space.empty() ? name.name : name.text();
+      refuse_at(file_, manifest.path, trim(cat(reading.kind, " ", shown)), field, message);
+    };
+    try {
+      object.check(value.is_object(), "expected an object with apiVersion and kind");
+      if (object["kind"].text().ends_with("List")) return read_list(object, manifest.path);
+      if (read_manifest(object, reading, manifest)) result_.items.push_back(std::move(manifest));
+    } catch (const FieldError& error) {
+      Path field;
+      find_path(value, error.at, field);
+      if (!error.key.empty()) field.push_back(error.key);
+      refuse(field, error.message);
+    } catch (const Json::type_error&) {
+      refuse({}, "holds text that is not UTF-8");
+    }
+  }
+
+  void read_list(const Field& list, Path path) {
+    if (list["items"].items().empty()) return;
+    path.emplace_back("items");
+    read_all(list["items"].json(), path);
+  }
+
+  bool read_manifest(const Field& object, Reading& reading, Manifest& manifest) {
+    const auto kind = identify(object, reading);
+    if (!kind || (kind == Kind::Workload && is_variant(object))) return false;
+    manifest.key.kind = *kind;
+    read_metadata(object, manifest);
+    if (purpose_ == Purpose::Delete) {
+      object["metadata"]["name"].check(manifest.generate_name.empty(), "is required for deleting");
+    } else if (kind != Kind::Workload) {
+      read_site_object(object, manifest);
+    } else {
+      if (reading.kind == "Job") job_to_workload(object);
+      if (reading.kind == "JobSet") job_set_to_workload(object);
+      manifest.workload = std::make_unique<WorkloadManifest>(workloads_.read(object));
+    }
+    return true;
+  }
+
+  const File& file_;
+  Purpose purpose_;
+  WorkloadReader& workloads_;
+  Manifests& result_;
+};
+
+}  // namespace
+
+void Manifest::refuse(std::string_view field, std::string_view message) const {
+  refuse_at(*file, path, key.text(), field.empty() ? Path() : split(field, '.'), message);
+}
+
+Manifests read_manifests(const std::vector<File>& files, Purpose purpose) {
+  Manifests result;
+  WorkloadReader workloads;
+  for (const File& file : files) {
+    Json documents = parse_documents(file.name, file.text);
+    FileReader(file, purpose, workloads, result).read_all(documents, {});
+  }
+  return result;
+}
+
+Object parse_object(Kind kind, const std::string& document) {
+  Json parsed = Json::parse(document);
+  return read_object(kind, Field(parsed, {.importing = true, .strict = false}));
+}
+
+}  // namespace berth::manifests

@@ -1,0 +1,73 @@
+#include "manifests/pod_template.h"
+
+#include "manifests/selectors.h"
+
+namespace berth::manifests {
+
+using namespace engine;
+
+namespace {
+
+Resources read_pod_resources(const Field& map) {
+  map[pods_resource].check(!map[pods_resource], "berth counts pods by itself, so they cannot be requested");
+  return read_resources(map);
+}
+
+ResourceNeeds read_needs(const Field& block) {
+  block.expect({"requests", "limits"}, {"claims"});
+  return {read_pod_resources(block["requests"]), read_pod_resources(block["limits"])};
+}
+
+EnvVar read_variable(const Field& field) {
+  field.expect({"name", "value", "valueFrom"});
+  const Field from = field["valueFrom"];
+  from.expect({"fieldRef"}, {"resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"});
+  EnvVar variable{field["name"].text(), field["value"].optional_text(), from["fieldRef"]["fieldPath"].optional_text()};
+  field["name"].check(!variable.name.empty() && variable.name.find('=') == std::string::npos,
+                      "must not be empty or contain '='");
+  return variable;
+}
+
+Container read_container(const Field& field, Distinct& names) {
+  field.expect({"name", "image", "command", "args", "env", "workingDir", "resources", "restartPolicy", "ports"},
+               {"envFrom", "resizePolicy", "restartPolicyRules", "volumeMounts", "volumeDevices", "livenessProbe",
+                "readinessProbe", "startupProbe", "lifecycle", "terminationMessagePath", "terminationMessagePolicy",
+                "imagePullPolicy", "securityContext", "stdin", "stdinOnce", "tty"});
+  Container container{.name = field["name"].optional_text(dns_label),
+                      .image = field["image"].optional_text(),
+                      .command = field["command"].texts(),
+                      .args = field["args"].texts(),
+                      .working_directory = field["workingDir"].optional_text(),
+                      .resources = read_needs(field["resources"]),
+                      .sidecar = field["restartPolicy"].optional_text() == "Always"};
+  if (!container.name.empty()) names.add(field["name"], container.name);
+  for (const Field& item : field["env"].items()) container.env.push_back(read_variable(item));
+  return container;
+}
+
+}  // namespace
+
+PodTemplate read_pod(const Field& pod) {
+  const Field spec = pod["spec"];
+  spec.expect({"containers", "initContainers", "resources", "overhead", "nodeSelector", "affinity", "tolerations",
+               "restartPolicy", "terminationGracePeriodSeconds", "priorityClassName", "priority", "nodeName"},
+              {"volumes", "ephemeralContainers", "activeDeadlineSeconds", "dnsPolicy", "dnsConfig", "serviceAccountName",
+               "serviceAccount", "automountServiceAccountToken", "hostNetwork", "hostPID", "hostIPC", "hostUsers",
+               "shareProcessNamespace", "securityContext", "imagePullSecrets", "hostname", "hostnameOverride", "subdomain",
+               "schedulerName", "hostAliases", "readinessGates", "runtimeClassName", "enableServiceLinks",
+               "preemptionPolicy", "topologySpreadConstraints", "setHostnameAsFQDN", "os", "schedulingGates",
+               "resourceClaims", "workloadRef"});
+  PodTemplate read{.labels = read_labels(pod["metadata"]["labels"]),
+                   .annotations = read_annotations(pod["metadata"]["annotations"]),
+                   .resources = read_needs(spec["resources"]),
+                   .overhead = read_pod_resources(spec["overhead"]),
+                   .filter = {read_labels(spec["nodeSelector"]), read_required_affinity(spec["affinity"]),
+                              read_pod_tolerations(spec["tolerations"])}};
+  Distinct names;
+  for (const Field& item : spec["initContainers"].items()) read.init_containers.push_back(read_container(item, names));
+  for (const Field& item : spec["containers"].items()) read.containers.push_back(read_container(item, names));
+  if (const Field grace = spec["terminationGracePeriodSeconds"]) read.grace_period = Seconds(grace.integer(0));
+  return read;
+}
+
+}  // namespace berth::manifests

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/model/definition.h"
+#include "manifests/field.h"
+
+namespace berth::manifests {
+
+/// From the annotation, which may be absent.
+engine::RunPolicy read_run_policy(const Field& annotation, const std::vector<engine::PodSet>& pod_sets);
+
+}  // namespace berth::manifests

@@ -1,0 +1,159 @@
+#include <nlohmann/json.hpp>
+
+#include "manifests/selectors.h"
+#include "manifests/status.h"
+
+namespace berth::manifests {
+
+using namespace engine;
+
+namespace {
+
+std::size_t index(const Field& field) { return static_cast<std::size_t>(field.integer(0)); }
+
+PodSetUpdate read_update(const Field& field, const Workload& workload) {
+  field.expect({"name", "labels", "annotations", "nodeSelector", "tolerations"});
+  return {workload.pod_sets()[read_pod_set_name(field["name"], workload.pod_sets())].name, read_labels(field["labels"]),
+          read_annotations(field["annotations"]), read_labels(field["nodeSelector"]),
+          read_checked_tolerations(field["tolerations"])};
+}
+
+Checks read_checks(const Field& list, const Workload& workload) {
+  Checks checks;
+  Distinct names;
+  for (const Field& item : list.items(0, 64)) {
+    item.expect({"name", "state", "lastTransitionTime", "message", "requeueAfterSeconds", "retryCount", "podSetUpdates"});
+    CheckState check{.name = names.add(item["name"], item["name"].text(subdomain)),
+                     .verdict = item["state"].choice<Verdict>(),
+                     .since = item["lastTransitionTime"].time(),
+                     .message = item["message"].optional_text(),
+                     .retries = item["retryCount"].optional_integer(0).value_or(0)};
+    if (const Field delay = item["requeueAfterSeconds"]) check.requeue_after = Seconds(delay.integer(0));
+    for (const Field& update : item["podSetUpdates"].items()) check.updates.push_back(read_update(update, workload));
+    checks.push_back(std::move(check));
+  }
+  return checks;
+}
+
+void read_queue_state(const Field& own, WorkloadStatus& status) {
+  if (const Field ending = own["ending"]) status.ending = {ending["reason"].text(), ending["message"].optional_text()};
+  if (const Field parking = own["parking"]) status.parking = parking.choice<Parking>();
+  const Field bookmarks = own["bookmarks"];
+  for (const Field& mark : bookmarks["marks"].items()) {
+    status.bookmarks.marks.push_back({index(mark["unit"]), index(mark["group"]), index(mark["flavor"])});
+  }
+  status.bookmarks.option = bookmarks["option"].optional_text();
+  status.bookmarks.recent = bookmarks["recent"].boolean_or(false);
+  status.bookmarks.outdated = bookmarks["outdated"].boolean_or(false);
+  for (const Field& victim : own["claim"].items()) status.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
+  status.penalty = read_resources(own["penalty"]);
+}
+
+void read_details(const Field& field, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  status.checks = read_checks(field["admissionChecks"], workload);
+  for (const Field& item : field["reclaimablePods"].items()) {
+    item.expect({"name", "count"});
+    const std::size_t pod_set = read_pod_set_name(item["name"], workload.pod_sets());
+    status.reclaimable.resize(workload.pod_sets().size());
+    status.reclaimable[pod_set] = item["count"].integer(0, workload.pod_sets()[pod_set].count);
+  }
+  field["requeueState"].expect({"count", "requeueAt"});
+  status.requeue_count = field["requeueState"]["count"].optional_integer(0).value_or(0);
+  status.requeue_at = field["requeueState"]["requeueAt"].optional_time();
+  status.past_execution = Seconds(field["accumulatedPastExecutionTimeSeconds"].optional_integer(0).value_or(0));
+  for (const Field& item : field["schedulingStats"]["evictions"].items()) {
+    status.evictions.push_back({item["reason"].text(), item["underlyingCause"].optional_text(), item["count"].integer(0)});
+  }
+  for (const Field& item : field["unhealthyNodes"].items(0, 8)) status.unhealthy_nodes.push_back(item["name"].text());
+  read_queue_state(field["berth"], status);
+}
+
+Option read_option(const Field& field, const Workload& workload) {
+  Option option{.name = field["name"].text(subdomain),
+                .rank = field["rank"].integer(0),
+                .flavors = field["flavors"].texts(&subdomain),
+                .state = field["state"].choice<OptionState>(),
+                .reason = field["reason"].optional_text(),
+                .clock_started_at = field["clockStartedAt"].time(),
+                .activates_at = field["activatesAt"].optional_time(),
+                .expires_at = field["expiresAt"].optional_time(),
+                .preempted_at = field["preemptedAt"].optional_time(),
+                .destination = field["destination"].boolean_or(false),
+                .checks = read_checks(field["admissionChecks"], workload)};
+  if (option.state < OptionState::QuotaReserved || option.state == OptionState::Deactivated) return option;
+  const AdmissionPtr& leading = workload.status.admission;
+  field.check(leading != nullptr, "holds quota, but the workload has no admission");
+  option.admission = leading->option == option.name
+                         ? leading
+                         : std::make_shared<Admission>(read_admission(field["admission"].required(), workload.pod_sets(), {}));
+  return option;
+}
+
+Pod read_pod_run(const Field& field, const Workload& workload) {
+  field.check(workload.holds_quota(), "the workload holds no quota");
+  return {.attempt = workload.status.admission->attempt,
+          .pod_set = read_pod_set_name(field["podSet"], workload.pod_sets()),
+          .rank = field["rank"].integer(0),
+          .try_number = field["try"].integer(1),
+          .node = field["node"].optional_text(),
+          .domain = field["domain"].optional_text(),
+          .state = field["state"].choice<PodState>(),
+          .exit_code = field["exitCode"].optional_integer(),
+          .started_at = field["startedAt"].optional_time(),
+          .ended_at = field["endedAt"].optional_time()};
+}
+
+void read_exact_parts(const Field& field, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  const Field own = field["berth"];
+  workload.submitted_by = own["submittedBy"].optional_text();
+  status.attempts = own["attempts"].integer(status.attempts);
+  status.first_admitted_at = own["firstAdmittedAt"].optional_time();
+  status.runner = own["runner"].choice<Runner>();
+  status.exit_code = own["exitCode"].optional_integer();
+  for (const Field& item : field["options"].items()) status.options.push_back(read_option(item, workload));
+  for (const Field& item : own["pods"].items()) status.pods.push_back(read_pod_run(item, workload));
+}
+
+void read_reservation(const Field& field, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  const Field admission = field["admission"];
+  const Condition* reserved = status.conditions.if_true(condition::quota_reserved);
+  admission.check(admission || !reserved, "is required while QuotaReserved is True");
+  if (!reserved) return;
+  const Time since = reserved->since;
+  if (placement_is_delayed(admission)) {
+    return status.conditions.set_false(condition::quota_reserved, "PendingEvaluation", since);
+  }
+  status.admission = std::make_shared<Admission>(read_admission(admission, workload.pod_sets(), since));
+  status.attempts = status.admission->attempt;
+}
+
+}  // namespace
+
+bool read_status(const Field& status, Workload& workload) {
+  if (status.reading().old_version) status.rename("accumulatedPastExexcutionTimeSeconds", "accumulatedPastExecutionTimeSeconds");
+  status.expect({"conditions", "admission", "admissionChecks", "reclaimablePods", "requeueState", "resourceRequests",
+                 "accumulatedPastExecutionTimeSeconds", "schedulingStats", "unhealthyNodes", "options", "berth"},
+                {"preemptionGates", "nominatedClusterNames", "clusterName"});
+  workload.status.conditions = read_conditions(status["conditions"]);
+  read_reservation(status, workload);
+  read_details(status, workload);
+  if (status["berth"]) read_exact_parts(status, workload);
+  return static_cast<bool>(status["berth"]);
+}
+
+void parse_details(const std::string& text, Workload& workload) {
+  if (text.empty()) return;
+  Json details = Json::parse(text);
+  read_details(Field(details, {}), workload);
+}
+
+Checks parse_checks(const std::string& text, const Workload& workload) {
+  if (text.empty()) return {};
+  Json list = Json::parse(text);
+  return read_checks(Field(list, {}), workload);
+}
+
+}  // namespace berth::manifests
