@@ -17,6 +17,10 @@ if(BERTH_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(BERTH_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
+
 # A library made of every source in the present folder and below it.
 function(berth_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -29,3 +33,7 @@ target_include_directories(berth_headers INTERFACE ${PROJECT_SOURCE_DIR}/api/inc
 
 add_subdirectory(engine)
 add_subdirectory(manifests)
+add_subdirectory(storage)
+add_subdirectory(api)
+add_subdirectory(executors)
+add_subdirectory(tools)

@@ -23,6 +23,7 @@ struct WorkloadChange {
   const Workload* workload = nullptr;
   bool created = false;
   bool spec_changed = false;
+  bool options_changed = false;
 };
 
 struct ReservationChange {
@@ -37,7 +38,6 @@ struct ReservationChange {
 struct PodChange {
   const Workload* workload = nullptr;
   Pod pod;
-  std::string pod_set;
 };
 
 struct QueueMemoryChange {

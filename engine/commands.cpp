@@ -71,21 +71,21 @@ void report_started(State& state, const Workload& workload) {
   });
 }
 
-void report_ended(State& state, const Workload& workload, Report report, std::optional<int> exit_code) {
+void report_ended(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code) {
   if (!workload.admitted()) refuse(workload, "is not admitted, so nothing of it can have run");
-  const PodState end = report == Report::Stopped     ? PodState::Stopped
-                       : report == Report::Succeeded ? PodState::Succeeded
+  const PodState end = report == RunReport::Stopped     ? PodState::Stopped
+                       : report == RunReport::Succeeded ? PodState::Succeeded
                                                      : PodState::Failed;
-  if (report == Report::Succeeded) exit_code = 0;
+  if (report == RunReport::Succeeded) exit_code = 0;
   move_pods(state, workload, end, exit_code);
   edit_and_settle(state, workload, [&](Workload& edited) {
     edited.status.runner = Runner::Nobody;
-    if (report == Report::Stopped) {
+    if (report == RunReport::Stopped) {
       if (!edited.leaving()) evict(state, edited, {eviction::pods_stopped, "its launcher stopped it"});
       return;
     }
     if (!edited.status.ending) edited.status.exit_code = exit_code;
-    conclude(state, edited, report == Report::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed, "");
+    conclude(state, edited, report == RunReport::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed, "");
   });
 }
 
@@ -125,10 +125,11 @@ const Workload& submit(State& state, Workload workload) {
   return added;
 }
 
-void restore(State& state, Workload workload, bool from_elsewhere) {
+const Workload& restore(State& state, Workload workload, bool from_elsewhere) {
   if (from_elsewhere) take_status_from_elsewhere(state, workload);
   const Workload& added = state.add(std::move(workload));
   if (!added.finished()) follow_option_policy(state, added);
+  return added;
 }
 
 void overwrite(State& state, const Workload& workload, Workload imported) {
@@ -156,6 +157,10 @@ void overwrite(State& state, const Workload& workload, Workload imported) {
 
 void update(State& state, const Workload& workload, WorkloadSpec spec) {
   check_frozen_fields(workload, spec);
+  change_spec(state, workload, std::move(spec));
+}
+
+void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
   edit_and_settle(state, workload, [&](Workload& edited) {
     WorkloadStatus& status = edited.status;
     const WorkloadSpec old = std::exchange(edited.spec, std::move(spec));
@@ -179,11 +184,11 @@ void remove(State& state, const Workload& workload) {
   });
 }
 
-void report(State& state, const Workload& workload, Report report, std::optional<int> exit_code) {
+void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code) {
   if (workload.status.runner == Runner::Executor) refuse(workload, "is run by the server's executor, which reports for it");
-  if (report == Report::Started) return report_started(state, workload);
+  if (report == RunReport::Started) return report_started(state, workload);
   // A launcher may be late: an evicted workload that it never started has been released already.
-  if (report == Report::Stopped && !workload.holds_quota()) return;
+  if (report == RunReport::Stopped && !workload.holds_quota()) return;
   report_ended(state, workload, report, exit_code);
 }
 

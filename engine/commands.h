@@ -11,7 +11,7 @@ const Workload& submit(State& state, Workload workload);
 
 /// Adds a workload with the status that it has. One from elsewhere, not from berth's own export, counts as started
 /// if it is admitted.
-void restore(State& state, Workload workload, bool from_elsewhere);
+const Workload& restore(State& state, Workload workload, bool from_elsewhere);
 
 /// Gives an existing workload the spec and the status of an imported one.
 void overwrite(State& state, const Workload& workload, Workload imported);
@@ -19,15 +19,18 @@ void overwrite(State& state, const Workload& workload, Workload imported);
 /// Refuses to change what is frozen while it holds quota; the caller has compared the pod sets.
 void update(State& state, const Workload& workload, WorkloadSpec spec);
 
+/// For a change of priority, or to hold or release it.
+void change_spec(State& state, const Workload& workload, WorkloadSpec spec);
+
 void cancel(State& state, const Workload& workload);
 
 /// Cancels it; it is gone once it has finished.
 void remove(State& state, const Workload& workload);
 
-enum class Report : std::uint8_t { Started, Stopped, Succeeded, Failed };
+enum class RunReport : std::uint8_t { Started, Stopped, Succeeded, Failed };
 
 /// From a launcher that runs whole workloads.
-void report(State& state, const Workload& workload, Report report, std::optional<int> exit_code);
+void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code);
 
 struct PodReport {
   enum class Kind : std::uint8_t { Started, Exited, Lost };

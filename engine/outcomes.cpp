@@ -1,19 +1,7 @@
 #include "engine/outcomes.h"
 
-#include "engine/lifecycle/queue_rules.h"
-
 namespace berth::engine {
 namespace {
-
-Hindrance explain(Obstacle obstacle) {
-  switch (obstacle) {
-    case Obstacle::NoMatchingFlavor: return {"NoMatchingFlavor", "no flavor of its queue suits its pods"};
-    case Obstacle::ExceedsMaxQuota: return {"ExceedsMaxQuota", "it asks for more than its queue can ever have"};
-    case Obstacle::NodesTooSmall: return {"TopologyPlacementFailed", "even empty nodes offer no placement"};
-    case Obstacle::NodesInUse: return {"WaitingForQuota", "the nodes have no room for it now"};
-    default: return {"WaitingForQuota", "too little quota is free"};
-  }
-}
 
 Admission admission_for(const Entry& entry, const ResourceIds& resources) {
   const Assignment& assignment = entry.nomination.assignment;
@@ -144,7 +132,7 @@ class Applier {
       state_.block(queue_, entry_.workload->class_id);
     }
     if (!had_its_turn) return say({"WaitingForPodsReady", "the pods of an earlier workload are not ready yet"});
-    say(explain(assignment.obstacle));
+    say(hindrance_for(assignment.obstacle));
   }
 
   void remember(std::vector<ClaimedVictim> claim, Bookmarks bookmarks) {
@@ -203,6 +191,16 @@ void age_bookmarks(State& state, const Decisions& decisions) {
 }
 
 }  // namespace
+
+Hindrance hindrance_for(Obstacle obstacle) {
+  switch (obstacle) {
+    case Obstacle::NoMatchingFlavor: return {"NoMatchingFlavor", "no flavor of its queue suits its pods"};
+    case Obstacle::ExceedsMaxQuota: return {"ExceedsMaxQuota", "it asks for more than its queue can ever have"};
+    case Obstacle::NodesTooSmall: return {"TopologyPlacementFailed", "even empty nodes offer no placement"};
+    case Obstacle::NodesInUse: return {"WaitingForQuota", "the nodes have no room for it now"};
+    default: return {"WaitingForQuota", "too little quota is free"};
+  }
+}
 
 void apply_decisions(State& state, const Decisions& decisions, Progress& progress) {
   age_bookmarks(state, decisions);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/lifecycle/queue_rules.h"
 #include "engine/round.h"
-#include "engine/state.h"
 
 namespace berth::engine {
 
@@ -14,6 +14,8 @@ struct Progress {
 
   bool operator==(const Progress&) const = default;
 };
+
+Hindrance hindrance_for(Obstacle obstacle);
 
 /// Carries out the decisions of a round, and counts them.
 void apply_decisions(State& state, const Decisions& decisions, Progress& progress);

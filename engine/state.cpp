@@ -1,5 +1,7 @@
 #include "engine/state.h"
 
+#include "engine/options/option_name.h"
+
 namespace berth::engine {
 
 struct State::Before {
@@ -63,14 +65,14 @@ Workload& State::touch(const Workload& workload) {
 const Workload& State::add(Workload workload) {
   const WorkloadId id = workload.id;
   Workload& added = touch(site_.workloads.emplace_hint(site_.workloads.end(), id, std::move(workload))->second);
-  changes_.workloads[id].created = true;
+  changes_.workloads[id] = {.workload = &added, .created = true, .options_changed = !added.status.options.empty()};
   record(added, "Created");
   changes_.events.back().spec = added.spec;
 
   snapshot_->attach(added);
   for (const Pod& pod : added.status.pods) {
     snapshot_->count_pod(added, pod, 1);
-    changes_.pods.push_back({&added, pod, added.pod_sets()[pod.pod_set].name});
+    changes_.pods.push_back({&added, pod});
   }
   log_reservations(added, {});
   if (const Condition* end = added.status.conditions.if_true(condition::finished); end && added.status.admission) {
@@ -129,11 +131,13 @@ void State::log_reservations(const Workload& workload, const Before& before) {
 }
 
 void State::log_options(const Workload& workload, const Before& before) {
+  if (workload.status.options == before.options) return;
+  changes_.workloads[workload.id].options_changed = true;
   for (const Option& option : workload.status.options) {
     const Option* old = find_by(before.options, &Option::name, option.name);
     if (old && old->state == option.state && old->reason == option.reason) continue;
     record(workload, "OptionChanged", option.reason,
-           {{"option", option.name}, {"state", std::string(name_of(option.state))}});
+           {{"option", option.name}, {"fullName", option_full_name(workload.name.name, option.name)}, {"state", std::string(name_of(option.state))}});
   }
 }
 
@@ -169,8 +173,7 @@ void State::put_pod(const Workload& workload, std::size_t index, Pod pod) {
   }
   pods.at(index) = pod;
   if (!snapshot_->count_pod(workload, pod, 1) && freed_leaves) wake_topology_users();
-  const std::string& pod_set = workload.pod_sets()[pod.pod_set].name;
-  changes_.pods.push_back({&workload, std::move(pod), pod_set});
+  changes_.pods.push_back({&workload, std::move(pod)});
 }
 
 void State::record(const Workload& workload, std::string_view action, std::string_view reason, Event::Detail detail) {

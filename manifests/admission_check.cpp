@@ -30,6 +30,7 @@ engine::AdmissionCheck read_admission_check(const Field& object) {
   engine::AdmissionCheck check{.controller = spec["controllerName"].text_of_length(1, 253)};
   if (check.controller == "berth/command") {
     check.command = read_command(object["metadata"].map_at("annotations")["berth/command"]);
+    if (const Field timeout = object["metadata"]["annotations"]["berth/timeout"]) check.timeout = timeout.duration();
   }
   if (!object.reading().importing) object.erase("status");
   check.active = check.controller == "berth/manual" || !check.command.empty() ||

@@ -27,6 +27,12 @@ Json parse_documents(const std::string& file, const std::string& text) {
   }
 }
 
+std::string valid_text(const std::string& bytes) {
+  std::string text = Json::parse(Json(bytes).dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::erase(text, '\0');
+  return text;
+}
+
 int line_of(const std::string& text, const Path& path) {
   return is_json(text) ? json_line(text, path) : yaml_line(text, path);
 }

@@ -24,4 +24,7 @@ int line_of(const std::string& text, const Path& path);
 
 std::string to_yaml(const Json& value);
 
+/// With U+FFFD for whatever is not UTF-8.
+std::string valid_text(const std::string& bytes);
+
 }  // namespace berth::manifests

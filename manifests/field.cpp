@@ -8,14 +8,14 @@
 namespace berth::manifests {
 namespace {
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 80;
   const Json shown = text.size() > longest ? cat(text.substr(0, longest), "...") : std::string(text);
   return shown.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string not_a_name(std::string_view text, const Grammar& grammar) {
-  return cat(quoted(text), " is not valid here; use ", grammar.description);
+  return cat(in_quotes(text), " is not valid here; use ", grammar.description);
 }
 
 }  // namespace
@@ -115,7 +115,7 @@ std::vector<std::string> Field::texts(const Grammar* grammar) const {
 std::int64_t Field::long_integer(std::int64_t least) const {
   const std::string written = text();
   const auto number = parse_integer(written);
-  if (!number) fail(cat(quoted(written), " is not a whole number"));
+  if (!number) fail(cat(in_quotes(written), " is not a whole number"));
   if (*number < least) fail(cat("must be at least ", least));
   *value_ = *number;
   return *number;
@@ -135,7 +135,7 @@ bool Field::boolean() const {
   const std::string word = text();
   const bool yes = contains(std::array{"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}, word);
   const bool no = contains(std::array{"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}, word);
-  if (!yes && !no) fail(cat(quoted(word), " is neither true nor false"));
+  if (!yes && !no) fail(cat(in_quotes(word), " is neither true nor false"));
   *value_ = yes;
   return yes;
 }
@@ -144,7 +144,7 @@ double Field::real() const {
   const std::string written = text();
   double number = 0;
   const auto [end, error] = std::from_chars(written.data(), written.data() + written.size(), number);
-  if (error != std::errc() || *end != '\0' || !std::isfinite(number)) fail(cat(quoted(written), " is not a number"));
+  if (error != std::errc() || *end != '\0' || !std::isfinite(number)) fail(cat(in_quotes(written), " is not a number"));
   *value_ = number;
   return number;
 }
@@ -152,7 +152,7 @@ double Field::real() const {
 engine::Quantity Field::quantity() const {
   const std::string written = text();
   const auto parsed = engine::Quantity::parse(written);
-  if (!parsed) fail(cat(quoted(written), " is not a quantity, such as 2, 500m or 16Gi"));
+  if (!parsed) fail(cat(in_quotes(written), " is not a quantity, such as 2, 500m or 16Gi"));
   // Past 64 bits the value may have been cut short, and the user's own text says more.
   if (parsed->fits_amount("")) *value_ = parsed->text();
   return *parsed;
@@ -166,7 +166,7 @@ engine::Quantity Field::non_negative_quantity() const {
 
 engine::Time Field::time() const {
   const auto parsed = engine::parse_time(text());
-  if (!parsed) fail(cat(quoted(text()), " is not a time, such as 2030-01-31T09:00:00Z"));
+  if (!parsed) fail(cat(in_quotes(text()), " is not a time, such as 2030-01-31T09:00:00Z"));
   *value_ = engine::format_time(*parsed);
   return *parsed;
 }
@@ -175,7 +175,7 @@ std::optional<engine::Time> Field::optional_time() const { return value_ ? std::
 
 engine::Duration Field::duration() const {
   const auto parsed = engine::parse_duration(text());
-  if (!parsed) fail(cat(quoted(text()), " is not a duration, such as 90s or 1h30m"));
+  if (!parsed) fail(cat(in_quotes(text()), " is not a duration, such as 90s or 1h30m"));
   check(*parsed >= engine::Duration(0), "must not be negative");
   return *parsed;
 }
@@ -183,7 +183,7 @@ engine::Duration Field::duration() const {
 std::size_t Field::one_of(std::span<const std::string_view> names) const {
   const std::string word = text();
   const auto found = std::ranges::find(names, word);
-  if (found == names.end()) fail(cat(quoted(word), " is not one of ", join(names, ", ")));
+  if (found == names.end()) fail(cat(in_quotes(word), " is not one of ", join(names, ", ")));
   return static_cast<std::size_t>(found - names.begin());
 }
 
@@ -222,7 +222,7 @@ void Field::rename(std::string_view from, std::string_view to) const {
 }
 
 std::string Distinct::add(const Field& field, std::string name) {
-  if (!seen_.insert(name).second) field.fail(cat(quoted(name), " appears twice"));
+  if (!seen_.insert(name).second) field.fail(cat(in_quotes(name), " appears twice"));
   return name;
 }
 

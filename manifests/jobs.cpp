@@ -93,8 +93,7 @@ void job_set_to_workload(const Field& job_set) {
   std::vector<Translation> parts;
   for (const Field& entry : spec["replicatedJobs"].items(1, 18)) {
     entry.expect({"name", "replicas", "template"}, {"dependsOn", "groupName"});
-    std::string name = entry["name"].text();
-    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const std::string name = lowercase(entry["name"].text());
     const int replicas = entry.with_default("replicas", 1).integer(0, most_pods);
     Json& pod_set = parts.emplace_back(translate(entry["template"].required()["spec"], name, replicas, true)).pod_set;
     if (!pod_set.contains("topologyRequest")) continue;

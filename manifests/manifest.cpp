@@ -38,17 +38,19 @@ std::string path_text(const Path& path) {
 
 [[noreturn]] void refuse_at(const File& file, Path place, std::string_view object, const Path& field, std::string_view message) {
   place.insert(place.end(), field.begin(), field.end());
-  throw Error(Error::Code::Invalid, cat(file.name, ":", line_of(file.text, place), ": ", object, object.empty() ? "" : ": ",
+  // Text that berth wrote itself has no name, and its lines mean nothing to the user.
+  const std::string where = file.name.empty() ? "" : cat(file.name, ":", line_of(file.text, place), ": ");
+  throw Error(Error::Code::Invalid, cat(where, object, object.empty() ? "" : ": ",
                                         path_text(field), field.empty() ? "" : ": ", message));
 }
 
-void read_metadata(const Field& object, Manifest& manifest) {
+void read_metadata(const Field& object, const std::string& space, Manifest& manifest) {
   const Kind kind = manifest.key.kind;
   const Field metadata = kind == Kind::Configuration ? object.map_at("metadata") : object["metadata"].required();
   metadata.expect({"name", "generateName", "namespace", "uid", "creationTimestamp", "deletionTimestamp", "generation",
                    "labels", "annotations", "resourceVersion", "managedFields", "ownerReferences", "finalizers",
                    "selfLink", "deletionGracePeriodSeconds"});
-  if (is_namespaced(kind)) manifest.key.name.space = metadata.with_default("namespace", "default").text(dns_label);
+  if (is_namespaced(kind)) manifest.key.name.space = metadata.with_default("namespace", space).text(dns_label);
   if (kind != Kind::Configuration) {
     const Grammar& grammar = kind == Kind::Namespace ? dns_label : subdomain;
     if (metadata["name"].optional_text().empty() && metadata["generateName"]) {
@@ -99,8 +101,8 @@ bool is_variant(const Field& object) {
 
 class FileReader {
  public:
-  FileReader(const File& file, Purpose purpose, WorkloadReader& workloads, Manifests& result)
-      : file_(file), purpose_(purpose), workloads_(workloads), result_(result) {}
+  FileReader(const File& file, Purpose purpose, const std::string& space, WorkloadReader& workloads, Manifests& result)
+      : file_(file), purpose_(purpose), space_(space), workloads_(workloads), result_(result) {}
 
   void read_all(Json& list, const Path& above) {
     for (std::size_t i = 0; i < list.size(); ++i) {
@@ -147,7 +149,7 @@ class FileReader {
     const auto kind = identify(object, reading);
     if (!kind || (kind == Kind::Workload && is_variant(object))) return false;
     manifest.key.kind = *kind;
-    read_metadata(object, manifest);
+    read_metadata(object, space_, manifest);
     if (purpose_ == Purpose::Delete) {
       object["metadata"]["name"].check(manifest.generate_name.empty(), "is required for deleting");
     } else if (kind != Kind::Workload) {
@@ -162,6 +164,7 @@ class FileReader {
 
   const File& file_;
   Purpose purpose_;
+  const std::string& space_;
   WorkloadReader& workloads_;
   Manifests& result_;
 };
@@ -172,12 +175,12 @@ void Manifest::refuse(std::string_view field, std::string_view message) const {
   refuse_at(*file, path, key.text(), field.empty() ? Path() : split(field, '.'), message);
 }
 
-Manifests read_manifests(const std::vector<File>& files, Purpose purpose) {
+Manifests read_manifests(const std::vector<File>& files, Purpose purpose, const std::string& space) {
   Manifests result;
   WorkloadReader workloads;
   for (const File& file : files) {
     Json documents = parse_documents(file.name, file.text);
-    FileReader(file, purpose, workloads, result).read_all(documents, {});
+    FileReader(file, purpose, space, workloads, result).read_all(documents, {});
   }
   return result;
 }

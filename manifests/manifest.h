@@ -1,5 +1,7 @@
 #pragma once
 
+#include <berth/requests.h>
+
 #include <memory>
 #include <optional>
 #include <set>
@@ -14,11 +16,6 @@ namespace berth::manifests {
 inline constexpr std::string_view kueue_version = "kueue.x-k8s.io/v1beta2";
 
 std::string_view api_version_of(engine::Kind kind);
-
-struct File {
-  std::string name;
-  std::string text;
-};
 
 /// A definition, with the document from which it can be read again.
 struct WrittenDefinition {
@@ -69,7 +66,8 @@ struct Manifests {
 };
 
 /// All objects of the files, which must outlive the result. Throws berth::Error at the first fault.
-Manifests read_manifests(const std::vector<File>& files, Purpose purpose);
+/// `space` is the namespace of those that name none.
+Manifests read_manifests(const std::vector<File>& files, Purpose purpose, const std::string& space);
 
 /// Reads a stored document again.
 engine::Object parse_object(engine::Kind kind, const std::string& document);

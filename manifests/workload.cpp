@@ -14,7 +14,7 @@ namespace {
 
 constexpr auto priority_class_groups = named("kueue.x-k8s.io", "scheduling.k8s.io");
 
-void upgrade(const Field& spec) {
+void upgrade_priority(const Field& spec) {
   const std::string name = spec["priorityClassName"].optional_text();
   if (const Field source = spec["priorityClassSource"]; !name.empty() && !source.optional_text().empty()) {
     const auto kind = source.one_of(named("kueue.x-k8s.io/workloadpriorityclass", "scheduling.k8s.io/priorityclass"));
@@ -25,7 +25,7 @@ void upgrade(const Field& spec) {
   spec.erase("priorityClassSource");
 }
 
-void read_priority_class(const Field& reference, WorkloadSpec& spec) {
+void read_class_reference(const Field& reference, WorkloadSpec& spec) {
   reference.expect({"group", "kind", "name"});
   spec.priority_class = reference["name"].text(subdomain);
   spec.priority_class_kind = reference["kind"].choice<PriorityClassKind>();
@@ -52,7 +52,7 @@ WorkloadManifest WorkloadReader::read(const Field& object) {
   expect_spec_and_status(object);
   const Field metadata = object["metadata"];
   const Field field = object["spec"].required();
-  if (object.reading().old_version) upgrade(field);
+  if (object.reading().old_version) upgrade_priority(field);
   field.expect({"queueName", "priority", "priorityClassRef", "active", "maximumExecutionTimeSeconds", "podSets",
                 "preemptionGates"});
 
@@ -64,7 +64,7 @@ WorkloadManifest WorkloadReader::read(const Field& object) {
   spec.priority = field["priority"].optional_integer().value_or(0);
   spec.active = field["active"].boolean_or(true);
   spec.definition = {read.written, &read.written->definition};
-  if (const Field reference = field["priorityClassRef"]) read_priority_class(reference, spec);
+  if (const Field reference = field["priorityClassRef"]) read_class_reference(reference, spec);
   if (const Field limit = field["maximumExecutionTimeSeconds"]) spec.time_limit = Seconds(limit.integer(1));
 
   if (!object.reading().importing) return read;

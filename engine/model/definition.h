@@ -78,6 +78,7 @@ constexpr auto names_of(Origin) { return named("Workload", "Command", "Job", "Jo
 
 struct RunPolicy {
   Origin origin = Origin::Workload;
+  Labels base_environment;
   std::string env_file;
 };
 

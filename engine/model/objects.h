@@ -56,6 +56,7 @@ struct AdmissionCheck {
   std::string controller;
   bool active = false;
   std::vector<std::string> command;  ///< The program that gives the verdict, if the server is to run one.
+  Duration timeout = std::chrono::minutes(10);
 };
 
 struct PriorityClass {

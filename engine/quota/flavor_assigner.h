@@ -33,6 +33,7 @@ struct Attempt {
   const Assignment* pinned = nullptr;  ///< Only its flavors may be chosen.
   bool may_preempt = true;
   bool earlier_victims_gone = false;
+  bool site_to_itself = false;  ///< All quota up to the ceiling counts as free.
   std::vector<FlavorNote>* notes = nullptr;
 
   [[nodiscard]] Victims find_victims(const Usage& usage, std::vector<PairId> contested, const GangPlan* gangs) const;

@@ -40,6 +40,7 @@ Rating rate_by_preemption(const Attempt& attempt, PairId pair, Amount amount) {
 Rating rate(const Attempt& attempt, PairId pair, Amount amount) {
   const ClusterQueueSnapshot& queue = attempt.queue;
   if (amount > queue.cells[pair].ceiling) return {Grade::Impossible};
+  if (attempt.site_to_itself) return {};
   const Borrowing borrowing = queue.borrowing(pair, amount);
   if (amount <= queue.available(pair)) return {Grade::Fit, borrowing.level};
   if (amount <= queue.cells[pair].nominal || borrowing.contained || may_preempt_while_borrowing(attempt)) {

@@ -18,7 +18,7 @@ struct Cover {
 };
 
 /// Domains of the preferred level that share a parent, and the fewest slices that each domain used there would get.
-struct Family {
+struct Siblings {
   IdRange members;
   std::int64_t threshold = 0;
   std::int64_t members_needed = 0;
@@ -86,7 +86,7 @@ class Balancer {
   }
 
   /// Leaves the family's figures pruned to the threshold that it returns.
-  std::optional<Family> assess(IdRange members) {
+  std::optional<Siblings> assess(IdRange members) {
     const auto fine = cover(tree_.below(members, preferred_, balanced_).ids());
     if (!fine) return std::nullopt;
     std::int64_t threshold = slices_ / fine->size();
@@ -101,13 +101,13 @@ class Balancer {
       coarse = cover(members.ids());
     }
     if (!coarse || threshold == 0) return std::nullopt;
-    return Family{members, threshold, coarse->size()};
+    return Siblings{members, threshold, coarse->size()};
   }
 
-  std::optional<Family> best_family() {
+  std::optional<Siblings> best_family() {
     if (preferred_ == 0) return assess(tree_.domains(0));
-    const auto merit = [](const Family& family) { return std::pair(family.threshold, -family.members_needed); };
-    std::optional<Family> best;
+    const auto merit = [](const Siblings& family) { return std::pair(family.threshold, -family.members_needed); };
+    std::optional<Siblings> best;
     for (const DomainId parent : tree_.domains(preferred_ - 1).ids()) {
       const auto family = assess(tree_.children(parent));
       if (family && (!best || merit(*family) > merit(*best))) best = family;

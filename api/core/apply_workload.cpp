@@ -1,0 +1,93 @@
+#include "api/core/operations.h"
+#include "engine/commands.h"
+#include "manifests/definition.h"
+#include "storage/load.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+using manifests::Manifest;
+
+namespace {
+
+void warn_once(Applied& result, std::string warning) {
+  if (!contains(result.warnings, warning)) result.warnings.push_back(std::move(warning));
+}
+
+/// Stores the definition, and fills in what the spec leaves to the site.
+void complete_spec(Core& core, Manifest& manifest, Applied& result) {
+  const Objects& objects = core.state().objects();
+  WorkloadSpec& spec = manifest.workload->workload.spec;
+  spec.definition = core.definitions().intern(*manifest.workload->written);
+  if (manifest.workload->gives_priority) return;
+
+  const Origin origin = spec.definition->run.origin;
+  if (origin != Origin::Workload && spec.priority_class.empty() && objects.priority_classes.contains("default")) {
+    spec.priority_class = "default";
+  }
+  if (spec.priority_class.empty() || spec.priority_class_kind != PriorityClassKind::WorkloadPriorityClass) return;
+  if (const PriorityClass* named = lookup(objects.priority_classes, spec.priority_class)) {
+    spec.priority = named->value;
+  } else {
+    warn_once(result, cat("WorkloadPriorityClass ", spec.priority_class, " does not exist; until it does, its priority is 0"));
+  }
+}
+
+void default_queue(const Objects& objects, const Manifest& manifest) {
+  WorkloadSpec& spec = manifest.workload->workload.spec;
+  if (spec.queue.empty() && spec.definition->run.origin != Origin::Workload &&
+      objects.local_queues.contains({manifest.key.name.space, "default"})) {
+    spec.queue = "default";
+  }
+}
+
+}  // namespace
+
+const Workload& create_workload(Core& core, Manifest& manifest, bool importing, Applied& result) {
+  State& state = core.state();
+  complete_spec(core, manifest, result);
+  default_queue(state.objects(), manifest);
+  if (!manifest.uid.empty() && storage::find_workload_by_uid(core.sql(), manifest.uid)) {
+    manifest.refuse("metadata.uid", "another workload has had this uid");
+  }
+
+  Workload workload = std::move(manifest.workload->workload);
+  workload.id = core.next_workload_id();
+  workload.name = manifest.key.name;
+  workload.uid = manifest.uid.empty() ? core.new_uid() : manifest.uid;
+  workload.created_at = manifest.created_at.value_or(state.now());
+  workload.generation = manifest.generation;
+  if (workload.submitted_by.empty()) workload.submitted_by = core.signature().actor;
+  return importing ? restore(state, std::move(workload), !manifest.workload->exact) : submit(state, std::move(workload));
+}
+
+std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool importing, Applied& result) {
+  State& state = core.state();
+  const Workload* live = lookup(state.site().workloads, id);
+  const Workload old = live ? *live : storage::load_workload(core.sql(), core.definitions(), id);
+  if (!manifest.uid.empty() && manifest.uid != old.uid) manifest.refuse("metadata.uid", cat("cannot change from ", old.uid));
+  complete_spec(core, manifest, result);
+  default_queue(state.objects(), manifest);
+
+  // What the file leaves out stays as `berth hold` and `berth priority` have set it.
+  WorkloadSpec& spec = manifest.workload->workload.spec;
+  if (!manifest.workload->gives_active) spec.active = old.spec.active;
+  if (!manifest.workload->gives_priority && spec.priority_class == old.spec.priority_class) spec.priority = old.spec.priority;
+  if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
+  if (spec == old.spec && !(importing && live)) return "unchanged";
+
+  if (!live) manifest.refuse("metadata.name", "a workload of this name has finished; delete it first, or choose another name");
+  if (old.holds_quota() && spec.definition != old.spec.definition &&
+      !manifests::same_pod_sets(manifest.workload->written->document, core.definitions().document(old.spec.definition->id))) {
+    manifest.refuse("spec.podSets", "cannot change while the workload holds quota");
+  }
+  if (importing) {
+    overwrite(state, *live, std::move(manifest.workload->workload));
+  } else {
+    update(state, *live, std::move(spec));
+  }
+  return "configured";
+}
+
+}  // namespace berth::api

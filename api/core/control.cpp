@@ -1,0 +1,68 @@
+#include <nlohmann/json.hpp>
+
+#include "api/core/naming.h"
+#include "api/core/operations.h"
+#include "engine/commands.h"
+#include "engine/site_edit.h"
+#include "manifests/node_marks.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+void control_one(State& state, const Workload& workload, const Control& request) {
+  if (request.action == Control::Action::Cancel) return cancel(state, workload);
+  WorkloadSpec spec = workload.spec;
+  if (request.action == Control::Action::SetPriority) {
+    set_priority(spec, request.priority, state.objects());
+  } else {
+    spec.active = request.action == Control::Action::Release;
+  }
+  if (spec != workload.spec) change_spec(state, workload, std::move(spec));
+}
+
+}  // namespace
+
+void control(Core& core, const Control& request) {
+  std::vector<const Workload*> targets;
+  targets.reserve(request.workloads.size());
+  for (const Name& name : request.workloads) targets.push_back(&unfinished_workload(core, name));
+  for (const Workload* workload : targets) {
+    if (!workload->finished()) control_one(core.state(), *workload, request);
+  }
+}
+
+void control_nodes(Core& core, const NodeControl& request) {
+  using manifests::NodeMark;
+  const NodeMark mark = request.action == NodeControl::Action::Cordon  ? NodeMark::Cordoned
+                        : request.action == NodeControl::Action::Drain ? NodeMark::Drained
+                                                                       : NodeMark::None;
+  State& state = core.state();
+  SiteEdit edit;
+  for (const std::string& name : request.nodes) {
+    storage::StoredObject stored = existing_object(core, key_of(Kind::Node, {name}));
+    auto document = manifests::Json::parse(stored.document);
+    manifests::mark_node(document, mark);
+    if (std::exchange(stored.document, document.dump()) == stored.document) continue;
+    ++stored.generation;
+    const Object& node = edit.puts.emplace_back(stored.key.name, manifests::parse_object(Kind::Node, stored.document)).second;
+    storage::put_object(core.sql(), stored, node, core.signature());
+  }
+  edit_site(state, std::move(edit));
+}
+
+void report(Core& core, const Report& report) {
+  engine::report(core.state(), unfinished_workload(core, report.workload), static_cast<RunReport>(report.event), report.exit_code);
+}
+
+void answer(Core& core, const CheckAnswer& answer) {
+  constexpr std::size_t longest_message = 1024;
+  Answer given{answer.check, answer.option, static_cast<Verdict>(answer.verdict),
+               manifests::valid_text(shortened(answer.message, longest_message))};
+  if (answer.requeue_after_seconds) given.requeue_after = Seconds(std::max(0, *answer.requeue_after_seconds));
+  answer_check(core.state(), unfinished_workload(core, answer.workload), given);
+}
+
+}  // namespace berth::api

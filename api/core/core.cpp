@@ -1,0 +1,161 @@
+#include "api/core/core.h"
+
+#include <SQLiteCpp/Exception.h>
+#include <sys/random.h>
+
+#include <cstdio>
+
+#include "api/core/launches.h"
+#include "storage/load.h"
+#include "storage/records.h"
+#include "storage/save.h"
+
+namespace berth::api {
+namespace {
+
+using Access = storage::Store::Access;
+
+Error failure(const std::string& path, const SQLite::Exception& error) {
+  return {Error::Code::Unavailable, cat(path, ": ", error.what())};
+}
+
+}  // namespace
+
+Core::Core(const std::string& path) try : store_(path), definitions_(store_.sql()) {
+} catch (const SQLite::Exception& error) {
+  throw failure(path, error);
+}
+
+engine::Time Core::now() const {
+  return fixed_time_.value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()));
+}
+
+void Core::sign(std::string actor) {
+  signature_ = {now(), std::move(actor)};
+  if (state_) state_->begin(signature_.at, signature_.actor);
+}
+
+engine::State& Core::state() {
+  if (!state_) {
+    state_ = std::make_unique<engine::State>(storage::load_site(sql(), definitions_), signature_.at);
+    state_->begin(signature_.at, signature_.actor);
+    stored_revision_ = state_->revision();
+  }
+  return *state_;
+}
+
+void Core::drop_state() {
+  definitions_.forget();
+  state_.reset();
+}
+
+void Core::transact(Access access, const std::function<void()>& work) {
+  try {
+    if (store_.begin(access)) state_.reset();
+    in_transaction_ = true;
+    try {
+      work();
+      store_.commit();
+      in_transaction_ = false;
+    } catch (...) {
+      in_transaction_ = false;
+      store_.rollback();
+      if (access == Access::Write) drop_state();
+      uncommitted_ = {};
+      throw;
+    }
+  } catch (const SQLite::Exception& error) {
+    throw failure(store_.path().string(), error);
+  }
+}
+
+void Core::write_part(const std::function<void()>& work) {
+  const std::uint64_t revision = state_ ? state_->revision() : 0;
+  store_.begin_part();
+  try {
+    work();
+    flush();
+    store_.keep_part();
+  } catch (const Error&) {
+    // Most refusals come before any change, and must not cost a server its snapshot.
+    if (state_ && state_->revision() != revision) state_.reset();
+    definitions_.forget();
+    if (!store_.undo_part()) throw SQLite::Exception("the transaction was lost");
+    throw;
+  }
+}
+
+void Core::write(const std::string& actor, const std::function<void()>& work) {
+  if (in_transaction_) {
+    sign(actor);
+    return write_part(work);
+  }
+  transact(Access::Write, [&] {
+    sign(actor);
+    work();
+    flush();
+  });
+  Effects done = std::exchange(uncommitted_, {});
+  std::ranges::move(done.starts, std::back_inserter(committed_.starts));
+  std::ranges::move(done.stops, std::back_inserter(committed_.stops));
+  committed_.changed_uids.merge(done.changed_uids);
+}
+
+void Core::read(const std::function<void()>& work) {
+  if (in_transaction_) return work();
+  transact(Access::Read, [&] {
+    sign("");
+    work();
+  });
+}
+
+void Core::flush() {
+  if (!state_ || state_->revision() == stored_revision_) return;
+  const engine::Changes changes = state_->take_changes();
+  storage::save(sql(), changes, signature_.at);
+  stored_revision_ = state_->revision();
+  if (keeps_effects_) note_effects(changes);
+}
+
+void Core::note_effects(const engine::Changes& changes) {
+  for (const auto& [id, change] : changes.workloads) uncommitted_.changed_uids.insert(change.workload->uid);
+  Launcher launcher(state_->objects());
+  for (const auto& [workload, pod] : changes.pods) {
+    if (workload->status.runner != engine::Runner::Executor) continue;
+    if (pod.state == engine::PodState::Starting) uncommitted_.starts.push_back(launcher.launch(*workload, pod));
+    if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(pod_id(*workload, pod));
+  }
+}
+
+engine::WorkloadId Core::next_workload_id() {
+  const auto& unstored = state().site().workloads;
+  const std::int64_t newest = unstored.empty() ? 0 : static_cast<std::int64_t>(unstored.rbegin()->first);
+  return engine::WorkloadId{std::max(newest, storage::last_workload_id(sql())) + 1};
+}
+
+std::string Core::new_uid() {
+  const std::int64_t last = parse_integer(store_.setting("uid_clock")).value_or(0);
+  const std::int64_t tick = std::max(last + 1, std::int64_t{signature_.at.time_since_epoch().count()});
+  store_.set("uid_clock", cat(tick));
+  // The random half keeps apart the uids of different files, and of a file and its restored copy.
+  std::uint64_t chance = 0;
+  checked(getrandom(&chance, sizeof chance, 0), "make a uid");
+
+  std::array<char, 33> digits{};
+  std::snprintf(digits.data(), digits.size(), "%016lx%016lx", static_cast<std::uint64_t>(tick), chance);
+  std::string uid = digits.data();
+  for (const std::size_t dash : {8U, 13U, 18U, 23U}) uid.insert(dash, "-");
+  return uid;
+}
+
+std::string user_name(unsigned uid) {
+  // A static binary cannot load the modules through which getpwuid() sees the users of a directory.
+  std::array<char, 256> line{};
+  if (std::FILE* output = popen(cat("PATH=/usr/bin:/bin getent passwd ", uid).c_str(), "re")) {
+    if (!std::fgets(line.data(), line.size(), output)) line[0] = '\0';
+    pclose(output);
+  }
+  return line[0] == '\0' ? cat(uid) : split(line.data(), ':').front();
+}
+
+}  // namespace berth::api

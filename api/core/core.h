@@ -1,0 +1,80 @@
+#pragma once
+
+#include <berth/executor.h>
+
+#include <functional>
+#include <set>
+
+#include "engine/state.h"
+#include "storage/definitions.h"
+#include "storage/objects.h"
+#include "storage/store.h"
+
+namespace berth::api {
+
+/// What the world must be told, now that it is committed.
+struct Effects {
+  std::vector<Launch> starts;
+  std::vector<PodId> stops;
+  std::set<std::string> changed_uids;
+};
+
+/// The store, with the engine's state kept beside it. The store is the truth: the state is dropped whenever the two
+/// might differ, and loaded again when it is next needed.
+class Core {
+ public:
+  explicit Core(const std::string& path);
+
+  /// Runs `work` in a transaction and stores what it changed. Inside another write it is a part of that one, and
+  /// is undone alone if it throws.
+  void write(const std::string& actor, const std::function<void()>& work);
+
+  /// Runs `work` on one consistent view.
+  void read(const std::function<void()>& work);
+
+  // For use inside a transaction.
+  engine::State& state();
+  storage::Sql& sql() { return store_.sql(); }
+  storage::Definitions& definitions() { return definitions_; }
+  [[nodiscard]] const storage::Signature& signature() const { return signature_; }
+
+  /// Reads the clock, and sets whom the audit names from here on.
+  void sign(std::string actor);
+  engine::WorkloadId next_workload_id();
+
+  /// Each sorts after all that were made before it.
+  std::string new_uid();
+
+  /// Stores the engine's changes now, so that queries see them. The work must not refuse anything after that.
+  void flush();
+
+  storage::Store& store() { return store_; }
+  void stop_clock(std::optional<engine::Time> at) { fixed_time_ = at; }
+  [[nodiscard]] engine::Time now() const;
+
+  /// From now on, commits leave effects to be taken.
+  void keep_effects() { keeps_effects_ = true; }
+  Effects take_effects() { return std::exchange(committed_, {}); }
+
+ private:
+  void transact(storage::Store::Access access, const std::function<void()>& work);
+  void write_part(const std::function<void()>& work);
+  void note_effects(const engine::Changes& changes);
+  void drop_state();
+
+  storage::Store store_;
+  storage::Definitions definitions_;
+  std::unique_ptr<engine::State> state_;
+  std::uint64_t stored_revision_ = 0;
+  std::optional<engine::Time> fixed_time_;
+  storage::Signature signature_;
+  bool in_transaction_ = false;
+  bool keeps_effects_ = false;
+  Effects uncommitted_;
+  Effects committed_;
+};
+
+/// The name of a user, or the number if there is none.
+std::string user_name(unsigned uid);
+
+}  // namespace berth::api

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <berth/executor.h>
+
+#include "engine/model/site.h"
+
+namespace berth::api {
+
+PodId pod_id(const engine::Workload& workload, const engine::Pod& pod);
+
+/// Describes pods to an executor. It looks at the assignment and the pods' rows, never at a Topology.
+class Launcher {
+ public:
+  explicit Launcher(const engine::Objects& objects) : objects_(objects) {}
+
+  Launch launch(const engine::Workload& workload, const engine::Pod& pod);
+
+ private:
+  Environment variables(const engine::Workload& workload, const engine::Pod& pod);
+
+  const engine::Objects& objects_;
+
+  /// The same for all pods of a pod set, and long.
+  std::map<std::pair<engine::WorkloadId, std::size_t>, std::string> node_lists_;
+};
+
+}  // namespace berth::api

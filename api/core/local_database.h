@@ -1,0 +1,68 @@
+#pragma once
+
+#include <berth/database.h>
+
+#include "api/core/scheduler.h"
+
+namespace berth::api {
+
+/// Each call is a transaction around one of the operations.
+class LocalDatabase final : public Database {
+ public:
+  explicit LocalDatabase(const std::string& path) : core_(path), scheduler_(core_) {}
+
+  Core& core() { return core_; }
+  Scheduler& scheduler() { return scheduler_; }
+
+  /// Whom the audit names for the calls that follow. At first it is this process's user.
+  void act_as(std::string actor) { actor_ = std::move(actor); }
+
+  Applied apply(const Apply& request) override;
+  Applied remove(const Delete& request) override;
+  Submitted submit(const Job& job) override;
+  void control(const Control& request) override;
+  void control_nodes(const NodeControl& request) override;
+  void report(const Report& report) override;
+  void answer(const CheckAnswer& answer) override;
+  CycleReport cycle(const Cycle& request) override;
+  std::string get(const Query& query) override;
+  std::string describe(const Query& query) override;
+  std::string export_all() override;
+  std::vector<WorkloadRecord> workloads(const Query& query) override;
+  WorkloadRecord await_change(const WorkloadRecord& seen) override;
+  std::vector<PodRecord> pods(const std::string& workload_uid) override;
+  std::vector<EventRecord> events(const EventQuery& query) override;
+  Top top() override;
+  Explanation why(const Name& workload) override;
+  std::string pods_folder() override;
+  void set_clock(const std::string& now) override;
+  CycleReport drive(Executor& executor) override;
+  bool wants_background_server() override;
+
+  /// The present record, if it is not as `seen`.
+  std::optional<WorkloadRecord> changed_record(const WorkloadRecord& seen);
+
+ private:
+  void write(const std::function<void()>& work);
+  engine::WorkloadId workload_with_uid(const std::string& uid);
+
+  template <class Work>
+  auto written(const Work& work) {
+    decltype(work()) result;
+    write([&] { result = work(); });
+    return result;
+  }
+
+  template <class Work>
+  auto read(const Work& work) {
+    decltype(work()) result{};
+    core_.read([&] { result = work(); });
+    return result;
+  }
+
+  Core core_;
+  Scheduler scheduler_;
+  std::string actor_;
+};
+
+}  // namespace berth::api

@@ -1,0 +1,122 @@
+#include "api/core/naming.h"
+
+#include "manifests/names.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+ByName<KindName> kind_words() {
+  ByName<KindName> words{{"wl", {Kind::Workload}},
+                         {"cq", {Kind::ClusterQueue}},
+                         {"lq", {Kind::LocalQueue}},
+                         {"rf", {Kind::ResourceFlavor}},
+                         {"flavor", {Kind::ResourceFlavor}},
+                         {"ac", {Kind::AdmissionCheck}},
+                         {"ns", {Kind::Namespace}},
+                         {"no", {Kind::Node}},
+                         {"config", {Kind::Configuration}},
+                         {"topologies", {Kind::Topology}},
+                         {"priorityclass", {Kind::WorkloadPriorityClass}},
+                         {"job", {Kind::Workload, Origin::Job}},
+                         {"jobset", {Kind::Workload, Origin::JobSet}}};
+  for (const std::string_view name : names_of(Kind{})) words[lowercase(name)] = {from_name<Kind>(name).value()};
+  return words;
+}
+
+/// Splits at the commas that are not between brackets.
+std::vector<std::string> selector_terms(std::string_view text) {
+  std::vector<std::string> terms;
+  bool in_list = false;
+  for (const std::string& part : split(text, ',')) {
+    if (in_list) {
+      terms.back() += cat(",", part);
+    } else {
+      terms.push_back(part);
+    }
+    in_list = contains(terms.back(), '(') && !contains(terms.back(), ')');
+  }
+  return terms;
+}
+
+Requirement parse_term(std::string_view term) {
+  if (term.starts_with('!')) return {std::string(trim(term.substr(1))), Operator::DoesNotExist};
+  using Form = std::pair<std::string_view, Operator>;
+  for (const auto& [word, test] : {Form{"!=", Operator::NotIn}, Form{"==", Operator::In}, Form{"=", Operator::In},
+                                   Form{" notin ", Operator::NotIn}, Form{" in ", Operator::In}}) {
+    const auto at = term.find(word);
+    if (at == std::string_view::npos) continue;
+    std::string_view values = trim(term.substr(at + word.size()));
+    if (values.starts_with('(') && values.ends_with(')')) values = values.substr(1, values.size() - 2);
+    Requirement requirement{std::string(trim(term.substr(0, at))), test};
+    for (const std::string& value : split(values, ',')) requirement.values.emplace_back(trim(value));
+    return requirement;
+  }
+  return {std::string(term), Operator::Exists};
+}
+
+[[noreturn]] void missing(const ObjectKey& key) { throw Error(Error::Code::NotFound, cat(key.text(), " does not exist")); }
+
+}  // namespace
+
+KindName parse_kind(std::string_view word) {
+  static const ByName<KindName> words = kind_words();
+  const std::string given = lowercase(word.substr(0, word.find('.')));
+  for (const std::string_view plural : {"", "s", "es"}) {
+    const KindName* found = given.ends_with(plural) ? lookup(words, given.substr(0, given.size() - plural.size())) : nullptr;
+    if (found) return *found;
+  }
+  throw Error(Error::Code::Invalid, cat("there is no kind ", word, manifests::suggestion(given, names_of(Kind{}))));
+}
+
+ObjectKey key_of(Kind kind, const Name& name) {
+  return {kind, {is_namespaced(kind) ? name.space : "", kind == Kind::Configuration ? "" : name.name}};
+}
+
+LabelSelector parse_selector(std::string_view text) {
+  LabelSelector selector;
+  if (trim(text).empty()) return selector;
+  for (const std::string& term : selector_terms(text)) {
+    const Requirement& requirement = selector.requirements.emplace_back(parse_term(trim(term)));
+    if (!manifests::qualified_name.accepts(requirement.key) ||
+        !std::ranges::all_of(requirement.values, manifests::label_value.accepts)) {
+      throw Error(Error::Code::Invalid, cat("cannot read \"", term, "\" in the label selector; write key=value, ",
+                                            "key!=value, key, !key, or key in (a,b)"));
+    }
+  }
+  return selector;
+}
+
+storage::StoredObject existing_object(Core& core, const ObjectKey& key) {
+  auto stored = storage::find_object(core.sql(), key);
+  if (!stored) missing(key);
+  return std::move(*stored);
+}
+
+WorkloadId existing_workload(Core& core, const Name& name) {
+  const auto id = storage::find_workload(core.sql(), {name.space, name.name});
+  if (!id) missing(key_of(Kind::Workload, name));
+  return *id;
+}
+
+const Workload& unfinished_workload(Core& core, const Name& name) {
+  const Workload* workload = lookup(core.state().site().workloads, existing_workload(core, name));
+  if (workload && !workload->finished()) return *workload;
+  throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
+}
+
+void set_priority(WorkloadSpec& spec, const std::string& priority, const Objects& objects) {
+  const auto number = parse_integer(priority);
+  const PriorityClass* named = lookup(objects.priority_classes, priority);
+  if (number ? *number != static_cast<int>(*number) : !named) {
+    throw Error(Error::Code::Invalid, cat("priority ", priority, " is neither a 32-bit number nor a WorkloadPriorityClass"));
+  }
+  spec.priority = number ? static_cast<int>(*number) : named->value;
+  spec.priority_class = number ? "" : priority;
+  spec.priority_class_kind = PriorityClassKind::WorkloadPriorityClass;
+}
+
+}  // namespace berth::api

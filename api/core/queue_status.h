@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/state.h"
+#include "manifests/documents.h"
+#include "storage/objects.h"
+
+namespace berth::api {
+
+/// How many workloads a queue has, and what they hold.
+struct Occupants {
+  using Usage = std::map<std::pair<std::string, std::string>, engine::Amount>;  ///< By flavor and resource.
+
+  std::int64_t pending = 0;
+  std::int64_t reserving = 0;
+  std::int64_t admitted = 0;
+  Usage reserved;
+  Usage used;
+};
+
+/// The status of queues and cohorts, which is not stored but follows from the workloads.
+class QueueStatus {
+ public:
+  explicit QueueStatus(engine::State& state);
+
+  /// For a ClusterQueue, a LocalQueue or a Cohort.
+  manifests::Json of(const storage::StoredObject& stored);
+  const Occupants& of_cluster_queue(std::string_view name) { return cluster_queues_[std::string(name)]; }
+
+ private:
+  manifests::Json cluster_queue(const storage::StoredObject& stored);
+  manifests::Json local_queue(const storage::StoredObject& stored);
+
+  engine::State& state_;
+  ByName<Occupants> cluster_queues_;
+  std::map<engine::ScopedName, Occupants> local_queues_;
+};
+
+/// Only what an import needs in order to decide the same; null if there is nothing.
+manifests::Json remembered_status(const engine::Site& site, const engine::ObjectKey& key);
+
+}  // namespace berth::api

@@ -1,0 +1,55 @@
+#include "api/core/naming.h"
+#include "api/core/operations.h"
+#include "engine/commands.h"
+#include "engine/site_edit.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+std::vector<ObjectKey> keys_of(const Delete& request) {
+  std::vector<ObjectKey> keys;
+  for (const manifests::Manifest& manifest :
+       manifests::read_manifests(request.files, manifests::Purpose::Delete, request.space).items) {
+    keys.push_back(manifest.key);
+  }
+  for (const std::string& name : request.names) keys.push_back(key_of(parse_kind(request.kind).kind, {name, request.space}));
+  std::set<ObjectKey> seen;
+  std::erase_if(keys, [&](const ObjectKey& key) { return !seen.insert(key).second; });
+  return keys;
+}
+
+std::string remove_workload(Core& core, const ScopedName& name) {
+  const WorkloadId id = existing_workload(core, {name.name, name.space});
+  const Workload* workload = lookup(core.state().site().workloads, id);
+  if (!workload) {
+    storage::delete_finished(core.sql(), id, "", core.signature());
+    return "deleted";
+  }
+  engine::remove(core.state(), *workload);
+  return workload->finished() ? "deleted" : "stopping";
+}
+
+}  // namespace
+
+Applied remove(Core& core, const Delete& request) {
+  State& state = core.state();
+  Applied result;
+  SiteEdit edit;
+  for (const ObjectKey& key : keys_of(request)) {
+    result.changes.push_back({std::string(name_of(key.kind)), key.name.name, "deleted"});
+    if (key.kind == Kind::Workload) {
+      result.changes.back().action = remove_workload(core, key.name);
+    } else {
+      storage::delete_object(core.sql(), existing_object(core, key), core.signature());
+      edit.removals.push_back(key);
+    }
+  }
+  edit_site(state, std::move(edit));
+  return result;
+}
+
+}  // namespace berth::api

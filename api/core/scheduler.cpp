@@ -1,0 +1,123 @@
+#include "api/core/scheduler.h"
+
+#include "api/core/launches.h"
+#include "engine/commands.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+constexpr const char* actor = "scheduler";
+
+/// Admissions and evictions in one step of a server, after which clients get their turn.
+constexpr std::int64_t step_budget = 2000;
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+class Stopwatch {
+ public:
+  double lap_ms() {
+    const auto now = std::chrono::steady_clock::now();
+    return Milliseconds(now - std::exchange(last_, now)).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+/// Deletes the finished workloads whose time is up, and returns when the next one's will be.
+std::optional<Time> apply_retention(Core& core) {
+  const auto retention = core.state().objects().configuration.retain_finished;
+  if (!retention) return std::nullopt;
+  core.flush();
+  while (const auto oldest = storage::oldest_finished(core.sql())) {
+    if (oldest->second + *retention > core.signature().at) return oldest->second + *retention;
+    storage::delete_finished(core.sql(), oldest->first, "Retention", core.signature());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+CycleReport Scheduler::run(const CycleLimits& limits, const std::function<void()>& before) {
+  CycleReport report;
+  Stopwatch watch;
+  core_.write(actor, [&] {
+    core_.state();
+    report.load_ms = watch.lap_ms();
+    before();
+    const auto [progress, rounds, bound, settled] = run_cycle(core_.state(), limits);
+    report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled, {}, report.load_ms, watch.lap_ms()};
+    if (limits.rounds_only) return;
+    std::optional<Time> next = apply_retention(core_);
+    keep_earliest(next, next_deadline(core_.state()));
+    if (next) report.next_cycle_ms = Milliseconds(*next - core_.now()).count();
+  });
+  report.commit_ms = watch.lap_ms();
+  return report;
+}
+
+CycleReport Scheduler::cycle(const Cycle& request) {
+  return run({.rounds_only = request.rounds}, [] {});
+}
+
+void Scheduler::attach(Executor* executor) {
+  const std::string name = executor ? executor->name() : "none";
+  core_.write(actor, [&] {
+    const std::string former = core_.store().setting("executor");
+    if (former == name) return;
+    const auto live = std::ranges::count_if(core_.state().snapshot().holders(),
+                                            [](const auto& holder) { return holder.second->may_have_processes(); });
+    if (!former.empty() && live > 0) {
+      throw Error(Error::Code::Conflict, cat("the executor of this database is ", former, ", and it still has the pods of ",
+                                             counted(live, "workload"), "; let them end before changing to ", name));
+    }
+    core_.store().set("executor", name);
+  });
+  executor_ = executor;
+  core_.keep_effects();
+  if (executor_) core_.read([this] { announce_live_pods(); });
+}
+
+void Scheduler::announce_live_pods() {
+  Launcher launcher(core_.state().objects());
+  for (const auto& [uid, workload] : core_.state().snapshot().holders()) {
+    if (workload->status.runner != Runner::Executor) continue;
+    for (const Pod& pod : workload->status.pods) {
+      if (pod.state == PodState::Starting || pod.state == PodState::Running) executor_->start(launcher.launch(*workload, pod));
+      if (pod.state == PodState::Stopping) executor_->stop(pod_id(*workload, pod));
+    }
+  }
+}
+
+void Scheduler::take_in_events() {
+  for (const auto& [id, kind, at, exit_code] : events_) {
+    report_pod(core_.state(), {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, static_cast<PodReport::Kind>(kind),
+                               exit_code, std::chrono::floor<Duration>(at)});
+  }
+}
+
+CycleReport Scheduler::step(const std::function<void()>& requests) {
+  if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
+  const CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
+    // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
+    take_in_events();
+    core_.flush();
+    requests();
+    core_.sign(actor);
+  });
+  events_.clear();
+
+  Effects effects = core_.take_effects();
+  changed_uids_.merge(effects.changed_uids);
+  if (executor_) {
+    for (const Launch& launch : effects.starts) executor_->start(launch);
+    for (const PodId& pod : effects.stops) executor_->stop(pod);
+  }
+  return report;
+}
+
+}  // namespace berth::api

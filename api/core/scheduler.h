@@ -1,0 +1,40 @@
+#pragma once
+
+#include <berth/requests.h>
+
+#include "api/core/core.h"
+#include "engine/cycle.h"
+
+namespace berth::api {
+
+/// Runs cycles, and carries their decisions to an executor.
+class Scheduler {
+ public:
+  explicit Scheduler(Core& core) : core_(core) {}
+
+  /// Starts no process.
+  CycleReport cycle(const Cycle& request);
+
+  /// Refuses to take over from another executor while pods are live. Null stands for an outside launcher.
+  void attach(Executor* executor);
+  [[nodiscard]] bool attached_to(const Executor* executor) const { return executor_ == executor; }
+
+  /// One transaction: `requests`, the executor's reports, then a cycle of bounded size. Afterwards it tells the
+  /// executor. If it throws, the reports are kept for the next step.
+  CycleReport step(const std::function<void()>& requests);
+
+  /// The workloads that the steps since the last call have changed.
+  std::set<std::string> take_changed_uids() { return std::exchange(changed_uids_, {}); }
+
+ private:
+  CycleReport run(const engine::CycleLimits& limits, const std::function<void()>& before);
+  void take_in_events();
+  void announce_live_pods();
+
+  Core& core_;
+  Executor* executor_ = nullptr;
+  std::vector<PodEvent> events_;
+  std::set<std::string> changed_uids_;
+};
+
+}  // namespace berth::api

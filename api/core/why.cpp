@@ -1,0 +1,18 @@
+#include "api/core/naming.h"
+#include "api/core/operations.h"
+#include "engine/explain.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+Explanation why(Core& core, const Name& name) {
+  const engine::WorkloadId id = existing_workload(core, name);
+  const WorkloadRecord record = storage::workload_record(core.sql(), id).record;
+  if (record.finished()) {
+    return {record.state, record.reason, cat("it has finished", record.message.empty() ? "" : ": ", record.message)};
+  }
+  engine::Account account = engine::explain(core.state(), core.state().workload(id));
+  return {record.state, std::move(account.reason), std::move(account.summary), std::move(account.details)};
+}
+
+}  // namespace berth::api

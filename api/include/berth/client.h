@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "berth/error.h"
+#include "berth/requests.h"
+
+namespace berth {
+
+/// A site: either its file (see Database) or the server that owns it (see connect()).
+///
+/// Each call that writes is one transaction, on disk when it returns. Any call may throw Error, and then has changed
+/// nothing. Only cycle() schedules; a server also does so by itself after every change. Use a Client from one thread
+/// at a time, and never after fork().
+class Client {
+ public:
+  Client() = default;
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  virtual ~Client() = default;
+
+  /// Creates or updates all objects in the files, or none.
+  virtual Applied apply(const Apply& request) = 0;
+
+  /// Refuses to delete what is in use. A workload with processes is stopped, and goes when they have.
+  virtual Applied remove(const Delete& request) = 0;
+
+  /// On a database without a ClusterQueue, first describes this machine as a site of one.
+  virtual Submitted submit(const Job& job) = 0;
+
+  virtual void control(const Control& request) = 0;
+  virtual void control_nodes(const NodeControl& request) = 0;
+  virtual void report(const Report& report) = 0;
+  virtual void answer(const CheckAnswer& answer) = 0;
+
+  /// Applies what is due, admits, preempts and binds. It starts no process.
+  virtual CycleReport cycle(const Cycle& request) = 0;
+
+  /// JSON in Kueue's v1beta2 form: the object if the query has a name, else a List.
+  virtual std::string get(const Query& query) = 0;
+
+  /// As get() with a name, plus the key "derived": a workload's full paths, a flavor's nodes.
+  virtual std::string describe(const Query& query) = 0;
+
+  /// A JSON List of everything. Imported into an empty database, it gives one that decides the same.
+  virtual std::string export_all() = 0;
+
+  /// In order of creation.
+  virtual std::vector<WorkloadRecord> workloads(const Query& query) = 0;
+
+  /// Blocks until the state, the reason or the number of pod runs differs from `seen`. Without a server, it may return sooner.
+  virtual WorkloadRecord await_change(const WorkloadRecord& seen) = 0;
+
+  /// Every run of every pod of the workload with this uid; for an empty one, all pods that have not ended.
+  virtual std::vector<PodRecord> pods(const std::string& workload_uid) = 0;
+
+  /// The latest that match, oldest first.
+  virtual std::vector<EventRecord> events(const EventQuery& query) = 0;
+
+  virtual Top top() = 0;
+
+  /// Worked out now, by the code that decides.
+  virtual Explanation why(const Name& workload) = 0;
+
+  /// The folder beside the database in which the local executor keeps each pod's logs.
+  virtual std::string pods_folder() = 0;
+};
+
+/// `address` is "unix:" and the path of a server's socket. Nothing is sent until the first call.
+std::unique_ptr<Client> connect(const std::string& address);
+
+/// The address of the server that owns the file, if one does.
+std::optional<std::string> server_of(const std::string& database);
+
+std::string version();
+
+}  // namespace berth

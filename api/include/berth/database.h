@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "berth/client.h"
+#include "berth/executor.h"
+
+namespace berth {
+
+/// A site's SQLite file. Any number of processes may have it open; while a server runs, the others can only read.
+class Database : public Client {
+ public:
+  struct Options {
+    /// An RFC 3339 time at which to stop the clock. Empty means the real one.
+    std::string now;
+  };
+
+  /// Creates the file if it is missing, and migrates an older format.
+  static std::unique_ptr<Database> open(const std::string& path, const Options& options);
+  static std::unique_ptr<Database> open(const std::string& path) { return open(path, {}); }
+
+  /// As Options::now.
+  virtual void set_clock(const std::string& now) = 0;
+
+  /// One cycle that takes in the executor's reports and, once it is committed, tells the executor what to start and
+  /// to stop. The first call also tells it of all pods that should be running already.
+  virtual CycleReport drive(Executor& executor) = 0;
+
+  /// Whether this is the site of one that submit() made, with work that a server would do.
+  virtual bool wants_background_server() = 0;
+};
+
+}  // namespace berth

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "berth/records.h"
+
+namespace berth {
+
+using Environment = std::map<std::string, std::string>;
+
+/// One container of a pod.
+struct Program {
+  enum class Role : std::uint8_t {
+    Init,     ///< Runs to success before those after it start.
+    Sidecar,  ///< Starts in its turn, and is stopped when the main ones have ended.
+    Main,
+  };
+
+  std::string name;
+  Role role = Role::Main;
+  std::string image;
+  std::vector<std::string> command;  ///< Empty if only the image knows it.
+  std::string directory;
+  Environment environment;
+};
+
+/// All that is needed to run one pod.
+struct Launch {
+  PodId id;
+  Name workload;
+  std::string node;
+  std::vector<Program> programs;
+
+  /// Below each program's own variables lies the file, and below that these.
+  Environment base_environment;
+  std::string environment_file;
+  std::int64_t grace_seconds = 30;
+
+  /// It has been reported as started. If it cannot be found, it is lost and must not be started again.
+  bool started_before = false;
+};
+
+struct PodEvent {
+  enum class Kind : std::uint8_t {
+    Started,
+    Exited,
+    Lost,  ///< It is gone, and left no exit status.
+  };
+
+  PodId id;
+  Kind kind = Kind::Started;
+  std::chrono::system_clock::time_point at;
+  std::optional<int> exit_code;  ///< 128 + N after signal N. Nothing if it was stopped before it started.
+};
+
+/// Runs pods and says what became of them. It decides nothing. No call may block for long.
+///
+/// A pod's row is committed before the executor hears of it. After a crash the same pod is announced again, so both
+/// start() and stop() must be safe to repeat, across restarts too. Every pod must in the end get Exited or Lost.
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  /// The database remembers it, and refuses another executor while pods are live.
+  [[nodiscard]] virtual std::string name() const = 0;
+
+  virtual void start(const Launch& pod) = 0;
+
+  /// SIGTERM to all its processes, and SIGKILL after the grace period.
+  virtual void stop(const PodId& pod) = 0;
+
+  /// What has happened since the last call.
+  virtual std::vector<PodEvent> collect() = 0;
+
+  /// A file descriptor that is readable while collect() has something to return.
+  [[nodiscard]] virtual int descriptor() const = 0;
+};
+
+}  // namespace berth

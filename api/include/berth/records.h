@@ -1,0 +1,78 @@
+#pragma once
+
+// What queries return. Times are ISO 8601 UTC text, empty where there is none, as in the audit views.
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace berth {
+
+/// The name of an object. Kinds without namespaces ignore `space`.
+struct Name {
+  std::string name;
+  std::string space = "default";
+};
+
+struct WorkloadRecord {
+  Name name;
+  std::string uid;
+  std::string submitted_by;
+  std::string local_queue;
+  std::string cluster_queue;
+  int priority = 0;
+
+  /// Pending, Held, Reserved, Admitted, Running, Evicting, Succeeded, Failed, TimedOut or Cancelled.
+  std::string state;
+  std::string reason;
+  std::string message;
+  std::string created_at;
+  std::string admitted_at;
+  std::string finished_at;
+  std::optional<int> exit_code;  ///< That of the first pod that failed.
+  int evictions = 0;
+  int attempts = 0;
+  std::int64_t pod_runs = 0;  ///< How many have been bound, over all attempts.
+
+  [[nodiscard]] bool finished() const { return !finished_at.empty(); }
+};
+
+/// Names one run of one pod. It is never used twice.
+struct PodId {
+  std::string workload_uid;
+  int attempt = 0;
+  std::string pod_set;
+  int rank = 0;
+  int try_number = 1;
+
+  auto operator<=>(const PodId&) const = default;
+};
+
+struct PodRecord {
+  PodId id;
+  Name workload;
+  std::string node;    ///< Empty on a site without nodes.
+  std::string domain;  ///< The path of its leaf in the topology, such as "b1/r2/h7".
+  std::string devices;
+
+  /// Bound, Starting, Running, Stopping, Succeeded, Failed, Stopped or Lost.
+  std::string state;
+  std::optional<int> exit_code;
+  std::string started_at;
+  std::string ended_at;
+};
+
+struct EventRecord {
+  std::int64_t seq = 0;
+  std::string at;
+  std::string actor;
+  std::string kind;
+  Name name;
+  std::string uid;
+  std::string action;
+  std::string reason;
+  std::string detail;  ///< JSON.
+};
+
+}  // namespace berth

@@ -1,0 +1,189 @@
+#pragma once
+
+// The arguments and results of Client's calls.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "berth/records.h"
+
+namespace berth {
+
+/// JSON, or YAML with any number of documents. The name is only for messages.
+struct File {
+  std::string name;
+  std::string text;
+};
+
+struct Apply {
+  std::vector<File> files;
+  std::string space = "default";  ///< For objects that name no namespace.
+  bool keep_status = false;       ///< An import: uids, times and status are taken as given.
+  bool force = false;             ///< Allows a change of a Topology that evicts workloads.
+};
+
+/// The objects in the files, and those of `kind` with these names.
+struct Delete {
+  std::vector<File> files;
+  std::string space = "default";
+  std::string kind;
+  std::vector<std::string> names;
+};
+
+struct Applied {
+  struct Change {
+    std::string kind;
+    std::string name;
+    std::string action;  ///< created, configured, unchanged, deleted, or stopping (deleted once its pods are gone).
+  };
+
+  std::vector<Change> changes;
+  std::vector<std::string> warnings;
+};
+
+/// A command to run as a gang of like pods. A level is a label key, or any ending of one that is unambiguous.
+struct Job {
+  struct Slice {
+    std::string level;
+    int size = 1;
+  };
+
+  Name name;  ///< One is made up if it is empty.
+  std::string queue = "default";
+  std::vector<std::string> command;
+  std::string directory;
+  std::map<std::string, std::string> base_environment;  ///< Overridden by the file, and that by `environment`.
+  std::string environment_file;                         ///< Read when a pod starts; its content is not stored.
+  std::map<std::string, std::string> environment;
+  int pods = 1;
+  std::map<std::string, std::string> resources{{"cpu", "1"}};  ///< Quantities, for each pod.
+  std::vector<std::string> flavors;
+  std::string priority;  ///< A number, or the name of a WorkloadPriorityClass.
+  std::optional<int> time_limit_seconds;
+  int grace_seconds = 30;
+  std::string required_level;
+  std::string preferred_level;
+  std::vector<Slice> slices;  ///< Outermost first.
+
+  /// The submitter is going to wait, so refuse the job if nothing would run it.
+  bool attended = false;
+};
+
+struct Submitted {
+  WorkloadRecord workload;
+  std::vector<std::string> warnings;
+};
+
+struct Control {
+  enum class Action : std::uint8_t { Cancel, Hold, Release, SetPriority };
+
+  Action action = Action::Cancel;
+  std::vector<Name> workloads;
+  std::string priority;  ///< As in Job.
+};
+
+/// From a launcher that starts whole workloads. One that has started holds its quota until one of the other three.
+struct Report {
+  enum class Event : std::uint8_t { Started, Stopped, Succeeded, Failed };
+
+  Name workload;
+  Event event = Event::Started;
+  std::optional<int> exit_code;
+};
+
+struct CheckAnswer {
+  enum class Verdict : std::uint8_t { Pending, Ready, Retry, Rejected };
+
+  Name workload;
+  std::string check;
+  Verdict verdict = Verdict::Ready;
+  std::string option;  ///< Needed only if several options await the check.
+  std::string message;
+  std::optional<int> requeue_after_seconds;
+};
+
+struct NodeControl {
+  enum class Action : std::uint8_t {
+    Cordon,    ///< No new pods.
+    Drain,     ///< No new pods, and those on it are moved.
+    Uncordon,  ///< Undoes either.
+  };
+
+  Action action = Action::Cordon;
+  std::vector<std::string> nodes;
+};
+
+struct Cycle {
+  /// At most so many rounds of admission and nothing else: no timers, releases or binding.
+  std::optional<std::int64_t> rounds;
+};
+
+struct CycleReport {
+  std::int64_t rounds = 0;
+  std::int64_t reserved = 0;
+  std::int64_t evicted = 0;
+  std::int64_t repaired = 0;
+  std::int64_t bound = 0;  ///< Pods.
+  bool settled = false;    ///< Another round would change nothing.
+
+  /// How long until time alone calls for another cycle.
+  std::optional<double> next_cycle_ms;
+  double load_ms = 0;
+  double decide_ms = 0;
+  double commit_ms = 0;
+};
+
+struct Query {
+  std::string kind = "Workload";  ///< In any case, singular or plural, or short: wl, cq, lq, rf.
+  std::string name;               ///< Empty means all.
+  std::string space = "default";  ///< Empty means all.
+  std::string selector;           ///< On labels, as in "team=vision,tier!=test".
+};
+
+struct EventQuery {
+  std::string kind;  ///< Each that is empty matches anything.
+  std::string name;
+  std::string space;
+  std::int64_t most = 1000;
+};
+
+/// An amount of a resource, as a quantity.
+struct Use {
+  std::string resource;
+  std::string used;
+  std::string capacity;  ///< For a queue, its nominal quota.
+  std::string free;      ///< For a queue, what it could take now, borrowing included.
+};
+
+struct Top {
+  struct Queue {
+    std::string name;
+    std::string cohort;
+    std::int64_t pending = 0;
+    std::int64_t admitted = 0;
+    std::vector<std::pair<std::string, Use>> uses;  ///< By flavor.
+  };
+
+  struct Domain {
+    std::string flavor;
+    std::string level;
+    std::string path;
+    std::vector<Use> uses;
+  };
+
+  std::vector<Queue> queues;
+  std::vector<Domain> domains;  ///< Each before those within it.
+};
+
+/// Why a workload is as it is, in plain words.
+struct Explanation {
+  std::string state;
+  std::string reason;
+  std::string summary;
+  std::vector<std::string> details;
+};
+
+}  // namespace berth

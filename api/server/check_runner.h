@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "api/core/check_tasks.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace berth::api {
+
+/// Runs the programs of `berth/command` checks beside the scheduler. Nothing of this is stored: a check stays Pending
+/// until its verdict is committed, so after a restart its program runs again.
+class CheckRunner {
+ public:
+  using Input = std::function<std::string(const CheckTask&)>;
+  using Finished = std::function<void(const CheckTask&, const CheckAnswer&)>;
+
+  static constexpr std::size_t most_at_once = 16;
+
+  CheckRunner(boost::asio::io_context& context, Input input, Finished finished);
+  CheckRunner(const CheckRunner&) = delete;
+  CheckRunner& operator=(const CheckRunner&) = delete;
+  ~CheckRunner();
+
+  /// Stops the programs that are no longer wanted, and starts the first of the others as far as there is room.
+  void follow(const std::vector<CheckTask>& wanted);
+
+ private:
+  class Run;
+
+  boost::asio::io_context& context_;
+  Input input_;
+  Finished finished_;
+  std::map<CheckTask::Key, std::shared_ptr<Run>> runs_;
+};
+
+}  // namespace berth::api

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/model/digest.h"
+#include "engine/model/text.h"
+
+namespace berth::engine {
+
+/// "WORKLOAD-option-NAME". If that is too long for a name, the workload's part is cut and followed by a hash of the
+/// uncut name, so that it stays unique and repeatable.
+inline std::string option_full_name(std::string_view workload, std::string_view option) {
+  constexpr std::size_t longest = 253;
+  std::string whole = cat(workload, "-option-", option);
+  if (whole.size() <= longest) return whole;
+  const std::string ending = cat("-", Digest().bytes(whole).value() % 10'000'000'000U, "-option-", option.substr(0, 200));
+  return cat(workload.substr(0, longest - ending.size()), ending);
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,165 @@
+#include "executors/local/local_executor.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <span>
+
+#include "executors/local/launch_codec.h"
+#include "executors/local/processes.h"
+#include "executors/local/supervisor.h"
+
+namespace berth::local {
+namespace {
+
+using Kind = PodEvent::Kind;
+using Clock = std::chrono::system_clock;
+
+/// Null if no supervisor is reading.
+Descriptor open_control(const PodFolder& folder) {
+  Descriptor control(open(folder.control().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!control && errno != ENXIO && errno != ENOENT) checked(-1, "open " + folder.control().string());
+  return control;
+}
+
+/// Above the numbers that a supervisor gets, so that handing over one cannot overwrite another.
+Descriptor moved_up(const Descriptor& descriptor, const std::string& what) {
+  return Descriptor(checked(fcntl(checked(descriptor.get(), what), F_DUPFD_CLOEXEC, launch_descriptor + 1), what));
+}
+
+pid_t spawn_detached(std::vector<std::string> command, int control, int launch) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+  }
+  posix_spawn_file_actions_adddup2(&files, control, control_descriptor);
+  posix_spawn_file_actions_adddup2(&files, launch, launch_descriptor);
+  posix_spawn_file_actions_addclosefrom_np(&files, launch_descriptor + 1);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<char*> words;
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  pid_t process = 0;
+  errno = posix_spawn(&process, words[0], &files, &attributes, words.data(), &words.back());
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  return checked(process > 0 ? process : -1, "start a supervisor");
+}
+
+}  // namespace
+
+LocalExecutor::LocalExecutor(std::filesystem::path pods_folder, std::vector<std::string> supervisor)
+    : pods_folder_(std::move(pods_folder)),
+      supervisor_(std::move(supervisor)),
+      watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
+      bell_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "watch pods")) {
+  // A supervisor may end just as it is told to stop.
+  signal(SIGPIPE, SIG_IGN);
+  epoll_event rung{.events = EPOLLIN, .data = {.ptr = nullptr}};
+  checked(epoll_ctl(watcher_.get(), EPOLL_CTL_ADD, bell_.get(), &rung), "watch pods");
+}
+
+void LocalExecutor::start(const Launch& pod) {
+  if (adopt(pod.id)) return;
+  if (pod.started_before) return report({pod.id, Kind::Lost, Clock::now()});
+  try {
+    spawn(pod);
+  } catch (const Error& error) {
+    std::ofstream(PodFolder(pods_folder_, pod.id).errors(), std::ios::app) << "berth: " << error.what() << '\n';
+    report({pod.id, Kind::Lost, Clock::now()});
+  }
+}
+
+void LocalExecutor::stop(const PodId& pod) {
+  if (!adopt(pod)) return report({pod, Kind::Exited, Clock::now()});
+  const auto found = watched_.find(pod);
+  // If this fails, the supervisor has gone or has been told already.
+  if (found != watched_.end()) std::ignore = write(found->second.control.get(), "s", 1);
+}
+
+bool LocalExecutor::adopt(const PodId& pod) {
+  if (watched_.contains(pod)) return true;
+  const PodFolder folder(pods_folder_, pod);
+  Descriptor control = open_control(folder);
+  if (!control && !folder.was_started()) return false;
+  report({pod, Kind::Started, folder.started_at().value_or(Clock::now())});
+  if (control) {
+    watch(pod, std::move(control), 0);
+  } else {
+    report_end(pod);
+  }
+  return true;
+}
+
+void LocalExecutor::spawn(const Launch& pod) {
+  const PodFolder folder(pods_folder_, pod.id);
+  const std::string what = "prepare " + folder.path().string();
+  std::error_code shows_below;
+  std::filesystem::create_directories(folder.path(), shows_below);
+  if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) checked(-1, what);
+
+  // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
+  const Descriptor reader = moved_up(Descriptor(open(folder.control().c_str(), O_RDWR | O_CLOEXEC)), what);
+  const Descriptor launch = moved_up(Descriptor(memfd_create("launch", MFD_CLOEXEC)), what);
+  const std::string bytes = encode(pod);
+  checked(pwrite(launch.get(), bytes.data(), bytes.size(), 0), what);
+  Descriptor control = open_control(folder);
+
+  std::vector<std::string> command = supervisor_;
+  command.push_back(folder.path());
+  const auto now = Clock::now();
+  watch(pod.id, std::move(control), spawn_detached(std::move(command), reader.get(), launch.get()));
+  report({pod.id, Kind::Started, now});
+}
+
+void LocalExecutor::watch(const PodId& pod, Descriptor control, pid_t supervisor) {
+  auto& entry = *watched_.emplace(pod, Watched{std::move(control), supervisor}).first;
+  // No event is asked for: that the last reader has gone is always reported.
+  epoll_event gone{.events = 0, .data = {.ptr = &entry}};
+  checked(epoll_ctl(watcher_.get(), EPOLL_CTL_ADD, entry.second.control.get(), &gone), "watch a pod");
+}
+
+void LocalExecutor::report_end(const PodId& pod) {
+  const PodFolder folder(pods_folder_, pod);
+  if (const auto exit = folder.exit()) return report({pod, Kind::Exited, exit->at, exit->code});
+  kill_strays(folder.path());
+  report({pod, Kind::Lost, Clock::now()});
+}
+
+void LocalExecutor::report(PodEvent event) {
+  events_.push_back(std::move(event));
+  eventfd_write(bell_.get(), 1);
+}
+
+std::vector<PodEvent> LocalExecutor::collect() {
+  std::array<epoll_event, 256> ready{};
+  const int count = epoll_wait(watcher_.get(), ready.data(), ready.size(), 0);
+  for (const epoll_event& event : std::span(ready).first(static_cast<std::size_t>(std::max(count, 0)))) {
+    if (!event.data.ptr) continue;
+    const auto ended = watched_.extract(static_cast<decltype(watched_)::value_type*>(event.data.ptr)->first);
+    epoll_ctl(watcher_.get(), EPOLL_CTL_DEL, ended.mapped().control.get(), nullptr);
+    if (ended.mapped().supervisor > 0) waitpid(ended.mapped().supervisor, nullptr, 0);
+    report_end(ended.key());
+  }
+  eventfd_t rings = 0;
+  eventfd_read(bell_.get(), &rings);
+  return std::exchange(events_, {});
+}
+
+}  // namespace berth::local

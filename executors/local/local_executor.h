@@ -1,0 +1,44 @@
+#pragma once
+
+#include <berth/executor.h>
+
+#include <map>
+
+#include "executors/local/pod_folder.h"
+
+namespace berth::local {
+
+/// Runs each pod on this machine, under a supervisor process that outlives the server.
+class LocalExecutor final : public Executor {
+ public:
+  /// `supervisor` is a command that calls supervise() with one more argument, the pod's folder.
+  LocalExecutor(std::filesystem::path pods_folder, std::vector<std::string> supervisor);
+
+  [[nodiscard]] std::string name() const override { return "local"; }
+  void start(const Launch& pod) override;
+  void stop(const PodId& pod) override;
+  std::vector<PodEvent> collect() override;
+  [[nodiscard]] int descriptor() const override { return watcher_.get(); }
+
+ private:
+  struct Watched {
+    Descriptor control;
+    pid_t supervisor = 0;  ///< Unless an earlier server started it.
+  };
+
+  /// Returns false if there is no trace of the pod.
+  bool adopt(const PodId& pod);
+  void spawn(const Launch& pod);
+  void watch(const PodId& pod, Descriptor control, pid_t supervisor);
+  void report_end(const PodId& pod);
+  void report(PodEvent event);
+
+  std::filesystem::path pods_folder_;
+  std::vector<std::string> supervisor_;
+  Descriptor watcher_;
+  Descriptor bell_;
+  std::map<PodId, Watched> watched_;
+  std::vector<PodEvent> events_;
+};
+
+}  // namespace berth::local

@@ -1,0 +1,56 @@
+#include "executors/local/pod_folder.h"
+
+#include <fcntl.h>
+
+#include <fstream>
+
+namespace berth::local {
+namespace {
+
+using std::chrono::microseconds;
+
+std::string now_text() {
+  return std::to_string(std::chrono::floor<microseconds>(std::chrono::system_clock::now()).time_since_epoch().count());
+}
+
+/// Returns false if the file exists.
+bool write_once(const std::filesystem::path& path, const std::string& text) {
+  const std::string what = "write " + path.string();
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (!file && errno == EEXIST) return false;
+  checked(write(checked(file.get(), what), text.data(), text.size()), what);
+  checked(fsync(file.get()), what);
+  checked(fsync(Descriptor(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
+  return true;
+}
+
+}  // namespace
+
+PodFolder::PodFolder(const std::filesystem::path& pods_folder, const PodId& pod)
+    : path_(pods_folder / pod.workload_uid /
+            (std::to_string(pod.attempt) + "." + pod.pod_set + "." + std::to_string(pod.rank) + "." + std::to_string(pod.try_number))) {}
+
+bool PodFolder::mark_started() const { return write_once(path_ / "started", now_text() + "\n"); }
+
+void PodFolder::record_exit(int code) const { write_once(path_ / "exit", now_text() + " " + std::to_string(code) + "\n"); }
+
+bool PodFolder::was_started() const {
+  std::error_code unreadable;
+  return std::filesystem::exists(path_ / "started", unreadable) || unreadable;
+}
+
+std::optional<PodFolder::Time> PodFolder::started_at() const {
+  std::int64_t at = 0;
+  return std::ifstream(path_ / "started") >> at ? std::optional(Time(microseconds(at))) : std::nullopt;
+}
+
+std::optional<PodFolder::Exit> PodFolder::exit() const {
+  std::ifstream file(path_ / "exit");
+  std::int64_t at = 0;
+  int code = 0;
+  // Without its line's end, the record was cut short by a power cut.
+  if (!(file >> at >> code) || file.get() != '\n') return std::nullopt;
+  return Exit{Time(microseconds(at)), code};
+}
+
+}  // namespace berth::local

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <berth/descriptor.h>
+#include <berth/executor.h>
+
+#include <filesystem>
+#include <optional>
+
+namespace berth::local {
+
+/// All that outlives the server of one run of one pod:
+///
+///   control   A FIFO that the supervisor holds open, so it has a reader exactly as long as the supervisor lives.
+///             That tells of a death without pids, which a reboot would reuse. A byte written to it means stop.
+///   started   Created exclusively, and synced, before the first process starts. It holds the time.
+///   exit      Synced when the last process has gone. It holds the time and the status.
+///   stdout, stderr
+class PodFolder {
+ public:
+  using Time = std::chrono::system_clock::time_point;
+
+  struct Exit {
+    Time at;
+    int code = 0;
+  };
+
+  explicit PodFolder(std::filesystem::path path) : path_(std::move(path)) {}
+  PodFolder(const std::filesystem::path& pods_folder, const PodId& pod);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path control() const { return path_ / "control"; }
+  [[nodiscard]] std::filesystem::path output() const { return path_ / "stdout"; }
+  [[nodiscard]] std::filesystem::path errors() const { return path_ / "stderr"; }
+
+  /// Returns false if the pod has been started before.
+  [[nodiscard]] bool mark_started() const;
+  void record_exit(int code) const;
+
+  [[nodiscard]] bool was_started() const;
+  [[nodiscard]] std::optional<Time> started_at() const;
+  [[nodiscard]] std::optional<Exit> exit() const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace berth::local

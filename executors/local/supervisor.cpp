@@ -1,0 +1,154 @@
+#include "executors/local/supervisor.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "executors/local/environment_file.h"
+#include "executors/local/launch_codec.h"
+#include "executors/local/log_file.h"
+#include "executors/local/pod_folder.h"
+#include "executors/local/processes.h"
+
+namespace berth::local {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Role = Program::Role;
+
+constexpr std::int64_t log_limit_bytes = std::int64_t{256} << 20U;
+constexpr int cannot_start = 127;
+constexpr int terminated = 128 + SIGTERM;
+
+Descriptor watch_children() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  // Whoever signals every berth process means the server. A pod is stopped through its FIFO.
+  sigset_t blocked = signals;
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&blocked, signal);
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
+  // Orphans come to this process, so nothing can leave the tree below it.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  return Descriptor(checked(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC), "watch the pod"));
+}
+
+class Supervisor {
+ public:
+  Supervisor(const PodFolder& folder, Launch launch)
+      : folder_(folder), launch_(std::move(launch)), output_(folder.output(), log_limit_bytes), errors_(folder.errors(), log_limit_bytes) {}
+
+  int run() {
+    start_next();
+    while (reap()) wait();
+    while (output_.copy() || errors_.copy()) continue;
+    return code_;
+  }
+
+ private:
+  Environment environment_of(const Program& program) {
+    Environment environment = program.environment;
+    if (!launch_.environment_file.empty()) environment.merge(read_environment_file(launch_.environment_file));
+    environment.insert(launch_.base_environment.begin(), launch_.base_environment.end());
+    environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
+    environment[pod_folder_variable] = folder_.path();
+    return environment;
+  }
+
+  void start(const Program& program) {
+    if (program.command.empty()) {
+      throw Error(Error::Code::Invalid, "container " + program.name + " has no command, and the local executor does not use its image");
+    }
+    const pid_t child = start_program(program, environment_of(program), output_.writing_end(), errors_.writing_end());
+    if (program.role != Role::Sidecar) awaited_.push_back(child);
+  }
+
+  /// Starts programs up to the next one that has to finish first.
+  void start_next() {
+    try {
+      if (launch_.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
+      while (next_ < launch_.programs.size()) {
+        const Program& program = launch_.programs[next_++];
+        start(program);
+        if (program.role == Role::Init) return;
+      }
+    } catch (const Error& error) {
+      errors_.say(error.what());
+      code_ = cannot_start;
+      stop();
+    }
+  }
+
+  /// Returns whether any process is left.
+  bool reap() {
+    for (;;) {
+      int status = 0;
+      const pid_t child = waitpid(-1, &status, WNOHANG);
+      if (child < 0) return false;
+      if (child == 0) break;
+      if (std::erase(awaited_, child) == 0) continue;
+      if (code_ == 0) code_ = exit_code(status);
+      if (code_ == 0 && awaited_.empty() && !kill_at_) start_next();
+    }
+    if (code_ != 0 || awaited_.empty()) stop();
+    return true;
+  }
+
+  void stop() {
+    if (kill_at_) return;
+    kill_at_ = Clock::now() + std::chrono::seconds(launch_.grace_seconds);
+    if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated;
+    signal_descendants(SIGTERM);
+    signal_descendants(SIGCONT);
+  }
+
+  /// Until the next signal is due; -1 for no limit.
+  int patience_ms() {
+    if (!kill_at_) return -1;
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*kill_at_ - Clock::now()).count();
+    if (left > 0) return static_cast<int>(std::min<std::int64_t>(left, 60'000));
+    // Again and again, since a process can fork between being listed and being killed.
+    signal_descendants(SIGKILL);
+    return 50;
+  }
+
+  void wait() {
+    std::array<pollfd, 4> sources{{{control_descriptor, POLLIN, 0},
+                                   {children_.get(), POLLIN, 0},
+                                   {output_.reading_end(), POLLIN, 0},
+                                   {errors_.reading_end(), POLLIN, 0}}};
+    poll(sources.data(), sources.size(), patience_ms());
+    signalfd_siginfo unused{};
+    if (sources[0].revents != 0 && read(control_descriptor, &unused, sizeof unused) > 0) stop();
+    while (read(children_.get(), &unused, sizeof unused) > 0) continue;
+    if (sources[2].revents != 0) output_.copy();
+    if (sources[3].revents != 0) errors_.copy();
+  }
+
+  const PodFolder& folder_;
+  Launch launch_;
+  Descriptor children_ = watch_children();
+  LogFile output_;
+  LogFile errors_;
+  std::size_t next_ = 0;
+  std::vector<pid_t> awaited_;  ///< Those whose status counts.
+  std::optional<Clock::time_point> kill_at_;
+  int code_ = 0;  ///< The first that is not 0.
+};
+
+}  // namespace
+
+int supervise(const std::string& pod_folder) {
+  const PodFolder folder(pod_folder);
+  Supervisor supervisor(folder, decode(read_all(Descriptor(launch_descriptor).get(), "the launch")));
+  if (!folder.mark_started()) return 1;
+  checked(chdir(pod_folder.c_str()), "enter " + pod_folder);
+  folder.record_exit(supervisor.run());
+  return 0;
+}
+
+}  // namespace berth::local

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace berth::local {
+
+// The descriptors that a supervisor is started with.
+inline constexpr int control_descriptor = 3;
+inline constexpr int launch_descriptor = 4;
+
+/// The whole life of a supervisor process: runs the pod once, keeps its logs, and records how it ended. It stays
+/// until the pod's last process has gone. Returns its own exit status.
+int supervise(const std::string& pod_folder);
+
+}  // namespace berth::local

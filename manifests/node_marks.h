@@ -1,0 +1,17 @@
+#pragma once
+
+// What `cordon` and `drain` write into a Node's document. An annotation tells it from what its author wrote.
+
+#include "manifests/documents.h"
+
+namespace berth::manifests {
+
+enum class NodeMark : std::uint8_t { None, Cordoned, Drained };
+
+/// Cordoning a drained node leaves it drained.
+void mark_node(Json& node, NodeMark mark);
+
+/// Carries the mark over to a newly applied document, unless that says `unschedulable` itself.
+void keep_node_mark(const Json& stored, Json& applied);
+
+}  // namespace berth::manifests

@@ -1,0 +1,126 @@
+#include "storage/objects.h"
+
+#include "manifests/manifest.h"
+
+namespace berth::storage {
+
+using namespace engine;
+
+namespace {
+
+void load_nodes(Sql& sql, Objects& objects) {
+  std::unordered_map<std::int64_t, Node*> nodes;
+  for (Rows rows = sql.query("SELECT id, name, ready, unschedulable FROM nodes"); rows.next();) {
+    Node*& node = nodes[rows.integer()];
+    node = &objects.nodes.emplace_hint(objects.nodes.end(), rows.text(), Node())->second;
+    node->ready = rows.flag();
+    node->unschedulable = rows.flag();
+  }
+  for (Rows rows = sql.query("SELECT node, key, value FROM node_labels"); rows.next();) {
+    Labels& labels = nodes.at(rows.integer())->labels;
+    std::string key = rows.text();
+    labels.emplace_hint(labels.end(), std::move(key), rows.view());
+  }
+  for (Rows rows = sql.query("SELECT node, resource, allocatable FROM node_resources"); rows.next();) {
+    Amounts& amounts = nodes.at(rows.integer())->allocatable;
+    std::string resource = rows.text();
+    amounts.emplace_hint(amounts.end(), std::move(resource), rows.integer());
+  }
+  for (Rows rows = sql.query("SELECT node, key, value, effect FROM node_taints"); rows.next();) {
+    Node& node = *nodes.at(rows.integer());
+    node.taints.push_back({rows.text(), rows.text(), rows.named<Effect>()});
+  }
+}
+
+void insert_node(Sql& sql, std::int64_t id, const std::string& name, const Node& node) {
+  sql.run("INSERT INTO nodes VALUES (?, ?, ?, ?)", id, name, node.ready, node.unschedulable);
+  for (const auto& [key, value] : node.labels) sql.run("INSERT INTO node_labels VALUES (?, ?, ?)", id, key, value);
+  for (const auto& [resource, amount] : node.allocatable) {
+    sql.run("INSERT INTO node_resources VALUES (?, ?, ?)", id, resource, amount);
+  }
+  for (const Taint& taint : node.taints) {
+    sql.run("INSERT INTO node_taints VALUES (?, ?, ?, ?)", id, taint.key, taint.effect, taint.value);
+  }
+}
+
+void insert_quotas(Sql& sql, std::int64_t id, const QuotaOwner& owner) {
+  for (const ResourceGroup& group : owner.groups) {
+    for (const auto& [flavor, quotas] : group.flavors) {
+      for (std::size_t i = 0; i < quotas.size(); ++i) {
+        sql.run("INSERT INTO quotas VALUES (?, ?, ?, ?, ?, ?)", id, flavor, group.resources[i], quotas[i].nominal,
+                quotas[i].borrowing_limit, quotas[i].lending_limit);
+      }
+    }
+  }
+}
+
+bool erase(Sql& sql, const ObjectKey& key) {
+  sql.run("DELETE FROM objects WHERE (kind, namespace, name) = (?, ?, ?)", key.kind, key.name.space, key.name.name);
+  return sql.database().getChanges() > 0;
+}
+
+void record(Sql& sql, const StoredObject& stored, std::string_view action, OrNull detail, const Signature& signature) {
+  sql.run("INSERT INTO events (at, actor, action, detail, kind, namespace, name, uid) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+          signature.at, signature.actor, action, detail, stored.key.kind, OrNull{stored.key.name.space},
+          stored.key.name.name, stored.uid);
+}
+
+}  // namespace
+
+Objects load_objects(Sql& sql) {
+  Objects objects;
+  load_nodes(sql, objects);
+  Rows rows = sql.query("SELECT kind, namespace, name, document FROM objects WHERE kind < 'Node' OR kind > 'Node'");
+  while (rows.next()) {
+    const Kind kind = rows.named<Kind>();
+    const ScopedName name{rows.text(), rows.text()};
+    objects.put(name, manifests::parse_object(kind, rows.text()));
+  }
+  return objects;
+}
+
+std::optional<StoredObject> find_object(Sql& sql, const ObjectKey& key) {
+  Rows rows = sql.query("SELECT uid, created_at, generation, document FROM objects WHERE (kind, namespace, name) = (?, ?, ?)",
+                        key.kind, key.name.space, key.name.name);
+  if (!rows.next()) return std::nullopt;
+  return StoredObject{key, rows.text(), rows.time(), rows.integer(), rows.text()};
+}
+
+std::vector<StoredObject> list_objects(Sql& sql, Kind kind, const std::string& space) {
+  std::vector<StoredObject> objects;
+  Rows rows = sql.query(R"(
+      SELECT namespace, name, uid, created_at, generation, document FROM objects
+      WHERE kind = ?1 AND (?2 = '' OR namespace = ?2) ORDER BY namespace, name)",
+                        kind, space);
+  while (rows.next()) {
+    objects.push_back({{kind, {rows.text(), rows.text()}}, rows.text(), rows.time(), rows.integer(), rows.text()});
+  }
+  return objects;
+}
+
+std::int64_t count_objects(Sql& sql, Kind kind) {
+  return sql.integer("SELECT count(*) FROM objects WHERE kind = ?", kind).value();
+}
+
+void put_object(Sql& sql, const StoredObject& stored, const Object& object, const Signature& signature) {
+  const QuotaOwner* owner = std::get_if<ClusterQueue>(&object);
+  if (!owner) owner = std::get_if<Cohort>(&object);
+  const auto* local = std::get_if<LocalQueue>(&object);
+  const std::string parent = owner ? owner->parent : local ? local->cluster_queue : "";
+
+  const ObjectKey& key = stored.key;
+  const bool existed = erase(sql, key);
+  sql.run("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", key.kind, key.name.space, key.name.name, stored.uid,
+          stored.created_at, stored.generation, OrNull{parent}, stored.document);
+  const std::int64_t id = sql.database().getLastInsertRowid();
+  if (owner) insert_quotas(sql, id, *owner);
+  if (const auto* node = std::get_if<Node>(&object)) insert_node(sql, id, key.name.name, *node);
+  record(sql, stored, existed ? "Updated" : "Created", {stored.document}, signature);
+}
+
+void delete_object(Sql& sql, const StoredObject& stored, const Signature& signature) {
+  erase(sql, stored.key);
+  record(sql, stored, "Deleted", {}, signature);
+}
+
+}  // namespace berth::storage

@@ -1,0 +1,37 @@
+#pragma once
+
+// Every kind of object but Workload.
+
+#include <vector>
+
+#include "engine/model/site.h"
+#include "storage/sql.h"
+
+namespace berth::storage {
+
+struct StoredObject {
+  engine::ObjectKey key;
+  std::string uid;
+  engine::Time created_at;
+  std::int64_t generation = 1;
+  std::string document;
+};
+
+/// When a change is made, and by whom.
+struct Signature {
+  engine::Time at;
+  std::string actor;
+};
+
+engine::Objects load_objects(Sql& sql);
+std::optional<StoredObject> find_object(Sql& sql, const engine::ObjectKey& key);
+
+/// By namespace and name. An empty namespace means all.
+std::vector<StoredObject> list_objects(Sql& sql, engine::Kind kind, const std::string& space);
+std::int64_t count_objects(Sql& sql, engine::Kind kind);
+
+// Each records its own event.
+void put_object(Sql& sql, const StoredObject& stored, const engine::Object& object, const Signature& signature);
+void delete_object(Sql& sql, const StoredObject& stored, const Signature& signature);
+
+}  // namespace berth::storage

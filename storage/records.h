@@ -1,0 +1,52 @@
+#pragma once
+
+// Questions about workloads that need no snapshot, and so reach the finished ones too.
+
+#include <berth/records.h>
+
+#include <vector>
+
+#include "storage/objects.h"
+
+namespace berth::storage {
+
+/// By its present name.
+std::optional<engine::WorkloadId> find_workload(Sql& sql, const engine::ScopedName& name);
+
+/// Deleted ones too.
+std::optional<engine::WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid);
+std::int64_t last_workload_id(Sql& sql);
+
+/// Whether any workload is neither finished nor held.
+bool any_active(Sql& sql);
+
+struct ListedWorkload {
+  WorkloadRecord record;
+  std::int64_t definition = 0;
+};
+
+ListedWorkload workload_record(Sql& sql, engine::WorkloadId id);
+
+/// In order of creation. An empty namespace means all.
+std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space);
+
+/// Every run of every pod of one workload, or of those that have not ended if there is no id.
+std::vector<PodRecord> pod_records(Sql& sql, std::optional<engine::WorkloadId> id);
+
+struct EventFilter {
+  std::string kind;
+  std::string space;
+  std::string name;
+  std::int64_t most = 0;
+};
+
+/// The latest that match, oldest first. Empty fields match anything.
+std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
+
+/// Takes its name from a finished workload; the audit keeps the rest.
+void delete_finished(Sql& sql, engine::WorkloadId id, std::string_view reason, const Signature& signature);
+
+/// The earliest to have finished that is not deleted.
+std::optional<std::pair<engine::WorkloadId, engine::Time>> oldest_finished(Sql& sql);
+
+}  // namespace berth::storage

@@ -1,0 +1,155 @@
+#include "storage/save.h"
+
+#include <nlohmann/json.hpp>
+
+#include "manifests/status.h"
+#include "storage/word_list.h"
+
+namespace berth::storage {
+
+using namespace engine;
+using manifests::Json;
+
+namespace {
+
+void with_spec(const Workload& workload, const auto& use) {
+  const WorkloadSpec& spec = workload.spec;
+  use(workload.generation, spec.definition->id, spec.queue, spec.priority, OrNull{spec.priority_class},
+      OrNull{spec.priority_class.empty() ? "" : name_of(spec.priority_class_kind)}, spec.active, spec.time_limit);
+}
+
+void with_status(const Workload& workload, const auto& use) {
+  const WorkloadStatus& status = workload.status;
+  const Admission* admission = status.admission.get();
+  use(workload.state(), OrNull{workload.reason()}, OrNull{admission ? std::string_view(admission->cluster_queue) : ""},
+      admission ? std::optional(admission->attempt) : std::nullopt, status.attempts,
+      OrNull{status.runner == Runner::Nobody ? "" : name_of(status.runner)}, status.first_admitted_at, status.exit_code,
+      workload.eviction_count(), OrNull{manifests::write_details(workload)}, workload.deletion_requested_at);
+}
+
+void insert_row(Sql& sql, const Workload& workload) {
+  with_spec(workload, [&](const auto&... spec) {
+    with_status(workload, [&](const auto&... status) {
+      sql.run("INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+              workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
+              workload.created_at, spec..., status...);
+    });
+  });
+}
+
+/// In separate statements, because naming a column rewrites its indexes even if the value stays.
+void update_row(Sql& sql, const WorkloadChange& change) {
+  const Workload& workload = *change.workload;
+  with_status(workload, [&](const auto&... status) {
+    sql.run(R"(UPDATE workloads
+               SET (state, reason, cluster_queue, attempt, attempts, runner, admitted_at, exit_code, evictions, details,
+                    deletion_requested_at) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+               WHERE id = ?)",
+            status..., workload.id);
+  });
+  if (!change.spec_changed) return;
+  with_spec(workload, [&](const auto&... spec) {
+    sql.run(R"(UPDATE workloads
+               SET (generation, definition, local_queue, priority, priority_class, priority_class_kind, active,
+                    time_limit_seconds) = (?, ?, ?, ?, ?, ?, ?, ?)
+               WHERE id = ?)",
+            spec..., workload.id);
+  });
+}
+
+void save_options(Sql& sql, const Workload& workload) {
+  sql.run("DELETE FROM options WHERE workload = ?", workload.id);
+  int position = 0;
+  for (const Option& option : workload.status.options) {
+    sql.run("INSERT INTO options VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", workload.id, position++, option.name,
+            option.rank, word_list(option.flavors), option.state, OrNull{option.reason}, option.clock_started_at,
+            option.activates_at, option.expires_at, option.preempted_at, option.destination,
+            OrNull{manifests::write_checks_text(option.checks)},
+            option.admission ? std::optional(option.admission->attempt) : std::nullopt);
+  }
+}
+
+void save_workload(Sql& sql, const WorkloadChange& change, Time now) {
+  const Workload& workload = *change.workload;
+  if (change.created) {
+    insert_row(sql, workload);
+  } else {
+    update_row(sql, change);
+    sql.run("DELETE FROM conditions WHERE workload = ?", workload.id);
+  }
+  for (const auto& [type, status, reason, message, since] : workload.status.conditions.all()) {
+    sql.run("INSERT INTO conditions VALUES (?, ?, ?, ?, ?, ?)", workload.id, type, status, reason, message, since);
+  }
+  if (change.options_changed) save_options(sql, workload);
+  if (const Condition* end = workload.status.conditions.if_true(condition::finished)) {
+    sql.run("UPDATE workloads SET finished_at = ?, deleted_at = ? WHERE id = ?", end->since,
+            workload.deletion_requested_at ? std::optional(now) : std::nullopt, workload.id);
+  }
+}
+
+void save_pod(Sql& sql, WorkloadId workload, const Pod& pod) {
+  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET (state, exit_code, started_at, ended_at) =
+               (excluded.state, excluded.exit_code, excluded.started_at, excluded.ended_at))",
+          workload, pod.attempt, pod.pod_set, pod.rank, pod.try_number, OrNull{pod.node}, OrNull{pod.domain}, pod.state,
+          pod.exit_code, pod.started_at, pod.ended_at);
+}
+
+std::string detail_of(const Event& event) {
+  Json detail;
+  for (const auto& [key, value] : event.detail) {
+    if (!value.empty()) detail[key] = value;
+  }
+  if (const auto& spec = event.spec) {
+    detail = {{"queueName", spec->queue}, {"priority", spec->priority}, {"active", spec->active}};
+    if (spec->time_limit) detail["maximumExecutionTimeSeconds"] = spec->time_limit->count();
+    if (!spec->priority_class.empty()) detail["priorityClass"] = spec->priority_class;
+  }
+  return detail.is_null() ? "" : detail.dump();
+}
+
+void save_event(Sql& sql, const Event& event) {
+  sql.run("INSERT INTO events (at, actor, workload, action, reason, detail, definition) VALUES (?, ?, ?, ?, ?, ?, ?)",
+          event.at, event.actor, event.workload, event.action, OrNull{event.reason}, OrNull{detail_of(event)},
+          event.spec ? std::optional(event.spec->definition->id) : std::nullopt);
+}
+
+void save_queue_memory(Sql& sql, const QueueMemoryChange& change) {
+  const auto& [queue, before, after] = change;
+  if (before.sticky != after.sticky) {
+    sql.run("DELETE FROM sticky_workloads WHERE cluster_queue = ?", queue);
+    if (!after.sticky.empty()) sql.run("INSERT INTO sticky_workloads VALUES (?, ?)", queue, after.sticky);
+  }
+  for (const ClassId blocked : before.blocked) {
+    if (after.blocked.contains(blocked)) continue;
+    sql.run("DELETE FROM blocked_classes WHERE (cluster_queue, class) = (?, ?)", queue, blocked);
+  }
+  for (const ClassId blocked : after.blocked) {
+    if (!before.blocked.contains(blocked)) sql.run("INSERT INTO blocked_classes VALUES (?, ?)", queue, blocked);
+  }
+}
+
+void save_history(Sql& sql, const ScopedName& queue, const std::optional<UsageHistory>& history) {
+  if (!history) return sql.run("DELETE FROM usage_history WHERE (namespace, local_queue) = (?, ?)", queue.space, queue.name);
+  sql.run("INSERT OR REPLACE INTO usage_history VALUES (?, ?, ?, ?)", queue.space, queue.name,
+          manifests::write_resources(history->consumed).dump(), history->sampled_at);
+}
+
+}  // namespace
+
+void save(Sql& sql, const Changes& changes, Time now) {
+  for (const auto& [id, change] : changes.workloads) save_workload(sql, change, now);
+
+  // In key order, so that each page is visited once.
+  std::vector<const ReservationChange*> reservations;
+  for (const ReservationChange& change : changes.reservations) reservations.push_back(&change);
+  std::ranges::stable_sort(reservations, {}, &ReservationChange::workload);
+  for (const ReservationChange* change : reservations) save_reservation(sql, *change);
+
+  for (const PodChange& change : changes.pods) save_pod(sql, change.workload->id, change.pod);
+  for (const Event& event : changes.events) save_event(sql, event);
+  for (const QueueMemoryChange& change : changes.queue_memory) save_queue_memory(sql, change);
+  for (const auto& [queue, history] : changes.usage_history) save_history(sql, queue, history);
+}
+
+}  // namespace berth::storage

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/changes.h"
+#include "storage/sql.h"
+
+namespace berth::storage {
+
+/// Writes the changes, inside the caller's transaction.
+void save(Sql& sql, const engine::Changes& changes, engine::Time now);
+
+void save_reservation(Sql& sql, const engine::ReservationChange& change);
+
+}  // namespace berth::storage

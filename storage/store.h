@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+
+#include "storage/sql.h"
+#include "storage/write_lock.h"
+
+namespace berth::storage {
+
+/// The format that this build writes: the number of its migrations.
+int format_version();
+
+/// The open file, its lock and its transactions. The other headers of this folder read and write its tables.
+class Store {
+ public:
+  /// Creates the file if need be, and migrates an older format. Throws berth::Error for a network file system, a
+  /// newer format, and a database that is not berth's.
+  explicit Store(const std::filesystem::path& path);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  Sql& sql() { return sql_; }
+  WriteLock& lock() { return lock_; }
+
+  enum class Access : std::uint8_t { Read, Write };
+
+  /// Returns whether another connection has committed since this one last began.
+  bool begin(Access access);
+  void commit();
+  void rollback() noexcept;
+
+  /// A part of a transaction that can be undone alone.
+  void begin_part() { sql_.run("SAVEPOINT part"); }
+  void keep_part() { sql_.run("RELEASE part"); }
+
+  /// Returns false if SQLite has given up the whole transaction.
+  bool undo_part();
+
+  std::string setting(std::string_view key);
+  void set(std::string_view key, const std::string& value);
+
+ private:
+  bool is_current();
+  void migrate();
+  void unlock();
+
+  std::filesystem::path path_;
+  WriteLock lock_;
+  Sql sql_;
+  std::int64_t data_version_ = -1;
+  bool locked_ = false;
+  bool has_written_ = false;
+};
+
+/// The same file always gets the same path, and so the same lock, whatever links lead to it.
+std::filesystem::path resolve(const std::filesystem::path& database);
+
+}  // namespace berth::storage

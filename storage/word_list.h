@@ -1,0 +1,20 @@
+#pragma once
+
+// JSON arrays of names. The grammars of names leave nothing to escape, and these are too many for a JSON library.
+
+#include "engine/model/text.h"
+
+namespace berth::storage {
+
+inline std::string word_list(const std::vector<std::string>& words) {
+  return words.empty() ? "[]" : cat("[\"", join(words, "\",\""), "\"]");
+}
+
+inline std::vector<std::string> words_in(std::string_view list) {
+  if (list.size() <= 2) return {};
+  auto words = split(list.substr(1, list.size() - 2), ',');
+  for (std::string& word : words) word = word.substr(1, word.size() - 2);
+  return words;
+}
+
+}  // namespace berth::storage

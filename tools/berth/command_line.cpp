@@ -1,0 +1,125 @@
+#include "tools/berth/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "engine/model/lookup.h"
+#include "engine/model/text.h"
+#include "manifests/names.h"
+#include "tools/berth/session.h"
+
+namespace berth::tools {
+namespace {
+
+constexpr int bad_usage = 2;
+
+void declare_globals(CLI::App& app, Globals& globals) {
+  const auto add = [&](const char* name, std::string& value, const char* type, const char* help) {
+    app.add_option(name, value, help)->type_name(type)->group("Global flags")->take_last();
+  };
+  add("--db", globals.database, "FILE", "The database (BERTH_DB)");
+  add("--server", globals.server, "URL", "A server's address, as unix:PATH (BERTH_SERVER)");
+  add("--now", globals.now, "TIME", "Stop the clock at this time, for replays");
+  add("-n,--namespace", globals.space, "NAME", "The namespace (default: default)");
+}
+
+/// Whether the word is a flag of this command that takes the next word as its value.
+bool takes_next_word(const CLI::App& app, const std::string& word) {
+  const CLI::Option* option = app.get_option_no_throw(word);
+  return option && option->get_expected_min() > 0;
+}
+
+/// The first argument that is neither a flag nor a flag's value.
+auto first_operand(const CLI::App& app, std::vector<std::string>& arguments) {
+  auto word = arguments.begin();
+  while (word != arguments.end() && word->starts_with('-') && *word != "--") {
+    word += takes_next_word(app, *word) && word + 1 != arguments.end() ? 2 : 1;
+  }
+  return word;
+}
+
+std::optional<int> parse(CLI::App& app, std::vector<std::string> arguments) {
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    throw UsageError(error.what());
+  }
+}
+
+int run_without_command(CLI::App& app, std::vector<std::string> arguments) {
+  app.set_version_flag("--version", "berth " + version());
+  for (const CommandEntry& entry : all_commands()) {
+    app.add_subcommand(std::string(entry.name), std::string(entry.help))->group(std::string(entry.group));
+  }
+  if (const auto status = parse(app, std::move(arguments))) return *status;
+  std::cerr << app.help();
+  return bad_usage;
+}
+
+const CommandEntry& find_command(const std::string& name) {
+  if (const CommandEntry* entry = find_by(all_commands(), &CommandEntry::name, name)) return *entry;
+  std::vector<std::string_view> names;
+  for (const CommandEntry& entry : all_commands()) names.push_back(entry.name);
+  throw UsageError("there is no command " + name + manifests::suggestion(name, names));
+}
+
+}  // namespace
+
+void Flags::add(const std::string& names, std::string& value, const std::string& help, Need need) {
+  app_->add_option(names, value, help)->required(need == Need::Required)->take_last();
+}
+
+void Flags::add(const std::string& names, std::vector<std::string>& values, const std::string& help, Need need) {
+  CLI::Option* option = app_->add_option(names, values, help)->required(need == Need::Required);
+  if (names.starts_with('-')) option->allow_extra_args(false);
+}
+
+void Flags::add(const std::string& names, std::optional<int>& value, const std::string& help, int least) {
+  const auto set = [&value, least, names](const std::string& text) {
+    const auto number = parse_integer(text);
+    if (!number || *number < least || *number > std::numeric_limits<int>::max()) {
+      throw UsageError(cat(split(names, ',').back(), ": ", text, " is not a whole number of at least ", least));
+    }
+    value = static_cast<int>(*number);
+  };
+  app_->add_option_function<std::string>(names, set, help)->type_name("N")->take_last();
+}
+
+void Flags::add(const std::string& names, bool& on, const std::string& help) { app_->add_flag(names, on, help); }
+
+void Flags::choice(const std::string& names, std::string& value, const std::vector<std::string>& words, const std::string& help, Need need) {
+  app_->add_option(names, value, help)->check(CLI::IsMember(words))->required(need == Need::Required)->take_last();
+}
+
+void Flags::rest(std::vector<std::string>& words) {
+  rest_ = &words;
+  app_->footer("The command follows the flags, or `--`, and is passed on exactly as typed.");
+}
+
+int run_command_line(std::vector<std::string> arguments) {
+  Globals globals;
+  CLI::App app("A batch scheduler in one binary and one SQLite file.", "berth");
+  declare_globals(app, globals);
+  const auto name = first_operand(app, arguments);
+  if (name == arguments.end()) return run_without_command(app, std::move(arguments));
+  if (*name == "help") return run_command_line(name + 1 == arguments.end() ? std::vector<std::string>{"--help"} : std::vector<std::string>{name[1], "--help"});
+
+  const CommandEntry& entry = find_command(*name);
+  arguments.erase(name);
+  app.name(cat("berth ", entry.name))->description(std::string(entry.help));
+  const auto command = entry.make();
+  Flags flags(app);
+  command->declare(flags);
+  if (std::vector<std::string>* rest_target = flags.rest_target()) {
+    const auto rest = first_operand(app, arguments);
+    rest_target->assign(rest + (rest != arguments.end() && *rest == "--" ? 1 : 0), arguments.end());
+    arguments.erase(rest, arguments.end());
+  }
+  if (const auto status = parse(app, std::move(arguments))) return *status;
+  Session session(std::move(globals));
+  return command->run(session);
+}
+
+}  // namespace berth::tools

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace berth::tools {
+
+/// The flags were wrong. It exits with 2.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Declares the flags of one command. It keeps CLI11, which is slow to compile, out of the commands' files.
+/// A name without a dash is a positional argument.
+class Flags {
+ public:
+  explicit Flags(CLI::App& app) : app_(&app) {}
+
+  enum class Need : std::uint8_t { Optional, Required };
+
+  void add(const std::string& names, std::string& value, const std::string& help, Need need = Need::Optional);
+  void add(const std::string& names, std::vector<std::string>& values, const std::string& help, Need need = Need::Optional);
+  void add(const std::string& names, std::optional<int>& value, const std::string& help, int least);
+  void add(const std::string& names, bool& on, const std::string& help);
+  void choice(const std::string& names, std::string& value, const std::vector<std::string>& words, const std::string& help,
+              Need need = Need::Optional);
+
+  /// Takes everything from the first argument that is no flag, or after `--`, exactly as it was typed.
+  void rest(std::vector<std::string>& words);
+  [[nodiscard]] std::vector<std::string>* rest_target() const { return rest_; }
+
+ private:
+  CLI::App* app_;
+  std::vector<std::string>* rest_ = nullptr;
+};
+
+class Session;
+
+/// One subcommand. An instance holds the values of its flags.
+class Command {
+ public:
+  Command() = default;
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  virtual ~Command() = default;
+
+  virtual void declare(Flags& flags) = 0;
+
+  /// Returns the exit status.
+  virtual int run(Session& session) = 0;
+};
+
+struct CommandEntry {
+  std::string_view name;
+  std::string_view group;
+  std::string_view help;
+  std::function<std::unique_ptr<Command>()> make;
+};
+
+const std::vector<CommandEntry>& all_commands();
+
+/// Parses the arguments and runs the command that they name. Returns the exit status.
+int run_command_line(std::vector<std::string> arguments);
+
+}  // namespace berth::tools

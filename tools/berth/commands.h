@@ -1,0 +1,37 @@
+#pragma once
+
+// A maker for each command. Its file has its name, or that of its family.
+
+#include <berth/requests.h>
+
+#include "tools/berth/command_line.h"
+#include "tools/berth/session.h"
+
+namespace berth::tools {
+
+using CommandPtr = std::unique_ptr<Command>;
+
+CommandPtr make_run();
+CommandPtr make_submit();
+CommandPtr make_logs();
+CommandPtr make_wait();
+CommandPtr make_control(Control::Action action);
+CommandPtr make_why();
+CommandPtr make_apply(bool keep_status);
+CommandPtr make_delete();
+CommandPtr make_export();
+CommandPtr make_get();
+CommandPtr make_describe();
+CommandPtr make_events();
+CommandPtr make_top();
+CommandPtr make_node_control(NodeControl::Action action);
+CommandPtr make_serve();
+CommandPtr make_cycle();
+CommandPtr make_pods();
+CommandPtr make_report();
+CommandPtr make_check();
+
+/// The first argument of a supervisor process. It is no command for users.
+inline constexpr const char* supervise_argument = "--supervise-pod";
+
+}  // namespace berth::tools

@@ -1,0 +1,62 @@
+// cancel, hold, release and priority; cordon, drain and uncordon.
+
+#include <array>
+#include <iostream>
+
+#include "tools/berth/commands.h"
+
+namespace berth::tools {
+namespace {
+
+class ControlCommand final : public Command {
+ public:
+  explicit ControlCommand(Control::Action action) { request_.action = action; }
+
+  void declare(Flags& flags) override {
+    if (request_.action != Control::Action::SetPriority) return flags.add("names", names_, "Workloads", Flags::Need::Required);
+    flags.add("name", names_.emplace_back(), "A workload", Flags::Need::Required);
+    flags.add("priority", request_.priority, "A number, or a WorkloadPriorityClass", Flags::Need::Required);
+  }
+
+  int run(Session& session) override {
+    for (const std::string& name : names_) request_.workloads.push_back(session.workload_name(name));
+    session.call([&](Client& client) { client.control(request_); });
+    session.ensure_server();
+    constexpr std::array done{"cancelled", "held", "released", "configured"};
+    for (const Name& name : request_.workloads) {
+      std::cout << "workload/" << name.name << ' ' << done.at(static_cast<std::size_t>(request_.action)) << '\n';
+    }
+    return 0;
+  }
+
+ private:
+  Control request_;
+  std::vector<std::string> names_;
+};
+
+class NodeCommand final : public Command {
+ public:
+  explicit NodeCommand(NodeControl::Action action) { request_.action = action; }
+
+  void declare(Flags& flags) override { flags.add("names", request_.nodes, "Nodes", Flags::Need::Required); }
+
+  int run(Session& session) override {
+    session.call([&](Client& client) { client.control_nodes(request_); });
+    session.ensure_server();
+    constexpr std::array done{"cordoned", "draining", "uncordoned"};
+    for (const std::string& name : request_.nodes) {
+      std::cout << "node/" << name << ' ' << done.at(static_cast<std::size_t>(request_.action)) << '\n';
+    }
+    return 0;
+  }
+
+ private:
+  NodeControl request_;
+};
+
+}  // namespace
+
+CommandPtr make_control(Control::Action action) { return std::make_unique<ControlCommand>(action); }
+CommandPtr make_node_control(NodeControl::Action action) { return std::make_unique<NodeCommand>(action); }
+
+}  // namespace berth::tools

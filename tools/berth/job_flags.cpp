@@ -1,0 +1,136 @@
+#include "tools/berth/job_flags.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "engine/model/quantity.h"
+#include "engine/model/text.h"
+#include "engine/model/time.h"
+#include "manifests/definition.h"
+
+namespace berth::tools {
+namespace {
+
+std::pair<std::string, std::string> name_and_value(std::string_view flag, const std::string& given, std::string_view form) {
+  const auto equals = given.find('=');
+  if (equals == 0 || equals == std::string::npos) throw UsageError(cat(flag, ": ", given, " is not of the form ", form));
+  return {given.substr(0, equals), given.substr(equals + 1)};
+}
+
+const std::string& quantity(std::string_view flag, const std::string& given) {
+  const auto parsed = engine::Quantity::parse(given);
+  if (!parsed || *parsed < engine::Quantity()) throw UsageError(cat(flag, ": ", given, " is not an amount, such as 2, 500m or 16Gi"));
+  return given;
+}
+
+const std::string& checked_name(std::string_view flag, const std::string& given, const manifests::Grammar& grammar) {
+  if (!grammar.accepts(given)) throw UsageError(cat(flag, ": ", given, " is not valid; use ", grammar.description));
+  return given;
+}
+
+/// Slurm's forms: MIN, MIN:SEC, H:MIN:SEC, D-H, D-H:MIN and D-H:MIN:SEC.
+std::optional<std::int64_t> clock_seconds(const std::string& text) {
+  constexpr std::array<std::int64_t, 4> units{86400, 3600, 60, 1};
+  const auto dash = text.find('-');
+  auto parts = split(text.substr(dash + 1), ':');
+  if (dash != std::string::npos) parts.insert(parts.begin(), text.substr(0, dash));
+  std::size_t unit = dash != std::string::npos ? 0 : parts.size() == 3 ? 1 : 2;
+  std::int64_t seconds = 0;
+  for (const std::string& part : parts) {
+    const auto number = parse_integer(part);
+    if (!number || *number < 0 || *number > 1'000'000'000 || unit == units.size()) return std::nullopt;
+    seconds += *number * units.at(unit++);
+  }
+  return seconds;
+}
+
+int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least) {
+  if (const auto duration = engine::parse_duration(given)) seconds = std::chrono::ceil<engine::Seconds>(*duration).count();
+  if (!seconds || *seconds < least || *seconds > std::numeric_limits<int>::max()) {
+    throw UsageError(cat(flag, ": ", given, " is not a length of time, such as 90s or 1h30m"));
+  }
+  return static_cast<int>(*seconds);
+}
+
+/// Auditors read the database, so only what programs need and what holds no secret is passed on unasked.
+bool is_passed_on(std::string_view name) {
+  return name.starts_with("LC_") ||
+         contains(std::array{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR"}, name);
+}
+
+}  // namespace
+
+void JobFlags::declare(Flags& flags) {
+  flags.add("--name", job_.name.name, "The workload's name (default: the program's, and a number)");
+  flags.add("-q,--queue", job_.queue, "A LocalQueue (default: default)");
+  flags.add("--pods", pods_, "How many copies to run as one gang (default: 1)", 1);
+  flags.add("--cpu", cpu_, "Cores for each pod, as in 4 or 500m (default: 1)");
+  flags.add("--memory", memory_, "Memory for each pod, as in 16Gi");
+  flags.add("--gpus", gpus_, "GPUs for each pod", 0);
+  flags.add("--resource", resources_, "NAME=AMOUNT of any other resource for each pod; may be repeated");
+  flags.add("--flavor", flavors_, "Use only this flavor; may be repeated");
+  flags.add("--priority", job_.priority, "A number, or a WorkloadPriorityClass");
+  flags.add("--time", time_, "A time limit, as in 90s, 1h30m, 1:30:00 or 2-0; a bare number is minutes");
+  flags.add("--grace", grace_, "The time between SIGTERM and SIGKILL (default: 30s)");
+  flags.add("--require", job_.required_level, "Put all pods in one domain of this level, such as rack");
+  flags.add("--prefer", job_.preferred_level, "The same, but spread out if no such domain has room");
+  flags.add("--slice", slices_, "LEVEL=SIZE: keep each run of SIZE ranks in one domain; may be repeated, outermost first");
+  flags.add("-e,--env", variables_, "NAME=VALUE, or NAME to pass on your own value; it is stored; may be repeated");
+  flags.add("--env-file", job_.environment_file, "A file of NAME=VALUE lines, read when a pod starts and not stored");
+  flags.rest(job_.command);
+}
+
+void JobFlags::read_resources(Job& job) const {
+  job.resources["cpu"] = quantity("--cpu", cpu_);
+  if (!memory_.empty()) job.resources["memory"] = quantity("--memory", memory_);
+  if (gpus_ > 0) job.resources["nvidia.com/gpu"] = cat(*gpus_);
+  for (const std::string& given : resources_) {
+    const auto [name, amount] = name_and_value("--resource", given, "NAME=AMOUNT");
+    job.resources[checked_name("--resource", name, manifests::qualified_name)] = quantity("--resource", amount);
+  }
+}
+
+void JobFlags::read_environment(Job& job) const {
+  for (char** entry = environ; *entry; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('='));
+    if (is_passed_on(name) && name != text) job.base_environment.emplace(name, text.substr(name.size() + 1));
+  }
+  for (const std::string& given : variables_) {
+    if (contains(given, '=')) {
+      const auto [name, value] = name_and_value("-e", given, "NAME=VALUE");
+      job.environment[name] = value;
+    } else if (const char* own = std::getenv(given.c_str())) {
+      job.environment[given] = own;
+    } else {
+      throw UsageError(cat("-e: ", given, " is not set"));
+    }
+  }
+  if (!job.environment_file.empty()) job.environment_file = std::filesystem::absolute(job.environment_file);
+}
+
+Job JobFlags::job(const Session& session) const {
+  Job job = job_;
+  if (job.command.empty()) throw UsageError("give a command to run, as in: berth run -- echo hello");
+  if (!job.required_level.empty() && !job.preferred_level.empty()) throw UsageError("give --require or --prefer, not both");
+  if (!job.name.name.empty()) checked_name("--name", job.name.name, manifests::subdomain);
+  if (pods_ > manifests::most_pods) throw UsageError(cat("--pods: at most ", manifests::most_pods, " are allowed"));
+  job.name.space = checked_name("--namespace", session.space(), manifests::dns_label);
+  job.directory = std::filesystem::current_path();
+  job.pods = pods_.value_or(1);
+  if (!time_.empty()) job.time_limit_seconds = whole_seconds("--time", time_, clock_seconds(time_), 1);
+  if (!grace_.empty()) job.grace_seconds = whole_seconds("--grace", grace_, parse_integer(grace_), 0);
+  for (const std::string& list : flavors_) std::ranges::copy(split(list, ','), std::back_inserter(job.flavors));
+  for (const std::string& given : slices_) {
+    const auto [level, size] = name_and_value("--slice", given, "LEVEL=SIZE");
+    const std::int64_t number = parse_integer(size).value_or(0);
+    if (number < 1 || number > job.pods) throw UsageError(cat("--slice: the size ", size, " is not from 1 to the ", counted(job.pods, "pod")));
+    job.slices.push_back({level, static_cast<int>(number)});
+  }
+  read_resources(job);
+  read_environment(job);
+  return job;
+}
+
+}  // namespace berth::tools

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "tools/berth/commands.h"
+
+namespace berth::tools {
+
+/// The flags that `run` and `submit` share.
+class JobFlags {
+ public:
+  void declare(Flags& flags);
+
+  /// Throws UsageError, naming the flag.
+  [[nodiscard]] Job job(const Session& session) const;
+
+ private:
+  void read_resources(Job& job) const;
+  void read_environment(Job& job) const;
+
+  Job job_;
+  std::optional<int> pods_;
+  std::string cpu_ = "1";
+  std::string memory_;
+  std::optional<int> gpus_;
+  std::vector<std::string> resources_;
+  std::vector<std::string> flavors_;
+  std::string time_;
+  std::string grace_;
+  std::vector<std::string> slices_;
+  std::vector<std::string> variables_;
+};
+
+}  // namespace berth::tools

@@ -1,0 +1,64 @@
+// logs and wait.
+
+#include "tools/berth/commands.h"
+#include "tools/berth/watch.h"
+
+namespace berth::tools {
+namespace {
+
+class LogsCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("name", name_, "A workload", Flags::Need::Required);
+    flags.add("-f,--follow", follow_, "Keep printing until it has finished");
+    flags.add("--rank", filter_.rank, "Only this pod", 0);
+    flags.add("--pod-set", filter_.pod_set, "Only this pod set");
+    flags.add("--attempt", filter_.attempt, "Only this attempt", 1);
+    flags.add("--prefix", with_prefix_, "Begin each line with its pod's rank");
+  }
+
+  int run(Session& session) override {
+    const WorkloadRecord workload = find_workload(session, name_);
+    LogFollower logs(session, with_prefix_, filter_);
+    if (follow_) {
+      watch_until_finished(session, workload, {[&](const WorkloadRecord& now) { logs.update(now); }, [&] { logs.copy(); }});
+    } else {
+      logs.print_all(workload);
+    }
+    return 0;
+  }
+
+ private:
+  std::string name_;
+  bool follow_ = false;
+  bool with_prefix_ = false;
+  PodFilter filter_;
+};
+
+class WaitCommand final : public Command {
+ public:
+  void declare(Flags& flags) override { flags.add("names", names_, "Workloads", Flags::Need::Required); }
+
+  int run(Session& session) override {
+    std::vector<WorkloadRecord> workloads;
+    workloads.reserve(names_.size());
+    for (const std::string& name : names_) workloads.push_back(find_workload(session, name));
+    int status = 0;
+    for (const WorkloadRecord& workload : workloads) {
+      const WorkloadRecord end = watch_until_finished(session, workload, {});
+      report_unusual_end(end);
+      if (status == 0) status = exit_status(end);
+    }
+    return status;
+  }
+
+ private:
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+
+CommandPtr make_logs() { return std::make_unique<LogsCommand>(); }
+CommandPtr make_wait() { return std::make_unique<WaitCommand>(); }
+
+}  // namespace berth::tools

@@ -1,0 +1,64 @@
+#include <sys/prctl.h>
+
+#include <iostream>
+
+#include "executors/local/supervisor.h"
+#include "tools/berth/commands.h"
+
+namespace berth::tools {
+
+const std::vector<CommandEntry>& all_commands() {
+  using Action = Control::Action;
+  using NodeAction = NodeControl::Action;
+  static const std::vector<CommandEntry> commands{
+      {"run", "Jobs", "Submit a command, stream its output, and exit with its status", make_run},
+      {"submit", "Jobs", "Submit a command, print its name, and return", make_submit},
+      {"logs", "Jobs", "Print a workload's output", make_logs},
+      {"wait", "Jobs", "Wait for workloads to finish, and exit with their status", make_wait},
+      {"why", "Jobs", "Say why a workload waits", make_why},
+      {"cancel", "Jobs", "Stop workloads for good", [] { return make_control(Action::Cancel); }},
+      {"hold", "Jobs", "Take workloads out of their queue, stopping them if they run", [] { return make_control(Action::Hold); }},
+      {"release", "Jobs", "Queue held workloads again", [] { return make_control(Action::Release); }},
+      {"priority", "Jobs", "Change a workload's priority", [] { return make_control(Action::SetPriority); }},
+      {"apply", "Objects", "Create or update objects from manifests, all or none", [] { return make_apply(false); }},
+      {"delete", "Objects", "Delete objects, all or none", make_delete},
+      {"get", "Objects", "List objects, or print one", make_get},
+      {"describe", "Objects", "Show one object in full", make_describe},
+      {"events", "Objects", "Show what has happened", make_events},
+      {"import", "Objects", "Like apply, but keep uids, times and status", [] { return make_apply(true); }},
+      {"export", "Objects", "Print everything, for import", make_export},
+      {"serve", "Site", "Schedule, run the jobs, and answer the other commands", make_serve},
+      {"top", "Site", "Show what is used and free, by queue and by topology domain", make_top},
+      {"cordon", "Site", "Keep new pods off nodes", [] { return make_node_control(NodeAction::Cordon); }},
+      {"drain", "Site", "Cordon nodes and move their pods", [] { return make_node_control(NodeAction::Drain); }},
+      {"uncordon", "Site", "Undo cordon or drain", [] { return make_node_control(NodeAction::Uncordon); }},
+      {"cycle", "Launchers", "Run one scheduling cycle, starting no process", make_cycle},
+      {"pods", "Launchers", "List the pods that should be running, or a workload's", make_pods},
+      {"report", "Launchers", "Say that a workload has started or ended", make_report},
+      {"check", "Launchers", "Answer an admission check", make_check},
+  };
+  return commands;
+}
+
+}  // namespace berth::tools
+
+int main(int argc, char** argv) {
+  using namespace berth;
+  try {
+    std::vector<std::string> arguments(argv + 1, argv + argc);
+    // Started through /proc/self/exe, it would otherwise be listed as "exe".
+    const bool supervises = arguments.size() == 2 && arguments[0] == tools::supervise_argument;
+    prctl(PR_SET_NAME, supervises ? "berth-pod" : "berth");
+    if (supervises) return local::supervise(arguments[1]);
+
+    const int status = tools::run_command_line(std::move(arguments));
+    if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
+    return status;
+  } catch (const tools::UsageError& error) {
+    std::cerr << "berth: " << error.what() << "\nAdd --help to see how it is used.\n";
+    return 2;
+  } catch (const std::exception& error) {
+    std::cerr << "berth: " << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/model/lookup.h"
+#include "engine/model/text.h"
+#include "tools/berth/commands.h"
+
+namespace berth::tools {
+
+/// Completes a query whose kind may be KIND/NAME.
+inline Query in_session(Query query, const Session& session, bool all_namespaces) {
+  if (const auto parts = split(query.kind, '/'); parts.size() == 2 && query.name.empty()) {
+    query.kind = parts[0];
+    query.name = parts[1];
+  }
+  query.space = all_namespaces ? "" : session.space();
+  return query;
+}
+
+inline bool names_workloads(const Query& query) {
+  return contains(std::array{"wl", "wls", "workload", "workloads", "job", "jobs", "jobset", "jobsets"},
+                  lowercase(split(query.kind, '.').front()));
+}
+
+}  // namespace berth::tools

@@ -1,0 +1,74 @@
+#include "tools/berth/output.h"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "engine/model/text.h"
+#include "engine/model/time.h"
+
+namespace berth::tools {
+namespace {
+
+std::size_t width_of(const std::string& text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
+}
+
+const Json& value_at(const Json& document, const std::string& pointer) {
+  static const Json nothing;
+  const Json::json_pointer path(pointer);
+  return document.contains(path) ? document[path] : nothing;
+}
+
+}  // namespace
+
+void print_table(const std::vector<Row>& rows, std::string_view indent) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()), 1);
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  for (const Row& row : rows) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = row[i].empty() ? "-" : printable(row[i]);
+      line += cell;
+      line.append(widths[i] + 2 - width_of(cell), ' ');
+    }
+    std::cout << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+  }
+}
+
+void print_document(const Json& document, const std::string& format) {
+  std::cout << (format == "yaml" ? manifests::to_yaml(document) : document.dump(2) + "\n");
+}
+
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) std::cerr << "berth: warning: " << printable(warning) << '\n';
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
+  return text;
+}
+
+std::string text_at(const Json& document, const std::string& pointer) {
+  const Json& value = value_at(document, pointer);
+  return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
+}
+
+const Json& list_at(const Json& document, const std::string& pointer) { return value_at(document, pointer); }
+
+std::string elapsed(const std::string& from, const std::string& to) {
+  const auto start = engine::parse_time(from);
+  if (!start) return "";
+  const auto end = engine::parse_time(to).value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()));
+  const std::int64_t seconds = std::max<std::int64_t>(0, std::chrono::floor<engine::Seconds>(end - *start).count());
+  if (seconds < 60) return cat(seconds, "s");
+  if (seconds < 3600) return cat(seconds / 60, "m", seconds % 60, "s");
+  if (seconds < 86400) return cat(seconds / 3600, "h", seconds / 60 % 60, "m");
+  return cat(seconds / 86400, "d", seconds / 3600 % 24, "h");
+}
+
+std::string short_time(const std::string& time) { return time.empty() ? "" : cat(time.substr(0, 10), " ", time.substr(11, 8)); }
+
+}  // namespace berth::tools

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "manifests/documents.h"
+
+namespace berth::tools {
+
+using Json = manifests::Json;
+using Row = std::vector<std::string>;
+
+/// Columns as wide as their content. An empty cell shows as "-".
+void print_table(const std::vector<Row>& rows, std::string_view indent = "");
+
+/// `format` is "json" or "yaml".
+void print_document(const Json& document, const std::string& format);
+void print_warnings(const std::vector<std::string>& warnings);
+
+/// Without control characters, which could rewrite a terminal.
+std::string printable(std::string text);
+
+/// The value at a JSON pointer, as text; empty if there is none.
+std::string text_at(const Json& document, const std::string& pointer);
+
+/// The list at a JSON pointer; empty if there is none.
+const Json& list_at(const Json& document, const std::string& pointer);
+
+/// From one time to another, as in "3m12s". An empty `to` means now.
+std::string elapsed(const std::string& from, const std::string& to);
+
+/// "2030-01-31 09:00:00", in UTC.
+std::string short_time(const std::string& time);
+
+}  // namespace berth::tools

@@ -1,0 +1,108 @@
+// run and submit.
+
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <utility>
+
+#include "tools/berth/job_flags.h"
+#include "tools/berth/output.h"
+#include "tools/berth/watch.h"
+
+namespace berth::tools {
+namespace {
+
+volatile std::sig_atomic_t interruptions = 0;
+
+/// The first one cancels the job. A second one leaves without waiting for it to stop.
+void catch_interruptions() {
+  struct sigaction action {};
+  action.sa_handler = [](int) {
+    if (interruptions == 2) _exit(130);
+    interruptions = 1;
+  };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  // A reader that has gone, such as `head`, shows as a failed write.
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+WorkloadRecord submit(Session& session, const Job& job) {
+  Submitted submitted;
+  session.call([&](Client& client) { submitted = client.submit(job); });
+  print_warnings(submitted.warnings);
+  return submitted.workload;
+}
+
+class RunCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("--prefix", with_prefix_, "Begin each line of output with its pod's rank");
+    job_flags_.declare(flags);
+  }
+
+  int run(Session& session) override {
+    if (!session.globals().now.empty()) throw UsageError("run needs the real time, so --now cannot be used");
+    Job job = job_flags_.job(session);
+    job.attended = true;
+    catch_interruptions();
+    const WorkloadRecord submitted = submit(session, job);
+    LogFollower logs(session, with_prefix_);
+    const auto on_change = [&](const WorkloadRecord& now) {
+      logs.update(now);
+      tell_if_waiting(session, now);
+    };
+    const auto meanwhile = [&] {
+      logs.copy();
+      if (interruptions == 1 || (interruptions == 0 && !std::cout)) cancel(session, submitted.name);
+    };
+    const WorkloadRecord end = watch_until_finished(session, submitted, {on_change, meanwhile});
+    report_unusual_end(end);
+    return exit_status(end);
+  }
+
+ private:
+  static void cancel(Session& session, const Name& name) {
+    try {
+      session.call([&](Client& client) { client.control({Control::Action::Cancel, {name}}); });
+    } catch (const Error& error) {
+      // It may have finished in the meantime.
+      if (error.code() != Error::Code::Conflict && error.code() != Error::Code::NotFound) throw;
+    }
+    interruptions = 2;
+  }
+
+  void tell_if_waiting(Session& session, const WorkloadRecord& now) {
+    if (isatty(STDERR_FILENO) == 0 || now.finished() || now.reason.empty() || interruptions != 0) return;
+    if (std::exchange(told_, now.state + now.reason) == told_) return;
+    const Explanation why = session.reader().why(now.name);
+    std::cerr << "berth: " << now.name.name << " is " << why.state << ": " << printable(why.summary) << '\n';
+    for (const std::string& detail : why.details) std::cerr << "  " << printable(detail) << '\n';
+  }
+
+  JobFlags job_flags_;
+  bool with_prefix_ = false;
+  std::string told_;
+};
+
+class SubmitCommand final : public Command {
+ public:
+  void declare(Flags& flags) override { job_flags_.declare(flags); }
+
+  int run(Session& session) override {
+    std::cout << submit(session, job_flags_.job(session)).name.name << std::endl;
+    session.ensure_server();
+    return 0;
+  }
+
+ private:
+  JobFlags job_flags_;
+};
+
+}  // namespace
+
+CommandPtr make_run() { return std::make_unique<RunCommand>(); }
+CommandPtr make_submit() { return std::make_unique<SubmitCommand>(); }
+
+}  // namespace berth::tools

@@ -1,0 +1,129 @@
+#include "tools/berth/session.h"
+
+#include <berth/descriptor.h>
+#include <berth/server.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "engine/model/lookup.h"
+#include "engine/model/text.h"
+#include "tools/berth/command_line.h"
+
+namespace berth::tools {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* machine_socket = "/run/berth/socket";
+constexpr auto patience = 15s;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+std::string own_database() {
+  std::filesystem::path folder = variable("XDG_STATE_HOME");
+  if (folder.empty() && variable("HOME").empty()) throw UsageError("HOME is not set, so name a database with --db");
+  if (folder.empty()) folder = variable("HOME") + "/.local/state";
+  std::filesystem::create_directories(folder / "berth");
+  return folder / "berth/berth.db";
+}
+
+/// Returns the reading end of a pipe that closes when the server exits.
+Descriptor start_background_server(const std::string& database) {
+  const std::string path = std::filesystem::absolute(database);
+  const std::string log_path = state_folder(path) + "/server.log";
+  const Descriptor log(checked(open(log_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600), "write " + log_path));
+  const std::string program = std::filesystem::read_symlink(own_program);
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK), "start a server");
+  Descriptor reading_end(ends[0]);
+  const Descriptor writing_end(ends[1]);
+
+  const pid_t child = checked(fork(), "start a server");
+  if (child == 0) {
+    if (setsid() < 0 || fork() != 0 || chdir("/") != 0) _exit(0);
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    dup2(log.get(), STDERR_FILENO);
+    dup2(writing_end.get(), STDOUT_FILENO);
+    closefrom(STDERR_FILENO + 1);
+    execl(own_program, program.c_str(), "--db", path.c_str(), "serve", "--exit-when-idle", "60s", nullptr);
+    _exit(127);
+  }
+  waitpid(child, nullptr, 0);
+  return reading_end;
+}
+
+}  // namespace
+
+Session::Session(Globals globals) : globals_(std::move(globals)) {
+  auto& [database, server, now, space] = globals_;
+  if (!database.empty() && !server.empty()) throw UsageError("give --db or --server, not both");
+  if (database.empty() && server.empty()) database = variable("BERTH_DB");
+  if (database.empty() && server.empty()) server = variable("BERTH_SERVER");
+  std::error_code unreadable;
+  if (database.empty() && server.empty() && std::filesystem::is_socket(machine_socket, unreadable)) server = cat("unix:", machine_socket);
+  if (database.empty() && server.empty()) database = own_database();
+  if (server.starts_with("unix://")) server.erase(5, 2);
+  if (!now.empty() && (!server.empty() || server_of(database))) {
+    throw Error(Error::Code::Conflict, "--now cannot be used while a server runs, since that keeps the real time");
+  }
+}
+
+Name Session::workload_name(const std::string& given) const {
+  const auto slash = given.find('/');
+  if (slash == std::string::npos) return {given, space()};
+  const std::string prefix = given.substr(0, slash);
+  return {given.substr(slash + 1), contains(std::array{"workload", "wl", "job", "jobset"}, prefix) ? space() : prefix};
+}
+
+Database& Session::database() {
+  if (!database_) database_ = Database::open(globals_.database, {globals_.now});
+  return *database_;
+}
+
+Client& Session::reader() {
+  if (globals_.server.empty()) return database();
+  if (!remote_) remote_ = connect(globals_.server);
+  return *remote_;
+}
+
+void Session::call(const std::function<void(Client&)>& work) {
+  if (!globals_.server.empty()) return work(reader());
+  const auto give_up_at = std::chrono::steady_clock::now() + patience;
+  for (int tries = 0;; ++tries) {
+    try {
+      const auto address = server_of(globals_.database);
+      return address ? work(*connect(*address)) : work(database());
+    } catch (const Error& error) {
+      const bool in_passing = error.code() == Error::Code::Served || error.code() == Error::Code::Unreachable;
+      if (!in_passing || (tries > 100 && std::chrono::steady_clock::now() > give_up_at)) throw;
+    }
+    std::this_thread::sleep_for(tries < 50 ? 1ms : 20ms);
+  }
+}
+
+void Session::ensure_server() {
+  const std::string& path = globals_.database;
+  if (path.empty() || !globals_.now.empty() || server_of(path) || !database().wants_background_server()) return;
+  // So that the server does not find this process in the middle of its closing checkpoint.
+  database_.reset();
+  const Descriptor alive = start_background_server(path);
+  for (char unused = 0; !server_of(path); std::this_thread::sleep_for(1ms)) {
+    if (read(alive.get(), &unused, 1) == 0 && !server_of(path)) {
+      throw Error(Error::Code::Unavailable, cat("the background server did not start; see ", state_folder(path), "/server.log"));
+    }
+  }
+}
+
+WorkloadRecord find_workload(Session& session, const std::string& name) {
+  const Name full = session.workload_name(name);
+  if (full.name.empty()) throw UsageError("the workload's name is empty");
+  return session.reader().workloads({"Workload", full.name, full.space}).at(0);
+}
+
+}  // namespace berth::tools

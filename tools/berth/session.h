@@ -1,0 +1,53 @@
+#pragma once
+
+#include <berth/database.h>
+
+#include <functional>
+
+namespace berth::tools {
+
+struct Globals {
+  std::string database;
+  std::string server;
+  std::string now;
+  std::string space = "default";
+};
+
+/// Finds the site that a command means, and the way to it.
+class Session {
+ public:
+  explicit Session(Globals globals);
+
+  [[nodiscard]] const Globals& globals() const { return globals_; }
+  [[nodiscard]] const std::string& space() const { return globals_.space; }
+
+  /// Takes NAME, NAMESPACE/NAME or workload/NAME.
+  [[nodiscard]] Name workload_name(const std::string& given) const;
+
+  /// For questions. It reads the file if there is one, which costs a server nothing.
+  Client& reader();
+
+  /// For calls that must go through the server while one runs. A call that a server did not take, because it was
+  /// just coming or going, is made again.
+  void call(const std::function<void(Client&)>& work);
+
+  /// Starts a background server if this is a site of one that has work and no server.
+  void ensure_server();
+
+  /// Empty if the site is reached only through a server.
+  [[nodiscard]] const std::string& database_path() const { return globals_.database; }
+
+ private:
+  Database& database();
+
+  Globals globals_;
+  std::unique_ptr<Database> database_;
+  std::unique_ptr<Client> remote_;
+};
+
+WorkloadRecord find_workload(Session& session, const std::string& name);
+
+/// This program, even if its file has been replaced since it started.
+inline constexpr const char* own_program = "/proc/self/exe";
+
+}  // namespace berth::tools
