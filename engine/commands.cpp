@@ -75,7 +75,7 @@ void report_ended(State& state, const Workload& workload, RunReport report, std:
   if (!workload.admitted()) refuse(workload, "is not admitted, so nothing of it can have run");
   const PodState end = report == RunReport::Stopped     ? PodState::Stopped
                        : report == RunReport::Succeeded ? PodState::Succeeded
-                                                     : PodState::Failed;
+                                                        : PodState::Failed;
   if (report == RunReport::Succeeded) exit_code = 0;
   move_pods(state, workload, end, exit_code);
   edit_and_settle(state, workload, [&](Workload& edited) {
@@ -108,7 +108,8 @@ const Option* addressed_option(const Workload& workload, const Answer& answer) {
     if (open && find_by(option.checks, &CheckState::name, answer.check)) names.push_back(option.name);
   }
   if (answer.option.empty() && names.size() > 1) {
-    refuse(workload, cat("has check ", answer.check, " on the options ", join(names, ", "), "; name one with --option"));
+    refuse(workload,
+           cat("has check ", answer.check, " on the options ", join(names, ", "), "; name one with --option"));
   }
   if (answer.option.empty() ? names.empty() : !contains(names, answer.option)) {
     refuse(workload, cat("has no option ", answer.option, answer.option.empty() ? "" : " ",
@@ -185,7 +186,8 @@ void remove(State& state, const Workload& workload) {
 }
 
 void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code) {
-  if (workload.status.runner == Runner::Executor) refuse(workload, "is run by the server's executor, which reports for it");
+  if (workload.status.runner == Runner::Executor)
+    refuse(workload, "is run by the server's executor, which reports for it");
   if (report == RunReport::Started) return report_started(state, workload);
   // A launcher may be late: an evicted workload that it never started has been released already.
   if (report == RunReport::Stopped && !workload.holds_quota()) return;

@@ -27,7 +27,8 @@ void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) 
     if (!limits.rounds_only) settle_due(state);
 
     if (summary.progress != before) bookmarks_seen.clear();
-    summary.settled = bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
+    summary.settled =
+        bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
   }
 }
 

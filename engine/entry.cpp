@@ -27,7 +27,8 @@ void nominate_options(Snapshot& snapshot, Entry& entry) {
     const bool decisive =
         nomination.viable() || !nomination.assignment.bookmarks.empty() || awaits_victims(snapshot, workload, option);
     const auto promise = [](const Nomination& of) { return std::pair(of.assignment.mode, of.assignment.obstacle); };
-    const bool first_blocked = entry.nomination.assignment.mode == Mode::NoFit && promise(nomination) > promise(entry.nomination);
+    const bool first_blocked =
+        entry.nomination.assignment.mode == Mode::NoFit && promise(nomination) > promise(entry.nomination);
     if (decisive || !entry.option || first_blocked) {
       entry.option = &option;
       entry.nomination = std::move(nomination);

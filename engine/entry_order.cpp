@@ -46,7 +46,8 @@ class Tournament {
   static Bid bid(const QuotaNode& through, Entry* entry) {
     const Usage usage = entry->nomination.assignment.usage.beyond(entry->workload->charge);
     entry->queue->use(usage, 1);
-    const bool over = std::ranges::any_of(usage, [&](const auto& item) { return item.amount > 0 && through.over(item.key); });
+    const bool over =
+        std::ranges::any_of(usage, [&](const auto& item) { return item.amount > 0 && through.over(item.key); });
     const Share share = through.share();
     entry->queue->use(usage, -1);
     return {entry, over, share};

@@ -40,9 +40,11 @@ void explain_flavors(const Attempt& attempt, const std::vector<FlavorNote>& note
     for (const auto& [pair, wanted] : note.shortages) {
       const std::string& resource = attempt.snapshot.resources().name(attempt.queue.tree->pairs[pair].resource);
       const Amount ceiling = attempt.queue.cells[pair].ceiling;
-      lines.push_back(cat("flavor ", *note.offer->name, ": it needs ", format_amount(resource, wanted), " ", resource,
-                          wanted > ceiling ? cat(", and the queue can never have more than ", format_amount(resource, ceiling))
-                                           : cat(", and the queue has ", format_amount(resource, attempt.queue.available(pair)), " free")));
+      lines.push_back(
+          cat("flavor ", *note.offer->name, ": it needs ", format_amount(resource, wanted), " ", resource,
+              wanted > ceiling
+                  ? cat(", and the queue can never have more than ", format_amount(resource, ceiling))
+                  : cat(", and the queue has ", format_amount(resource, attempt.queue.available(pair)), " free")));
     }
   }
 }
@@ -50,7 +52,9 @@ void explain_flavors(const Attempt& attempt, const std::vector<FlavorNote>& note
 std::string explain_gang(const Gang& gang, Occupancy occupancy) {
   const DomainTree& tree = gang.topology->tree();
   const auto search = resolve(gang);
-  if (!search) return tree.leaves().empty() ? "it has no usable node" : "the slices do not lie below each other and the level asked for";
+  if (!search)
+    return tree.leaves().empty() ? "it has no usable node"
+                                 : "the slices do not lie below each other and the level asked for";
   CapacityIndex& index = gang.topology->index(search->shape, occupancy);
   const auto& ranking = index.ranking(search->start);
   const std::int64_t best = ranking.empty() ? 0 : ranking.rbegin()->slices;
@@ -88,7 +92,8 @@ void explain_option(Snapshot& snapshot, WorkloadSnapshot& waiter, const Option& 
     without_siblings.take_out(waiter);
     explain_attempt({snapshot, waiter, *waiter.waits_in, &option}, own);
   }
-  if (option.state == OptionState::Scheduled && option.activates_at) own.push_back(cat("from ", format_time(*option.activates_at)));
+  if (option.state == OptionState::Scheduled && option.activates_at)
+    own.push_back(cat("from ", format_time(*option.activates_at)));
   if (!option.reason.empty()) own.push_back(option.reason);
   lines.push_back(cat("option ", option.name, " is ", name_of(option.state), own.empty() ? "" : ": ", join(own, "; ")));
 }
@@ -105,36 +110,45 @@ Account explain_turn(State& state, WorkloadSnapshot& waiter) {
     return {std::string(obstacle.reason), std::move(obstacle.message), std::move(account.details)};
   }
   if (head && head != &waiter && queue.waiting.goes_before(*head, waiter)) {
-    return {"WaitingForItsTurn", cat(head->workload->name.text(), " is ahead of it in ClusterQueue ", queue.name), std::move(account.details)};
+    return {"WaitingForItsTurn", cat(head->workload->name.text(), " is ahead of it in ClusterQueue ", queue.name),
+            std::move(account.details)};
   }
   if (victims.empty()) return {"PendingEvaluation", "it fits now, and waits for the next cycle"};
   for (const Victim& victim : victims) {
-    account.details.push_back(cat(victim.holder->workload->name.text(), victim.holder->leaving ? " is stopping" : " would be preempted"));
+    account.details.push_back(
+        cat(victim.holder->workload->name.text(), victim.holder->leaving ? " is stopping" : " would be preempted"));
   }
-  return {"WaitingForPreemptedWorkloads", cat("it fits once ", counted(victims.size(), "workload"), " has made room"), std::move(account.details)};
+  return {"WaitingForPreemptedWorkloads", cat("it fits once ", counted(victims.size(), "workload"), " has made room"),
+          std::move(account.details)};
 }
 
 Account explain_waiting(State& state, const Workload& workload) {
-  if (auto hindrance = hindrance_of(state, workload)) return {std::string(hindrance->reason), std::move(hindrance->message)};
+  if (auto hindrance = hindrance_of(state, workload))
+    return {std::string(hindrance->reason), std::move(hindrance->message)};
   if (const auto at = workload.status.requeue_at; at && *at > state.now()) {
     return {"BackingOff", cat("it is backing off until ", format_time(*at))};
   }
   WorkloadSnapshot& waiter = state.snapshot().of(workload.id);
   if (waiter.waits_in) return explain_turn(state, waiter);
-  return {std::string(workload.reason()), workload.has_options() ? "none of its options is pending" : "it is not queued"};
+  return {std::string(workload.reason()),
+          workload.has_options() ? "none of its options is pending" : "it is not queued"};
 }
 
 Account explain_holding(const Workload& workload) {
   const WorkloadStatus& status = workload.status;
   const std::string reason(workload.reason());
   if (workload.leaving()) {
-    const std::string& cause = status.ending ? status.ending->message : status.conditions.find(condition::evicted)->message;
+    const std::string& cause =
+        status.ending ? status.ending->message : status.conditions.find(condition::evicted)->message;
     return {reason, cat("it keeps its quota until its pods have stopped", cause.empty() ? "" : "; ", cause)};
   }
   if (const Condition* unbound = status.conditions.if_false(condition::pods_bound)) return {reason, unbound->message};
-  if (workload.admitted()) return {reason, workload.state() == WorkloadState::Running ? "it is running" : "it is admitted, and waits to be started"};
+  if (workload.admitted())
+    return {reason,
+            workload.state() == WorkloadState::Running ? "it is running" : "it is admitted, and waits to be started"};
   Account account{reason, "it holds quota, and waits for its admission checks"};
-  for (const CheckState& check : status.checks) account.details.push_back(cat("check ", check.name, " is ", name_of(check.verdict)));
+  for (const CheckState& check : status.checks)
+    account.details.push_back(cat("check ", check.name, " is ", name_of(check.verdict)));
   return account;
 }
 
@@ -145,7 +159,8 @@ Account explain(State& state, const Workload& workload) {
   for (const Option& option : workload.status.options) {
     explain_option(state.snapshot(), state.snapshot().of(workload.id), option, account.details);
   }
-  if (workload.has_options() && std::ranges::any_of(workload.pod_sets(), [](const PodSet& each) { return each.min_count.has_value(); })) {
+  if (workload.has_options() &&
+      std::ranges::any_of(workload.pod_sets(), [](const PodSet& each) { return each.min_count.has_value(); })) {
     account.details.emplace_back("minCount is ignored, because its ClusterQueue has a concurrentAdmissionPolicy");
   }
   return account;

@@ -5,7 +5,8 @@ namespace {
 
 Admission admission_for(const Entry& entry, const ResourceIds& resources) {
   const Assignment& assignment = entry.nomination.assignment;
-  Admission admission{.cluster_queue = std::string(entry.queue->name), .option = entry.option ? entry.option->name : ""};
+  Admission admission{.cluster_queue = std::string(entry.queue->name),
+                      .option = entry.option ? entry.option->name : ""};
   for (std::size_t i = 0; i < assignment.pod_sets.size(); ++i) {
     PodSetAssignment pod_set{entry.workload->workload->pod_sets()[i].name, assignment.pod_sets[i].count};
     for (const Grant& grant : assignment.pod_sets[i].grants) {
@@ -68,7 +69,9 @@ class Applier {
     state_.edit(holder, [&](Workload& edited) {
       if (!edited.leaving()) edited.status.conditions.set_true(condition::preempted, reason, state_.now(), message);
       evict(state_, edited,
-            {eviction::preempted, message, "",
+            {eviction::preempted,
+             message,
+             "",
              {{"preemptor", workload_.name.text()},
               {"preemptorUid", workload_.uid},
               {"preemptorQueue", std::string(queue_.name)},
@@ -166,7 +169,8 @@ void apply_repair(State& state, const RepairDecision& decision, Progress& progre
     WorkloadStatus& status = workload.status;
     const std::string node = status.unhealthy_nodes.front();
     if (!decision.repair) {
-      return evict(state, workload, {eviction::node_failures, cat("node ", node, " failed and nothing can replace it")});
+      return evict(state, workload,
+                   {eviction::node_failures, cat("node ", node, " failed and nothing can replace it")});
     }
     auto repaired = std::make_shared<Admission>(*status.admission);
     repaired->pod_sets = decision.repair->pod_sets;

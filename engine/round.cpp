@@ -172,7 +172,8 @@ class Round {
     Usage held;
     for (const auto& [pair, wanted] : assignment.usage.beyond(entry.workload->charge)) {
       const QuotaCell& cell = entry.queue->cells[pair];
-      const Amount limit = assignment.level == 0 ? cell.nominal : plus(cell.nominal, cell.borrowing_limit.value_or(unlimited));
+      const Amount limit =
+          assignment.level == 0 ? cell.nominal : plus(cell.nominal, cell.borrowing_limit.value_or(unlimited));
       const Amount amount = std::min(wanted, minus(limit, saturate(cell.used)));
       if (amount > 0) held.add(pair, amount);
       if (amount < 0 && assignment.level > 0) booked_.use_locally(*entry.queue, pair, amount);

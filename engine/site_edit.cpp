@@ -53,7 +53,8 @@ bool is_touched(const ClusterQueueSnapshot& queue, const std::set<ObjectKey>& ke
     if (touched(Kind::Cohort, cohort->name)) return true;
   }
   return touched(Kind::ClusterQueue, queue.name) ||
-         std::ranges::any_of(queue.spec->flavor_names(), [&](const auto& name) { return touched(Kind::ResourceFlavor, name); });
+         std::ranges::any_of(queue.spec->flavor_names(),
+                             [&](const auto& name) { return touched(Kind::ResourceFlavor, name); });
 }
 
 /// The queues of every tree in which one of these objects takes part.
@@ -61,7 +62,8 @@ Names queues_concerned(Forest& forest, const std::set<ObjectKey>& keys) {
   const bool all = std::ranges::any_of(keys, [](const ObjectKey& key) { return key.kind == Kind::Configuration; });
   Names names;
   for (const CohortTree& tree : forest.trees()) {
-    if (!all && std::ranges::none_of(tree.queues, [&](const auto* queue) { return is_touched(*queue, keys); })) continue;
+    if (!all && std::ranges::none_of(tree.queues, [&](const auto* queue) { return is_touched(*queue, keys); }))
+      continue;
     for (const ClusterQueueSnapshot* queue : tree.queues) names.emplace(queue->name);
   }
   return names;
@@ -124,12 +126,14 @@ void edit_site(State& state, SiteEdit edit) {
 
   for (const ObjectKey& key : edit.removals) check_unused(key, state);
   for (const ObjectKey& key : keys) {
-    if (key.kind != Kind::Cohort || edit.allow_cohort_cycles || !state.objects().leads_into_cycle(key.name.name)) continue;
+    if (key.kind != Kind::Cohort || edit.allow_cohort_cycles || !state.objects().leads_into_cycle(key.name.name))
+      continue;
     throw Error(Error::Code::Invalid, cat(key.text(), ": spec.parentName: following the parents leads into a cycle"));
   }
-  if (const auto evictions = count_outdated_assignments(state) - outdated_before; evictions > 0 && !edit.allow_evictions) {
-    throw Error(Error::Code::Conflict, cat("this change of a Topology's levels would evict ", counted(evictions, "workload"),
-                                           "; use --force to go ahead"));
+  if (const auto evictions = count_outdated_assignments(state) - outdated_before;
+      evictions > 0 && !edit.allow_evictions) {
+    throw Error(Error::Code::Conflict, cat("this change of a Topology's levels would evict ",
+                                           counted(evictions, "workload"), "; use --force to go ahead"));
   }
 
   wake(state, keys, std::move(concerned), were_inactive);

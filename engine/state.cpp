@@ -76,7 +76,8 @@ const Workload& State::add(Workload workload) {
   }
   log_reservations(added, {});
   if (const Condition* end = added.status.conditions.if_true(condition::finished); end && added.status.admission) {
-    changes_.reservations.push_back({id, now_, added.status.admission, nullptr, added.status.first_admitted_at, end->since});
+    changes_.reservations.push_back(
+        {id, now_, added.status.admission, nullptr, added.status.first_admitted_at, end->since});
   }
   return added;
 }
@@ -123,7 +124,8 @@ void State::log_reservations(const Workload& workload, const Before& before) {
   }
   for (const AdmissionPtr& admission : held) {
     ReservationChange change{workload.id, now_, admission, same_attempt(before.reservations, *admission)};
-    if (workload.admitted() && admission == workload.status.admission && admission->attempt != before.admitted_attempt) {
+    if (workload.admitted() && admission == workload.status.admission &&
+        admission->attempt != before.admitted_attempt) {
       change.admitted_at = workload.status.conditions.find(condition::admitted)->since;
     }
     if (change.admitted_at || change.before != admission) changes_.reservations.push_back(std::move(change));
@@ -137,7 +139,9 @@ void State::log_options(const Workload& workload, const Before& before) {
     const Option* old = find_by(before.options, &Option::name, option.name);
     if (old && old->state == option.state && old->reason == option.reason) continue;
     record(workload, "OptionChanged", option.reason,
-           {{"option", option.name}, {"fullName", option_full_name(workload.name.name, option.name)}, {"state", std::string(name_of(option.state))}});
+           {{"option", option.name},
+            {"fullName", option_full_name(workload.name.name, option.name)},
+            {"state", std::string(name_of(option.state))}});
   }
 }
 

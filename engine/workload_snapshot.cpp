@@ -76,8 +76,9 @@ Time order_time_of(const Workload& workload, const Configuration& configuration)
   const Condition* eviction = workload.status.conditions.if_true(condition::evicted);
   if (!eviction) return workload.created_at;
   const auto& readiness = configuration.wait_for_pods_ready;
-  const bool goes_to_the_back = eviction->reason == "AdmissionCheck" || (eviction->reason == "PodsReadyTimeout" &&
-                                                                         (!readiness || readiness->requeue_by_eviction_time));
+  const bool goes_to_the_back =
+      eviction->reason == "AdmissionCheck" ||
+      (eviction->reason == "PodsReadyTimeout" && (!readiness || readiness->requeue_by_eviction_time));
   return goes_to_the_back ? eviction->since : workload.created_at;
 }
 

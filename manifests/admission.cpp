@@ -31,7 +31,8 @@ std::vector<std::string> read_level_values(const Field& level, std::size_t count
 void read_slice(const Field& slice, TopologyAssignment& assignment) {
   slice.expect({"domainCount", "valuesPerLevel", "podCounts"});
   const auto count = static_cast<std::size_t>(slice["domainCount"].integer(1, most_domains_in_a_slice));
-  slice.check(assignment.domains.size() + count <= most_pods, "the assignment has more domains than a pod set has pods");
+  slice.check(assignment.domains.size() + count <= most_pods,
+              "the assignment has more domains than a pod set has pods");
   const Field counts = slice["podCounts"].required();
   counts.expect({"universal", "individual"});
   counts.check(!counts["individual"] != !counts["universal"], "needs exactly one of universal and individual");
@@ -43,7 +44,8 @@ void read_slice(const Field& slice, TopologyAssignment& assignment) {
     for (std::size_t i = 0; i < count; ++i) paths[i].push_back(std::move(values[i]));
   }
   for (std::size_t i = 0; i < count; ++i) {
-    assignment.domains.push_back({join(paths[i], "/"), (each.empty() ? counts["universal"] : each[i]).integer(1, most_pods)});
+    assignment.domains.push_back(
+        {join(paths[i], "/"), (each.empty() ? counts["universal"] : each[i]).integer(1, most_pods)});
   }
 }
 
@@ -53,8 +55,9 @@ void read_full_paths(const Field& field, TopologyAssignment& assignment) {
   for (std::size_t i = 0; i < paths.size(); ++i) {
     std::string& listed = assignment.domains[i].path;
     const std::string full = paths[i].text();
-    paths[i].check(cat("/", full).ends_with(cat("/", listed)) && std::ranges::all_of(split(full, '/'), label_value.accepts),
-                   "must be label values joined by '/', ending in those of the domain");
+    paths[i].check(
+        cat("/", full).ends_with(cat("/", listed)) && std::ranges::all_of(split(full, '/'), label_value.accepts),
+        "must be label values joined by '/', ending in those of the domain");
     listed = full;
   }
 }
@@ -104,8 +107,11 @@ Json write_slice(const TopologyAssignment& assignment, std::span<const DomainAss
     auto values = assignment.values(domain);
     for (std::size_t i = 0; i < columns.size(); ++i) columns[i].push_back(std::move(values[i]));
   }
-  for (Json& column : columns) column = universal_or(std::move(column), [](Json roots) { return Json{{"roots", std::move(roots)}}; });
-  return {{"domainCount", domains.size()}, {"podCounts", universal_or(std::move(counts), std::identity())}, {"valuesPerLevel", columns}};
+  for (Json& column : columns)
+    column = universal_or(std::move(column), [](Json roots) { return Json{{"roots", std::move(roots)}}; });
+  return {{"domainCount", domains.size()},
+          {"podCounts", universal_or(std::move(counts), std::identity())},
+          {"valuesPerLevel", columns}};
 }
 
 Json write_topology_assignment(const TopologyAssignment& assignment, Form form) {

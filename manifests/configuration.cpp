@@ -63,7 +63,8 @@ ResourceRules read_resource_rules(const Field& block) {
     Transformation rule{inputs.add(item["input"], item["input"].text(qualified_name)),
                         item.with_default("strategy", "Retain").one_of(named("Retain", "Replace")) == 1,
                         item["multiplyBy"].optional_text(qualified_name)};
-    for (const auto& [resource, factor] : item["outputs"].entries(&qualified_name)) rule.outputs[resource] = factor.quantity();
+    for (const auto& [resource, factor] : item["outputs"].entries(&qualified_name))
+      rule.outputs[resource] = factor.quantity();
     rules.transformations.push_back(std::move(rule));
   }
   if (const Field strategy = block["quotaCheckStrategy"]) {
@@ -83,7 +84,8 @@ WaitForPodsReady read_readiness(const Field& block) {
 
   const Field requeuing = block["requeuingStrategy"];
   requeuing.expect({"timestamp", "backoffBaseSeconds", "backoffMaxSeconds", "backoffLimitCount"});
-  if (const Field time = requeuing["timestamp"]) rules.requeue_by_eviction_time = time.one_of(named("Eviction", "Creation")) == 0;
+  if (const Field time = requeuing["timestamp"])
+    rules.requeue_by_eviction_time = time.one_of(named("Eviction", "Creation")) == 0;
   if (const Field base = requeuing["backoffBaseSeconds"]) rules.backoff_base = Seconds(base.integer(0));
   if (const Field most = requeuing["backoffMaxSeconds"]) rules.backoff_max = Seconds(most.integer(0));
   rules.backoff_limit = requeuing["backoffLimitCount"].optional_integer(0);
@@ -131,7 +133,8 @@ bool keep_if_enabled(const Field& object, std::string_view key) {
 void upgrade(const Field& object) {
   object.erase("queueVisibility");
   if (keep_if_enabled(object, "fairSharing") && object["fairSharing"]["preemptionStrategies"].items().empty()) {
-    for (const std::string_view name : names_of(FairStrategy{})) object["fairSharing"].append("preemptionStrategies").assign(name);
+    for (const std::string_view name : names_of(FairStrategy{}))
+      object["fairSharing"].append("preemptionStrategies").assign(name);
   }
   if (keep_if_enabled(object, "waitForPodsReady")) {
     object["waitForPodsReady"].with_default("timeout", "5m");
@@ -145,8 +148,8 @@ void upgrade(const Field& object) {
 
 Configuration read_configuration(const Field& object) {
   if (object.reading().old_version) upgrade(object);
-  object.expect({"apiVersion", "kind", "metadata", "fairSharing", "admissionFairSharing", "resources", "waitForPodsReady",
-                 "objectRetentionPolicies", "featureGates"},
+  object.expect({"apiVersion", "kind", "metadata", "fairSharing", "admissionFairSharing", "resources",
+                 "waitForPodsReady", "objectRetentionPolicies", "featureGates"},
                 {"manageJobsWithoutQueueName", "namespace", "webhook", "leaderElection", "metrics", "health",
                  "pprofBindAddress", "controller", "tls", "clientConnection", "internalCertManagement",
                  "managedJobsNamespaceSelector", "multiKueue", "visibilityServer", "integrations"});

@@ -97,7 +97,8 @@ Definition read_definition(const Field& metadata, const Field& spec) {
   Distinct names;
   const auto fields = spec["podSets"].items(1, 18);
   for (const Field& field : fields) {
-    const bool has_elastic = std::ranges::any_of(definition.pod_sets, [](const PodSet& each) { return each.min_count.has_value(); });
+    const bool has_elastic =
+        std::ranges::any_of(definition.pod_sets, [](const PodSet& each) { return each.min_count.has_value(); });
     field["minCount"].check(!field["minCount"] || !has_elastic, "only one pod set may have it");
     definition.pod_sets.push_back(read_pod_set(field, names));
   }

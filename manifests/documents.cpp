@@ -13,8 +13,8 @@ namespace {
 /// JSON is YAML too, but its own parser is some fifty times as fast.
 bool is_json(std::string_view text) {
   text = trim(text);
-  return text.starts_with('{') && trim(text.substr(1)).starts_with('"') && text.find("\n---") == std::string_view::npos &&
-         text.find("\n#") == std::string_view::npos;
+  return text.starts_with('{') && trim(text.substr(1)).starts_with('"') &&
+         text.find("\n---") == std::string_view::npos && text.find("\n#") == std::string_view::npos;
 }
 
 }  // namespace

@@ -20,7 +20,9 @@ std::string not_a_name(std::string_view text, const Grammar& grammar) {
 
 }  // namespace
 
-void Field::fail(std::string message) const { throw FieldError{anchor_, std::string(missing_key_), std::move(message)}; }
+void Field::fail(std::string message) const {
+  throw FieldError{anchor_, std::string(missing_key_), std::move(message)};
+}
 
 void Field::check(bool holds, std::string_view message) const {
   if (!holds) fail(std::string(message));
@@ -102,7 +104,8 @@ std::string Field::text(const Grammar& grammar) const {
 
 std::string Field::text_of_length(std::size_t shortest, std::size_t longest) const {
   std::string value = text();
-  if (value.size() < shortest || value.size() > longest) fail(cat("must have ", shortest, " to ", longest, " characters"));
+  if (value.size() < shortest || value.size() > longest)
+    fail(cat("must have ", shortest, " to ", longest, " characters"));
   return value;
 }
 

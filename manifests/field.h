@@ -54,7 +54,8 @@ class Field {
 
   /// Absent counts as empty.
   [[nodiscard]] std::vector<Field> items(std::size_t fewest = 0, std::size_t most = any_number) const;
-  [[nodiscard]] std::vector<std::pair<std::string, Field>> entries(const Grammar* keys, std::size_t most = any_number) const;
+  [[nodiscard]] std::vector<std::pair<std::string, Field>> entries(const Grammar* keys,
+                                                                   std::size_t most = any_number) const;
 
   std::string text() const;
   std::string text(const Grammar& grammar) const;

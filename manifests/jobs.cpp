@@ -20,16 +20,17 @@ struct Translation {
 };
 
 Translation translate(const Field& spec, const std::string& name, int replicas, bool in_job_set) {
-  spec.required().expect({"template", "parallelism", "completions", "completionMode", "backoffLimit", "backoffLimitPerIndex",
-                          "maxFailedIndexes", "activeDeadlineSeconds", "ttlSecondsAfterFinished", "suspend"},
-                         {"podFailurePolicy", "successPolicy", "podReplacementPolicy", "selector", "manualSelector", "managedBy"});
+  spec.required().expect(
+      {"template", "parallelism", "completions", "completionMode", "backoffLimit", "backoffLimitPerIndex",
+       "maxFailedIndexes", "activeDeadlineSeconds", "ttlSecondsAfterFinished", "suspend"},
+      {"podFailurePolicy", "successPolicy", "podReplacementPolicy", "selector", "manualSelector", "managedBy"});
   const Field pod = spec["template"].required();
   read_pod(pod);
   if (!spec["parallelism"]) spec.with_default("completions", 1);
   const int parallelism = spec.with_default("parallelism", 1).integer(0, most_pods);
   const auto completions = spec["completions"].optional_integer(0);
-  const bool indexed =
-      spec.with_default("completionMode", in_job_set ? "Indexed" : "NonIndexed").one_of(engine::named("NonIndexed", "Indexed")) == 1;
+  const bool indexed = spec.with_default("completionMode", in_job_set ? "Indexed" : "NonIndexed")
+                           .one_of(engine::named("NonIndexed", "Indexed")) == 1;
   if (indexed && in_job_set) spec.with_default("completions", parallelism);
   spec["completions"].check(!indexed || spec["completions"], "is required for an Indexed job");
   for (const char* key : {"backoffLimitPerIndex", "maxFailedIndexes"}) {
@@ -57,12 +58,15 @@ void rewrite(const Field& job, std::string_view origin, std::vector<Translation>
   Json spec = Json::object();
   if (const Field queue = labels["kueue.x-k8s.io/queue-name"]) spec["queueName"] = queue.text(subdomain);
   if (const Field name = labels["kueue.x-k8s.io/priority-class"]) {
-    spec["priorityClassRef"] = {{"group", "kueue.x-k8s.io"}, {"kind", "WorkloadPriorityClass"}, {"name", name.text(subdomain)}};
+    spec["priorityClassRef"] = {
+        {"group", "kueue.x-k8s.io"}, {"kind", "WorkloadPriorityClass"}, {"name", name.text(subdomain)}};
   }
-  if (const Field limit = labels["kueue.x-k8s.io/max-exec-time-seconds"]) spec["maximumExecutionTimeSeconds"] = limit.integer(1);
+  if (const Field limit = labels["kueue.x-k8s.io/max-exec-time-seconds"])
+    spec["maximumExecutionTimeSeconds"] = limit.integer(1);
 
   policy["origin"] = origin;
-  if (const auto ttl = job["spec"]["ttlSecondsAfterFinished"].optional_integer(0)) policy["ttlSecondsAfterFinished"] = *ttl;
+  if (const auto ttl = job["spec"]["ttlSecondsAfterFinished"].optional_integer(0))
+    policy["ttlSecondsAfterFinished"] = *ttl;
   for (Translation& part : parts) {
     spec["podSets"].push_back(std::move(part.pod_set));
     policy["jobs"].push_back(std::move(part.rules));
@@ -97,7 +101,8 @@ void job_set_to_workload(const Field& job_set) {
     const int replicas = entry.with_default("replicas", 1).integer(0, most_pods);
     Json& pod_set = parts.emplace_back(translate(entry["template"].required()["spec"], name, replicas, true)).pod_set;
     if (!pod_set.contains("topologyRequest")) continue;
-    pod_set["topologyRequest"].update({{"subGroupIndexLabel", "jobset.sigs.k8s.io/job-index"}, {"subGroupCount", replicas}});
+    pod_set["topologyRequest"].update(
+        {{"subGroupIndexLabel", "jobset.sigs.k8s.io/job-index"}, {"subGroupCount", replicas}});
   }
   Json policy = Json::object();
   for (const char* key : {"successPolicy", "failurePolicy"}) {

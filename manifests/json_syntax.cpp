@@ -51,7 +51,8 @@ class TreeBuilder {
   std::streamoff offset() { return stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in); }
 
   [[nodiscard]] int line_at(std::streamoff offset) const {
-    return 1 + static_cast<int>(std::count(text_.begin(), text_.begin() + std::max<std::streamoff>(offset - 1, 0), '\n'));
+    return 1 +
+           static_cast<int>(std::count(text_.begin(), text_.begin() + std::max<std::streamoff>(offset - 1, 0), '\n'));
   }
 
   [[noreturn]] void fail(std::string message) { throw SyntaxError{line_at(offset()), std::move(message)}; }

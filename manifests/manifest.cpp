@@ -36,12 +36,13 @@ std::string path_text(const Path& path) {
   return text;
 }
 
-[[noreturn]] void refuse_at(const File& file, Path place, std::string_view object, const Path& field, std::string_view message) {
+[[noreturn]] void refuse_at(const File& file, Path place, std::string_view object, const Path& field,
+                            std::string_view message) {
   place.insert(place.end(), field.begin(), field.end());
   // Text that berth wrote itself has no name, and its lines mean nothing to the user.
   const std::string where = file.name.empty() ? "" : cat(file.name, ":", line_of(file.text, place), ": ");
-  throw Error(Error::Code::Invalid, cat(where, object, object.empty() ? "" : ": ",
-                                        path_text(field), field.empty() ? "" : ": ", message));
+  throw Error(Error::Code::Invalid,
+              cat(where, object, object.empty() ? "" : ": ", path_text(field), field.empty() ? "" : ": ", message));
 }
 
 void read_metadata(const Field& object, const std::string& space, Manifest& manifest) {
@@ -55,7 +56,8 @@ void read_metadata(const Field& object, const std::string& space, Manifest& mani
     const Grammar& grammar = kind == Kind::Namespace ? dns_label : subdomain;
     if (metadata["name"].optional_text().empty() && metadata["generateName"]) {
       manifest.generate_name = metadata["generateName"].text().substr(0, 58);
-      metadata["generateName"].check(grammar.accepts(manifest.generate_name + "x"), cat("must begin a name of ", grammar.description));
+      metadata["generateName"].check(grammar.accepts(manifest.generate_name + "x"),
+                                     cat("must begin a name of ", grammar.description));
     } else {
       manifest.key.name.name = metadata["name"].text(grammar);
     }
@@ -69,9 +71,11 @@ void read_metadata(const Field& object, const std::string& space, Manifest& mani
 void read_queue_status(const Field& status, Manifest& manifest) {
   if (const Field memory = status["berth"]; memory && manifest.key.kind == Kind::ClusterQueue) {
     QueueMemory& read = manifest.queue_memory.emplace(memory["sticky"].optional_text());
-    for (const Field& item : memory["blockedClasses"].items()) read.blocked.insert(static_cast<ClassId>(item.long_integer()));
+    for (const Field& item : memory["blockedClasses"].items())
+      read.blocked.insert(static_cast<ClassId>(item.long_integer()));
   }
-  if (const Field usage = status["fairSharing"]["admissionFairSharingStatus"]; usage && manifest.key.kind == Kind::LocalQueue) {
+  if (const Field usage = status["fairSharing"]["admissionFairSharingStatus"];
+      usage && manifest.key.kind == Kind::LocalQueue) {
     manifest.usage_history = {read_resources(usage["consumedResources"]), status["berth"]["sampledAt"].optional_time()};
   }
 }
@@ -122,7 +126,9 @@ class FileReader {
     const Field object(value, reading);
     const auto refuse = [&](const Path& field, std::string_view message) {
       const ScopedName& name = manifest.key.name;
-      const std::string shown = name.name.empty() ? manifest.generate_name : name.space.empty() ? name.name : name.text();
+      const std::string shown = name.name.empty()    ? manifest.generate_name
+                                : name.space.empty() ? name.name
+                                                     : name.text();
       refuse_at(file_, manifest.path, trim(cat(reading.kind, " ", shown)), field, message);
     };
     try {

@@ -20,12 +20,15 @@ bool is_word(std::string_view text, bool (*is_plain)(char), std::string_view inn
 
 bool is_dns_part(std::string_view text) { return is_word(text, is_lower_or_digit, "-"); }
 bool is_dns_label(std::string_view text) { return text.size() <= 63 && is_dns_part(text); }
-bool is_subdomain(std::string_view text) { return text.size() <= 253 && std::ranges::all_of(split(text, '.'), is_dns_part); }
+bool is_subdomain(std::string_view text) {
+  return text.size() <= 253 && std::ranges::all_of(split(text, '.'), is_dns_part);
+}
 bool is_plain_name(std::string_view text) { return text.size() <= 63 && is_word(text, is_letter_or_digit, "-_."); }
 
 bool is_qualified_name(std::string_view text) {
   const auto slash = text.find('/');
-  return is_plain_name(text.substr(slash + 1)) && (slash == std::string_view::npos || is_subdomain(text.substr(0, slash)));
+  return is_plain_name(text.substr(slash + 1)) &&
+         (slash == std::string_view::npos || is_subdomain(text.substr(0, slash)));
 }
 
 }  // namespace
@@ -34,11 +37,13 @@ const Grammar dns_label{is_dns_label, "up to 63 lowercase letters, digits and '-
 const Grammar subdomain{is_subdomain,
                         "up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end"};
 const Grammar qualified_name{
-    is_qualified_name, "an optional 'domain/', then up to 63 letters, digits and '-_.', with a letter or digit at each end"};
+    is_qualified_name,
+    "an optional 'domain/', then up to 63 letters, digits and '-_.', with a letter or digit at each end"};
 const Grammar label_value{[](std::string_view text) { return text.empty() || is_plain_name(text); },
                           "up to 63 letters, digits and '-_.', with a letter or digit at each end"};
-const Grammar uid_text{[](std::string_view text) { return text.size() <= 253 && is_word(text, is_letter_or_digit, "-_.:"); },
-                       "up to 253 letters, digits and '-_.:', with a letter or digit at each end"};
+const Grammar uid_text{
+    [](std::string_view text) { return text.size() <= 253 && is_word(text, is_letter_or_digit, "-_.:"); },
+    "up to 253 letters, digits and '-_.:', with a letter or digit at each end"};
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };

@@ -12,12 +12,14 @@ constexpr std::size_t most_options = 16;
 OptionRule read_explicit_option(const Field& field, const ClusterQueue& queue, Distinct& names) {
   field.expect({"name", "allowedResourceFlavors", "createDelaySeconds", "maxDeleteDelaySeconds"});
   const Field allowed = field["allowedResourceFlavors"].required();
-  OptionRule rule{names.add(field["name"], field["name"].text(dns_label)), read_own_flavors(allowed, queue.flavor_names()),
+  OptionRule rule{names.add(field["name"], field["name"].text(dns_label)),
+                  read_own_flavors(allowed, queue.flavor_names()),
                   Seconds(field["createDelaySeconds"].optional_integer(0).value_or(0))};
   allowed.check(!rule.flavors.empty(), "needs at least 1 item");
   for (const ResourceGroup& group : queue.groups) {
-    allowed.check(std::ranges::any_of(group.flavors, [&](const auto& flavor) { return contains(rule.flavors, flavor.name); }),
-                  cat("leaves no flavor for ", join(group.resources, ", ")));
+    allowed.check(
+        std::ranges::any_of(group.flavors, [&](const auto& flavor) { return contains(rule.flavors, flavor.name); }),
+        cat("leaves no flavor for ", join(group.resources, ", ")));
   }
   if (const Field delay = field["maxDeleteDelaySeconds"]) rule.delete_delay = Seconds(delay.integer(0));
   return rule;
@@ -60,8 +62,9 @@ OptionPolicy read_option_policy(const Field& policy, const ClusterQueue& queue) 
   if (!target) return read;
   read.target = target.text();
   target.check(read.migrate, "needs the mode TryPreferredFlavors");
-  target.check(find_by(read.options, &OptionRule::name, read.target) != nullptr,
-               cat(read.target, " is not ", is_explicit ? "one of the explicitVariants" : "a flavor of this ClusterQueue"));
+  target.check(
+      find_by(read.options, &OptionRule::name, read.target) != nullptr,
+      cat(read.target, " is not ", is_explicit ? "one of the explicitVariants" : "a flavor of this ClusterQueue"));
   return read;
 }
 

@@ -15,7 +15,8 @@ struct OwnerRules {
 
 Quota read_quota(const Field& field, const std::string& resource, const QuotaOwner& owner, OwnerRules rules) {
   field.expect({"name", "nominalQuota", "borrowingLimit", "lendingLimit"});
-  field["name"].check(field["name"].text() == resource, cat("must be ", resource, ", in the order of coveredResources"));
+  field["name"].check(field["name"].text() == resource,
+                      cat("must be ", resource, ", in the order of coveredResources"));
   const Quantity nominal = field["nominalQuota"].non_negative_quantity();
   const auto limit = [&](const Field& given) -> std::optional<Amount> {
     if (!given) return std::nullopt;
@@ -102,7 +103,8 @@ std::vector<CheckRule> read_check_rules(const Field& strategy, const std::vector
   Distinct names;
   for (const Field& item : strategy["admissionChecks"].items(1, 64)) {
     item.expect({"name", "onFlavors"});
-    rules.push_back({names.add(item["name"], item["name"].text(subdomain)), read_own_flavors(item["onFlavors"], flavors)});
+    rules.push_back(
+        {names.add(item["name"], item["name"].text(subdomain)), read_own_flavors(item["onFlavors"], flavors)});
   }
   return rules;
 }
@@ -111,7 +113,8 @@ void upgrade_queue(const Field& spec) {
   spec.rename("cohort", "cohortName");
   if (const auto names = spec["admissionChecks"].texts(&subdomain); !names.empty()) {
     spec.erase("admissionChecksStrategy");
-    for (const std::string& name : names) spec.map_at("admissionChecksStrategy").append("admissionChecks").set("name", name);
+    for (const std::string& name : names)
+      spec.map_at("admissionChecksStrategy").append("admissionChecks").set("name", name);
   }
   spec.erase("admissionChecks");
   const Field borrow = spec["flavorFungibility"]["whenCanBorrow"];
@@ -145,8 +148,9 @@ ClusterQueue read_cluster_queue(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object.map_at("spec");
   if (object.reading().old_version) upgrade_queue(spec);
-  spec.expect({"cohortName", "resourceGroups", "namespaceSelector", "queueingStrategy", "flavorFungibility", "preemption",
-               "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope", "concurrentAdmissionPolicy"});
+  spec.expect({"cohortName", "resourceGroups", "namespaceSelector", "queueingStrategy", "flavorFungibility",
+               "preemption", "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope",
+               "concurrentAdmissionPolicy"});
   ClusterQueue queue;
   read_owner(spec, queue, {"cohortName", true});
   if (const Field selector = spec["namespaceSelector"]) queue.namespace_selector = read_label_selector(selector);
@@ -157,7 +161,8 @@ ClusterQueue read_cluster_queue(const Field& object) {
   queue.stop_policy = spec.with_default("stopPolicy", "None").choice<StopPolicy>();
   if (const Field scope = spec["admissionScope"]) {
     scope.expect({"admissionMode"});
-    queue.order_by_usage = scope["admissionMode"].one_of(named("NoAdmissionFairSharing", "UsageBasedAdmissionFairSharing")) == 1;
+    queue.order_by_usage =
+        scope["admissionMode"].one_of(named("NoAdmissionFairSharing", "UsageBasedAdmissionFairSharing")) == 1;
   }
   if (const Field policy = spec["concurrentAdmissionPolicy"]) queue.option_policy = read_option_policy(policy, queue);
   return queue;

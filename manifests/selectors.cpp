@@ -75,7 +75,8 @@ LabelSelector read_label_selector(const Field& selector) {
   for (const auto& [key, value] : read_labels(selector["matchLabels"])) {
     read.requirements.push_back({key, Operator::In, {value}});
   }
-  for (const Field& item : selector["matchExpressions"].items()) read.requirements.push_back(read_requirement(item, false));
+  for (const Field& item : selector["matchExpressions"].items())
+    read.requirements.push_back(read_requirement(item, false));
   return read;
 }
 
@@ -96,8 +97,8 @@ std::vector<Taint> read_taints(const Field& list, std::size_t most) {
   Distinct seen;
   for (const Field& item : list.items(0, most)) {
     item.expect({"key", "value", "effect", "timeAdded"});
-    const Taint& taint = taints.emplace_back(
-        Taint{item["key"].text(qualified_name), item["value"].optional_text(label_value), item["effect"].choice<Effect>()});
+    const Taint& taint = taints.emplace_back(Taint{
+        item["key"].text(qualified_name), item["value"].optional_text(label_value), item["effect"].choice<Effect>()});
     seen.add(item, cat(taint.key, ":", name_of(taint.effect)));
   }
   return taints;
@@ -119,7 +120,8 @@ Tolerations read_checked_tolerations(const Field& list) {
     item["operator"].check(read.test <= Toleration::Test::Exists, "must be Equal or Exists");
     item["operator"].check(exists || !read.key.empty(), "must be Exists when the key is empty");
     item["value"].check(!exists || read.value.empty(), "must be empty when the operator is Exists");
-    item["effect"].check(!read.temporary || read.effect == Effect::NoExecute, "must be NoExecute with tolerationSeconds");
+    item["effect"].check(!read.temporary || read.effect == Effect::NoExecute,
+                         "must be NoExecute with tolerationSeconds");
   }
   return tolerations;
 }

@@ -22,7 +22,8 @@ Checks read_checks(const Field& list, const Workload& workload) {
   Checks checks;
   Distinct names;
   for (const Field& item : list.items(0, 64)) {
-    item.expect({"name", "state", "lastTransitionTime", "message", "requeueAfterSeconds", "retryCount", "podSetUpdates"});
+    item.expect(
+        {"name", "state", "lastTransitionTime", "message", "requeueAfterSeconds", "retryCount", "podSetUpdates"});
     CheckState check{.name = names.add(item["name"], item["name"].text(subdomain)),
                      .verdict = item["state"].choice<Verdict>(),
                      .since = item["lastTransitionTime"].time(),
@@ -45,7 +46,8 @@ void read_queue_state(const Field& own, WorkloadStatus& status) {
   status.bookmarks.option = bookmarks["option"].optional_text();
   status.bookmarks.recent = bookmarks["recent"].boolean_or(false);
   status.bookmarks.outdated = bookmarks["outdated"].boolean_or(false);
-  for (const Field& victim : own["claim"].items()) status.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
+  for (const Field& victim : own["claim"].items())
+    status.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
   status.penalty = read_resources(own["penalty"]);
 }
 
@@ -63,7 +65,8 @@ void read_details(const Field& field, Workload& workload) {
   status.requeue_at = field["requeueState"]["requeueAt"].optional_time();
   status.past_execution = Seconds(field["accumulatedPastExecutionTimeSeconds"].optional_integer(0).value_or(0));
   for (const Field& item : field["schedulingStats"]["evictions"].items()) {
-    status.evictions.push_back({item["reason"].text(), item["underlyingCause"].optional_text(), item["count"].integer(0)});
+    status.evictions.push_back(
+        {item["reason"].text(), item["underlyingCause"].optional_text(), item["count"].integer(0)});
   }
   for (const Field& item : field["unhealthyNodes"].items(0, 8)) status.unhealthy_nodes.push_back(item["name"].text());
   read_queue_state(field["berth"], status);
@@ -84,9 +87,10 @@ Option read_option(const Field& field, const Workload& workload) {
   if (option.state < OptionState::QuotaReserved || option.state == OptionState::Deactivated) return option;
   const AdmissionPtr& leading = workload.status.admission;
   field.check(leading != nullptr, "holds quota, but the workload has no admission");
-  option.admission = leading->option == option.name
-                         ? leading
-                         : std::make_shared<Admission>(read_admission(field["admission"].required(), workload.pod_sets(), {}));
+  option.admission =
+      leading->option == option.name
+          ? leading
+          : std::make_shared<Admission>(read_admission(field["admission"].required(), workload.pod_sets(), {}));
   return option;
 }
 
@@ -133,7 +137,8 @@ void read_reservation(const Field& field, Workload& workload) {
 }  // namespace
 
 bool read_status(const Field& status, Workload& workload) {
-  if (status.reading().old_version) status.rename("accumulatedPastExexcutionTimeSeconds", "accumulatedPastExecutionTimeSeconds");
+  if (status.reading().old_version)
+    status.rename("accumulatedPastExexcutionTimeSeconds", "accumulatedPastExecutionTimeSeconds");
   status.expect({"conditions", "admission", "admissionChecks", "reclaimablePods", "requeueState", "resourceRequests",
                  "accumulatedPastExecutionTimeSeconds", "schedulingStats", "unhealthyNodes", "options", "berth"},
                 {"preemptionGates", "nominatedClusterNames", "clusterName"});

@@ -35,7 +35,8 @@ Json write_update(const PodSetUpdate& update) {
   put(written, "labels", update.labels);
   put(written, "annotations", update.annotations);
   put(written, "nodeSelector", update.node_selector);
-  for (const Toleration& toleration : update.tolerations) written["tolerations"].push_back(write_toleration(toleration));
+  for (const Toleration& toleration : update.tolerations)
+    written["tolerations"].push_back(write_toleration(toleration));
   return written;
 }
 
@@ -79,9 +80,11 @@ Json details_of(const Workload& workload, Form form) {
   }
   if (status.requeue_count > 0) written["requeueState"]["count"] = status.requeue_count;
   if (status.requeue_at) written["requeueState"]["requeueAt"] = format_time(*status.requeue_at);
-  if (status.past_execution > Seconds(0)) written["accumulatedPastExecutionTimeSeconds"] = status.past_execution.count();
+  if (status.past_execution > Seconds(0))
+    written["accumulatedPastExecutionTimeSeconds"] = status.past_execution.count();
   for (const auto& [reason, cause, count] : status.evictions) {
-    written["schedulingStats"]["evictions"].push_back({{"reason", reason}, {"underlyingCause", cause}, {"count", count}});
+    written["schedulingStats"]["evictions"].push_back(
+        {{"reason", reason}, {"underlyingCause", cause}, {"count", count}});
   }
   for (const std::string& node : status.unhealthy_nodes) written["unhealthyNodes"].push_back({{"name", node}});
   if (form == Form::Exact) put(written, "berth", write_queue_state(status));
@@ -101,7 +104,8 @@ Json write_option(const Option& option, const WorkloadStatus& status, Form form)
   if (form == Form::Kueue) return written;
   put_time(written, "preemptedAt", option.preempted_at);
   if (option.destination) written["destination"] = true;
-  if (option.admission && option.admission != status.admission) written["admission"] = write_admission(*option.admission, form);
+  if (option.admission && option.admission != status.admission)
+    written["admission"] = write_admission(*option.admission, form);
   return written;
 }
 

@@ -68,8 +68,8 @@ Json numbered_layers(const Field& annotations) {
 }  // namespace
 
 TopologyRequest read_topology_request(const Field& request, int count) {
-  request.expect({"required", "preferred", "unconstrained", "podSetSliceRequiredTopology", "podSetSliceSize", layers_field,
-                  "podSetGroupName", "podIndexLabel", "subGroupIndexLabel", "subGroupCount"});
+  request.expect({"required", "preferred", "unconstrained", "podSetSliceRequiredTopology", "podSetSliceSize",
+                  layers_field, "podSetGroupName", "podIndexLabel", "subGroupIndexLabel", "subGroupCount"});
   TopologyRequest read{.required = request["required"].optional_text(qualified_name),
                        .preferred = request["preferred"].optional_text(qualified_name),
                        .layers = read_layers(request, count)};
@@ -116,7 +116,8 @@ void check_groups(const std::vector<PodSet>& pod_sets, const std::vector<Field>&
   }
   for (const auto& [name, members] : groups) {
     const Field field = fields[members.back()]["topologyRequest"]["podSetGroupName"];
-    field.check(members.size() == 2, cat("group ", name, " has ", counted(members.size(), "pod set"), "; it needs exactly 2"));
+    field.check(members.size() == 2,
+                cat("group ", name, " has ", counted(members.size(), "pod set"), "; it needs exactly 2"));
     const PodSet& a = pod_sets[members[0]];
     const PodSet& b = pod_sets[members[1]];
     field.check(a.count == 1 || b.count == 1, cat("one pod set of group ", name, " must have count 1, as its leader"));

@@ -86,9 +86,10 @@ Json write_workload(const Workload& workload, const Json& definition, Form form)
   if (!given.queue.empty()) spec["queueName"] = given.queue;
   if (given.time_limit) spec["maximumExecutionTimeSeconds"] = given.time_limit->count();
   if (!given.priority_class.empty()) {
-    spec["priorityClassRef"] = {{"group", priority_class_groups.at(static_cast<std::size_t>(given.priority_class_kind))},
-                                {"kind", name_of(given.priority_class_kind)},
-                                {"name", given.priority_class}};
+    spec["priorityClassRef"] = {
+        {"group", priority_class_groups.at(static_cast<std::size_t>(given.priority_class_kind))},
+        {"kind", name_of(given.priority_class_kind)},
+        {"name", given.priority_class}};
   }
   for (const auto& [key, value] : definition.get_ref<const Json::object_t&>()) {
     (key == "labels" || key == "annotations" ? metadata : spec)[key] = value;

@@ -32,6 +32,8 @@ Definitions::Pointer Definitions::load(std::int64_t id) {
   return known ? known : keep(id, manifests::parse_definition(document(id)));
 }
 
-std::string Definitions::document(std::int64_t id) { return sql_.text("SELECT document FROM definitions WHERE id = ?", id); }
+std::string Definitions::document(std::int64_t id) {
+  return sql_.text("SELECT document FROM definitions WHERE id = ?", id);
+}
 
 }  // namespace berth::storage

@@ -10,9 +10,9 @@ using namespace engine;
 
 namespace {
 
-#define SELECT_WORKLOADS                                                                                              \
-  "SELECT id, namespace, name, uid, submitted_by, created_at, generation, deletion_requested_at, local_queue, "        \
-  "priority, priority_class, priority_class_kind, active, time_limit_seconds, definition, attempts, admitted_at, "    \
+#define SELECT_WORKLOADS                                                                                           \
+  "SELECT id, namespace, name, uid, submitted_by, created_at, generation, deletion_requested_at, local_queue, "    \
+  "priority, priority_class, priority_class_kind, active, time_limit_seconds, definition, attempts, admitted_at, " \
   "runner, exit_code, details, attempt FROM workloads "
 
 /// Reads workloads with all their parts. Each table of parts is scanned once for each run of consecutive ids.
@@ -97,7 +97,8 @@ class Loader {
          [](Member& member, Rows& row) {
            const int attempt = row.small();
            if (!row.flag() && attempt != member.leading_attempt) return;
-           member.admissions.push_back(std::make_shared<Admission>(Admission{attempt, row.text(), row.text(), row.time()}));
+           member.admissions.push_back(
+               std::make_shared<Admission>(Admission{attempt, row.text(), row.text(), row.time()}));
            if (attempt == member.leading_attempt) member.workload->status.admission = member.admissions.back();
          });
     each_of_reservation(R"(SELECT workload, attempt, name, pods, levels, path_levels FROM reserved_pod_sets
@@ -105,7 +106,8 @@ class Loader {
                         [](Admission& admission, Rows& row) {
                           admission.pod_sets.push_back({row.text(), row.small()});
                           auto levels = words_in(row.view());
-                          if (!levels.empty()) admission.pod_sets.back().topology = {std::move(levels), words_in(row.view())};
+                          if (!levels.empty())
+                            admission.pod_sets.back().topology = {std::move(levels), words_in(row.view())};
                         });
     each_of_reservation(R"(SELECT workload, attempt, pod_set, resource, flavor, amount FROM reserved_resources
                            WHERE workload BETWEEN ? AND ? ORDER BY workload, attempt, pod_set, resource)",
@@ -138,15 +140,16 @@ class Loader {
   }
 
   void read_options() {
-    each(R"(SELECT workload, name, rank, flavors, state, reason, clock_started_at, activates_at, expires_at, preempted_at,
+    each(
+        R"(SELECT workload, name, rank, flavors, state, reason, clock_started_at, activates_at, expires_at, preempted_at,
                    destination, checks, attempt
             FROM options WHERE workload BETWEEN ? AND ? ORDER BY workload, position)",
-         [](const Member& member, Rows& row) {
-           member.workload->status.options.push_back(
-               {row.text(), row.small(), words_in(row.view()), row.named<OptionState>(), row.text(), row.time(),
-                row.optional_time(), row.optional_time(), row.optional_time(), row.flag(),
-                manifests::parse_checks(row.text(), *member.workload), member.admission(row.small())});
-         });
+        [](const Member& member, Rows& row) {
+          member.workload->status.options.push_back(
+              {row.text(), row.small(), words_in(row.view()), row.named<OptionState>(), row.text(), row.time(),
+               row.optional_time(), row.optional_time(), row.optional_time(), row.flag(),
+               manifests::parse_checks(row.text(), *member.workload), member.admission(row.small())});
+        });
   }
 
   Sql& sql_;
@@ -180,7 +183,9 @@ void load_queue_memory(Sql& sql, Site& site) {
 
 Site load_site(Sql& sql, Definitions& definitions) {
   Site site{.objects = load_objects(sql),
-            .workloads = Loader(sql, definitions).load(sql.query(SELECT_WORKLOADS "INDEXED BY workloads_unfinished WHERE finished_at IS NULL ORDER BY id"))};
+            .workloads = Loader(sql, definitions)
+                             .load(sql.query(SELECT_WORKLOADS
+                                             "INDEXED BY workloads_unfinished WHERE finished_at IS NULL ORDER BY id"))};
   load_queue_memory(sql, site);
   return site;
 }

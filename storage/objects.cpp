@@ -80,8 +80,9 @@ Objects load_objects(Sql& sql) {
 }
 
 std::optional<StoredObject> find_object(Sql& sql, const ObjectKey& key) {
-  Rows rows = sql.query("SELECT uid, created_at, generation, document FROM objects WHERE (kind, namespace, name) = (?, ?, ?)",
-                        key.kind, key.name.space, key.name.name);
+  Rows rows =
+      sql.query("SELECT uid, created_at, generation, document FROM objects WHERE (kind, namespace, name) = (?, ?, ?)",
+                key.kind, key.name.space, key.name.name);
   if (!rows.next()) return std::nullopt;
   return StoredObject{key, rows.text(), rows.time(), rows.integer(), rows.text()};
 }
@@ -110,8 +111,8 @@ void put_object(Sql& sql, const StoredObject& stored, const Object& object, cons
 
   const ObjectKey& key = stored.key;
   const bool existed = erase(sql, key);
-  sql.run("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", key.kind, key.name.space, key.name.name, stored.uid,
-          stored.created_at, stored.generation, OrNull{parent}, stored.document);
+  sql.run("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", key.kind, key.name.space, key.name.name,
+          stored.uid, stored.created_at, stored.generation, OrNull{parent}, stored.document);
   const std::int64_t id = sql.database().getLastInsertRowid();
   if (owner) insert_quotas(sql, id, *owner);
   if (const auto* node = std::get_if<Node>(&object)) insert_node(sql, id, key.name.name, *node);

@@ -7,18 +7,20 @@ using engine::WorkloadId;
 namespace {
 
 // The message is that of the condition which gave the reason.
-#define SELECT_WORKLOAD_RECORDS                                                                                        \
-  "SELECT w.name, w.namespace, w.uid, w.submitted_by, w.local_queue, "                                                 \
-  "(SELECT cluster_queue FROM audit_workloads WHERE uid = w.uid), w.priority, w.state, w.reason, "                     \
-  "(SELECT message FROM conditions WHERE workload = w.id AND reason = w.reason ORDER BY message = ''), "               \
-  "w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.attempts, " \
+#define SELECT_WORKLOAD_RECORDS                                                                          \
+  "SELECT w.name, w.namespace, w.uid, w.submitted_by, w.local_queue, "                                   \
+  "(SELECT cluster_queue FROM audit_workloads WHERE uid = w.uid), w.priority, w.state, w.reason, "       \
+  "(SELECT message FROM conditions WHERE workload = w.id AND reason = w.reason ORDER BY message = ''), " \
+  "w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.attempts, "                   \
   "(SELECT count(*) FROM pods WHERE workload = w.id), w.definition FROM workloads AS w "
 
-#define SELECT_POD_RECORDS                                                                                            \
-  "SELECT uid, attempt, pod_set, rank, try, workload, namespace, node, domain, devices, state, exit_code, started_at, " \
+#define SELECT_POD_RECORDS                                                                                  \
+  "SELECT uid, attempt, pod_set, rank, try, workload, namespace, node, domain, devices, state, exit_code, " \
+  "started_at, "                                                                                            \
   "ended_at FROM audit_pods "
 
-#define SELECT_EVENT_RECORDS "SELECT seq, at, actor, kind, name, namespace, uid, action, reason, detail FROM audit_events "
+#define SELECT_EVENT_RECORDS \
+  "SELECT seq, at, actor, kind, name, namespace, uid, action, reason, detail FROM audit_events "
 
 std::optional<WorkloadId> as_id(std::optional<std::int64_t> number) {
   return number ? std::optional(WorkloadId{*number}) : std::nullopt;
@@ -27,9 +29,22 @@ std::optional<WorkloadId> as_id(std::optional<std::int64_t> number) {
 std::vector<ListedWorkload> read_workloads(Rows&& row) {
   std::vector<ListedWorkload> workloads;
   while (row.next()) {
-    workloads.push_back({{{row.text(), row.text()}, row.text(), row.text(), row.text(), row.text(), row.small(), row.text(),
-                          row.text(), row.text(), row.text(), row.text(), row.text(), row.optional_small(), row.small(),
-                          row.small(), row.integer()},
+    workloads.push_back({{{row.text(), row.text()},
+                          row.text(),
+                          row.text(),
+                          row.text(),
+                          row.text(),
+                          row.small(),
+                          row.text(),
+                          row.text(),
+                          row.text(),
+                          row.text(),
+                          row.text(),
+                          row.text(),
+                          row.optional_small(),
+                          row.small(),
+                          row.small(),
+                          row.integer()},
                          row.integer()});
   }
   return workloads;
@@ -38,7 +53,8 @@ std::vector<ListedWorkload> read_workloads(Rows&& row) {
 }  // namespace
 
 std::optional<WorkloadId> find_workload(Sql& sql, const engine::ScopedName& name) {
-  return as_id(sql.integer("SELECT id FROM workloads WHERE (name, namespace) = (?, ?) AND deleted_at IS NULL", name.name, name.space));
+  return as_id(sql.integer("SELECT id FROM workloads WHERE (name, namespace) = (?, ?) AND deleted_at IS NULL",
+                           name.name, name.space));
 }
 
 std::optional<WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid) {
@@ -56,38 +72,53 @@ ListedWorkload workload_record(Sql& sql, WorkloadId id) {
 }
 
 std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space) {
-  return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS "WHERE deleted_at IS NULL AND (?1 = '' OR namespace = ?1) ORDER BY id", space));
+  return read_workloads(
+      sql.query(SELECT_WORKLOAD_RECORDS "WHERE deleted_at IS NULL AND (?1 = '' OR namespace = ?1) ORDER BY id", space));
 }
 
 std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
-  Rows row = id ? sql.query(SELECT_POD_RECORDS "WHERE uid = (SELECT uid FROM workloads WHERE id = ?) ORDER BY attempt, pod_set, rank, try", *id)
+  Rows row = id ? sql.query(SELECT_POD_RECORDS
+                            "WHERE uid = (SELECT uid FROM workloads WHERE id = ?) ORDER BY attempt, pod_set, rank, try",
+                            *id)
                 : sql.query(SELECT_POD_RECORDS R"(WHERE uid IN (SELECT uid FROM workloads WHERE finished_at IS NULL)
                                                     AND ended_at IS NULL ORDER BY uid, pod_set, rank)");
   std::vector<PodRecord> pods;
   while (row.next()) {
     pods.push_back({{row.text(), row.small(), row.text(), row.small(), row.small()},
-                    {row.text(), row.text()}, row.text(), row.text(), row.text(), row.text(), row.optional_small(),
-                    row.text(), row.text()});
+                    {row.text(), row.text()},
+                    row.text(),
+                    row.text(),
+                    row.text(),
+                    row.text(),
+                    row.optional_small(),
+                    row.text(),
+                    row.text()});
   }
   return pods;
 }
 
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   const bool one_workload = filter.kind == "Workload" && !filter.name.empty();
-  Rows row = one_workload
-                 ? sql.query(SELECT_EVENT_RECORDS R"(
+  Rows row = one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE seq IN (SELECT seq FROM events JOIN workloads AS w ON w.id = workload
                                      WHERE w.name = ?1 AND (?2 = '' OR w.namespace = ?2))
                        ORDER BY seq DESC LIMIT ?3)",
-                             filter.name, filter.space, filter.most)
-                 : sql.query(SELECT_EVENT_RECORDS R"(
+                                      filter.name, filter.space, filter.most)
+                          : sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2) AND (?4 = '' OR kind = ?4)
                        ORDER BY seq DESC LIMIT ?3)",
-                             filter.name, filter.space, filter.most, filter.kind);
+                                      filter.name, filter.space, filter.most, filter.kind);
   std::vector<EventRecord> events;
   while (row.next()) {
-    events.push_back({row.integer(), row.text(), row.text(), row.text(), {row.text(), row.text()}, row.text(), row.text(),
-                      row.text(), row.text()});
+    events.push_back({row.integer(),
+                      row.text(),
+                      row.text(),
+                      row.text(),
+                      {row.text(), row.text()},
+                      row.text(),
+                      row.text(),
+                      row.text(),
+                      row.text()});
   }
   std::ranges::reverse(events);
   return events;

@@ -30,9 +30,11 @@ void with_status(const Workload& workload, const auto& use) {
 void insert_row(Sql& sql, const Workload& workload) {
   with_spec(workload, [&](const auto&... spec) {
     with_status(workload, [&](const auto&... status) {
-      sql.run("INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
-              workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
-              workload.created_at, spec..., status...);
+      sql.run(
+          "INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+          "NULL, NULL)",
+          workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
+          workload.created_at, spec..., status...);
     });
   });
 }
@@ -61,9 +63,9 @@ void save_options(Sql& sql, const Workload& workload) {
   sql.run("DELETE FROM options WHERE workload = ?", workload.id);
   int position = 0;
   for (const Option& option : workload.status.options) {
-    sql.run("INSERT INTO options VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", workload.id, position++, option.name,
-            option.rank, word_list(option.flavors), option.state, OrNull{option.reason}, option.clock_started_at,
-            option.activates_at, option.expires_at, option.preempted_at, option.destination,
+    sql.run("INSERT INTO options VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", workload.id, position++,
+            option.name, option.rank, word_list(option.flavors), option.state, OrNull{option.reason},
+            option.clock_started_at, option.activates_at, option.expires_at, option.preempted_at, option.destination,
             OrNull{manifests::write_checks_text(option.checks)},
             option.admission ? std::optional(option.admission->attempt) : std::nullopt);
   }
@@ -130,7 +132,8 @@ void save_queue_memory(Sql& sql, const QueueMemoryChange& change) {
 }
 
 void save_history(Sql& sql, const ScopedName& queue, const std::optional<UsageHistory>& history) {
-  if (!history) return sql.run("DELETE FROM usage_history WHERE (namespace, local_queue) = (?, ?)", queue.space, queue.name);
+  if (!history)
+    return sql.run("DELETE FROM usage_history WHERE (namespace, local_queue) = (?, ?)", queue.space, queue.name);
   sql.run("INSERT OR REPLACE INTO usage_history VALUES (?, ?, ?, ?)", queue.space, queue.name,
           manifests::write_resources(history->consumed).dump(), history->sampled_at);
 }

@@ -52,13 +52,14 @@ class DomainRows {
  private:
   void insert(std::size_t serial, std::size_t position, std::optional<Time> added_at) {
     const DomainAssignment& domain = assignment_.domains[position];
-    sql_.run("INSERT INTO reserved_domains VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", change_.workload, attempt_, pod_set_,
-             serial, position, word_list(assignment_.values(domain)), domain.path, domain.count, added_at);
+    sql_.run("INSERT INTO reserved_domains VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", change_.workload, attempt_,
+             pod_set_, serial, position, word_list(assignment_.values(domain)), domain.path, domain.count, added_at);
   }
 
   void update(std::size_t serial, std::size_t position, const std::string& path) {
-    sql_.run("UPDATE reserved_domains SET position = ?, path = ? WHERE (workload, attempt, pod_set, serial) = (?, ?, ?, ?)",
-             position, path, change_.workload, attempt_, pod_set_, serial);
+    sql_.run(
+        "UPDATE reserved_domains SET position = ?, path = ? WHERE (workload, attempt, pod_set, serial) = (?, ?, ?, ?)",
+        position, path, change_.workload, attempt_, pod_set_, serial);
   }
 
   Sql& sql_;
@@ -70,15 +71,17 @@ class DomainRows {
 
 void insert_reservation(Sql& sql, const ReservationChange& change) {
   const Admission& admission = *change.admission;
-  sql.run("INSERT INTO reservations VALUES (?, ?, ?, ?, ?, ?, ?)", change.workload, admission.attempt, admission.cluster_queue,
-          OrNull{admission.option}, admission.held_from, change.admitted_at, change.released_at);
+  sql.run("INSERT INTO reservations VALUES (?, ?, ?, ?, ?, ?, ?)", change.workload, admission.attempt,
+          admission.cluster_queue, OrNull{admission.option}, admission.held_from, change.admitted_at,
+          change.released_at);
   for (std::size_t i = 0; i < admission.pod_sets.size(); ++i) {
     const auto& [name, count, resources, topology] = admission.pod_sets[i];
-    sql.run("INSERT INTO reserved_pod_sets VALUES (?, ?, ?, ?, ?, ?, ?)", change.workload, admission.attempt, i, name, count,
-            OrNull{topology ? word_list(topology->levels) : ""}, OrNull{topology ? word_list(topology->path_levels) : ""});
+    sql.run("INSERT INTO reserved_pod_sets VALUES (?, ?, ?, ?, ?, ?, ?)", change.workload, admission.attempt, i, name,
+            count, OrNull{topology ? word_list(topology->levels) : ""},
+            OrNull{topology ? word_list(topology->path_levels) : ""});
     for (const auto& [resource, flavor, amount] : resources) {
-      sql.run("INSERT INTO reserved_resources VALUES (?, ?, ?, ?, ?, ?)", change.workload, admission.attempt, i, resource,
-              flavor, amount);
+      sql.run("INSERT INTO reserved_resources VALUES (?, ?, ?, ?, ?, ?)", change.workload, admission.attempt, i,
+              resource, flavor, amount);
     }
     if (topology) DomainRows(sql, change, i).insert_all();
   }
@@ -89,10 +92,13 @@ void insert_reservation(Sql& sql, const ReservationChange& change) {
 void save_reservation(Sql& sql, const ReservationChange& change) {
   if (!change.before) return insert_reservation(sql, change);
   const Admission& admission = *change.admission;
-  sql.run("UPDATE reservations SET admitted_at = coalesce(?, admitted_at), held_until = ? WHERE (workload, attempt) = (?, ?)",
-          change.admitted_at, change.released_at, change.workload, admission.attempt);
+  sql.run(
+      "UPDATE reservations SET admitted_at = coalesce(?, admitted_at), held_until = ? WHERE (workload, attempt) = (?, "
+      "?)",
+      change.admitted_at, change.released_at, change.workload, admission.attempt);
   for (std::size_t i = 0; change.before != change.admission && i < admission.pod_sets.size(); ++i) {
-    if (admission.pod_sets[i].topology != change.before->pod_sets[i].topology) DomainRows(sql, change, i).replace_changed();
+    if (admission.pod_sets[i].topology != change.before->pod_sets[i].topology)
+      DomainRows(sql, change, i).replace_changed();
   }
 }
 

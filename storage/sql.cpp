@@ -17,7 +17,8 @@ Sql::Sql(const std::string& path)
 
 SQLite::Statement& Sql::prepared(std::string_view sql) {
   const auto kept = statements_.find(sql);
-  return kept != statements_.end() ? kept->second : statements_.try_emplace(sql, database_, std::string(sql)).first->second;
+  return kept != statements_.end() ? kept->second
+                                   : statements_.try_emplace(sql, database_, std::string(sql)).first->second;
 }
 
 }  // namespace berth::storage

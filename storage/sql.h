@@ -88,8 +88,12 @@ class Sql {
   static void bind(SQLite::Statement& to, int at, const std::string& text) { to.bind(at, text); }
   static void bind(SQLite::Statement& to, int at, const char* text) { to.bind(at, text); }
   static void bind(SQLite::Statement& to, int at, std::string_view text) { to.bind(at, std::string(text)); }
-  static void bind(SQLite::Statement& to, int at, OrNull value) { value.text.empty() ? to.bind(at) : bind(to, at, value.text); }
-  static void bind(SQLite::Statement& to, int at, engine::Time time) { to.bind(at, engine::format_sortable_time(time)); }
+  static void bind(SQLite::Statement& to, int at, OrNull value) {
+    value.text.empty() ? to.bind(at) : bind(to, at, value.text);
+  }
+  static void bind(SQLite::Statement& to, int at, engine::Time time) {
+    to.bind(at, engine::format_sortable_time(time));
+  }
   static void bind(SQLite::Statement& to, int at, engine::Seconds span) { to.bind(at, std::int64_t{span.count()}); }
 
   template <class Number>

@@ -44,10 +44,12 @@ std::filesystem::path resolve(const std::filesystem::path& database) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(database));
 }
 
-Store::Store(const std::filesystem::path& path) : path_(on_local_disk(resolve(path))), lock_(path_), sql_(path_.string()) {
+Store::Store(const std::filesystem::path& path)
+    : path_(on_local_disk(resolve(path))), lock_(path_), sql_(path_.string()) {
   // Closing would checkpoint outside the lock, and remove the files that a read-only user needs.
   sqlite3_db_config(sql_.database().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-  sql_.database().exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY");
+  sql_.database().exec(
+      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY");
   if (is_current()) return;
   try {
     migrate();
@@ -79,8 +81,9 @@ bool Store::is_current() {
     throw Error(Error::Code::Invalid, cat(path_.string(), " is a SQLite database, but not one of berth's"));
   }
   if (version > format_version()) {
-    throw Error(Error::Code::Invalid, cat(path_.string(), " has format ", version, ", which is newer than this berth's format ",
-                                          format_version(), "; use a newer berth"));
+    throw Error(Error::Code::Invalid,
+                cat(path_.string(), " has format ", version, ", which is newer than this berth's format ",
+                    format_version(), "; use a newer berth"));
   }
   return version == format_version();
 }

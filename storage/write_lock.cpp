@@ -62,7 +62,8 @@ std::optional<std::string> WriteLock::server() const {
 }
 
 void WriteLock::refuse_if_served() const {
-  if (const auto address = server()) throw Error(Error::Code::Served, "a server owns this database; it is at " + *address);
+  if (const auto address = server())
+    throw Error(Error::Code::Served, "a server owns this database; it is at " + *address);
 }
 
 }  // namespace berth::storage

@@ -22,7 +22,8 @@ void generate_name(Core& core, Manifest& manifest, const std::map<ObjectKey, Man
   do {
     key.name.name = manifest.generate_name;
     for (int i = 0; i < 5; ++i) key.name.name += letters[chance() % letters.size()];
-  } while (taken.contains(key) || storage::find_object(core.sql(), key) || storage::find_workload(core.sql(), key.name));
+  } while (taken.contains(key) || storage::find_object(core.sql(), key) ||
+           storage::find_workload(core.sql(), key.name));
 }
 
 /// In the order of the input. Of two with one name the later counts, as if they had been applied one by one.
@@ -35,7 +36,8 @@ std::vector<Manifest*> distinct(Core& core, std::vector<Manifest>& manifests, Ap
     if (!earlier) continue;
     if (manifest.workload) manifest.refuse("metadata.name", "appears twice in the input");
     replaced.insert(earlier);
-    if (earlier->document != manifest.document) result.warnings.push_back(cat(manifest.key.text(), " appears twice; the later one counts"));
+    if (earlier->document != manifest.document)
+      result.warnings.push_back(cat(manifest.key.text(), " appears twice; the later one counts"));
   }
   std::vector<Manifest*> kept;
   for (Manifest& manifest : manifests) {
@@ -95,10 +97,12 @@ void check_option_gate(const Objects& objects, const std::vector<Manifest*>& man
     for (const auto& [name, queue] : objects.cluster_queues) {
       if (!queue.option_policy) continue;
       if (manifest->key == ObjectKey{Kind::ClusterQueue, {"", name}}) {
-        manifest->refuse("spec.concurrentAdmissionPolicy", "the Configuration turns the feature gate ConcurrentAdmission off");
+        manifest->refuse("spec.concurrentAdmissionPolicy",
+                         "the Configuration turns the feature gate ConcurrentAdmission off");
       }
       if (manifest->key.kind == Kind::Configuration) {
-        manifest->refuse("featureGates.ConcurrentAdmission", cat("ClusterQueue ", name, " has a concurrentAdmissionPolicy"));
+        manifest->refuse("featureGates.ConcurrentAdmission",
+                         cat("ClusterQueue ", name, " has a concurrentAdmissionPolicy"));
       }
     }
   }

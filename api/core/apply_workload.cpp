@@ -30,7 +30,8 @@ void complete_spec(Core& core, Manifest& manifest, Applied& result) {
   if (const PriorityClass* named = lookup(objects.priority_classes, spec.priority_class)) {
     spec.priority = named->value;
   } else {
-    warn_once(result, cat("WorkloadPriorityClass ", spec.priority_class, " does not exist; until it does, its priority is 0"));
+    warn_once(result,
+              cat("WorkloadPriorityClass ", spec.priority_class, " does not exist; until it does, its priority is 0"));
   }
 }
 
@@ -59,27 +60,32 @@ const Workload& create_workload(Core& core, Manifest& manifest, bool importing, 
   workload.created_at = manifest.created_at.value_or(state.now());
   workload.generation = manifest.generation;
   if (workload.submitted_by.empty()) workload.submitted_by = core.signature().actor;
-  return importing ? restore(state, std::move(workload), !manifest.workload->exact) : submit(state, std::move(workload));
+  return importing ? restore(state, std::move(workload), !manifest.workload->exact)
+                   : submit(state, std::move(workload));
 }
 
 std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool importing, Applied& result) {
   State& state = core.state();
   const Workload* live = lookup(state.site().workloads, id);
   const Workload old = live ? *live : storage::load_workload(core.sql(), core.definitions(), id);
-  if (!manifest.uid.empty() && manifest.uid != old.uid) manifest.refuse("metadata.uid", cat("cannot change from ", old.uid));
+  if (!manifest.uid.empty() && manifest.uid != old.uid)
+    manifest.refuse("metadata.uid", cat("cannot change from ", old.uid));
   complete_spec(core, manifest, result);
   default_queue(state.objects(), manifest);
 
   // What the file leaves out stays as `berth hold` and `berth priority` have set it.
   WorkloadSpec& spec = manifest.workload->workload.spec;
   if (!manifest.workload->gives_active) spec.active = old.spec.active;
-  if (!manifest.workload->gives_priority && spec.priority_class == old.spec.priority_class) spec.priority = old.spec.priority;
+  if (!manifest.workload->gives_priority && spec.priority_class == old.spec.priority_class)
+    spec.priority = old.spec.priority;
   if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
   if (spec == old.spec && !(importing && live)) return "unchanged";
 
-  if (!live) manifest.refuse("metadata.name", "a workload of this name has finished; delete it first, or choose another name");
+  if (!live)
+    manifest.refuse("metadata.name", "a workload of this name has finished; delete it first, or choose another name");
   if (old.holds_quota() && spec.definition != old.spec.definition &&
-      !manifests::same_pod_sets(manifest.workload->written->document, core.definitions().document(old.spec.definition->id))) {
+      !manifests::same_pod_sets(manifest.workload->written->document,
+                                core.definitions().document(old.spec.definition->id))) {
     manifest.refuse("spec.podSets", "cannot change while the workload holds quota");
   }
   if (importing) {

@@ -13,8 +13,12 @@ std::vector<CheckTask> pending_check_tasks(Core& core) {
     for (const CheckState& check : checks) {
       const AdmissionCheck* source = lookup(declared, check.name);
       if (check.verdict != Verdict::Pending || !source || source->command.empty()) continue;
-      tasks.push_back({{workload.id, admission.attempt, check.name}, {workload.name.name, workload.name.space},
-                       workload.has_options() ? admission.option : "", source->command, source->timeout, check.retries});
+      tasks.push_back({{workload.id, admission.attempt, check.name},
+                       {workload.name.name, workload.name.space},
+                       workload.has_options() ? admission.option : "",
+                       source->command,
+                       source->timeout,
+                       check.retries});
     }
   };
   for (const auto& [uid, workload] : core.state().snapshot().holders()) {

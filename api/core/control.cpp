@@ -47,14 +47,16 @@ void control_nodes(Core& core, const NodeControl& request) {
     manifests::mark_node(document, mark);
     if (std::exchange(stored.document, document.dump()) == stored.document) continue;
     ++stored.generation;
-    const Object& node = edit.puts.emplace_back(stored.key.name, manifests::parse_object(Kind::Node, stored.document)).second;
+    const Object& node =
+        edit.puts.emplace_back(stored.key.name, manifests::parse_object(Kind::Node, stored.document)).second;
     storage::put_object(core.sql(), stored, node, core.signature());
   }
   edit_site(state, std::move(edit));
 }
 
 void report(Core& core, const Report& report) {
-  engine::report(core.state(), unfinished_workload(core, report.workload), static_cast<RunReport>(report.event), report.exit_code);
+  engine::report(core.state(), unfinished_workload(core, report.workload), static_cast<RunReport>(report.event),
+                 report.exit_code);
 }
 
 void answer(Core& core, const CheckAnswer& answer) {

@@ -43,7 +43,9 @@ class Writer {
     object["apiVersion"] = manifests::api_version_of(kind);
     object["kind"] = name_of(kind);
     Json& metadata = object["metadata"];
-    metadata.update({{"uid", stored.uid}, {"creationTimestamp", format_time(stored.created_at)}, {"generation", stored.generation}});
+    metadata.update({{"uid", stored.uid},
+                     {"creationTimestamp", format_time(stored.created_at)},
+                     {"generation", stored.generation}});
     if (!name.name.empty()) metadata["name"] = name.name;
     if (!name.space.empty()) metadata["namespace"] = name.space;
     if (Json status = status_of(stored); !status.is_null()) object["status"] = std::move(status);
@@ -63,7 +65,10 @@ class Writer {
   static Json check_status(const storage::StoredObject& stored) {
     const auto check = std::get<AdmissionCheck>(manifests::parse_object(Kind::AdmissionCheck, stored.document));
     if (!check.active || !check.controller.starts_with("berth/")) return nullptr;
-    const Json active{{"type", "Active"}, {"status", "True"}, {"reason", "Active"}, {"message", ""},
+    const Json active{{"type", "Active"},
+                      {"status", "True"},
+                      {"reason", "Active"},
+                      {"message", ""},
                       {"lastTransitionTime", format_time(stored.created_at)}};
     return {{"conditions", Json::array({active})}};
   }
@@ -102,7 +107,8 @@ Json full_paths(State& state, const Workload& workload) {
     const bool hostnames_only = pod_set.topology->host_level() && pod_set.topology->path_levels.size() == 1;
     Json& domains = pod_sets.emplace_back(Json{{"podSet", pod_set.name}})["domains"];
     for (const DomainAssignment& domain : pod_set.topology->domains) {
-      const auto path = topology && hostnames_only ? full_path(domain, *pod_set.topology, *topology, fleet) : std::nullopt;
+      const auto path =
+          topology && hostnames_only ? full_path(domain, *pod_set.topology, *topology, fleet) : std::nullopt;
       domains.push_back({{"path", path.value_or(domain.path)}, {"pods", domain.count}});
     }
   }
@@ -114,7 +120,8 @@ Json flavor_nodes(const Objects& objects, const ResourceFlavor& flavor) {
   if (!topology) return Json::object();
   Json left_out = Json::array();
   for (const auto& [name, node] : objects.nodes) {
-    if (const auto reason = why_left_out(node, flavor, *topology)) left_out.push_back({{"name", name}, {"reason", *reason}});
+    if (const auto reason = why_left_out(node, flavor, *topology))
+      left_out.push_back({{"name", name}, {"reason", *reason}});
   }
   return {{"nodes", objects.nodes.size() - left_out.size()}, {"nodesLeftOut", left_out}};
 }
@@ -125,7 +132,8 @@ Json one_object(Core& core, const Query& query, bool with_derived) {
   Json object;
   Json derived = Json::object();
   if (kind == Kind::Workload) {
-    const Workload workload = storage::load_workload(core.sql(), core.definitions(), existing_workload(core, name_in(query)));
+    const Workload workload =
+        storage::load_workload(core.sql(), core.definitions(), existing_workload(core, name_in(query)));
     object = writer.write(workload);
     if (with_derived && workload.status.admission) derived["placement"] = full_paths(core.state(), workload);
   } else {
@@ -165,14 +173,17 @@ std::string export_all(Core& core) {
   Writer writer(core, Form::Exact);
   ListWriter list;
   for (const std::string_view kind : names_of(Kind{})) {
-    for (const auto& stored : storage::list_objects(core.sql(), from_name<Kind>(kind).value(), "")) list.add(writer.write(stored));
+    for (const auto& stored : storage::list_objects(core.sql(), from_name<Kind>(kind).value(), ""))
+      list.add(writer.write(stored));
   }
-  for (const auto& [id, workload] : storage::load_workloads(core.sql(), core.definitions(), "")) list.add(writer.write(workload));
+  for (const auto& [id, workload] : storage::load_workloads(core.sql(), core.definitions(), ""))
+    list.add(writer.write(workload));
   return list.finish();
 }
 
 std::vector<WorkloadRecord> workloads(Core& core, const Query& query) {
-  if (!query.name.empty()) return {storage::workload_record(core.sql(), existing_workload(core, name_in(query))).record};
+  if (!query.name.empty())
+    return {storage::workload_record(core.sql(), existing_workload(core, name_in(query))).record};
   const Selection selection(query);
   std::map<std::int64_t, bool> taken;
   std::vector<WorkloadRecord> records;

@@ -19,7 +19,8 @@ std::string node_list(const Workload& workload, std::size_t pod_set) {
 
 Program program_of(const Container& container, Program::Role role, const Environment& own) {
   Program program{container.name, role, container.image, container.command, container.working_directory};
-  if (!program.command.empty()) program.command.insert(program.command.end(), container.args.begin(), container.args.end());
+  if (!program.command.empty())
+    program.command.insert(program.command.end(), container.args.begin(), container.args.end());
   for (const EnvVar& variable : container.env) program.environment[variable.name] = variable.value;
   for (const auto& [name, value] : own) program.environment[name] = value;
   return program;
@@ -61,9 +62,11 @@ Launch Launcher::launch(const Workload& workload, const Pod& pod) {
                 .grace_seconds = source.grace_period.count(),
                 .started_before = pod.started_at.has_value()};
   for (const Container& container : source.init_containers) {
-    launch.programs.push_back(program_of(container, container.sidecar ? Program::Role::Sidecar : Program::Role::Init, own));
+    launch.programs.push_back(
+        program_of(container, container.sidecar ? Program::Role::Sidecar : Program::Role::Init, own));
   }
-  for (const Container& container : source.containers) launch.programs.push_back(program_of(container, Program::Role::Main, own));
+  for (const Container& container : source.containers)
+    launch.programs.push_back(program_of(container, Program::Role::Main, own));
   return launch;
 }
 

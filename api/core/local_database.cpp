@@ -39,7 +39,8 @@ void LocalDatabase::write(const std::function<void()>& work) {
 
 Applied LocalDatabase::apply(const Apply& request) {
   using manifests::Purpose;
-  auto input = manifests::read_manifests(request.files, request.keep_status ? Purpose::Import : Purpose::Apply, request.space);
+  auto input =
+      manifests::read_manifests(request.files, request.keep_status ? Purpose::Import : Purpose::Apply, request.space);
   return written([&] { return api::apply(core_, std::move(input), request); });
 }
 
@@ -111,7 +112,8 @@ WorkloadRecord LocalDatabase::await_change(const WorkloadRecord& seen) {
 
 std::vector<PodRecord> LocalDatabase::pods(const std::string& workload_uid) {
   return read([&] {
-    return storage::pod_records(core_.sql(), workload_uid.empty() ? std::nullopt : std::optional(workload_with_uid(workload_uid)));
+    return storage::pod_records(core_.sql(),
+                                workload_uid.empty() ? std::nullopt : std::optional(workload_with_uid(workload_uid)));
   });
 }
 
@@ -132,7 +134,8 @@ std::string LocalDatabase::pods_folder() { return core_.store().path().string() 
 
 void LocalDatabase::set_clock(const std::string& now) {
   const auto time = engine::parse_time(now);
-  if (!time && !now.empty()) throw Error(Error::Code::Invalid, cat(now, " is not a time, such as 2030-01-31T09:00:00Z"));
+  if (!time && !now.empty())
+    throw Error(Error::Code::Invalid, cat(now, " is not a time, such as 2030-01-31T09:00:00Z"));
   core_.stop_clock(time);
 }
 

@@ -58,7 +58,9 @@ Requirement parse_term(std::string_view term) {
   return {std::string(term), Operator::Exists};
 }
 
-[[noreturn]] void missing(const ObjectKey& key) { throw Error(Error::Code::NotFound, cat(key.text(), " does not exist")); }
+[[noreturn]] void missing(const ObjectKey& key) {
+  throw Error(Error::Code::NotFound, cat(key.text(), " does not exist"));
+}
 
 }  // namespace
 
@@ -66,7 +68,8 @@ KindName parse_kind(std::string_view word) {
   static const ByName<KindName> words = kind_words();
   const std::string given = lowercase(word.substr(0, word.find('.')));
   for (const std::string_view plural : {"", "s", "es"}) {
-    const KindName* found = given.ends_with(plural) ? lookup(words, given.substr(0, given.size() - plural.size())) : nullptr;
+    const KindName* found =
+        given.ends_with(plural) ? lookup(words, given.substr(0, given.size() - plural.size())) : nullptr;
     if (found) return *found;
   }
   throw Error(Error::Code::Invalid, cat("there is no kind ", word, manifests::suggestion(given, names_of(Kind{}))));
@@ -112,7 +115,8 @@ void set_priority(WorkloadSpec& spec, const std::string& priority, const Objects
   const auto number = parse_integer(priority);
   const PriorityClass* named = lookup(objects.priority_classes, priority);
   if (number ? *number != static_cast<int>(*number) : !named) {
-    throw Error(Error::Code::Invalid, cat("priority ", priority, " is neither a 32-bit number nor a WorkloadPriorityClass"));
+    throw Error(Error::Code::Invalid,
+                cat("priority ", priority, " is neither a 32-bit number nor a WorkloadPriorityClass"));
   }
   spec.priority = number ? static_cast<int>(*number) : named->value;
   spec.priority_class = number ? "" : priority;

@@ -29,6 +29,7 @@ Explanation why(Core& core, const Name& name);
 const engine::Workload& create_workload(Core& core, manifests::Manifest& manifest, bool importing, Applied& result);
 
 /// Returns what happened to it.
-std::string update_workload(Core& core, engine::WorkloadId id, manifests::Manifest& manifest, bool importing, Applied& result);
+std::string update_workload(Core& core, engine::WorkloadId id, manifests::Manifest& manifest, bool importing,
+                            Applied& result);
 
 }  // namespace berth::api

@@ -62,8 +62,9 @@ Json flavor_list(const ClusterQueue* queue, const Occupants::Usage& usage, bool 
 Json common_status(const Occupants& occupants, const ClusterQueue* queue, const std::optional<Inactivity>& inactivity,
                    const storage::StoredObject& stored) {
   Conditions conditions;
-  conditions.set({"Active", inactivity ? Truth::False : Truth::True, std::string(inactivity ? inactivity->reason : "Ready"),
-                  inactivity ? inactivity->message : "", stored.created_at});
+  conditions.set({"Active", inactivity ? Truth::False : Truth::True,
+                  std::string(inactivity ? inactivity->reason : "Ready"), inactivity ? inactivity->message : "",
+                  stored.created_at});
   const bool with_borrowed = stored.key.kind == Kind::ClusterQueue;
   return {{"conditions", manifests::write_conditions(conditions)},
           {"pendingWorkloads", occupants.pending},
@@ -93,14 +94,16 @@ QueueStatus::QueueStatus(State& state) : state_(state) {
   for (const auto& [id, workload] : state.site().workloads) {
     count(local_queues_[{workload.name.space, workload.spec.queue}], workload);
     const WorkloadSnapshot& seen = state.snapshot().of(id);
-    if (const auto* queue = seen.holds_in ? seen.holds_in : seen.waits_in) count(cluster_queues_[std::string(queue->name)], workload);
+    if (const auto* queue = seen.holds_in ? seen.holds_in : seen.waits_in)
+      count(cluster_queues_[std::string(queue->name)], workload);
   }
 }
 
 Json QueueStatus::of(const storage::StoredObject& stored) {
   if (stored.key.kind == Kind::ClusterQueue) return cluster_queue(stored);
   if (stored.key.kind == Kind::LocalQueue) return local_queue(stored);
-  return share_status(lookup(state_.snapshot().forest().cohorts(), stored.key.name.name), state_.objects().configuration);
+  return share_status(lookup(state_.snapshot().forest().cohorts(), stored.key.name.name),
+                      state_.objects().configuration);
 }
 
 Json QueueStatus::cluster_queue(const storage::StoredObject& stored) {
@@ -120,8 +123,10 @@ Json QueueStatus::local_queue(const storage::StoredObject& stored) {
   } else if (!queue.queue->active()) {
     inactivity = {"ClusterQueueIsInactive", cat("ClusterQueue ", queue.spec->cluster_queue, " is inactive")};
   }
-  Json status = common_status(local_queues_[stored.key.name], queue.queue ? queue.queue->spec : nullptr, inactivity, stored);
-  if (const auto* history = lookup(state_.site().usage_history, stored.key.name)) status["fairSharing"] = history_status(*history);
+  Json status =
+      common_status(local_queues_[stored.key.name], queue.queue ? queue.queue->spec : nullptr, inactivity, stored);
+  if (const auto* history = lookup(state_.site().usage_history, stored.key.name))
+    status["fairSharing"] = history_status(*history);
   return status;
 }
 
@@ -134,7 +139,8 @@ Json remembered_status(const Site& site, const ObjectKey& key) {
   if (const auto* memory = lookup(site.queue_memory, key.name.name); memory && key.kind == Kind::ClusterQueue) {
     if (!memory->sticky.empty()) status["berth"]["sticky"] = memory->sticky;
     // As text, since many JSON tools round integers this large.
-    for (const ClassId blocked : memory->blocked) status["berth"]["blockedClasses"].push_back(cat(static_cast<std::int64_t>(blocked)));
+    for (const ClassId blocked : memory->blocked)
+      status["berth"]["blockedClasses"].push_back(cat(static_cast<std::int64_t>(blocked)));
   }
   return status;
 }

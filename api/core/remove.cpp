@@ -16,7 +16,8 @@ std::vector<ObjectKey> keys_of(const Delete& request) {
        manifests::read_manifests(request.files, manifests::Purpose::Delete, request.space).items) {
     keys.push_back(manifest.key);
   }
-  for (const std::string& name : request.names) keys.push_back(key_of(parse_kind(request.kind).kind, {name, request.space}));
+  for (const std::string& name : request.names)
+    keys.push_back(key_of(parse_kind(request.kind).kind, {name, request.space}));
   std::set<ObjectKey> seen;
   std::erase_if(keys, [&](const ObjectKey& key) { return !seen.insert(key).second; });
   return keys;

@@ -50,7 +50,8 @@ CycleReport Scheduler::run(const CycleLimits& limits, const std::function<void()
     report.load_ms = watch.lap_ms();
     before();
     const auto [progress, rounds, bound, settled] = run_cycle(core_.state(), limits);
-    report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled, {}, report.load_ms, watch.lap_ms()};
+    report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled,
+              {},     report.load_ms,    watch.lap_ms()};
     if (limits.rounds_only) return;
     std::optional<Time> next = apply_retention(core_);
     keep_earliest(next, next_deadline(core_.state()));
@@ -72,8 +73,9 @@ void Scheduler::attach(Executor* executor) {
     const auto live = std::ranges::count_if(core_.state().snapshot().holders(),
                                             [](const auto& holder) { return holder.second->may_have_processes(); });
     if (!former.empty() && live > 0) {
-      throw Error(Error::Code::Conflict, cat("the executor of this database is ", former, ", and it still has the pods of ",
-                                             counted(live, "workload"), "; let them end before changing to ", name));
+      throw Error(Error::Code::Conflict,
+                  cat("the executor of this database is ", former, ", and it still has the pods of ",
+                      counted(live, "workload"), "; let them end before changing to ", name));
     }
     core_.store().set("executor", name);
   });
@@ -87,7 +89,8 @@ void Scheduler::announce_live_pods() {
   for (const auto& [uid, workload] : core_.state().snapshot().holders()) {
     if (workload->status.runner != Runner::Executor) continue;
     for (const Pod& pod : workload->status.pods) {
-      if (pod.state == PodState::Starting || pod.state == PodState::Running) executor_->start(launcher.launch(*workload, pod));
+      if (pod.state == PodState::Starting || pod.state == PodState::Running)
+        executor_->start(launcher.launch(*workload, pod));
       if (pod.state == PodState::Stopping) executor_->stop(pod_id(*workload, pod));
     }
   }
@@ -95,8 +98,8 @@ void Scheduler::announce_live_pods() {
 
 void Scheduler::take_in_events() {
   for (const auto& [id, kind, at, exit_code] : events_) {
-    report_pod(core_.state(), {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, static_cast<PodReport::Kind>(kind),
-                               exit_code, std::chrono::floor<Duration>(at)});
+    report_pod(core_.state(), {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number,
+                               static_cast<PodReport::Kind>(kind), exit_code, std::chrono::floor<Duration>(at)});
   }
 }
 

@@ -33,7 +33,10 @@ Json machine_resources() {
 }
 
 Json object(std::string_view kind, Json metadata, Json spec) {
-  return {{"apiVersion", manifests::kueue_version}, {"kind", kind}, {"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
+  return {{"apiVersion", manifests::kueue_version},
+          {"kind", kind},
+          {"metadata", std::move(metadata)},
+          {"spec", std::move(spec)}};
 }
 
 }  // namespace
@@ -49,7 +52,10 @@ void create_site_of_one(Core& core, const std::string& space) {
   allocatable["pods"] = 1000;
 
   const Json site = Json::array(
-      {{{"apiVersion", "v1"}, {"kind", "Node"}, {"metadata", {{"name", host_name()}, {"labels", labels}}}, {"status", {{"allocatable", allocatable}}}},
+      {{{"apiVersion", "v1"},
+        {"kind", "Node"},
+        {"metadata", {{"name", host_name()}, {"labels", labels}}},
+        {"status", {{"allocatable", allocatable}}}},
        object("Topology", {{"name", "machine"}}, {{"levels", Json::array({{{"nodeLabel", engine::hostname_label}}})}}),
        object("ResourceFlavor", {{"name", "default"}}, {{"nodeLabels", labels}, {"topologyName", "machine"}}),
        object("ClusterQueue", {{"name", "default"}, {"annotations", {{marker, "true"}}}},

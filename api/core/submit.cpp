@@ -33,7 +33,8 @@ std::vector<std::string> levels_of(const ClusterQueue* queue, const Objects& obj
     const ResourceFlavor* flavor = lookup(objects.flavors, name);
     const Topology* topology = flavor ? lookup(objects.topologies, flavor->topology) : nullptr;
     if (!topology) continue;
-    std::ranges::copy_if(topology->levels, std::back_inserter(keys), [&](const auto& key) { return !contains(keys, key); });
+    std::ranges::copy_if(topology->levels, std::back_inserter(keys),
+                         [&](const auto& key) { return !contains(keys, key); });
   }
   return keys;
 }
@@ -46,7 +47,8 @@ std::string resolve_level(std::string_view flag, const std::string& given, const
   });
   if (matches.size() == 1) return matches.front();
   if (keys.empty()) refuse(cat(flag, ": no flavor of this queue has a topology"));
-  refuse(cat(flag, ": level ", given, matches.empty() ? " is none of " : " could be any of ", join(matches.empty() ? keys : matches, ", ")));
+  refuse(cat(flag, ": level ", given, matches.empty() ? " is none of " : " could be any of ",
+             join(matches.empty() ? keys : matches, ", ")));
 }
 
 Json topology_request(const Job& job, const std::vector<std::string>& keys) {
@@ -55,15 +57,20 @@ Json topology_request(const Job& job, const std::vector<std::string>& keys) {
   if (!job.preferred_level.empty()) request["preferred"] = resolve_level("--prefer", job.preferred_level, keys);
   int outer = job.pods;
   for (const auto& [level, size] : job.slices) {
-    if (size < 1 || outer % size != 0) refuse(cat("--slice: ", level, "=", size, " does not divide ", counted(outer, "pod")));
-    request["podsetSliceRequiredTopologyConstraints"].push_back({{"topology", resolve_level("--slice", level, keys)}, {"size", size}});
+    if (size < 1 || outer % size != 0)
+      refuse(cat("--slice: ", level, "=", size, " does not divide ", counted(outer, "pod")));
+    request["podsetSliceRequiredTopologyConstraints"].push_back(
+        {{"topology", resolve_level("--slice", level, keys)}, {"size", size}});
     outer = size;
   }
   return request;
 }
 
 Json pod_set(const Job& job, const std::vector<std::string>& levels) {
-  Json container{{"name", "main"}, {"command", job.command}, {"workingDir", job.directory}, {"resources", {{"requests", job.resources}}}};
+  Json container{{"name", "main"},
+                 {"command", job.command},
+                 {"workingDir", job.directory},
+                 {"resources", {{"requests", job.resources}}}};
   for (const auto& [name, value] : job.environment) container["env"].push_back({{"name", name}, {"value", value}});
   const Json spec{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", job.grace_seconds}};
   return {{"count", job.pods}, {"template", {{"spec", spec}}}, {"topologyRequest", topology_request(job, levels)}};
@@ -103,7 +110,8 @@ std::string manifest_of(Core& core, const Job& job) {
   try {
     const Json metadata{{"name", job.name.name.empty() ? made_up_name(core, job) : job.name.name},
                         {"annotations", annotations(job, queue)}};
-    return Json{{"apiVersion", manifests::kueue_version}, {"kind", "Workload"}, {"metadata", metadata}, {"spec", spec}}.dump();
+    return Json{{"apiVersion", manifests::kueue_version}, {"kind", "Workload"}, {"metadata", metadata}, {"spec", spec}}
+        .dump();
   } catch (const Json::type_error&) {
     refuse("the command, its directory and its environment must be UTF-8 text");
   }
@@ -116,7 +124,8 @@ Submitted submit(Core& core, const Job& job) {
   if (core.state().objects().cluster_queues.empty()) create_site_of_one(core, job.name.space);
   Applied result;
   if (!core.store().lock().serving() && !is_site_of_one(core)) {
-    if (job.attended) throw Error(Error::Code::Conflict, "no server is running for this site; start one with `berth serve`");
+    if (job.attended)
+      throw Error(Error::Code::Conflict, "no server is running for this site; start one with `berth serve`");
     result.warnings.emplace_back("no server is running for this site, so the job waits for `berth serve`");
   }
 
@@ -124,7 +133,8 @@ Submitted submit(Core& core, const Job& job) {
   auto input = manifests::read_manifests(files, manifests::Purpose::Apply, job.name.space);
   manifests::Manifest& manifest = input.items.front();
   if (storage::find_workload(core.sql(), manifest.key.name)) {
-    throw Error(Error::Code::Conflict, cat("--name: ", manifest.key.text(), " exists already; delete it, or choose another name"));
+    throw Error(Error::Code::Conflict,
+                cat("--name: ", manifest.key.text(), " exists already; delete it, or choose another name"));
   }
   if (!job.priority.empty()) {
     set_priority(manifest.workload->workload.spec, job.priority, core.state().objects());

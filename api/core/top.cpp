@@ -38,7 +38,8 @@ void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, 
         }
       }
     }
-    Top::Domain row{topology.name(), tree.topology().levels[level], std::string(path_prefix(tree.leaves()[leaves.first].path, level))};
+    Top::Domain row{topology.name(), tree.topology().levels[level],
+                    std::string(path_prefix(tree.leaves()[leaves.first].path, level))};
     for (const auto& [resource, total] : capacity) {
       const ResourceId id = snapshot.resources().id(resource);
       Amount free = 0;
@@ -60,7 +61,8 @@ Top top(Core& core) {
     top.queues.push_back(queue_row(queue, status.of_cluster_queue(queue.name), snapshot.resources()));
   }
   for (const auto& [name, flavor] : snapshot.objects().flavors) {
-    if (FlavorTopology* topology = snapshot.fleet().topology(name)) add_domains(snapshot, *topology, topology->tree().domains(0), 0, top);
+    if (FlavorTopology* topology = snapshot.fleet().topology(name))
+      add_domains(snapshot, *topology, topology->tree().domains(0), 0, top);
   }
   return top;
 }

@@ -126,7 +126,9 @@ class CheckRunner::Run : public std::enable_shared_from_this<Run> {
     const int status = stop();
     const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     const std::string_view text = trim(tail_);
-    conclude(code == 0 ? Verdict::Ready : code == retry_status ? Verdict::Retry : Verdict::Rejected,
+    conclude(code == 0              ? Verdict::Ready
+             : code == retry_status ? Verdict::Retry
+                                    : Verdict::Rejected,
              text.empty() && code != 0 ? cat("exit status ", code) : std::string(text.substr(text.rfind('\n') + 1)));
   }
 

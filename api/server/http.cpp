@@ -27,14 +27,16 @@ constexpr std::uint64_t largest_request_bytes = std::uint64_t{1} << 30U;
 /// It lives for as long as some operation on its socket is pending.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Local::socket socket, Listener::Handler handler) : socket_(std::move(socket)), handler_(std::move(handler)) {
+  Connection(Local::socket socket, Listener::Handler handler)
+      : socket_(std::move(socket)), handler_(std::move(handler)) {
     parser_.body_limit(largest_request_bytes);
   }
 
   void read() {
     http::async_read(socket_, buffer_, parser_, [self = shared_from_this()](ErrorCode error, std::size_t) {
       if (!error) return self->hand_over();
-      if (error == http::error::body_limit) self->respond(to_response({Error::Code::Invalid, "the request is larger than 1 GiB"}));
+      if (error == http::error::body_limit)
+        self->respond(to_response({Error::Code::Invalid, "the request is larger than 1 GiB"}));
     });
   }
 
@@ -67,7 +69,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_.keep_alive(false);
     response_.body() = std::move(response.body);
     response_.prepare_payload();
-    http::async_write(socket_, response_, [self = shared_from_this()](ErrorCode error, std::size_t) { self->socket_.close(error); });
+    http::async_write(socket_, response_,
+                      [self = shared_from_this()](ErrorCode error, std::size_t) { self->socket_.close(error); });
   }
 
   Local::socket socket_;
@@ -86,7 +89,8 @@ class Listener::Acceptor {
     if (std::filesystem::is_socket(path)) unlink(path_.get().c_str());
     const Local::endpoint endpoint(path_.get());
     acceptor_.assign(Local(), checked(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
-    checked(bind(acceptor_.native_handle(), endpoint.data(), static_cast<socklen_t>(endpoint.size())), "listen on " + path);
+    checked(bind(acceptor_.native_handle(), endpoint.data(), static_cast<socklen_t>(endpoint.size())),
+            "listen on " + path);
     checked(chmod(path_.get().c_str(), 0600), "protect " + path);
     acceptor_.listen();
     wait();
@@ -159,8 +163,10 @@ Response ask_server(const std::string& address, const Request& request) {
   parser.body_limit(boost::none);
   if (!error) http::read(socket, buffer, parser, error);
   if (!error) return {parser.get().result_int(), std::move(parser.get().body())};
-  if (!writes(request.verb)) throw Error(Error::Code::Unreachable, cat("lost the server at ", address, ": ", error.message()));
-  throw Error(Error::Code::Unavailable, cat("lost the server at ", address, " before it answered; look whether the change was made"));
+  if (!writes(request.verb))
+    throw Error(Error::Code::Unreachable, cat("lost the server at ", address, ": ", error.message()));
+  throw Error(Error::Code::Unavailable,
+              cat("lost the server at ", address, " before it answered; look whether the change was made"));
 }
 
 }  // namespace berth::api

@@ -49,7 +49,10 @@ class Server {
         idle_limit_(options.exit_when_idle),
         listener_(context_, socket, [this](Call call) { receive(std::move(call)); }),
         checks_(
-            context_, [this](const CheckTask& task) { return database_.get({"Workload", task.workload.name, task.workload.space}); },
+            context_,
+            [this](const CheckTask& task) {
+              return database_.get({"Workload", task.workload.name, task.workload.space});
+            },
             [this](const CheckTask& task, const CheckAnswer& answer) {
               verdicts_.emplace_back(task.key, answer);
               request_step();
@@ -151,10 +154,12 @@ class Server {
 
   void follow_up(const CycleReport& report) {
     if (report.reserved + report.evicted + report.repaired > 0) {
-      log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired, ", bound ", counted(report.bound, "pod")));
+      log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired,
+                   ", bound ", counted(report.bound, "pod")));
     }
     for (const std::string& uid : database_.scheduler().take_changed_uids()) {
-      if (auto watchers = waiting_.extract(uid)) std::ranges::for_each(watchers.mapped(), [this](Call& call) { receive(std::move(call)); });
+      if (auto watchers = waiting_.extract(uid))
+        std::ranges::for_each(watchers.mapped(), [this](Call& call) { receive(std::move(call)); });
     }
     bool idle = false;
     std::vector<CheckTask> tasks;
@@ -167,7 +172,8 @@ class Server {
 
     next_step_.cancel();
     if (!report.settled) request_step();
-    if (report.next_cycle_ms) step_after(std::chrono::milliseconds(static_cast<std::int64_t>(*report.next_cycle_ms) + 1));
+    if (report.next_cycle_ms)
+      step_after(std::chrono::milliseconds(static_cast<std::int64_t>(*report.next_cycle_ms) + 1));
     idle_.cancel();
     if (idle && idle_limit_) stop_after(*idle_limit_);
   }
@@ -223,8 +229,8 @@ class Server {
 
 void serve(const ServerOptions& options) {
   api::LocalDatabase database(options.database);
-  const std::string socket =
-      options.socket.empty() ? state_folder(options.database) + "/socket" : std::filesystem::absolute(options.socket).string();
+  const std::string socket = options.socket.empty() ? state_folder(options.database) + "/socket"
+                                                    : std::filesystem::absolute(options.socket).string();
   const std::string address = cat(api::unix_scheme, socket);
   api::take_over(database.core().store().lock(), address, options.exit_when_idle.has_value());
   database.scheduler().attach(options.executor);

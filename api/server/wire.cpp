@@ -96,7 +96,8 @@ class RemoteClient final : public Client {
     if (response.status == 200 && !result.is_discarded()) return result;
     const auto* known = std::ranges::find(statuses, response.status);
     throw Error(known == statuses.end() ? Error::Code::Unavailable : static_cast<Error::Code>(known - statuses.begin()),
-                result.contains("message") ? result["message"].get<std::string>() : cat("the server answered ", response.status));
+                result.contains("message") ? result["message"].get<std::string>()
+                                           : cat("the server answered ", response.status));
   }
 
   std::string address_;

@@ -2,8 +2,8 @@
 
 // The JSON form of the public types. A key that is left out keeps its default.
 
-#include <berth/requests.h>
 #include <berth/error.h>
+#include <berth/requests.h>
 
 #include <nlohmann/json.hpp>
 
@@ -20,15 +20,15 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 namespace berth {
 
 /// As the enumerators' names. Any other word is refused.
-#define BERTH_JSON_ENUM(Enum, ...)                                                                       \
-  inline void to_json(nlohmann::json& out, Enum value) {                                                 \
-    out = engine::named(__VA_ARGS__).at(static_cast<std::size_t>(value));                                \
-  }                                                                                                      \
-  inline void from_json(const nlohmann::json& in, Enum& value) {                                         \
-    constexpr auto names = engine::named(__VA_ARGS__);                                                   \
-    const auto* found = std::ranges::find(names, in.get<std::string>());                                 \
+#define BERTH_JSON_ENUM(Enum, ...)                                                                           \
+  inline void to_json(nlohmann::json& out, Enum value) {                                                     \
+    out = engine::named(__VA_ARGS__).at(static_cast<std::size_t>(value));                                    \
+  }                                                                                                          \
+  inline void from_json(const nlohmann::json& in, Enum& value) {                                             \
+    constexpr auto names = engine::named(__VA_ARGS__);                                                       \
+    const auto* found = std::ranges::find(names, in.get<std::string>());                                     \
     if (found == names.end()) throw Error(Error::Code::Invalid, in.dump() + " is not one of " #__VA_ARGS__); \
-    value = static_cast<Enum>(found - names.begin());                                                    \
+    value = static_cast<Enum>(found - names.begin());                                                        \
   }
 BERTH_JSON_ENUM(Control::Action, "Cancel", "Hold", "Release", "SetPriority")
 BERTH_JSON_ENUM(NodeControl::Action, "Cordon", "Drain", "Uncordon")
@@ -38,8 +38,8 @@ BERTH_JSON_ENUM(CheckAnswer::Verdict, "Pending", "Ready", "Retry", "Rejected")
 
 #define BERTH_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 BERTH_JSON(Name, name, space)
-BERTH_JSON(WorkloadRecord, name, uid, submitted_by, local_queue, cluster_queue, priority, state, reason, message, created_at,
-           admitted_at, finished_at, exit_code, evictions, attempts, pod_runs)
+BERTH_JSON(WorkloadRecord, name, uid, submitted_by, local_queue, cluster_queue, priority, state, reason, message,
+           created_at, admitted_at, finished_at, exit_code, evictions, attempts, pod_runs)
 BERTH_JSON(PodId, workload_uid, attempt, pod_set, rank, try_number)
 BERTH_JSON(PodRecord, id, workload, node, domain, devices, state, exit_code, started_at, ended_at)
 BERTH_JSON(EventRecord, seq, at, actor, kind, name, uid, action, reason, detail)
@@ -49,15 +49,16 @@ BERTH_JSON(Delete, files, space, kind, names)
 BERTH_JSON(Applied::Change, kind, name, action)
 BERTH_JSON(Applied, changes, warnings)
 BERTH_JSON(Job::Slice, level, size)
-BERTH_JSON(Job, name, queue, command, directory, base_environment, environment_file, environment, pods, resources, flavors,
-           priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices, attended)
+BERTH_JSON(Job, name, queue, command, directory, base_environment, environment_file, environment, pods, resources,
+           flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices, attended)
 BERTH_JSON(Submitted, workload, warnings)
 BERTH_JSON(Control, action, workloads, priority)
 BERTH_JSON(Report, workload, event, exit_code)
 BERTH_JSON(CheckAnswer, workload, check, verdict, option, message, requeue_after_seconds)
 BERTH_JSON(NodeControl, action, nodes)
 BERTH_JSON(Cycle, rounds)
-BERTH_JSON(CycleReport, rounds, reserved, evicted, repaired, bound, settled, next_cycle_ms, load_ms, decide_ms, commit_ms)
+BERTH_JSON(CycleReport, rounds, reserved, evicted, repaired, bound, settled, next_cycle_ms, load_ms, decide_ms,
+           commit_ms)
 BERTH_JSON(Query, kind, name, space, selector)
 BERTH_JSON(EventQuery, kind, name, space, most)
 BERTH_JSON(Use, resource, used, capacity, free)

@@ -42,7 +42,8 @@ class Schedule {
 
   [[nodiscard]] std::vector<WorkloadId> up_to(Time time) const {
     std::vector<WorkloadId> ids;
-    for (auto next = ordered_.begin(); next != ordered_.end() && next->first <= time; ++next) ids.push_back(next->second);
+    for (auto next = ordered_.begin(); next != ordered_.end() && next->first <= time; ++next)
+      ids.push_back(next->second);
     return ids;
   }
 

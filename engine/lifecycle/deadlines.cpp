@@ -62,7 +62,8 @@ bool enforce_readiness(State& state, const Workload& workload, Timer& timer) {
     edited.status.requeue_count = count;
     edited.status.requeue_at = state.now() + backoff(*rules, count);
     evict(state, edited,
-          {eviction::pods_ready_timeout, "its pods were not ready in time", recovering ? "WaitForRecovery" : "WaitForStart"});
+          {eviction::pods_ready_timeout, "its pods were not ready in time",
+           recovering ? "WaitForRecovery" : "WaitForStart"});
   });
   return true;
 }

@@ -16,7 +16,8 @@ std::string describe(const Workload& workload, const Pod& pod) {
 
 std::size_t pod_count(const Workload& workload) {
   std::size_t count = 0;
-  for (const PodSetAssignment& pod_set : workload.status.admission->pod_sets) count += static_cast<std::size_t>(pod_set.count);
+  for (const PodSetAssignment& pod_set : workload.status.admission->pod_sets)
+    count += static_cast<std::size_t>(pod_set.count);
   return count;
 }
 

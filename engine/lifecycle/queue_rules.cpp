@@ -39,7 +39,8 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
   if (!workload.spec.active) return Hindrance{"Deactivated", "the workload is held"};
   if (workload.spec.queue.empty()) return Hindrance{"Misconfigured", "it names no queue"};
   if (!local) {
-    return Hindrance{"Misconfigured", cat("LocalQueue ", workload.name.space, "/", workload.spec.queue, " does not exist")};
+    return Hindrance{"Misconfigured",
+                     cat("LocalQueue ", workload.name.space, "/", workload.spec.queue, " does not exist")};
   }
   if (local->spec->stop_policy != StopPolicy::None) {
     return Hindrance{"Suspended", cat("LocalQueue ", local->name->text(), " is stopped")};
@@ -50,8 +51,8 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
     return Hindrance{"Suspended", cat("ClusterQueue ", name, " is inactive: ", inactivity->message)};
   }
   if (!state.objects().selects(*local->queue->spec, workload.name.space)) {
-    return Hindrance{"Misconfigured", cat("the namespaceSelector of ClusterQueue ", name,
-                                          " does not select namespace ", workload.name.space)};
+    return Hindrance{"Misconfigured", cat("the namespaceSelector of ClusterQueue ", name, " does not select namespace ",
+                                          workload.name.space)};
   }
   if (seen.demand->exceeds_limits) return Hindrance{"Misconfigured", "a container requests more than its own limit"};
   if (workload.spec.definition->gated) {

@@ -56,7 +56,8 @@ class Stepper {
         state_.record(edited, "Released", "QueueStopped");
       });
     }
-    return follow_topology() || (all_ready(status_.checks) && edit([this](Workload& edited) { admit(state_, edited); }));
+    return follow_topology() ||
+           (all_ready(status_.checks) && edit([this](Workload& edited) { admit(state_, edited); }));
   }
 
   bool run() {
@@ -81,7 +82,8 @@ class Stepper {
 
   bool follow_verdicts() {
     const auto words = [](const CheckState& check) {
-      return cat("check ", check.name, " said ", name_of(check.verdict), check.message.empty() ? "" : ": ", check.message);
+      return cat("check ", check.name, " said ", name_of(check.verdict), check.message.empty() ? "" : ": ",
+                 check.message);
     };
     if (const CheckState* rejected = first_with(status_.checks, Verdict::Rejected)) {
       return edit([&](Workload& edited) { deactivate(state_, edited, eviction::admission_check, words(*rejected)); });

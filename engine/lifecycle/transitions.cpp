@@ -30,15 +30,15 @@ std::string condition_reason(const Eviction& eviction) {
 
 bool requeues_at_once(std::string_view reason) {
   using namespace eviction;
-  return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped},
-                  reason);
+  return contains(named(preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped), reason);
 }
 
 void forget_run(WorkloadStatus& status, Time now) {
   status.runner = Runner::Nobody;
   status.pods.clear();
   status.unhealthy_nodes.clear();
-  if (status.conditions.find(condition::pods_ready)) status.conditions.set_false(condition::pods_ready, "WaitForStart", now);
+  if (status.conditions.find(condition::pods_ready))
+    status.conditions.set_false(condition::pods_ready, "WaitForStart", now);
   status.conditions.erase(condition::pods_bound);
 }
 
@@ -116,8 +116,8 @@ void release(State& state, Workload& workload) {
   if (complete_migration(state, workload)) return;
 
   unreserve(workload, now);
-  status.conditions.set({std::string(condition::requeued), requeues_at_once(reason) ? Truth::True : Truth::False,
-                         reason, "", now});
+  status.conditions.set(
+      {std::string(condition::requeued), requeues_at_once(reason) ? Truth::True : Truth::False, reason, "", now});
   restart_options(workload, now);
 }
 

@@ -24,8 +24,8 @@ struct DomainAssignment {
 };
 
 struct TopologyAssignment {
-  std::vector<std::string> levels;       ///< The keys that a pod's node selector uses.
-  std::vector<std::string> path_levels;  ///< The keys of a full path.
+  std::vector<std::string> levels;        ///< The keys that a pod's node selector uses.
+  std::vector<std::string> path_levels;   ///< The keys of a full path.
   std::vector<DomainAssignment> domains;  ///< In rank order.
 
   [[nodiscard]] bool host_level() const { return levels.back() == hostname_label; }

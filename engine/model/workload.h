@@ -142,7 +142,7 @@ struct WorkloadStatus {
   Conditions conditions;
   AdmissionPtr admission;  ///< Stays as a record after the workload finishes.
   Checks checks;
-  std::vector<Option> options;  ///< Best first.
+  std::vector<Option> options;   ///< Best first.
   std::vector<int> reclaimable;  ///< By pod set; empty if there are none.
   int requeue_count = 0;
   std::optional<Time> requeue_at;

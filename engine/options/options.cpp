@@ -129,7 +129,8 @@ void adopt_options(Workload& workload, const ClusterQueue& queue) {
   Options options;
   follow_policy(options, *queue.option_policy, *workload.spec.definition, workload.created_at, nullptr);
   const auto fitting = std::ranges::find_if(options, [&](const Option& option) {
-    return std::ranges::all_of(status.admission->flavors(), [&](const auto& name) { return contains(option.flavors, name); });
+    return std::ranges::all_of(status.admission->flavors(),
+                               [&](const auto& name) { return contains(option.flavors, name); });
   });
   if (fitting == options.end()) return;
 

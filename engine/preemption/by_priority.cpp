@@ -37,7 +37,8 @@ class PrioritySearch {
   [[nodiscard]] const QuotaNode* lowest_owner() const {
     Usage arriving = problem_.need;
     for (const QuotaNode* node = &problem_.queue; node; node = node->parent) {
-      if (std::ranges::none_of(arriving, [&](const auto& item) { return node->cells[item.key].over_with(item.amount); })) {
+      if (std::ranges::none_of(arriving,
+                               [&](const auto& item) { return node->cells[item.key].over_with(item.amount); })) {
         return node;
       }
       Usage spare;
@@ -88,9 +89,8 @@ class PrioritySearch {
 
   [[nodiscard]] std::vector<Fit> attempts() const {
     const bool may_borrow = problem_.queue.spec->preemption.while_borrowing;
-    const bool at_nominal = std::ranges::any_of(problem_.contested, [this](PairId pair) {
-      return problem_.queue.cells[pair].over_with(1);
-    });
+    const bool at_nominal = std::ranges::any_of(
+        problem_.contested, [this](PairId pair) { return problem_.queue.cells[pair].over_with(1); });
     if (!reaches_other_queues_ || (!may_borrow && at_nominal)) return {Fit::Borrowing};
     if (!may_borrow && !reclaims_own_quota_) return {Fit::WithinNominal, Fit::Borrowing};
     return {Fit::Borrowing, Fit::WithinNominal};

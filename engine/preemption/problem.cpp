@@ -53,7 +53,9 @@ void Removals::count(const Victim& victim, int sign) {
 void Removals::remove(Victim victim) { count(removed_.emplace_back(victim), -1); }
 
 bool Removals::preemptor_fits() const {
-  const auto within_nominal = [this](const Usage::Item& item) { return !problem_.queue.cells[item.key].over_with(item.amount); };
+  const auto within_nominal = [this](const Usage::Item& item) {
+    return !problem_.queue.cells[item.key].over_with(item.amount);
+  };
   return problem_.queue.has_room(problem_.need) &&
          (fit_ == Fit::Borrowing || std::ranges::all_of(problem_.need, within_nominal)) &&
          (!problem_.gangs || problem_.gangs->fits(Occupancy::AsItIs));

@@ -28,8 +28,8 @@ using Victims = std::vector<Victim>;
 struct PreemptionProblem {
   const WorkloadSnapshot& preemptor;
   ClusterQueueSnapshot& queue;
-  Usage need;                      ///< Without zeros.
-  std::vector<PairId> contested;   ///< Only holders of these may be evicted.
+  Usage need;                       ///< Without zeros.
+  std::vector<PairId> contested;    ///< Only holders of these may be evicted.
   const GangPlan* gangs = nullptr;  ///< Null if quota alone decides.
   bool earlier_victims_gone = false;
 

@@ -39,7 +39,8 @@ void add_penalty(State& state, Workload& workload) {
   Request total;
   for (std::size_t i = 0; i < seen.demand->pod_sets.size(); ++i) {
     for (const auto& [resource, amount] : seen.demand->pod_sets[i].quota) {
-      if (!only_covered || seen.local_queue->queue->covers(resource)) total.add(resource, times(amount, workload.count(i)));
+      if (!only_covered || seen.local_queue->queue->covers(resource))
+        total.add(resource, times(amount, workload.count(i)));
     }
   }
   const double weight = alpha(decay_of(state).sampling_interval, decay_of(state));
@@ -62,7 +63,8 @@ void absorb_penalty(State& state, Workload& workload) {
 
 void sample_usage(State& state) {
   for (const LocalQueueSnapshot* queue : state.snapshot().tracked_local_queues()) {
-    if (sample_due(state, *queue) <= state.now()) state.set_history(*queue->name, sampled(state, *queue, queue->admitted));
+    if (sample_due(state, *queue) <= state.now())
+      state.set_history(*queue->name, sampled(state, *queue, queue->admitted));
   }
 }
 

@@ -46,7 +46,8 @@ class FlavorAssigner {
 
   [[nodiscard]] bool all_covered(const Request& request) const {
     return attempt_.snapshot.configuration().resources.ignore_undeclared ||
-           std::ranges::all_of(request, [this](const auto& item) { return item.amount == 0 || queue_.covers(item.key); });
+           std::ranges::all_of(request,
+                               [this](const auto& item) { return item.amount == 0 || queue_.covers(item.key); });
   }
 
   /// Kueue keeps a unit's bookmark with its first pod set, under the resource that its hash table yields first.
@@ -65,7 +66,8 @@ class FlavorAssigner {
     const auto& offers = queue_.groups[group].offers;
     for (const Bookmark& mark : attempt_.bookmarks) {
       if (mark.unit != unit || mark.group != group || mark.flavor + 1 >= offers.size()) continue;
-      if (honours_bookmark(demand_.units[unit], total, queue_.groups[group], offers[mark.flavor])) return mark.flavor + 1;
+      if (honours_bookmark(demand_.units[unit], total, queue_.groups[group], offers[mark.flavor]))
+        return mark.flavor + 1;
     }
     return 0;
   }
@@ -109,7 +111,8 @@ class FlavorAssigner {
       for (const std::size_t member : demand_.units[unit]) {
         const Request& own = requests_[member];
         if (!own.has(resource) && !(own.empty() && offer.topology)) continue;
-        result_.pod_sets[member].grants.push_back({resource, &offer, offer.pairs[i], own[resource], grade != Grade::Fit});
+        result_.pod_sets[member].grants.push_back(
+            {resource, &offer, offer.pairs[i], own[resource], grade != Grade::Fit});
       }
     }
   }

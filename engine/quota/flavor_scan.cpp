@@ -64,7 +64,8 @@ std::optional<Mismatch> first_mismatch(const Attempt& attempt, const ScanRequest
     return Mismatch::NotAllowed;
   }
   for (const std::size_t i : request.pod_sets) {
-    const auto found = mismatch(demand.definition->pod_sets[i], demand.pod_sets[i], attempt.queue, request.group, offer);
+    const auto found =
+        mismatch(demand.definition->pod_sets[i], demand.pod_sets[i], attempt.queue, request.group, offer);
     if (found) return found;
   }
   return std::nullopt;

@@ -12,7 +12,8 @@ std::optional<Inactivity> inactivity_of(const ClusterQueue& queue, const Objects
   }
   const auto flavors = queue.flavor_names();
   for (const std::string& name : flavors) {
-    if (!objects.flavors.contains(name)) return Inactivity{"FlavorNotFound", cat("ResourceFlavor ", name, " is missing")};
+    if (!objects.flavors.contains(name))
+      return Inactivity{"FlavorNotFound", cat("ResourceFlavor ", name, " is missing")};
   }
   for (const CheckRule& rule : queue.checks) {
     if (objects.checks.contains(rule.name)) continue;
@@ -139,7 +140,8 @@ void describe_groups(ClusterQueueSnapshot& queue, const Objects& objects, Resour
     for (const std::string& resource : source.resources) group.resources.push_back(resources.id(resource));
     for (const auto& [name, quotas] : source.flavors) {
       Offer offer{.name = &name, .flavor = lookup(objects.flavors, name), .topology = fleet.topology(name)};
-      for (const ResourceId resource : group.resources) offer.pairs.push_back(queue.tree->find({resource, name}).value());
+      for (const ResourceId resource : group.resources)
+        offer.pairs.push_back(queue.tree->find({resource, name}).value());
       queue.all_flavors_have_topology = queue.all_flavors_have_topology && offer.topology;
       group.offers.push_back(std::move(offer));
     }

@@ -134,7 +134,8 @@ class Balancer {
     std::vector<double> entropies;
     for (const DomainId id : members) entropies.push_back(entropy(id));
     std::ranges::sort(members, {}, [&](DomainId id) {
-      return std::tuple(!pruned_[id].holds_leader, -pruned_[id].slices_beside_leader, -entropies[id - family.first], id);
+      return std::tuple(!pruned_[id].holds_leader, -pruned_[id].slices_beside_leader, -entropies[id - family.first],
+                        id);
     });
     const auto kept = tightest_subset(members);
     if (!kept) return std::nullopt;

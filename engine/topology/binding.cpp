@@ -11,7 +11,9 @@ namespace {
 std::vector<Pod> missing_pods(const Workload& workload, std::size_t pod_set) {
   const Admission& admission = *workload.status.admission;
   const auto& topology = admission.pod_sets[pod_set].topology;
-  const auto key = [&](std::string_view path) { return topology && topology->host_level() ? leaf_of_path(path) : path; };
+  const auto key = [&](std::string_view path) {
+    return topology && topology->host_level() ? leaf_of_path(path) : path;
+  };
 
   std::vector<Pod> missing;
   std::map<std::string_view, int> staying;
@@ -76,7 +78,8 @@ class Binder {
   }
 
   void give_back(std::size_t mark) {
-    for (; taken_.size() > mark; taken_.pop_back()) room_.take(taken_.back().node, *taken_.back().pod, -taken_.back().count);
+    for (; taken_.size() > mark; taken_.pop_back())
+      room_.take(taken_.back().node, *taken_.back().pod, -taken_.back().count);
   }
 
   /// The nodes of each domain, by the levels stored with the assignment. Without one, all nodes are in the domain "".

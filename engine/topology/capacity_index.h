@@ -44,7 +44,9 @@ class CapacityIndex {
 
   void catch_up();
 
-  [[nodiscard]] bool serves(const Room& room, const GangShape& shape) const { return room_ == &room && shape_ == shape; }
+  [[nodiscard]] bool serves(const Room& room, const GangShape& shape) const {
+    return room_ == &room && shape_ == shape;
+  }
   [[nodiscard]] const GangShape& shape() const { return shape_; }
   [[nodiscard]] const Eligibility& eligibility() const { return eligibility_; }
   [[nodiscard]] Capacities capacities() const { return capacities_; }

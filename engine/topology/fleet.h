@@ -45,7 +45,7 @@ class Fleet {
 
   /// Domains that are in no tree take nothing.
   void append_usage(const PodSetAssignment& pod_set, const Request& pod, std::vector<NodeUsage::Item>& items);
-  
+
   /// A negative amount gives room back.
   void assign(SlotResource key, Amount amount, Occupancy occupancy = Occupancy::AsItIs);
   void assign(const NodeUsage& usage, int sign, Occupancy occupancy = Occupancy::AsItIs);

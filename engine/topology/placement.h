@@ -15,7 +15,7 @@ struct Gang {
   const TopologyRequest* request = nullptr;
   PodShapePtr worker;
   PodShapePtr leader;
-  int count = 0;                 ///< Of workers.
+  int count = 0;                  ///< Of workers.
   std::optional<IdRange> within;  ///< The leaves to keep to.
 };
 

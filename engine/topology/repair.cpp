@@ -79,8 +79,8 @@ class Repairer {
     const bool repaired = repair_.added[pod_set].topology != nullptr;
     for (const DomainAssignment& domain : assignment->domains) {
       if (!repaired && domain.leaf() == workload_.status.unhealthy_nodes.front()) continue;
-      domains.push_back({full_path(domain, *assignment, topology, fleet_).value_or(std::string(domain.leaf())),
-                         domain.count});
+      domains.push_back(
+          {full_path(domain, *assignment, topology, fleet_).value_or(std::string(domain.leaf())), domain.count});
     }
     return domains;
   }
@@ -135,7 +135,8 @@ class Repairer {
 
   bool repair(std::size_t pod_set, FlavorTopology& topology) {
     const auto pods = [](const std::vector<DomainAssignment>& domains) {
-      return std::transform_reduce(domains.begin(), domains.end(), 0, std::plus(), std::mem_fn(&DomainAssignment::count));
+      return std::transform_reduce(domains.begin(), domains.end(), 0, std::plus(),
+                                   std::mem_fn(&DomainAssignment::count));
     };
     TopologyAssignment& assignment = repair_.pod_sets[pod_set].topology.value();
     auto kept = remaining(pod_set, topology);

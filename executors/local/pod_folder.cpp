@@ -28,11 +28,14 @@ bool write_once(const std::filesystem::path& path, const std::string& text) {
 
 PodFolder::PodFolder(const std::filesystem::path& pods_folder, const PodId& pod)
     : path_(pods_folder / pod.workload_uid /
-            (std::to_string(pod.attempt) + "." + pod.pod_set + "." + std::to_string(pod.rank) + "." + std::to_string(pod.try_number))) {}
+            (std::to_string(pod.attempt) + "." + pod.pod_set + "." + std::to_string(pod.rank) + "." +
+             std::to_string(pod.try_number))) {}
 
 bool PodFolder::mark_started() const { return write_once(path_ / "started", now_text() + "\n"); }
 
-void PodFolder::record_exit(int code) const { write_once(path_ / "exit", now_text() + " " + std::to_string(code) + "\n"); }
+void PodFolder::record_exit(int code) const {
+  write_once(path_ / "exit", now_text() + " " + std::to_string(code) + "\n");
+}
 
 bool PodFolder::was_started() const {
   std::error_code unreadable;

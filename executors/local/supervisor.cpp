@@ -17,7 +17,7 @@
 namespace berth::local {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Steady = std::chrono::steady_clock;
 using Role = Program::Role;
 
 constexpr std::int64_t log_limit_bytes = std::int64_t{256} << 20U;
@@ -40,7 +40,10 @@ Descriptor watch_children() {
 class Supervisor {
  public:
   Supervisor(const PodFolder& folder, Launch launch)
-      : folder_(folder), launch_(std::move(launch)), output_(folder.output(), log_limit_bytes), errors_(folder.errors(), log_limit_bytes) {}
+      : folder_(folder),
+        launch_(std::move(launch)),
+        output_(folder.output(), log_limit_bytes),
+        errors_(folder.errors(), log_limit_bytes) {}
 
   int run() {
     start_next();
@@ -61,7 +64,8 @@ class Supervisor {
 
   void start(const Program& program) {
     if (program.command.empty()) {
-      throw Error(Error::Code::Invalid, "container " + program.name + " has no command, and the local executor does not use its image");
+      throw Error(Error::Code::Invalid,
+                  "container " + program.name + " has no command, and the local executor does not use its image");
     }
     const pid_t child = start_program(program, environment_of(program), output_.writing_end(), errors_.writing_end());
     if (program.role != Role::Sidecar) awaited_.push_back(child);
@@ -100,7 +104,7 @@ class Supervisor {
 
   void stop() {
     if (kill_at_) return;
-    kill_at_ = Clock::now() + std::chrono::seconds(launch_.grace_seconds);
+    kill_at_ = Steady::now() + std::chrono::seconds(launch_.grace_seconds);
     if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated;
     signal_descendants(SIGTERM);
     signal_descendants(SIGCONT);
@@ -109,7 +113,7 @@ class Supervisor {
   /// Until the next signal is due; -1 for no limit.
   int patience_ms() {
     if (!kill_at_) return -1;
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*kill_at_ - Clock::now()).count();
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*kill_at_ - Steady::now()).count();
     if (left > 0) return static_cast<int>(std::min<std::int64_t>(left, 60'000));
     // Again and again, since a process can fork between being listed and being killed.
     signal_descendants(SIGKILL);
@@ -136,7 +140,7 @@ class Supervisor {
   LogFile errors_;
   std::size_t next_ = 0;
   std::vector<pid_t> awaited_;  ///< Those whose status counts.
-  std::optional<Clock::time_point> kill_at_;
+  std::optional<Steady::time_point> kill_at_;
   int code_ = 0;  ///< The first that is not 0.
 };
 

@@ -35,7 +35,8 @@ std::vector<File> read_files(const std::vector<std::string>& arguments) {
       files.push_back({"stdin", read_all(STDIN_FILENO, "stdin")});
       continue;
     }
-    for (const std::string& path : std::filesystem::is_directory(argument) ? manifests_in(argument) : std::vector{argument}) {
+    for (const std::string& path :
+         std::filesystem::is_directory(argument) ? manifests_in(argument) : std::vector{argument}) {
       files.push_back({path, read_file(path)});
     }
   }
@@ -87,7 +88,8 @@ class DeleteCommand final : public Command {
       request_.names.insert(request_.names.begin(), parts[1]);
     }
     if (request_.names.empty() && lowercase(request_.kind).starts_with("config")) request_.names.emplace_back();
-    if (request_.names.empty() && (paths_.empty() || !request_.kind.empty())) throw UsageError("give a kind and names, or -f");
+    if (request_.names.empty() && (paths_.empty() || !request_.kind.empty()))
+      throw UsageError("give a kind and names, or -f");
     request_.files = read_files(paths_);
     request_.space = session.space();
     session.call([&](Client& client) { print(client.remove(request_)); });
@@ -101,7 +103,9 @@ class DeleteCommand final : public Command {
 
 class ExportCommand final : public Command {
  public:
-  void declare(Flags& flags) override { flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: json)"); }
+  void declare(Flags& flags) override {
+    flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: json)");
+  }
 
   int run(Session& session) override {
     const std::string everything = session.reader().export_all();

@@ -89,7 +89,8 @@ void Flags::add(const std::string& names, std::optional<int>& value, const std::
 
 void Flags::add(const std::string& names, bool& on, const std::string& help) { app_->add_flag(names, on, help); }
 
-void Flags::choice(const std::string& names, std::string& value, const std::vector<std::string>& words, const std::string& help, Need need) {
+void Flags::choice(const std::string& names, std::string& value, const std::vector<std::string>& words,
+                   const std::string& help, Need need) {
   app_->add_option(names, value, help)->check(CLI::IsMember(words))->required(need == Need::Required)->take_last();
 }
 
@@ -104,7 +105,9 @@ int run_command_line(std::vector<std::string> arguments) {
   declare_globals(app, globals);
   const auto name = first_operand(app, arguments);
   if (name == arguments.end()) return run_without_command(app, std::move(arguments));
-  if (*name == "help") return run_command_line(name + 1 == arguments.end() ? std::vector<std::string>{"--help"} : std::vector<std::string>{name[1], "--help"});
+  if (*name == "help")
+    return run_command_line(name + 1 == arguments.end() ? std::vector<std::string>{"--help"}
+                                                        : std::vector<std::string>{name[1], "--help"});
 
   const CommandEntry& entry = find_command(*name);
   arguments.erase(name);

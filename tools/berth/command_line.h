@@ -29,11 +29,12 @@ class Flags {
   enum class Need : std::uint8_t { Optional, Required };
 
   void add(const std::string& names, std::string& value, const std::string& help, Need need = Need::Optional);
-  void add(const std::string& names, std::vector<std::string>& values, const std::string& help, Need need = Need::Optional);
+  void add(const std::string& names, std::vector<std::string>& values, const std::string& help,
+           Need need = Need::Optional);
   void add(const std::string& names, std::optional<int>& value, const std::string& help, int least);
   void add(const std::string& names, bool& on, const std::string& help);
-  void choice(const std::string& names, std::string& value, const std::vector<std::string>& words, const std::string& help,
-              Need need = Need::Optional);
+  void choice(const std::string& names, std::string& value, const std::vector<std::string>& words,
+              const std::string& help, Need need = Need::Optional);
 
   /// Takes everything from the first argument that is no flag, or after `--`, exactly as it was typed.
   void rest(std::vector<std::string>& words);

@@ -13,7 +13,8 @@ class ControlCommand final : public Command {
   explicit ControlCommand(Control::Action action) { request_.action = action; }
 
   void declare(Flags& flags) override {
-    if (request_.action != Control::Action::SetPriority) return flags.add("names", names_, "Workloads", Flags::Need::Required);
+    if (request_.action != Control::Action::SetPriority)
+      return flags.add("names", names_, "Workloads", Flags::Need::Required);
     flags.add("name", names_.emplace_back(), "A workload", Flags::Need::Required);
     flags.add("priority", request_.priority, "A number, or a WorkloadPriorityClass", Flags::Need::Required);
   }

@@ -72,9 +72,15 @@ void describe_assignment(const Json& workload) {
 
 void describe_options(const Json& workload) {
   const Json& options = list_at(workload, "/status/options");
-  section("Options", table_of(options, {{"RANK", "/rank"}, {"NAME", "/name"}, {"STATE", "/state"}, {"REASON", "/reason"},
-                                        {"ACTIVATES", "/activatesAt"}, {"EXPIRES", "/expiresAt"}, {"FLAVORS", "/flavors"}}));
-  const std::vector<std::pair<std::string, std::string>> columns{{"NAME", "/name"}, {"STATE", "/state"}, {"MESSAGE", "/message"}};
+  section("Options", table_of(options, {{"RANK", "/rank"},
+                                        {"NAME", "/name"},
+                                        {"STATE", "/state"},
+                                        {"REASON", "/reason"},
+                                        {"ACTIVATES", "/activatesAt"},
+                                        {"EXPIRES", "/expiresAt"},
+                                        {"FLAVORS", "/flavors"}}));
+  const std::vector<std::pair<std::string, std::string>> columns{
+      {"NAME", "/name"}, {"STATE", "/state"}, {"MESSAGE", "/message"}};
   if (options.empty()) section("Checks", table_of(list_at(workload, "/status/admissionChecks"), columns));
   for (const Json& option : options) {
     section(cat("Checks of ", engine::option_full_name(text_at(workload, "/metadata/name"), text_at(option, "/name"))),
@@ -85,20 +91,23 @@ void describe_options(const Json& workload) {
 void describe_workload(Client& client, const Query& query, const Json& workload) {
   const WorkloadRecord record = client.workloads(query).at(0);
   const Explanation why = client.why(record.name);
-  std::vector<Row> facts{{"Name:", record.name.name},
-                         {"Namespace:", record.name.space},
-                         {"Uid:", record.uid},
-                         {"Submitted:", cat(short_time(record.created_at), " UTC by ", record.submitted_by)},
-                         {"Queue:", cat(record.local_queue, record.cluster_queue.empty() ? "" : " -> ", record.cluster_queue)},
-                         {"Priority:", cat(record.priority)},
-                         {"State:", cat(record.state, ": ", why.summary)}};
+  std::vector<Row> facts{
+      {"Name:", record.name.name},
+      {"Namespace:", record.name.space},
+      {"Uid:", record.uid},
+      {"Submitted:", cat(short_time(record.created_at), " UTC by ", record.submitted_by)},
+      {"Queue:", cat(record.local_queue, record.cluster_queue.empty() ? "" : " -> ", record.cluster_queue)},
+      {"Priority:", cat(record.priority)},
+      {"State:", cat(record.state, ": ", why.summary)}};
   for (const std::string& detail : why.details) facts.push_back({" ", detail});
   if (record.exit_code) facts.push_back({"Exit code:", cat(*record.exit_code)});
   print_table(facts);
-  section("Pod sets", table_of(list_at(workload, "/spec/podSets"), {{"NAME", "/name"}, {"COUNT", "/count"},
-                                                                   {"REQUESTS", "/template/spec/containers/0/resources/requests"},
-                                                                   {"TOPOLOGY", "/topologyRequest"},
-                                                                   {"COMMAND", "/template/spec/containers/0/command"}}));
+  section("Pod sets",
+          table_of(list_at(workload, "/spec/podSets"), {{"NAME", "/name"},
+                                                        {"COUNT", "/count"},
+                                                        {"REQUESTS", "/template/spec/containers/0/resources/requests"},
+                                                        {"TOPOLOGY", "/topologyRequest"},
+                                                        {"COMMAND", "/template/spec/containers/0/command"}}));
   describe_assignment(workload);
   describe_options(workload);
   section("Pods", pod_table(client.pods(record.uid), false));
@@ -122,7 +131,8 @@ class DescribeCommand final : public Command {
 
   int run(Session& session) override {
     Query query = in_session(query_, session, false);
-    if (query.name.empty() && !lowercase(query.kind).starts_with("config")) query.name = std::exchange(query.kind, "Workload");
+    if (query.name.empty() && !lowercase(query.kind).starts_with("config"))
+      query.name = std::exchange(query.kind, "Workload");
     Client& client = session.reader();
     const Json object = Json::parse(client.describe(query));
     if (names_workloads(query)) {

@@ -20,16 +20,24 @@ class EventsCommand final : public Command {
     Query query = in_session(query_, session, all_namespaces_);
     if (query.name.empty() && !query.kind.empty()) query.name = std::exchange(query.kind, "Workload");
     const auto events = session.reader().events({query.kind, query.name, query.space, most_.value_or(1000)});
-    if (events.empty() && !query.name.empty()) throw Error(Error::Code::NotFound, cat("there has never been a ", query.kind, " ", query.name));
+    if (events.empty() && !query.name.empty())
+      throw Error(Error::Code::NotFound, cat("there has never been a ", query.kind, " ", query.name));
     if (format_.empty()) {
       print_table(event_table(events, true));
       return 0;
     }
     Json list = Json::array();
     for (const EventRecord& event : events) {
-      list.push_back({{"seq", event.seq}, {"at", event.at}, {"actor", event.actor}, {"kind", event.kind},
-                      {"namespace", event.name.space}, {"name", event.name.name}, {"uid", event.uid}, {"action", event.action},
-                      {"reason", event.reason}, {"detail", Json::parse(event.detail)}});
+      list.push_back({{"seq", event.seq},
+                      {"at", event.at},
+                      {"actor", event.actor},
+                      {"kind", event.kind},
+                      {"namespace", event.name.space},
+                      {"name", event.name.name},
+                      {"uid", event.uid},
+                      {"action", event.action},
+                      {"reason", event.reason},
+                      {"detail", Json::parse(event.detail)}});
     }
     print_document(list, format_);
     return 0;

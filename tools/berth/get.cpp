@@ -42,7 +42,8 @@ class GetCommand final : public Command {
 
   void list_objects(const Json& objects, const TableStyle& style) const {
     if (format_ != "name") return show(object_table(objects, style));
-    for (const Json& object : objects) std::cout << lowercase(text_at(object, "/kind")) << '/' << text_at(object, "/metadata/name") << '\n';
+    for (const Json& object : objects)
+      std::cout << lowercase(text_at(object, "/kind")) << '/' << text_at(object, "/metadata/name") << '\n';
   }
 
   static void show(const std::vector<Row>& rows) {

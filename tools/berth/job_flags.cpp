@@ -12,15 +12,18 @@
 namespace berth::tools {
 namespace {
 
-std::pair<std::string, std::string> name_and_value(std::string_view flag, const std::string& given, std::string_view form) {
+std::pair<std::string, std::string> name_and_value(std::string_view flag, const std::string& given,
+                                                   std::string_view form) {
   const auto equals = given.find('=');
-  if (equals == 0 || equals == std::string::npos) throw UsageError(cat(flag, ": ", given, " is not of the form ", form));
+  if (equals == 0 || equals == std::string::npos)
+    throw UsageError(cat(flag, ": ", given, " is not of the form ", form));
   return {given.substr(0, equals), given.substr(equals + 1)};
 }
 
 const std::string& quantity(std::string_view flag, const std::string& given) {
   const auto parsed = engine::Quantity::parse(given);
-  if (!parsed || *parsed < engine::Quantity()) throw UsageError(cat(flag, ": ", given, " is not an amount, such as 2, 500m or 16Gi"));
+  if (!parsed || *parsed < engine::Quantity())
+    throw UsageError(cat(flag, ": ", given, " is not an amount, such as 2, 500m or 16Gi"));
   return given;
 }
 
@@ -46,7 +49,8 @@ std::optional<std::int64_t> clock_seconds(const std::string& text) {
 }
 
 int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least) {
-  if (const auto duration = engine::parse_duration(given)) seconds = std::chrono::ceil<engine::Seconds>(*duration).count();
+  if (const auto duration = engine::parse_duration(given))
+    seconds = std::chrono::ceil<engine::Seconds>(*duration).count();
   if (!seconds || *seconds < least || *seconds > std::numeric_limits<int>::max()) {
     throw UsageError(cat(flag, ": ", given, " is not a length of time, such as 90s or 1h30m"));
   }
@@ -75,7 +79,8 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--grace", grace_, "The time between SIGTERM and SIGKILL (default: 30s)");
   flags.add("--require", job_.required_level, "Put all pods in one domain of this level, such as rack");
   flags.add("--prefer", job_.preferred_level, "The same, but spread out if no such domain has room");
-  flags.add("--slice", slices_, "LEVEL=SIZE: keep each run of SIZE ranks in one domain; may be repeated, outermost first");
+  flags.add("--slice", slices_,
+            "LEVEL=SIZE: keep each run of SIZE ranks in one domain; may be repeated, outermost first");
   flags.add("-e,--env", variables_, "NAME=VALUE, or NAME to pass on your own value; it is stored; may be repeated");
   flags.add("--env-file", job_.environment_file, "A file of NAME=VALUE lines, read when a pod starts and not stored");
   flags.rest(job_.command);
@@ -113,7 +118,8 @@ void JobFlags::read_environment(Job& job) const {
 Job JobFlags::job(const Session& session) const {
   Job job = job_;
   if (job.command.empty()) throw UsageError("give a command to run, as in: berth run -- echo hello");
-  if (!job.required_level.empty() && !job.preferred_level.empty()) throw UsageError("give --require or --prefer, not both");
+  if (!job.required_level.empty() && !job.preferred_level.empty())
+    throw UsageError("give --require or --prefer, not both");
   if (!job.name.name.empty()) checked_name("--name", job.name.name, manifests::subdomain);
   if (pods_ > manifests::most_pods) throw UsageError(cat("--pods: at most ", manifests::most_pods, " are allowed"));
   job.name.space = checked_name("--namespace", session.space(), manifests::dns_label);
@@ -125,7 +131,8 @@ Job JobFlags::job(const Session& session) const {
   for (const std::string& given : slices_) {
     const auto [level, size] = name_and_value("--slice", given, "LEVEL=SIZE");
     const std::int64_t number = parse_integer(size).value_or(0);
-    if (number < 1 || number > job.pods) throw UsageError(cat("--slice: the size ", size, " is not from 1 to the ", counted(job.pods, "pod")));
+    if (number < 1 || number > job.pods)
+      throw UsageError(cat("--slice: the size ", size, " is not from 1 to the ", counted(job.pods, "pod")));
     job.slices.push_back({level, static_cast<int>(number)});
   }
   read_resources(job);

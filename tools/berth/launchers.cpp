@@ -27,11 +27,17 @@ class CycleCommand final : public Command {
     CycleReport done;
     session.call([&](Client& client) { done = client.cycle({rounds_}); });
     if (format_.empty()) {
-      std::cout << cat(counted(done.rounds, "round"), ": reserved ", done.reserved, ", evicted ", done.evicted, ", repaired ",
-                       done.repaired, ", bound ", counted(done.bound, "pod"), "\n");
+      std::cout << cat(counted(done.rounds, "round"), ": reserved ", done.reserved, ", evicted ", done.evicted,
+                       ", repaired ", done.repaired, ", bound ", counted(done.bound, "pod"), "\n");
     } else {
-      print_document({{"rounds", done.rounds}, {"reserved", done.reserved}, {"evicted", done.evicted}, {"repaired", done.repaired},
-                      {"bound", done.bound}, {"settled", done.settled}, {"load_ms", done.load_ms}, {"decide_ms", done.decide_ms},
+      print_document({{"rounds", done.rounds},
+                      {"reserved", done.reserved},
+                      {"evicted", done.evicted},
+                      {"repaired", done.repaired},
+                      {"bound", done.bound},
+                      {"settled", done.settled},
+                      {"load_ms", done.load_ms},
+                      {"decide_ms", done.decide_ms},
                       {"commit_ms", done.commit_ms}},
                      format_);
     }
@@ -59,9 +65,17 @@ class PodsCommand final : public Command {
     }
     Json list = Json::array();
     for (const PodRecord& pod : pods) {
-      list.push_back({{"namespace", pod.workload.space}, {"workload", pod.workload.name}, {"uid", pod.id.workload_uid},
-                      {"attempt", pod.id.attempt}, {"podSet", pod.id.pod_set}, {"rank", pod.id.rank}, {"try", pod.id.try_number},
-                      {"node", pod.node}, {"domain", pod.domain}, {"devices", pod.devices}, {"state", pod.state}});
+      list.push_back({{"namespace", pod.workload.space},
+                      {"workload", pod.workload.name},
+                      {"uid", pod.id.workload_uid},
+                      {"attempt", pod.id.attempt},
+                      {"podSet", pod.id.pod_set},
+                      {"rank", pod.id.rank},
+                      {"try", pod.id.try_number},
+                      {"node", pod.node},
+                      {"domain", pod.domain},
+                      {"devices", pod.devices},
+                      {"state", pod.state}});
       if (pod.exit_code) list.back()["exitCode"] = *pod.exit_code;
     }
     print_document(list, format_);
@@ -83,7 +97,9 @@ class ReportCommand final : public Command {
 
   int run(Session& session) override {
     if (exit_code_ && event_ != "failed") throw UsageError("--exit-code goes with failed");
-    session.call([&](Client& client) { client.report({session.workload_name(name_), position_in<Report::Event>(events_, event_), exit_code_}); });
+    session.call([&](Client& client) {
+      client.report({session.workload_name(name_), position_in<Report::Event>(events_, event_), exit_code_});
+    });
     return 0;
   }
 
@@ -102,7 +118,8 @@ class CheckCommand final : public Command {
     flags.choice("verdict", verdict_, verdicts_, "The answer", Flags::Need::Required);
     flags.add("--option", answer_.option, "The option that the answer is for");
     flags.add("-m,--message", answer_.message, "Why");
-    flags.add("--requeue-after", answer_.requeue_after_seconds, "With Retry: seconds to wait before queueing it again", 0);
+    flags.add("--requeue-after", answer_.requeue_after_seconds, "With Retry: seconds to wait before queueing it again",
+              0);
   }
 
   int run(Session& session) override {

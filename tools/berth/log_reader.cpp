@@ -18,7 +18,8 @@ void LogReader::follow(const std::vector<PodRecord>& pods) {
   alone_ = !several_sets && !differs(&PodId::rank) && !with_prefix_;
   for (const PodRecord& pod : pods) {
     const local::PodFolder folder(pods_folder_, pod.id);
-    const std::string prefix = with_prefix_ ? cat("[", several_sets ? pod.id.pod_set + "/" : "", pod.id.rank, "] ") : "";
+    const std::string prefix =
+        with_prefix_ ? cat("[", several_sets ? pod.id.pod_set + "/" : "", pod.id.rank, "] ") : "";
     const std::array fresh{Log{folder.output(), false, prefix}, Log{folder.errors(), true, prefix}};
     for (Log& log : logs_.try_emplace(pod.id, fresh).first->second) log.ended = !pod.ended_at.empty();
   }

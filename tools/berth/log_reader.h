@@ -13,7 +13,8 @@ namespace berth::tools {
 /// never mixed.
 class LogReader {
  public:
-  LogReader(std::filesystem::path pods_folder, bool with_prefix) : pods_folder_(std::move(pods_folder)), with_prefix_(with_prefix) {}
+  LogReader(std::filesystem::path pods_folder, bool with_prefix)
+      : pods_folder_(std::move(pods_folder)), with_prefix_(with_prefix) {}
 
   void follow(const std::vector<PodRecord>& pods);
 

@@ -21,7 +21,8 @@ class LogsCommand final : public Command {
     const WorkloadRecord workload = find_workload(session, name_);
     LogFollower logs(session, with_prefix_, filter_);
     if (follow_) {
-      watch_until_finished(session, workload, {[&](const WorkloadRecord& now) { logs.update(now); }, [&] { logs.copy(); }});
+      watch_until_finished(session, workload,
+                           {[&](const WorkloadRecord& now) { logs.update(now); }, [&] { logs.copy(); }});
     } else {
       logs.print_all(workload);
     }

@@ -10,7 +10,8 @@ namespace berth::tools {
 namespace {
 
 std::size_t width_of(const std::string& text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
 }
 
 const Json& value_at(const Json& document, const std::string& pointer) {
@@ -47,7 +48,8 @@ void print_warnings(const std::vector<std::string>& warnings) {
 }
 
 std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
   return text;
 }
 
@@ -61,7 +63,8 @@ const Json& list_at(const Json& document, const std::string& pointer) { return v
 std::string elapsed(const std::string& from, const std::string& to) {
   const auto start = engine::parse_time(from);
   if (!start) return "";
-  const auto end = engine::parse_time(to).value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()));
+  const auto end =
+      engine::parse_time(to).value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()));
   const std::int64_t seconds = std::max<std::int64_t>(0, std::chrono::floor<engine::Seconds>(end - *start).count());
   if (seconds < 60) return cat(seconds, "s");
   if (seconds < 3600) return cat(seconds / 60, "m", seconds % 60, "s");
@@ -69,6 +72,8 @@ std::string elapsed(const std::string& from, const std::string& to) {
   return cat(seconds / 86400, "d", seconds / 3600 % 24, "h");
 }
 
-std::string short_time(const std::string& time) { return time.empty() ? "" : cat(time.substr(0, 10), " ", time.substr(11, 8)); }
+std::string short_time(const std::string& time) {
+  return time.empty() ? "" : cat(time.substr(0, 10), " ", time.substr(11, 8));
+}
 
 }  // namespace berth::tools

@@ -19,15 +19,19 @@ void raise_descriptor_limit() {
 class ServeCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.choice("--executor", executor_, {"local", "none"}, "Who runs the pods: this machine (the default), or an outside launcher");
-    flags.add("--socket", options_.socket, "Where to listen (default: beside the database); commands find /run/berth/socket by themselves");
-    flags.add("--exit-when-idle", idle_, "Exit after this long without work, as in 60s, and give way to any other server");
+    flags.choice("--executor", executor_, {"local", "none"},
+                 "Who runs the pods: this machine (the default), or an outside launcher");
+    flags.add("--socket", options_.socket,
+              "Where to listen (default: beside the database); commands find /run/berth/socket by themselves");
+    flags.add("--exit-when-idle", idle_,
+              "Exit after this long without work, as in 60s, and give way to any other server");
   }
 
   int run(Session& session) override {
     if (!session.globals().now.empty()) throw UsageError("a server keeps the real time, so --now cannot be used");
     options_.database = session.database_path();
-    if (options_.database.empty()) throw UsageError("a server is running at " + session.globals().server + "; name a database with --db");
+    if (options_.database.empty())
+      throw UsageError("a server is running at " + session.globals().server + "; name a database with --db");
     if (!idle_.empty()) {
       const auto limit = engine::parse_duration(idle_);
       if (!limit) throw UsageError("--exit-when-idle: " + idle_ + " is not a duration, such as 60s");
@@ -36,7 +40,8 @@ class ServeCommand final : public Command {
     raise_descriptor_limit();
     std::optional<local::LocalExecutor> local;
     if (executor_ == "local") {
-      options_.executor = &local.emplace(state_folder(options_.database) + "/pods", std::vector<std::string>{own_program, supervise_argument});
+      options_.executor = &local.emplace(state_folder(options_.database) + "/pods",
+                                         std::vector<std::string>{own_program, supervise_argument});
     }
     serve(options_);
     return 0;

@@ -37,7 +37,8 @@ std::string own_database() {
 Descriptor start_background_server(const std::string& database) {
   const std::string path = std::filesystem::absolute(database);
   const std::string log_path = state_folder(path) + "/server.log";
-  const Descriptor log(checked(open(log_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600), "write " + log_path));
+  const Descriptor log(
+      checked(open(log_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600), "write " + log_path));
   const std::string program = std::filesystem::read_symlink(own_program);
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK), "start a server");
@@ -66,7 +67,8 @@ Session::Session(Globals globals) : globals_(std::move(globals)) {
   if (database.empty() && server.empty()) database = variable("BERTH_DB");
   if (database.empty() && server.empty()) server = variable("BERTH_SERVER");
   std::error_code unreadable;
-  if (database.empty() && server.empty() && std::filesystem::is_socket(machine_socket, unreadable)) server = cat("unix:", machine_socket);
+  if (database.empty() && server.empty() && std::filesystem::is_socket(machine_socket, unreadable))
+    server = cat("unix:", machine_socket);
   if (database.empty() && server.empty()) database = own_database();
   if (server.starts_with("unix://")) server.erase(5, 2);
   if (!now.empty() && (!server.empty() || server_of(database))) {
@@ -115,7 +117,8 @@ void Session::ensure_server() {
   const Descriptor alive = start_background_server(path);
   for (char unused = 0; !server_of(path); std::this_thread::sleep_for(1ms)) {
     if (read(alive.get(), &unused, 1) == 0 && !server_of(path)) {
-      throw Error(Error::Code::Unavailable, cat("the background server did not start; see ", state_folder(path), "/server.log"));
+      throw Error(Error::Code::Unavailable,
+                  cat("the background server did not start; see ", state_folder(path), "/server.log"));
     }
   }
 }

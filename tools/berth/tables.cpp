@@ -41,7 +41,9 @@ std::string node_state(const Json& node) {
   const Json* ready = condition(node, "Ready");
   const bool drained = text_at(node, "/metadata/annotations/berth~1closed") == "drained";
   return cat(ready && lowercase(text_at(*ready, "/status")) == "true" ? "Ready" : "NotReady",
-             drained ? ",Drained" : text_at(node, "/spec/unschedulable") == "true" ? ",Cordoned" : "");
+             drained                                          ? ",Drained"
+             : text_at(node, "/spec/unschedulable") == "true" ? ",Cordoned"
+                                                              : "");
 }
 
 std::string levels(const Json& topology) {
@@ -55,15 +57,19 @@ std::vector<Column> columns_of(const std::string& kind) {
   const Column admitted("ADMITTED", "/status/admittedWorkloads");
   const Column active("STATUS", activity);
   const ByName<std::vector<Column>> all{
-      {"Node", {{"STATUS", node_state}, {"ALLOCATABLE", +[](const Json& node) { return pairs(list_at(node, "/status/allocatable")); }}}},
+      {"Node",
+       {{"STATUS", node_state},
+        {"ALLOCATABLE", +[](const Json& node) { return pairs(list_at(node, "/status/allocatable")); }}}},
       {"Pod", {{"NODE", "/spec/nodeName"}, {"PHASE", "/status/phase"}}},
       {"Topology", {{"LEVELS", levels}}},
       {"ResourceFlavor",
-       {{"TOPOLOGY", "/spec/topologyName"}, {"NODE LABELS", +[](const Json& flavor) { return pairs(list_at(flavor, "/spec/nodeLabels")); }}}},
+       {{"TOPOLOGY", "/spec/topologyName"},
+        {"NODE LABELS", +[](const Json& flavor) { return pairs(list_at(flavor, "/spec/nodeLabels")); }}}},
       {"AdmissionCheck", {{"CONTROLLER", "/spec/controllerName"}, active}},
       {"WorkloadPriorityClass", {{"VALUE", "/value"}}},
       {"Cohort", {{"PARENT", "/spec/parentName"}}},
-      {"ClusterQueue", {{"COHORT", "/spec/cohortName"}, {"STRATEGY", "/spec/queueingStrategy"}, pending, admitted, active}},
+      {"ClusterQueue",
+       {{"COHORT", "/spec/cohortName"}, {"STRATEGY", "/spec/queueingStrategy"}, pending, admitted, active}},
       {"LocalQueue", {{"CLUSTERQUEUE", "/spec/clusterQueue"}, pending, admitted, active}}};
   const auto* found = lookup(all, kind);
   return found ? *found : std::vector<Column>();
@@ -86,11 +92,12 @@ void drop_first_column(std::vector<Row>& rows) {
 }  // namespace
 
 std::vector<Row> workload_table(const std::vector<WorkloadRecord>& workloads, const TableStyle& style) {
-  std::vector<Row> rows{{"NAMESPACE", "NAME", "QUEUE", "PRIORITY", "STATE", "AGE", "REASON", "CLUSTERQUEUE", "USER", "EXIT", "EVICTIONS", "MESSAGE"}};
+  std::vector<Row> rows{{"NAMESPACE", "NAME", "QUEUE", "PRIORITY", "STATE", "AGE", "REASON", "CLUSTERQUEUE", "USER",
+                         "EXIT", "EVICTIONS", "MESSAGE"}};
   for (const WorkloadRecord& each : workloads) {
     rows.push_back({each.name.space, each.name.name, each.local_queue, cat(each.priority), each.state,
-                    elapsed(each.created_at, style.now), each.reason == each.state ? "" : each.reason, each.cluster_queue,
-                    each.submitted_by, number(each.exit_code), cat(each.evictions), each.message});
+                    elapsed(each.created_at, style.now), each.reason == each.state ? "" : each.reason,
+                    each.cluster_queue, each.submitted_by, number(each.exit_code), cat(each.evictions), each.message});
   }
   for (Row& row : rows) row.resize(style.wide ? row.size() : 7);
   if (!style.with_namespace) drop_first_column(rows);
@@ -100,8 +107,9 @@ std::vector<Row> workload_table(const std::vector<WorkloadRecord>& workloads, co
 std::vector<Row> pod_table(const std::vector<PodRecord>& pods, bool with_workload) {
   std::vector<Row> rows{{"WORKLOAD", "ATTEMPT", "PODSET", "RANK", "TRY", "NODE", "DEVICES", "STATE", "EXIT", "TIME"}};
   for (const PodRecord& pod : pods) {
-    rows.push_back({cat(pod.workload.space, "/", pod.workload.name), cat(pod.id.attempt), pod.id.pod_set, cat(pod.id.rank),
-                    cat(pod.id.try_number), pod.node, pod.devices, pod.state, number(pod.exit_code), elapsed(pod.started_at, pod.ended_at)});
+    rows.push_back({cat(pod.workload.space, "/", pod.workload.name), cat(pod.id.attempt), pod.id.pod_set,
+                    cat(pod.id.rank), cat(pod.id.try_number), pod.node, pod.devices, pod.state, number(pod.exit_code),
+                    elapsed(pod.started_at, pod.ended_at)});
   }
   if (!with_workload) drop_first_column(rows);
   return rows;
@@ -110,8 +118,9 @@ std::vector<Row> pod_table(const std::vector<PodRecord>& pods, bool with_workloa
 std::vector<Row> event_table(const std::vector<EventRecord>& events, bool with_object) {
   std::vector<Row> rows{{"TIME (UTC)", "OBJECT", "ACTOR", "ACTION", "REASON", "NOTE"}};
   for (const EventRecord& event : events) {
-    rows.push_back({short_time(event.at), cat(lowercase(event.kind), event.name.name.empty() ? "" : "/", event.name.name),
-                    event.actor, event.action, event.reason, event_note(event)});
+    rows.push_back({short_time(event.at),
+                    cat(lowercase(event.kind), event.name.name.empty() ? "" : "/", event.name.name), event.actor,
+                    event.action, event.reason, event_note(event)});
   }
   if (with_object) return rows;
   for (Row& row : rows) row.erase(row.begin() + 1);
@@ -120,10 +129,13 @@ std::vector<Row> event_table(const std::vector<EventRecord>& events, bool with_o
 
 std::vector<Row> object_table(const Json& objects, const TableStyle& style) {
   std::vector<Column> columns;
-  if (style.with_namespace && !text_at(objects, "/0/metadata/namespace").empty()) columns.emplace_back("NAMESPACE", "/metadata/namespace");
+  if (style.with_namespace && !text_at(objects, "/0/metadata/namespace").empty())
+    columns.emplace_back("NAMESPACE", "/metadata/namespace");
   columns.emplace_back("NAME", "/metadata/name");
   std::ranges::move(columns_of(text_at(objects, "/0/kind")), std::back_inserter(columns));
-  if (style.wide) columns.emplace_back("LABELS", +[](const Json& object) { return pairs(list_at(object, "/metadata/labels")); });
+  if (style.wide)
+    columns.emplace_back(
+        "LABELS", +[](const Json& object) { return pairs(list_at(object, "/metadata/labels")); });
 
   std::vector<Row> rows(objects.size() + 1);
   for (const Column& column : columns) {

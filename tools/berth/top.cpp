@@ -16,7 +16,8 @@ Json to_document(const Use& use) {
 Json to_document(const Top& top) {
   Json document{{"queues", Json::array()}, {"domains", Json::array()}};
   for (const auto& [name, cohort, pending, admitted, uses] : top.queues) {
-    Json& queue = document["queues"].emplace_back(Json{{"name", name}, {"cohort", cohort}, {"pending", pending}, {"admitted", admitted}});
+    Json& queue = document["queues"].emplace_back(
+        Json{{"name", name}, {"cohort", cohort}, {"pending", pending}, {"admitted", admitted}});
     for (const auto& [flavor, use] : uses) queue["resources"].emplace_back(to_document(use))["flavor"] = flavor;
   }
   for (const auto& [flavor, level, path, uses] : top.domains) {
@@ -27,7 +28,8 @@ Json to_document(const Top& top) {
 }
 
 void print_queues(const std::vector<Top::Queue>& queues) {
-  std::vector<Row> rows{{"CLUSTERQUEUE", "COHORT", "PENDING", "ADMITTED", "FLAVOR", "RESOURCE", "USED", "QUOTA", "AVAILABLE"}};
+  std::vector<Row> rows{
+      {"CLUSTERQUEUE", "COHORT", "PENDING", "ADMITTED", "FLAVOR", "RESOURCE", "USED", "QUOTA", "AVAILABLE"}};
   for (const Top::Queue& queue : queues) {
     Row row{queue.name, queue.cohort, cat(queue.pending), cat(queue.admitted)};
     if (queue.uses.empty()) rows.push_back(row);
@@ -69,7 +71,9 @@ class TopCommand final : public Command {
 
   int run(Session& session) override {
     Top top = session.reader().top();
-    std::erase_if(top.domains, [this](const Top::Domain& domain) { return depth_ && std::ranges::count(domain.path, '/') >= *depth_; });
+    std::erase_if(top.domains, [this](const Top::Domain& domain) {
+      return depth_ && std::ranges::count(domain.path, '/') >= *depth_;
+    });
     if (!format_.empty()) {
       print_document(to_document(top), format_);
       return 0;

@@ -23,7 +23,8 @@ LogFollower::LogFollower(Session& session, bool with_prefix, PodFilter filter)
 void LogFollower::update(const WorkloadRecord& workload) {
   auto pods = session_.reader().pods(workload.uid);
   std::erase_if(pods, [this](const PodRecord& pod) {
-    return filter_.attempt.value_or(pod.id.attempt) != pod.id.attempt || filter_.rank.value_or(pod.id.rank) != pod.id.rank ||
+    return filter_.attempt.value_or(pod.id.attempt) != pod.id.attempt ||
+           filter_.rank.value_or(pod.id.rank) != pod.id.rank ||
            (!filter_.pod_set.empty() && filter_.pod_set != pod.id.pod_set);
   });
   reader_.follow(pods);
@@ -41,7 +42,8 @@ WorkloadRecord watch_until_finished(Session& session, WorkloadRecord seen, const
   for (;;) {
     if (watch.on_change) watch.on_change(seen);
     if (seen.finished()) return seen;
-    auto next = std::async(watch.meanwhile ? std::launch::async : std::launch::deferred, [&] { return next_change(waiter, seen); });
+    auto next = std::async(watch.meanwhile ? std::launch::async : std::launch::deferred,
+                           [&] { return next_change(waiter, seen); });
     while (next.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) watch.meanwhile();
     seen = next.get();
   }

@@ -51,7 +51,8 @@ class Client {
   /// In order of creation.
   virtual std::vector<WorkloadRecord> workloads(const Query& query) = 0;
 
-  /// Blocks until the state, the reason or the number of pod runs differs from `seen`. Without a server, it may return sooner.
+  /// Blocks until the state, the reason or the number of pod runs differs from `seen`. Without a server, it may return
+  /// sooner.
   virtual WorkloadRecord await_change(const WorkloadRecord& seen) = 0;
 
   /// Every run of every pod of the workload with this uid; for an empty one, all pods that have not ended.

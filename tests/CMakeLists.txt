@@ -1,0 +1,26 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_library(test_support STATIC support/test_site.cpp)
+target_link_libraries(test_support PUBLIC berth_api berth_storage GTest::gmock GTest::gtest_main)
+target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+# One program for each folder. Each links only the layers that its subject may use.
+function(berth_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endfunction()
+
+berth_test(engine berth_engine)
+berth_test(manifests berth_manifests)
+berth_test(api test_support)
+berth_test(simulation test_support)
+
+file(GLOB suites CONFIGURE_DEPENDS end_to_end/test_*.py)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite STEM name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT BERTH_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
+endforeach()

@@ -1,0 +1,91 @@
+#include "tests/support/test_site.h"
+
+namespace berth::testing {
+namespace {
+
+SITE_TESTS(Preemption);
+
+const std::string reclaiming = "cohortName: lab, preemption: {reclaimWithinCohort: Any}";
+const std::string owner_and_borrowers = object("ResourceFlavor", "f") + queue("owner", "f=4", reclaiming) +
+                                        queue("x", "f=0", "cohortName: lab") + queue("y", "f=0", "cohortName: lab");
+
+TEST_P(Preemption, AVictimThatStopsFirstDoesNotGetTheRoomBack) {
+  run(owner_and_borrowers + workload("x", "x", 2, "priority: 9") + workload("y", "y", 2, "priority: 9"));
+  run(workload("own", "owner", 4));
+  EXPECT_EQ(states(), "x=Evicting y=Evicting own=Pending");
+  stopped("x");
+  run();
+  EXPECT_EQ(states(), "x=Pending y=Evicting own=Pending");
+  stopped("y");
+  run();
+  EXPECT_EQ(states(), "x=Pending y=Pending own=Running");
+  EXPECT_EQ(sql("SELECT name, reason, detail ->> 'preemptor', detail ->> 'preemptionReason' FROM audit_events WHERE "
+                "action = 'Evicted' ORDER BY name"),
+            "x|Preempted|default/own|InCohortReclamation y|Preempted|default/own|InCohortReclamation");
+}
+
+TEST_P(Preemption, AClaimGoesWithItsWorkload) {
+  run(owner_and_borrowers + workload("x", "x", 2) + workload("y", "y", 2));
+  run(workload("own", "owner", 4));
+  stopped("x");
+  run();
+  remove("workload", "own");
+  run();
+  EXPECT_EQ(states(), "x=Running y=Evicting");
+  EXPECT_EQ(sql("SELECT count(*) FROM sticky_workloads"), "0");
+}
+
+TEST_P(Preemption, OneThatNeverStartedMakesWayInTheSameCycle) {
+  apply(owner_and_borrowers + workload("x", "x", 4));
+  cycle();
+  run(workload("own", "owner", 4));
+  EXPECT_EQ(states(), "x=Pending own=Running");
+}
+
+TEST_P(Preemption, WeightlessBorrowersDoNotEvictEachOtherForEver) {
+  const std::string weightless = reclaiming + ", fairSharing: {weight: 0}";
+  apply(configuration("fairSharing: {preemptionStrategies: [LessThanOrEqualToFinalShare, LessThanInitialShare]}") +
+        object("ResourceFlavor", "f") + object("Cohort", "lab", cpu_quotas("f=3")) + queue("x", "f=0", weightless) +
+        queue("y", "f=0", weightless));
+  apply(workload("x1", "x", 1) + workload("x2", "x", 1) + workload("x3", "x", 1));
+  cycle();
+  apply(workload("y1", "y", 1) + workload("y2", "y", 1) + workload("y3", "y", 1));
+  EXPECT_EQ(cycle().evicted, 1);
+  EXPECT_EQ(cycle().evicted, 0);
+  EXPECT_EQ(sql("SELECT cluster_queue, count(*) FROM audit_workloads WHERE state = 'Admitted' GROUP BY 1"), "x|2 y|1");
+}
+
+TEST_P(Preemption, ThePriorityClassRewritesItsWorkloads) {
+  const auto priority_class = [](int value) {
+    return cat("---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind: WorkloadPriorityClass, metadata: {name: c}, value: ",
+               value, "}\n");
+  };
+  run(priority_class(9) + object("ResourceFlavor", "f") +
+      queue("q", "f=1", "preemption: {withinClusterQueue: LowerPriority}") +
+      workload("a", "q", 1, "priorityClassRef: {group: kueue.x-k8s.io, kind: WorkloadPriorityClass, name: c}") +
+      workload("b", "q", 1, "priority: 5"));
+  EXPECT_EQ(states(), "a=Running b=Pending");
+  run(priority_class(1));
+  EXPECT_EQ(states(), "a=Evicting b=Pending");
+}
+
+TEST_P(Preemption, TheLocalQueueThatUsedLeastGoesFirstAndUsageDecays) {
+  const auto consumed = [&] { return sql("SELECT consumed ->> 'cpu' FROM usage_history WHERE local_queue = 'q'"); };
+  run(configuration("admissionFairSharing: {usageHalfLifeTime: 1m, usageSamplingInterval: 1m}") +
+      object("ResourceFlavor", "f") +
+      queue("q", "f=4", "admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}") +
+      object("LocalQueue", "other", "clusterQueue: q") + workload("a", "q", 4, "priority: 9") +
+      workload("b", "q", 4, "priority: 9") + workload("modest", "other", 4));
+  EXPECT_EQ(consumed(), "2");
+  pass(1min);
+  EXPECT_EQ(cycle().next_cycle_ms, 60'000);
+  EXPECT_EQ(consumed(), "3");
+  succeeded("a");
+  pass(1min);
+  run();
+  EXPECT_EQ(consumed(), "1500m");
+  EXPECT_EQ(states(), "a=Succeeded b=Pending modest=Running");
+}
+
+}  // namespace
+}  // namespace berth::testing

@@ -1,0 +1,61 @@
+#include "tests/support/test_site.h"
+
+namespace berth::testing {
+namespace {
+
+/// Reports each pod as started, and as succeeded one step later.
+class InstantExecutor final : public Executor {
+ public:
+  [[nodiscard]] std::string name() const override { return "instant"; }
+  void start(const Launch& pod) override { events_.push_back({pod.id, PodEvent::Kind::Exited, {}, 0}); }
+  void stop(const PodId& /*pod*/) override {}
+  std::vector<PodEvent> collect() override { return std::exchange(events_, {}); }
+  [[nodiscard]] int descriptor() const override { return -1; }
+
+ private:
+  std::vector<PodEvent> events_;
+};
+
+std::string json_workload(const std::string& name, int priority, int cpu) {
+  return cat(R"({"apiVersion":"kueue.x-k8s.io/v1beta2","kind":"Workload","metadata":{"name":")", name,
+             R"("},"spec":{"queueName":"q","priority":)", priority,
+             R"(,"podSets":[{"template":{"spec":{"overhead":{"cpu":)", cpu, "}}}}]}}\n");
+}
+
+TEST(Scale, OneThatFitsIsReachedBehindTenThousandThatDoNotWhileJobsKeepEnding) {
+  const TemporaryFolder folder;
+  const auto database = Database::open(folder / "berth.db");
+  std::string workloads = json_workload("last", -1, 1);
+  // Each has a priority of its own, and so a class of its own.
+  for (int i = 0; i < 10'000; ++i) workloads += json_workload(cat("big", i), i, 9);
+  for (int i = 0; i < 4; ++i) workloads += json_workload(cat("short", i), 20'000, 2);
+  database->apply({{{"site", object("ResourceFlavor", "f") + queue("q", "f=5")}, {"workloads", workloads}}});
+
+  InstantExecutor executor;
+  database->drive(executor);
+  EXPECT_EQ(database->workloads({.name = "last"}).at(0).state, "Admitted");
+  database->drive(executor);
+  EXPECT_EQ(query_file(folder / "berth.db", "SELECT name FROM audit_workloads WHERE state = 'Succeeded' ORDER BY name"),
+            "last short0 short1");
+}
+
+TEST(Scale, AWorkloadsRowDoesNotGrowWithItsEvictions) {
+  const TemporaryFolder folder;
+  const auto database = Database::open(folder / "berth.db", {"2030-01-01T00:00:00Z"});
+  database->apply({{{"site", object("ResourceFlavor", "f") + queue("q", "f=1") + workload("a", "q", 1)}}});
+  const auto size_after = [&](int evictions) {
+    for (int i = 0; i < evictions; ++i) {
+      database->cycle({});
+      database->report({{"a"}, Report::Event::Stopped});
+    }
+    std::string text = database->get({.name = "a"}) + query_file(folder / "berth.db", "SELECT * FROM workloads");
+    std::erase_if(text, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return text.size();
+  };
+  const std::size_t after_one = size_after(1);
+  EXPECT_EQ(size_after(999), after_one);
+  EXPECT_EQ(database->workloads({}).at(0).evictions, 1000);
+}
+
+}  // namespace
+}  // namespace berth::testing

@@ -1,0 +1,102 @@
+"""Runs the built berth command in a folder of its own, with real servers and processes."""
+
+import contextlib
+import os
+import signal
+import socket
+import sqlite3
+import struct
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+BUILD = Path(os.environ["BERTH_BUILD"])
+BERTH = str(BUILD / "berth")
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+PATIENCE = 60
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+class SiteCase(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="berth-test-")))
+        self.db = self.folder / "berth.db"
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "BERTH_DB": str(self.db)}
+        self.addCleanup(self.leave_nothing_running)
+
+    def start(self, *args, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.PIPE, **options}
+        process = subprocess.Popen([BERTH, *map(str, args)], cwd=self.folder, env=self.env, text=True, **options)
+        self.enterContext(process)
+        self.addCleanup(process.kill)
+        return process
+
+    def attempt(self, *args, stdin=""):
+        command = [BERTH, *map(str, args)]
+        return subprocess.run(
+            command, cwd=self.folder, env=self.env, input=stdin, capture_output=True, text=True, timeout=PATIENCE
+        )
+
+    def berth(self, *args, status=0, stdin=""):
+        """Its output if it succeeds, else what it said about that."""
+        done = self.attempt(*args, stdin=stdin)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done.stderr if status else done.stdout
+
+    def submit(self, name, script, *flags):
+        self.berth("submit", "--name", name, "--cpu", "10m", *flags, "--", "sh", "-c", script)
+
+    def serve(self, *flags):
+        with tempfile.NamedTemporaryFile("w", dir=self.folder, suffix=".log", delete=False) as log:
+            server = self.start("serve", *flags, stderr=log)
+        self.until(lambda: "serving" in Path(log.name).read_text() or server.poll() is not None)
+        self.server_log = Path(log.name)
+        self.assertIsNone(server.poll(), self.server_log.read_text())
+        return server
+
+    def sql(self, query, *values):
+        with contextlib.closing(sqlite3.connect(f"file:{self.db}?mode=ro", uri=True)) as connection:
+            return connection.execute(query, values).fetchall()
+
+    def state(self, name):
+        return self.sql("SELECT state FROM audit_workloads WHERE name = ? AND deleted_at IS NULL", name)[0][0]
+
+    def text(self, name):
+        path = self.folder / name
+        return path.read_text() if path.exists() else ""
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            self.assertLess(time.monotonic(), deadline, "it never happened")
+            time.sleep(0.02)
+        return result
+
+    def server_pid(self):
+        with socket.socket(socket.AF_UNIX) as connection:
+            if connection.connect_ex(f"{self.db}.d/socket") != 0:
+                return None
+            return struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
+
+    def kill(self, pid, how=signal.SIGKILL):
+        os.kill(pid, how)
+        self.until(lambda: not alive(pid))
+
+    def leave_nothing_running(self):
+        if pid := self.server_pid():
+            self.kill(pid, signal.SIGTERM)
+        for control in self.folder.glob("*.d/pods/*/*/control"):
+            with contextlib.suppress(OSError), open(os.open(control, os.O_WRONLY | os.O_NONBLOCK), "wb") as fifo:
+                fifo.write(b"s")
+                fifo.flush()
+                self.until((control.parent / "exit").exists)
+        for log in [*self.folder.glob("*.log"), *self.folder.glob("*.d/server.log")]:
+            self.assertNotRegex(log.read_text(), r"Sanitizer|runtime error|\[error\]")

@@ -1,0 +1,94 @@
+"""The server: who owns the file, and what survives its death."""
+
+import os
+import signal
+import stat
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import BUILD, EXAMPLES, PATIENCE, SiteCase, alive
+
+GATED = "echo $$ $PPID >> pids; echo before; until [ -e go ]; do sleep 0.05; done; echo after; exit 5"
+
+
+class Server(SiteCase):
+    def test_killing_it_disturbs_no_job_and_loses_no_output(self):
+        server = self.serve()
+        self.submit("job", GATED)
+        self.until(lambda: self.text("pids"))
+        self.kill(server.pid)
+        self.serve()
+        (self.folder / "go").touch()
+        self.berth("wait", "job", status=5)
+        self.assertEqual(self.berth("logs", "job"), "before\nafter\n")
+        self.assertEqual(len(self.text("pids").splitlines()), 1)
+
+    def test_a_job_that_ends_while_it_is_down_keeps_its_status(self):
+        server = self.serve()
+        self.submit("job", GATED)
+        supervisor = int(self.until(lambda: self.text("pids")).split()[1])
+        self.kill(server.pid)
+        (self.folder / "go").touch()
+        self.until(lambda: not alive(supervisor))
+        self.berth("wait", "job", status=5)
+        self.assertEqual(self.sql("SELECT attempt, state, exit_code FROM audit_pods"), [(1, "Failed", 5)])
+
+    def test_a_job_that_dies_with_its_machine_runs_again_as_a_new_attempt(self):
+        server = self.serve()
+        self.submit("job", GATED)
+        job, supervisor = map(int, self.until(lambda: self.text("pids")).split())
+        self.kill(server.pid)
+        self.kill(supervisor)
+        self.until(lambda: not alive(job))
+        (self.folder / "go").touch()
+        self.berth("wait", "job", status=5)
+        self.assertEqual(self.sql("SELECT attempt, state FROM audit_pods"), [(1, "Lost"), (2, "Failed")])
+
+    def test_concurrent_submissions_to_an_empty_database_each_run_once(self):
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda i: self.submit(f"job{i}", f"echo {i} >> ran"), range(24)))
+        self.berth("wait", *(f"job{i}" for i in range(24)))
+        self.assertEqual(sorted(map(int, self.text("ran").split())), list(range(24)))
+
+    def test_a_background_server_gives_way_and_a_second_server_is_refused(self):
+        run = self.start("run", "sh", "-c", GATED)
+        self.until(lambda: self.text("pids"))
+        server = self.serve()
+        self.assertEqual(self.server_pid(), server.pid)
+        self.assertIn("a server owns this database", self.berth("serve", status=1))
+        (self.folder / "go").touch()
+        self.assertEqual(run.wait(PATIENCE), 5)
+
+    def test_a_background_server_exits_when_it_has_nothing_to_do(self):
+        self.assertEqual(self.start("serve", "--exit-when-idle", "200ms").wait(PATIENCE), 0)
+
+    def test_only_its_owner_can_reach_it_and_a_direct_write_gets_its_address(self):
+        self.serve("--executor", "none")
+        self.assertEqual(stat.S_IMODE(os.stat(f"{self.db}.d/socket").st_mode), 0o600)
+        embedded = subprocess.run([BUILD / "embed", self.db], capture_output=True, text=True)
+        self.assertIn(f"unix:{self.db}.d/socket", embedded.stderr)
+        self.assertIn("--now", self.berth("--now", "2030-01-01T00:00:00Z", "cycle", status=1))
+
+    def test_an_outside_launcher_works_through_its_address(self):
+        self.serve("--executor", "none")
+        self.env = {"PATH": self.env["PATH"], "BERTH_SERVER": f"unix:{self.db}.d/socket"}
+        self.berth("apply", "-f", EXAMPLES / "site.yaml")
+        self.submit("job", "true", "--queue", "vision", "--pods", 2, "--gpus", 2, "--require", "rack")
+        self.assertRegex(self.berth("pods"), r"h1 .* Bound(.|\n)*h2 .* Bound")
+        self.berth("report", "job", "started")
+        waiter = self.start("wait", "job")
+        self.berth("report", "job", "failed", "--exit-code", 9)
+        self.assertEqual(waiter.wait(PATIENCE), 9)
+
+    def test_another_executor_is_refused_while_pods_are_live(self):
+        self.submit("job", GATED)
+        self.until(lambda: self.text("pids"))
+        self.kill(self.server_pid(), signal.SIGTERM)
+        self.assertIn("the executor of this database is local", self.berth("serve", "--executor", "none", status=1))
+
+    def test_nothing_starts_by_itself_on_any_other_site(self):
+        self.berth("apply", "-f", EXAMPLES / "site.yaml")
+        self.assertIn("berth serve", self.berth("run", "--queue", "vision", "true", status=1))
+        self.assertIn("berth serve", self.attempt("submit", "--queue", "vision", "true").stderr)
+        self.assertEqual(self.sql("SELECT state FROM audit_workloads"), [("Pending",)])
+        self.assertIsNone(self.server_pid())

@@ -1,0 +1,110 @@
+#pragma once
+
+#include "tests/support/chance.h"
+#include "tests/support/test_site.h"
+
+namespace berth::testing {
+
+/// Makes up a site, edits of it, and workloads for it, all from one seed.
+class RandomSite {
+ public:
+  explicit RandomSite(Chance& chance)
+      : chance_(chance),
+        queues_(chance.between(1, 4)),
+        hosts_(chance.one_in(4) ? 0 : chance.between(2, 6)),
+        on_racks_(hosts_ > 0 && !chance.one_in(4)) {}
+
+  [[nodiscard]] int hosts() const { return hosts_; }
+  [[nodiscard]] bool on_racks() const { return on_racks_; }
+
+  std::string whole() {
+    std::string site = any_configuration() + object("AdmissionCheck", "ok", "controllerName: berth/manual") + cohort();
+    site += on_racks_ ? rack_flavor() + object("ResourceFlavor", "other", "nodeLabels: {block: b0}, topologyName: dc")
+                      : object("ResourceFlavor", "racks") + object("ResourceFlavor", "other");
+    for (int i = 0; i < hosts_; ++i) site += host(i, "");
+    for (int i = 0; i < queues_; ++i) site += any_queue(i, "None");
+    return site;
+  }
+
+  std::string edit() {
+    if (chance_.one_in(5)) return cohort();
+    return any_queue(chance_.between(0, queues_ - 1), chance_.one_of({"None", "None", "None", "Hold", "HoldAndDrain"}));
+  }
+
+  /// Every queue open and every node well.
+  std::string all_clear() {
+    std::string site;
+    for (int i = 0; i < hosts_; ++i) site += host(i, "spec: {unschedulable: false}");
+    for (int i = 0; i < queues_; ++i) site += any_queue(i, "None");
+    return site;
+  }
+
+  static std::string host(int number, const std::string& more) {
+    return node(cat("b", number / 4, "/r", number / 2, "/h", number), 2 + number % 3, more);
+  }
+
+  /// It has its uid, so that two databases that import it are equal.
+  std::string any_workload(const std::string& name) {
+    const int pods = chance_.between(1, 4);
+    std::string request =
+        !on_racks_ ? "" : chance_.one_of({"", "required: rack", "preferred: rack", "unconstrained: true"});
+    std::string leader;
+    std::string least;
+    if (request.ends_with("rack") && chance_.one_in(4)) {
+      request += ", podSetGroupName: g";
+      leader = ", " + pod_set(1, "1", cat("name: leader, topologyRequest: {", request, "}"));
+    } else if (on_racks_ && pods % 2 == 0 && chance_.one_in(3)) {
+      request += cat(request.empty() ? "" : ", ", "podSetSliceRequiredTopology: rack, podSetSliceSize: 2");
+    }
+    if (chance_.one_in(5)) least = ", minCount: 1";
+    std::string spec = cat("queueName: q", chance_.between(0, queues_ - 1));
+    spec += cat(", priority: ", chance_.between(0, 2));
+    spec += cat(", podSets: [",
+                pod_set(pods, cat(chance_.between(1, 2)), cat("topologyRequest: {", request, "}", least)), leader, "]");
+    if (chance_.one_in(8)) spec += ", maximumExecutionTimeSeconds: 90";
+    return object("Workload", cat(name, ", uid: ", name), spec);
+  }
+
+ private:
+  std::string maybe(int one_in, const std::string& text) { return chance_.one_in(one_in) ? text : ""; }
+
+  std::string any_configuration() {
+    std::string fields =
+        "waitForPodsReady: {timeout: 5m, requeuingStrategy: {backoffBaseSeconds: 5, backoffLimitCount: 1}}";
+    fields += maybe(3, ", fairSharing: {preemptionStrategies: [LessThanOrEqualToFinalShare, LessThanInitialShare]}");
+    fields += maybe(3, ", admissionFairSharing: {usageHalfLifeTime: 2m, usageSamplingInterval: 1m}");
+    fields += maybe(4, ", featureGates: {TASBalancedPlacement: true}");
+    return configuration(fields);
+  }
+
+  std::string cohort() {
+    const std::string quotas = cpu_quotas(cat("racks=", chance_.between(0, 3)));
+    return object("Cohort", "inner", quotas + maybe(2, ", parentName: root"));
+  }
+
+  std::string any_queue(int number, const std::string& stop_policy) {
+    std::string quotas = cat("racks=", chance_.between(0, 6));
+    quotas += maybe(2, cat(" other=", chance_.between(0, 6)));
+    std::string more = cat("stopPolicy: ", stop_policy);
+    more += chance_.one_of({"", ", cohortName: root", ", cohortName: root", ", cohortName: inner"});
+    more += cat(", preemption: {withinClusterQueue: ",
+                chance_.one_of({"Never", "LowerPriority", "LowerOrNewerEqualPriority"}));
+    more +=
+        cat(", reclaimWithinCohort: ",
+            chance_.one_of({"Never", "LowerPriority", "Any", "Any, borrowWithinCohort: {policy: LowerPriority}"}), "}");
+    more += maybe(5, ", queueingStrategy: StrictFIFO");
+    more += maybe(4, cat(", fairSharing: {weight: ", chance_.between(0, 2), "}"));
+    more += maybe(4, ", admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}");
+    more += maybe(5, ", admissionChecksStrategy: {admissionChecks: [{name: ok, onFlavors: [racks]}]}");
+    more += maybe(3, cat(", concurrentAdmissionPolicy: {migration: {mode: ",
+                         chance_.one_of({"TryPreferredFlavors", "TryPreferredFlavors", "RetainFirstAdmission"}), "}}"));
+    return queue(cat("q", number), quotas, more);
+  }
+
+  Chance& chance_;
+  int queues_;
+  int hosts_;
+  bool on_racks_;
+};
+
+}  // namespace berth::testing

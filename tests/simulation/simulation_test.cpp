@@ -1,0 +1,213 @@
+// Random sites live through random events, twice over: in a process that keeps its snapshot, and in one that is
+// restarted at random. BERTH_SEEDS sets how many seeds run, and BERTH_FIRST_SEED where they start.
+
+#include "storage/sql.h"
+#include "tests/simulation/random_site.h"
+#include "tests/simulation/simulated_machines.h"
+
+namespace berth::testing {
+namespace {
+
+/// One database, its machines, and an auditor's connection to it.
+struct World {
+  World() : database(Database::open(path)), auditor(path) {}
+
+  std::string rows(std::string_view sql, int columns) {
+    std::string text;
+    for (storage::Rows row = auditor.query(sql); row.next(); text += '\n') {
+      for (int i = 0; i < columns; ++i) text += cat(row.view(), "|");
+    }
+    return text;
+  }
+
+  /// All that steers a decision or records one.
+  std::string contents() {
+    return rows("SELECT name, state, reason, priority, attempts, runner, evictions, details FROM workloads", 8) +
+           rows("SELECT * FROM conditions", 6) + rows("SELECT * FROM reservations", 7) +
+           rows("SELECT * FROM reserved_domains", 10) + rows("SELECT * FROM options", 14) +
+           rows("SELECT * FROM pods", 12) + rows("SELECT * FROM blocked_classes", 2) +
+           rows("SELECT * FROM sticky_workloads", 2) + rows("SELECT * FROM usage_history", 4) +
+           rows("SELECT count(*) FROM events", 1);
+  }
+
+  TemporaryFolder folder{"/dev/shm"};
+  std::string path = folder / "berth.db";
+  std::unique_ptr<Database> database;
+  storage::Sql auditor;
+  SimulatedMachines machines;
+};
+
+class Simulation {
+ public:
+  explicit Simulation(std::uint64_t seed) : chance_(seed), site_(chance_) {}
+
+  void run() {
+    apply(site_.whole());
+    for (int i = 0; i < 60 && !::testing::Test::HasFailure(); ++i) {
+      random_event();
+      if (!chance_.one_in(4)) step(engine::Seconds(chance_.between(0, 20)));
+    }
+    if (::testing::Test::HasFailure()) return;
+    apply(site_.all_clear());
+    check_that_evictions_stop();
+    check_that_whatever_fits_is_admitted();
+  }
+
+ private:
+  /// Does the same to both, and expects the same refusal if there is one.
+  void both(const std::function<void(World&)>& act) {
+    if (chance_.one_in(3)) restarted_.database = Database::open(restarted_.path);
+    std::vector<std::string> refusals;
+    for (World* world : {&kept_, &restarted_}) {
+      world->database->set_clock(engine::format_time(world->machines.now = now_));
+      refusals.push_back(refusal([&] { act(*world); }));
+    }
+    ASSERT_EQ(refusals[0], refusals[1]);
+    ASSERT_THAT(refusals[0], ::testing::ContainsRegex("not refused|does not exist|has finished|has no "));
+    ASSERT_EQ(kept_.contents(), restarted_.contents());
+  }
+
+  void apply(const std::string& yaml, bool keep_status = false) {
+    both([&](World& world) { world.database->apply({.files = {{"random", yaml}}, .keep_status = keep_status}); });
+  }
+
+  void step(engine::Duration time) {
+    now_ += time;
+    both([](World& world) { EXPECT_TRUE(world.database->drive(world.machines).settled); });
+    check_usage();
+    check_nodes();
+  }
+
+  void random_event() {
+    const Name any{cat("w", chance_.between(0, submitted_))};
+    const int kind = chance_.between(0, 15);
+    if (kind < 7) return apply(site_.any_workload(cat("w", submitted_++)), true);
+    if (kind < 9) return apply(site_.edit());
+    if (kind < 11) return trouble_a_node();
+    if (kind < 12) return both([&](World& world) { world.database->remove({.kind = "wl", .names = {any.name}}); });
+    if (kind < 14)
+      return answer_checks(chance_.one_of({Verdict::Ready, Verdict::Ready, Verdict::Retry, Verdict::Rejected}));
+    const Control control{static_cast<Control::Action>(chance_.between(0, 3)), {any}, cat(chance_.between(0, 3))};
+    both([&](World& world) { world.database->control(control); });
+  }
+
+  void trouble_a_node() {
+    if (site_.hosts() == 0) return;
+    const int number = chance_.between(0, site_.hosts() - 1);
+    const std::string name = cat("h", number);
+    const int kind = chance_.between(0, 5);
+    // The last node stays, since a site without any has no binding to check.
+    if (kind == 0 && number > 0)
+      return both([&](World& world) { world.database->remove({.kind = "node", .names = {name}}); });
+    if (kind == 1) {
+      const auto action = static_cast<NodeControl::Action>(chance_.between(0, 2));
+      return both([&](World& world) { world.database->control_nodes({action, {name}}); });
+    }
+    apply(RandomSite::host(number, chance_.one_of({"", "", "conditions: [{type: Ready, status: Unknown}]",
+                                                   "spec: {taints: [{key: bad, effect: NoSchedule}]}"})));
+  }
+
+  using Verdict = CheckAnswer::Verdict;
+
+  void answer_checks(Verdict verdict) {
+    const std::string waiting = kept_.rows(R"(
+        SELECT name, iif(EXISTS (SELECT 1 FROM options WHERE workload = id AND attempt = r.attempt), option, '')
+        FROM workloads JOIN reservations AS r ON r.workload = id WHERE held_until IS NULL AND r.admitted_at IS NULL)",
+                                           2);
+    for (const std::string& line : split(waiting, '\n')) {
+      const auto parts = split(line, '|');
+      if (parts.size() > 1)
+        both([&](World& world) { world.database->answer({{parts[0]}, "ok", verdict, parts[1], "", 7}); });
+    }
+  }
+
+  void check_usage() {
+    for (const Top::Queue& queue : kept_.database->top().queues) {
+      for (const auto& [flavor, use] : queue.uses) {
+        const auto from_rows = kept_.auditor.integer(R"(
+            SELECT total(most) FROM (SELECT max(amount) AS most FROM audit_usage
+                                     WHERE held_until IS NULL AND cluster_queue = ? AND flavor = ? GROUP BY uid))",
+                                                     queue.name, flavor);
+        EXPECT_EQ(use.used, cat(from_rows.value())) << queue.name << " " << flavor;
+      }
+    }
+  }
+
+  void check_nodes() {
+    EXPECT_EQ(kept_.rows(R"(
+        SELECT p.node FROM pods AS p
+        JOIN reserved_pod_sets AS s ON (s.workload, s.attempt, s.position) = (p.workload, p.attempt, p.pod_set)
+        JOIN reserved_resources USING (workload, attempt, pod_set)
+        JOIN nodes AS n ON n.name = p.node JOIN node_resources AS has ON has.node = n.id AND has.resource = 'cpu'
+        WHERE ended_at IS NULL GROUP BY p.node HAVING sum(amount / s.pods) > allocatable)",
+                         1),
+              "")
+        << "overbooked";
+    EXPECT_EQ(kept_.rows("SELECT workload FROM pods JOIN reservations USING (workload, attempt) WHERE ended_at IS NULL "
+                         "AND held_until IS NOT NULL",
+                         1),
+              "")
+        << "quota was freed under a live pod";
+  }
+
+  void let_time_pass(int steps) {
+    for (int i = 0; i < steps && !::testing::Test::HasFailure(); ++i) {
+      answer_checks(Verdict::Ready);
+      step(2min);
+    }
+  }
+
+  /// Lets time pass until `query` has given the same for some steps.
+  bool comes_to_rest(std::string_view query) {
+    for (int i = 0; i < 40 && !::testing::Test::HasFailure(); ++i) {
+      const std::string before = kept_.rows(query, 1);
+      let_time_pass(4);
+      if (kept_.rows(query, 1) == before) return true;
+    }
+    return false;
+  }
+
+  void check_that_evictions_stop() {
+    kept_.machines.endless = restarted_.machines.endless = true;
+    EXPECT_TRUE(comes_to_rest("SELECT total(evictions) FROM workloads")) << "evictions go on for ever";
+    check_that_none_waits_needlessly();
+  }
+
+  void check_that_none_waits_needlessly() {
+    for (const WorkloadRecord& each : kept_.database->workloads({})) {
+      if (each.state != "Pending") continue;
+      EXPECT_NE(kept_.database->why(each.name).reason, "PendingEvaluation") << each.name.name << " fits, but waits";
+    }
+  }
+
+  void check_that_whatever_fits_is_admitted() {
+    kept_.machines.endless = restarted_.machines.endless = false;
+    EXPECT_TRUE(comes_to_rest("SELECT count(*) FROM events"));
+    EXPECT_EQ(kept_.rows("SELECT workload FROM reservations WHERE held_until IS NULL", 1), "") << "quota has leaked";
+    check_that_none_waits_needlessly();
+  }
+
+  Chance chance_;
+  RandomSite site_;
+  engine::Time now_ = engine::parse_time("2030-01-01T00:00:00Z").value();
+  World kept_;
+  World restarted_;
+  int submitted_ = 0;
+};
+
+std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
+  const char* given = std::getenv(name);
+  return given ? std::stoull(given) : otherwise;
+}
+
+TEST(Simulation, NothingLoopsLeaksOrDependsOnARestart) {
+  const std::uint64_t first = number_from_environment("BERTH_FIRST_SEED", 1);
+  const std::uint64_t count = number_from_environment("BERTH_SEEDS", 25);
+  for (std::uint64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
+    SCOPED_TRACE(cat("to run only this seed: BERTH_FIRST_SEED=", seed, " BERTH_SEEDS=1"));
+    ASSERT_NO_THROW(Simulation(seed).run());
+  }
+}
+
+}  // namespace
+}  // namespace berth::testing
