@@ -43,7 +43,7 @@ void check_unused(const ObjectKey& key, State& state) {
 
 std::int64_t count_outdated_assignments(State& state) {
   return std::ranges::count_if(state.snapshot().holders(), [&](const auto& entry) {
-    return !entry.second->leaving() && topology_changed(*entry.second->status.admission, state.objects());
+    return !entry.second->leaving() && has_outdated_levels(*entry.second->status.admission, state.objects());
   });
 }
 

@@ -21,7 +21,7 @@ std::optional<Eviction> drained_by(State& state, const Workload& workload) {
   return std::nullopt;
 }
 
-bool topology_changed(const Admission& admission, const Objects& objects) {
+bool has_outdated_levels(const Admission& admission, const Objects& objects) {
   for (const PodSetAssignment& pod_set : admission.pod_sets) {
     if (!pod_set.topology) continue;
     for (const ResourceAssignment& each : pod_set.resources) {

@@ -13,7 +13,7 @@ bool queue_refuses_reservations(State& state, const Workload& workload);
 std::optional<Eviction> drained_by(State& state, const Workload& workload);
 
 /// Whether an assignment lists other levels than its flavor's Topology would list now.
-bool topology_changed(const Admission& admission, const Objects& objects);
+bool has_outdated_levels(const Admission& admission, const Objects& objects);
 
 /// Something that keeps a workload waiting whatever quota is free.
 struct Hindrance {

@@ -68,7 +68,7 @@ class Stepper {
   }
 
   bool follow_topology() {
-    return topology_changed(*status_.admission, state_.objects()) &&
+    return has_outdated_levels(*status_.admission, state_.objects()) &&
            evict_for({eviction::topology_changed, "the levels of its Topology have changed"});
   }
 

@@ -30,7 +30,8 @@ std::string condition_reason(const Eviction& eviction) {
 
 bool requeues_at_once(std::string_view reason) {
   using namespace eviction;
-  return contains(named(preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped), reason);
+  return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped},
+                  reason);
 }
 
 void forget_run(WorkloadStatus& status, Time now) {

@@ -75,7 +75,7 @@ void review_reservations(State& state, const Workload& workload, Options& option
     if (!option.admission || (workload.leaving() && !option.destination)) continue;
     option.checks = restricted_to(option.checks, checks_that_apply(*queue->spec, option.admission.get()), state.now());
     if (option.state != OptionState::QuotaReserved) continue;
-    if (queue_refuses_reservations(state, workload) || topology_changed(*option.admission, state.objects())) {
+    if (queue_refuses_reservations(state, workload) || has_outdated_levels(*option.admission, state.objects())) {
       option.state = OptionState::Pending;
       option.admission.reset();
       option.destination = false;
