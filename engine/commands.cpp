@@ -2,7 +2,9 @@
 
 #include <berth/error.h>
 
+#include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/settle.h"
+#include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/options/options.h"
 
@@ -54,7 +56,7 @@ void move_pods(State& state, const Workload& workload, PodState to, std::optiona
     pod.state = to;
     pod.exit_code = exit_code;
     (to == PodState::Running ? pod.started_at : pod.ended_at) = state.now();
-    state.put_pod(workload, i, std::move(pod));
+    state.put_pod(workload, std::move(pod));
   }
 }
 
@@ -93,6 +95,21 @@ PodState end_of(const Pod& pod, const PodReport& report) {
   if (report.exit_code == 0) return PodState::Succeeded;
   if (pod.state == PodState::Stopping) return PodState::Stopped;
   return report.kind == PodReport::Kind::Lost ? PodState::Lost : PodState::Failed;
+}
+
+void note_outcome(State& state, const Workload& workload, const Pod& pod, bool out_of_memory) {
+  WorkloadStatus& status = state.amend(workload);
+  status.progress.resize(workload.pod_sets().size());
+  const bool had_given_up =
+      std::ranges::any_of(status.progress, [](const TaskProgress& each) { return !each.given_up.runs().empty(); });
+  count_outcome(status, pod, workload.spec.definition->run.tasks[pod.pod_set]);
+  // The first task that fails for good gives the workload its status.
+  if (pod.state != PodState::Failed || had_given_up) return;
+  status.exit_code = pod.exit_code;
+  status.last_failure =
+      out_of_memory ? Ending{"OutOfMemory", cat(pod_label(workload, pod), " was killed for exceeding its memory limit")}
+                    : Ending{"Failed", cat(pod_label(workload, pod), " exited with ", pod.exit_code.value_or(1))};
+  state.record(workload, "PodFailed", status.last_failure->reason, {{"message", status.last_failure->message}});
 }
 
 /// The option whose check is meant, or null for a workload without options.
@@ -153,7 +170,7 @@ void overwrite(State& state, const Workload& workload, Workload imported) {
     edited.spec = std::move(imported.spec);
     edited.status = std::move(imported.status);
   });
-  if (!workload.finished()) follow_option_policy(state, workload);
+  workload.finished() ? settle(state, workload) : follow_option_policy(state, workload);
 }
 
 void update(State& state, const Workload& workload, WorkloadSpec spec) {
@@ -166,11 +183,15 @@ void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
     WorkloadStatus& status = edited.status;
     const WorkloadSpec old = std::exchange(edited.spec, std::move(spec));
     if (edited.spec.queue != old.queue) status.penalty.clear();
-    if (edited.spec.definition->pod_sets.size() != status.reclaimable.size()) status.reclaimable.clear();
+    if (!status.admission && edited.spec.definition != old.definition && status.progress.empty())
+      status.reclaimable.clear();
     status.parking = Parking::None;
+    status.preemptions = 0;
     if (old.active && !edited.spec.active) deactivate(state, edited);
     if (old.active || !edited.spec.active) return;
     for (CheckState& check : status.checks) check.retries = 0;
+    const auto& array = edited.spec.definition->run.array;
+    status.throttled = array && array->most_at_once;
   });
 }
 
@@ -212,10 +233,9 @@ void report_pod(State& state, const PodReport& report) {
     pod.exit_code = report.exit_code;
     pod.ended_at = report.at;
   }
-  if (pod.state == PodState::Failed && !workload->status.exit_code) {
-    state.edit(*workload, [&](Workload& edited) { edited.status.exit_code = pod.exit_code; });
-  }
-  state.put_pod(*workload, index, std::move(pod));
+  if (pod.state == PodState::Succeeded || pod.state == PodState::Failed)
+    note_outcome(state, *workload, pod, report.out_of_memory);
+  state.put_pod(*workload, std::move(pod));
 }
 
 void answer_check(State& state, const Workload& workload, const Answer& answer) {

@@ -43,6 +43,7 @@ struct PodReport {
   Kind kind = Kind::Started;
   std::optional<int> exit_code;  ///< Nothing for a pod that was stopped before it started.
   Time at;
+  bool out_of_memory = false;
 };
 
 /// From an executor; takes effect in the next cycle. A report that is stale or repeated is ignored.

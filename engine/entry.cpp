@@ -49,7 +49,9 @@ Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload) {
     without_siblings.take_out(workload);
     nominate_options(snapshot, entry);
   } else {
-    entry.nomination = nominate({snapshot, workload, *entry.queue, nullptr, workload.workload->status.bookmarks.marks});
+    Attempt attempt{snapshot, workload, *entry.queue, nullptr, workload.workload->status.bookmarks.marks};
+    attempt.may_preempt = may_preempt(*workload.workload, nullptr);
+    entry.nomination = nominate(attempt);
   }
   return entry;
 }

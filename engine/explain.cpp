@@ -98,6 +98,21 @@ void explain_option(Snapshot& snapshot, WorkloadSnapshot& waiter, const Option& 
   lines.push_back(cat("option ", option.name, " is ", name_of(option.state), own.empty() ? "" : ": ", join(own, "; ")));
 }
 
+/// Without a topology, quota alone admits a gang, and only binding would find that the nodes cannot hold it.
+std::optional<std::string> too_big_to_bind(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+  Fleet& fleet = snapshot.fleet();
+  for (std::size_t i = 0; i < waiter.demand->pod_sets.size() && !fleet.nodes().empty(); ++i) {
+    const int count = waiter.workload->count(i);
+    std::int64_t room = 0;
+    for (NodeId node = 0; node < fleet.nodes().size() && room < count; ++node) {
+      room += fleet.node_room(Occupancy::Emptied).fit(node, waiter.demand->pod_sets[i].pod->request);
+    }
+    if (room < count)
+      return cat("all nodes together have room for ", room, " of ", counted(count, "pod"), ", even when empty");
+  }
+  return std::nullopt;
+}
+
 Account explain_turn(State& state, WorkloadSnapshot& waiter) {
   ClusterQueueSnapshot& queue = *waiter.waits_in;
   const Entry entry = make_entry(state.snapshot(), waiter);
@@ -159,6 +174,10 @@ Account explain(State& state, const Workload& workload) {
   for (const Option& option : workload.status.options) {
     explain_option(state.snapshot(), state.snapshot().of(workload.id), option, account.details);
   }
+  if (workload.has_preempted_too_often() && !workload.admitted()) {
+    account.details.emplace_back(
+        "it keeps preempting while nothing finishes, so it may not preempt again until something does");
+  }
   if (workload.has_options() &&
       std::ranges::any_of(workload.pod_sets(), [](const PodSet& each) { return each.min_count.has_value(); })) {
     account.details.emplace_back("minCount is ignored, because its ClusterQueue has a concurrentAdmissionPolicy");
@@ -168,15 +187,17 @@ Account explain(State& state, const Workload& workload) {
 
 std::optional<std::string> why_it_never_fits(State& state, const Workload& workload) {
   WorkloadSnapshot& waiter = state.snapshot().of(workload.id);
-  if (!waiter.waits_in || !waiter.waits_in->active()) return std::nullopt;
-  Attempt attempt{state.snapshot(), waiter, *waiter.waits_in};
+  ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);
+  if (!queue || !queue->active()) return std::nullopt;
+  Attempt attempt{state.snapshot(), waiter, *queue};
   attempt.may_preempt = false;
   attempt.site_to_itself = true;
   Lines lines;
   // Bookmarks lead through the flavors whose quota would do, in case the nodes of the first would not.
   for (std::vector<Bookmark> marks;; attempt.bookmarks = marks) {
     Assignment assignment = explain_attempt(attempt, lines);
-    if (assignment.mode != Mode::NoFit) return std::nullopt;
+    if (assignment.mode != Mode::NoFit)
+      return assignment.gangs.empty() ? too_big_to_bind(state.snapshot(), waiter) : std::nullopt;
     if (assignment.bookmarks.empty() || assignment.bookmarks == marks || lines.size() > 64) break;
     marks = std::move(assignment.bookmarks);
   }

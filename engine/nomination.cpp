@@ -76,7 +76,8 @@ std::optional<Refusal> refusal_of(const WorkloadSnapshot& workload, const Cluste
 }
 
 bool may_preempt(const Workload& workload, const Option* option) {
-  return std::ranges::none_of(workload.status.options,
+  return !workload.has_preempted_too_often() &&
+         std::ranges::none_of(workload.status.options,
                               [option](const Option& other) { return other.preempted_at && &other != option; });
 }
 

@@ -35,7 +35,9 @@ class Applier {
 
   void apply() {
     if (entry_.outcome == Outcome::Preempting) {
+      const std::int64_t before = progress_.evicted;
       for (const Victim& victim : entry_.nomination.victims) preempt(victim);
+      if (progress_.evicted > before) state_.edit(workload_, [](Workload& edited) { ++edited.status.preemptions; });
     }
     // With options, an entry can be the victim of another in the same round.
     if (!entry_.workload->waits_in) return;

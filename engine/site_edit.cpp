@@ -87,6 +87,7 @@ void wake(State& state, const std::set<ObjectKey>& keys, Names concerned, const 
     });
     if (!woken) continue;
     state.wake(tree);
+    state.forget_preemptions(tree);
     for (const ClusterQueueSnapshot* queue : tree.queues) state.outdate_bookmarks(*queue);
   }
   const auto concerns_nodes = [](const ObjectKey& key) {

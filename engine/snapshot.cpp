@@ -8,15 +8,6 @@
 namespace berth::engine {
 namespace {
 
-template <class Set>
-void include(Set& set, const typename Set::key_type& key, int sign) {
-  if (sign > 0) {
-    set.insert(key);
-  } else {
-    set.erase(key);
-  }
-}
-
 void add(Resources& sum, const std::string& resource, const Quantity& quantity, int sign) {
   Quantity& entry = sum[resource];
   if ((sign > 0 ? entry += quantity : entry -= quantity) == Quantity()) sum.erase(resource);
@@ -72,12 +63,16 @@ WorkloadSnapshot& Snapshot::attach(const Workload& workload) {
     count_waiting(snapshot, 1);
   }
   count_local_usage(snapshot, 1);
+  ties_.count(workload, 1);
+  count_preemptor(workload, 1);
   return snapshot;
 }
 
 void Snapshot::detach(const Workload& workload) {
   WorkloadSnapshot& snapshot = of(workload.id);
   count_local_usage(snapshot, -1);
+  ties_.count(workload, -1);
+  count_preemptor(workload, -1);
   if (snapshot.waits_in) count_waiting(snapshot, -1);
   if (workload.holds_quota()) count_holding(snapshot, -1);
   snapshot.waits_in = snapshot.holds_in = nullptr;
@@ -184,6 +179,11 @@ void Snapshot::count_waiting(WorkloadSnapshot& waiter, int sign) {
   }
 }
 
+void Snapshot::count_preemptor(const Workload& workload, int sign) {
+  ClusterQueueSnapshot* queue = workload.status.preemptions > 0 ? queue_of(workload) : nullptr;
+  if (queue) include(queue->preemptors, workload.id, sign);
+}
+
 void Snapshot::count_bookmarks(const WorkloadSnapshot& waiter, int sign) {
   const Workload& workload = *waiter.workload;
   const Bookmarks& bookmarks = workload.status.bookmarks;
@@ -232,6 +232,7 @@ bool Snapshot::count_pod(const Workload& workload, const Pod& pod, int sign) {
   if (!node) return false;
   const Request& request = of(workload.id).demand->pod_sets[pod.pod_set].pod->request;
   fleet_.node_room(Occupancy::AsItIs).take(*node, request, sign);
+  devices_.count(*node, pod, sign);
   return !workload.status.admission->pod_sets[pod.pod_set].topology && fleet_.occupy_leaves(*node, request, sign);
 }
 

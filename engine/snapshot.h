@@ -4,7 +4,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "engine/queue/ties.h"
 #include "engine/quota/forest.h"
+#include "engine/topology/devices.h"
 
 namespace berth::engine {
 
@@ -39,6 +41,8 @@ class Snapshot {
   ResourceIds& resources() { return resources_; }
   Fleet& fleet() { return fleet_; }
   Forest& forest() { return forest_; }
+  [[nodiscard]] const Ties& ties() const { return ties_; }
+  [[nodiscard]] const Devices& devices() const { return devices_; }
   std::map<ScopedName, LocalQueueSnapshot>& local_queues() { return local_queues_; }
   [[nodiscard]] const std::vector<LocalQueueSnapshot*>& tracked_local_queues() const { return tracked_; }
 
@@ -65,6 +69,7 @@ class Snapshot {
   void count_holding(WorkloadSnapshot& holder, int sign);
   void count_waiting(WorkloadSnapshot& waiter, int sign);
   void count_bookmarks(const WorkloadSnapshot& waiter, int sign);
+  void count_preemptor(const Workload& workload, int sign);
   void count_local_usage(const WorkloadSnapshot& snapshot, int sign);
   void count_unlisted_pods(const WorkloadSnapshot& holder, int sign);
   void release_demand(WorkloadSnapshot& snapshot);
@@ -74,6 +79,8 @@ class Snapshot {
   ResourceIds resources_;
   Fleet fleet_;
   Forest forest_;
+  Ties ties_;
+  Devices devices_;
   std::map<ScopedName, LocalQueueSnapshot> local_queues_;
   std::vector<LocalQueueSnapshot*> tracked_;
   std::unordered_map<const Definition*, std::shared_ptr<const Demand>> demands_;

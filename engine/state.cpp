@@ -156,6 +156,7 @@ void State::wake_others(const Workload& workload, const Before& before) {
   if (gave_up || holder_changed || workload.finished() || (before.spec.active && !workload.spec.active)) {
     wake(*before.queue->tree);
   }
+  if (workload.finished()) forget_preemptions(*before.queue->tree);
   if (!before.reservations.empty()) outdate_bookmarks(*before.queue);
 }
 
@@ -167,15 +168,13 @@ void State::note(const Workload& workload, Condition condition) {
   touch(workload).status.conditions.set(std::move(condition));
 }
 
-void State::put_pod(const Workload& workload, std::size_t index, Pod pod) {
+void State::put_pod(const Workload& workload, Pod pod) {
   auto& pods = touch(workload).status.pods;
-  bool freed_leaves = false;
-  if (index < pods.size()) {
-    freed_leaves = snapshot_->count_pod(workload, pods[index], -1);
-  } else {
-    pods.emplace_back();
-  }
-  pods.at(index) = pod;
+  const auto key = [](const Pod& each) { return std::pair(each.pod_set, each.rank); };
+  auto place = std::ranges::lower_bound(pods, key(pod), {}, key);
+  const bool replaces = place != pods.end() && key(*place) == key(pod);
+  const bool freed_leaves = replaces && snapshot_->count_pod(workload, *place, -1);
+  *(replaces ? place : pods.emplace(place)) = pod;
   if (!snapshot_->count_pod(workload, pod, 1) && freed_leaves) wake_topology_users();
   changes_.pods.push_back({&workload, std::move(pod)});
 }
@@ -267,6 +266,14 @@ void State::wake(ClusterQueueSnapshot& queue) {
 
 void State::wake(const CohortTree& tree) {
   for (ClusterQueueSnapshot* queue : tree.queues) wake(*queue);
+}
+
+void State::forget_preemptions(const CohortTree& tree) {
+  for (const ClusterQueueSnapshot* queue : tree.queues) {
+    while (!queue->preemptors.empty()) {
+      edit(workload(*queue->preemptors.begin()), [](Workload& preemptor) { preemptor.status.preemptions = 0; });
+    }
+  }
 }
 
 void State::wake_topology_users() {

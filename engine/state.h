@@ -36,8 +36,11 @@ class State {
   /// Sets a condition that no decision reads, if that changes its status, reason or message.
   void note(const Workload& workload, Condition condition);
 
-  /// Replaces the pod at `index`, or appends one.
-  void put_pod(const Workload& workload, std::size_t index, Pod pod);
+  /// For what the snapshot does not read: task progress and exit codes.
+  WorkloadStatus& amend(const Workload& workload) { return touch(workload).status; }
+
+  /// Takes the place of the pod that had its rank, if there was one.
+  void put_pod(const Workload& workload, Pod pod);
   void record(const Workload& workload, std::string_view action, std::string_view reason = "",
               Event::Detail detail = {});
 
@@ -52,6 +55,9 @@ class State {
   /// Makes every parked workload in the tree ready again.
   void wake(const CohortTree& tree);
   void wake_topology_users();
+
+  /// Lets all in the tree preempt afresh, because something has happened that was not their doing.
+  void forget_preemptions(const CohortTree& tree);
   void outdate_bookmarks(const ClusterQueueSnapshot& queue);
 
   /// Grows with every change.

@@ -54,6 +54,7 @@ PodShapePtr WorkloadSnapshot::pod_shape(std::size_t pod_set, const Checks& check
 bool competes(const Workload& workload) {
   const WorkloadStatus& status = workload.status;
   if (!workload.spec.active || workload.spec.definition->gated || status.ending || workload.finished()) return false;
+  if (!status.dependencies.empty() || (status.throttled && !status.admission)) return false;
   if (status.conditions.if_true(condition::waiting_for_replacement_pods)) return false;
   const Condition* unreserved = status.conditions.if_false(condition::quota_reserved);
   if (unreserved && unreserved->reason == "OnHold") return false;
@@ -68,6 +69,7 @@ ClassId class_of(const Workload& workload) {
     digest.number(workload.pod_sets()[i].signature).number(static_cast<std::uint64_t>(workload.count(i)));
   }
   if (const auto& allowed = workload.spec.definition->allowed_flavors) mix_flavors(digest, *allowed);
+  if (workload.has_preempted_too_often()) digest.word("barred");
   mix_options(digest, workload);
   return ClassId{digest.value()};
 }

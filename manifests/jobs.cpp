@@ -74,7 +74,6 @@ void rewrite(const Field& job, std::string_view origin, std::vector<Translation>
   job["metadata"].map_at("annotations").set(run_policy_key, policy.dump());
   job.json()["spec"] = std::move(spec);
   job.erase("status");
-  job.warn("it runs as one gang, once; completions, backoffLimit and deadlines are stored but not acted on");
 }
 
 }  // namespace
@@ -86,26 +85,34 @@ void job_to_workload(const Field& job) {
   if (const Field least = job["metadata"]["annotations"]["kueue.x-k8s.io/job-min-parallelism"]) {
     only.pod_set["minCount"] = least.integer(1, only.pod_set["count"].get<int>() - 1);
   }
+  if (const Field follow = job["metadata"]["annotations"]["kueue.x-k8s.io/job-completions-equal-parallelism"];
+      follow && annotation_boolean(follow)) {
+    follow.check(only.rules["completionMode"] == "Indexed" && only.rules["completions"] == only.rules["parallelism"],
+                 "needs an Indexed job whose completions equal its parallelism");
+    only.rules["completionsFollowPods"] = true;
+  }
   rewrite(job, "Job", {std::move(only)}, Json::object());
 }
 
 void job_set_to_workload(const Field& job_set) {
   expect_spec_and_status(job_set);
   const Field spec = job_set["spec"].required();
-  spec.expect({"replicatedJobs", "successPolicy", "failurePolicy", "suspend", "ttlSecondsAfterFinished"},
-              {"network", "coordinator", "volumeClaimPolicies", "managedBy", "startupPolicy"});
+  spec.expect(
+      {"replicatedJobs", "successPolicy", "failurePolicy", "startupPolicy", "suspend", "ttlSecondsAfterFinished"},
+      {"network", "coordinator", "volumeClaimPolicies", "managedBy"});
   std::vector<Translation> parts;
   for (const Field& entry : spec["replicatedJobs"].items(1, 18)) {
-    entry.expect({"name", "replicas", "template"}, {"dependsOn", "groupName"});
+    entry.expect({"name", "replicas", "template", "dependsOn"}, {"groupName"});
     const std::string name = lowercase(entry["name"].text());
     const int replicas = entry.with_default("replicas", 1).integer(0, most_pods);
     Json& pod_set = parts.emplace_back(translate(entry["template"].required()["spec"], name, replicas, true)).pod_set;
+    if (const Field earlier = entry["dependsOn"]) parts.back().rules["dependsOn"] = earlier.json();
     if (!pod_set.contains("topologyRequest")) continue;
     pod_set["topologyRequest"].update(
         {{"subGroupIndexLabel", "jobset.sigs.k8s.io/job-index"}, {"subGroupCount", replicas}});
   }
   Json policy = Json::object();
-  for (const char* key : {"successPolicy", "failurePolicy"}) {
+  for (const char* key : {"successPolicy", "failurePolicy", "startupPolicy"}) {
     if (spec[key]) policy[key] = spec[key].json();
   }
   rewrite(job_set, "JobSet", std::move(parts), std::move(policy));

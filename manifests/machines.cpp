@@ -17,6 +17,30 @@ Field ready_condition(const Field& status) {
   return status["a condition of type Ready"];
 }
 
+std::vector<std::string> read_devices(const Field& annotation, const Field& gpus) {
+  if (!annotation) return {};
+  std::vector<std::string> ids;
+  Distinct seen;
+  for (const std::string& part : split(annotation.text(), ',')) {
+    annotation.check(uid_text.accepts(ids.emplace_back(seen.add(annotation, std::string(trim(part))))),
+                     "must be device ids separated by commas");
+  }
+  annotation.check(!gpus || gpus.quantity() <= Quantity(std::ssize(ids)),
+                   "names fewer devices than the node has nvidia.com/gpu");
+  return ids;
+}
+
+std::string read_cpuset(const Field& annotation) {
+  if (!annotation) return "";
+  for (const std::string& range : split(annotation.text(), ',')) {
+    const auto ends = split(range, '-');
+    annotation.check(
+        ends.size() <= 2 && parse_integer(ends.front()) && parse_integer(ends.front()) <= parse_integer(ends.back()),
+        "must be a list of cores, such as 0-7,16-23");
+  }
+  return annotation.text();
+}
+
 /// What a kubelet would add.
 void fill_in_node(const Field& object) {
   const Field metadata = object["metadata"];
@@ -48,11 +72,14 @@ Node read_node(const Field& object) {
                 {"capacity", "addresses", "daemonEndpoints", "images", "nodeInfo", "phase", "volumesAttached",
                  "volumesInUse", "config", "runtimeHandlers", "features", "declaredFeatures"});
   const Field ready = ready_condition(status);
-  return {.labels = read_labels(object["metadata"]["labels"]),
-          .taints = read_taints(spec["taints"]),
-          .allocatable = to_amounts(read_resources(status["allocatable"])),
-          .ready = ready && read_truth(ready["status"]) == Truth::True,
-          .unschedulable = spec["unschedulable"].boolean_or(false)};
+  return {
+      .labels = read_labels(object["metadata"]["labels"]),
+      .taints = read_taints(spec["taints"]),
+      .allocatable = to_amounts(read_resources(status["allocatable"])),
+      .ready = ready && read_truth(ready["status"]) == Truth::True,
+      .unschedulable = spec["unschedulable"].boolean_or(false),
+      .devices = read_devices(object["metadata"]["annotations"]["berth/devices"], status["allocatable"][gpu_resource]),
+      .cpuset = read_cpuset(object["metadata"]["annotations"]["berth/cpuset"])};
 }
 
 OutsidePod read_outside_pod(const Field& object) {

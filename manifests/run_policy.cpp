@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/model/text.h"
+#include "manifests/definition.h"
 
 namespace berth::manifests {
 
@@ -10,16 +11,76 @@ using namespace engine;
 
 namespace {
 
-RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& /*pod_sets*/) {
-  RunPolicy read{.origin = policy["origin"].choice<Origin>(), .env_file = policy["envFile"].optional_text()};
+TaskRules read_task_rules(const Field& job, const PodSet& pod_set) {
+  TaskRules rules{.replicas = job["replicas"].integer(0, most_pods),
+                  .completions = job["completions"].optional_integer(0),
+                  .indexed = job["completionMode"].optional_text() == "Indexed",
+                  .failures_per_replica = job["backoffLimit"].optional_integer(0),
+                  .retries_per_task = job["backoffLimitPerIndex"].optional_integer(0),
+                  .failed_tasks_allowed = job["maxFailedIndexes"].optional_integer(0)};
+  rules.one_success_suffices = !rules.completions;
+  if (job["completionsFollowPods"].boolean_or(false)) rules.completions.reset();
+  if (const Field deadline = job["activeDeadlineSeconds"]) rules.deadline = Seconds(deadline.integer(1));
+  job["replicas"].check(rules.replicas == 0 ? pod_set.count == 0 : pod_set.count % rules.replicas == 0,
+                        "must divide the pod set's count");
+  job["completions"].check(std::int64_t{rules.replicas} * rules.completions.value_or(0) < Field::largest_int,
+                           "times replicas must fit in 31 bits");
+  return rules;
+}
+
+void read_job_set_rules(const Field& policy, const std::vector<PodSet>& pod_sets, RunPolicy& read) {
+  read.restarts_allowed = policy["failurePolicy"]["maxRestarts"].optional_integer(0).value_or(0);
+  const Field success = policy["successPolicy"];
+  if (const Field how = success["operator"]) read.any_replica_suffices = how.one_of(named("All", "Any")) == 1;
+  const auto targets = success["targetReplicatedJobs"].items();
+  for (TaskRules& rules : read.tasks) rules.decides_success = targets.empty();
+  for (const Field& target : targets) {
+    const PodSet* found = find_by(pod_sets, &PodSet::name, lowercase(target.text()));
+    target.check(found != nullptr, cat("successPolicy names no replicated job: ", target.text()));
+    read.tasks[static_cast<std::size_t>(found - pod_sets.data())].decides_success = true;
+  }
+}
+
+void read_start_order(const Field& policy, const std::vector<PodSet>& pod_sets, RunPolicy& read) {
+  const bool in_order = policy["startupPolicy"]["startupPolicyOrder"].optional_text() == "InOrder";
+  const auto jobs = policy["jobs"].items();
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (in_order && i > 0) read.tasks[i].prerequisites.push_back({i - 1});
+    for (const Field& item : jobs[i]["dependsOn"].items()) {
+      const auto earlier = static_cast<std::size_t>(
+          std::ranges::find(pod_sets, lowercase(item["name"].text()), &PodSet::name) - pod_sets.begin());
+      item.check(earlier < i, cat("dependsOn: ", item["name"].text(), " is not an earlier replicated job"));
+      read.tasks[i].prerequisites.push_back({earlier, item["status"].one_of(named("Ready", "Complete")) == 1});
+    }
+  }
+}
+
+RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
+  RunPolicy read{.origin = policy["origin"].choice<Origin>(),
+                 .env_file = policy["envFile"].optional_text(),
+                 .script = policy["script"].optional_text(),
+                 .output_file = policy["output"].optional_text(),
+                 .error_file = policy["error"].optional_text()};
   for (const auto& [name, value] : policy["environment"].entries(nullptr)) read.base_environment[name] = value.text();
+  if (const Field ttl = policy["ttlSecondsAfterFinished"]) read.keep_when_finished = Seconds(ttl.integer(0));
+  if (const Field array = policy["array"]) {
+    read.array = {array["name"].text(subdomain), array["uid"].text(uid_text), array["mostAtOnce"].optional_integer(1)};
+  }
+  if (!read.keeps_progress()) {
+    read.tasks.assign(pod_sets.size(), {.retries_per_task = policy["retries"].optional_integer(0).value_or(0)});
+    return read;
+  }
+  const auto jobs = policy["jobs"].items(pod_sets.size(), pod_sets.size());
+  for (std::size_t i = 0; i < jobs.size(); ++i) read.tasks.push_back(read_task_rules(jobs[i], pod_sets[i]));
+  read_job_set_rules(policy, pod_sets, read);
+  read_start_order(policy, pod_sets, read);
   return read;
 }
 
 }  // namespace
 
 RunPolicy read_run_policy(const Field& annotation, const std::vector<PodSet>& pod_sets) {
-  if (!annotation) return {};
+  if (!annotation) return {.tasks = std::vector<TaskRules>(pod_sets.size())};
   Json policy = Json::parse(annotation.text(), nullptr, false);
   annotation.check(policy.is_object(), "must be a JSON map");
   try {

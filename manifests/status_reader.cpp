@@ -48,7 +48,33 @@ void read_queue_state(const Field& own, WorkloadStatus& status) {
   status.bookmarks.outdated = bookmarks["outdated"].boolean_or(false);
   for (const Field& victim : own["claim"].items())
     status.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
+  status.preemptions = own["preemptions"].optional_integer(0).value_or(0);
   status.penalty = read_resources(own["penalty"]);
+}
+
+IndexSet read_runs(const Field& runs) {
+  IndexSet set;
+  for (const Field& run : runs.items())
+    set.insert(run["first"].integer(0), run["last"].integer(run["first"].integer(0), Field::largest_int - 1) + 1);
+  return set;
+}
+
+void read_job_state(const Field& own, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  for (const Field& item : own["progress"].items(0, workload.pod_sets().size())) {
+    TaskProgress progress{read_runs(item["closed"]), read_runs(item["givenUp"])};
+    for (const Field& failure : item["failures"].items())
+      progress.failures[failure["task"].integer(0)] = failure["count"].integer(1);
+    status.progress.push_back(std::move(progress));
+  }
+  if (const Field failure = own["lastFailure"])
+    status.last_failure = {failure["reason"].text(), failure["message"].text()};
+  status.restarts = own["restarts"].optional_integer(0).value_or(0);
+  for (const Field& item : own["dependencies"].items()) {
+    status.dependencies.push_back(
+        {item["on"].choice<Dependency::On>(), item["uid"].text(), item["name"].text(), item["failed"].boolean()});
+  }
+  status.throttled = own["throttled"].boolean_or(false);
 }
 
 void read_details(const Field& field, Workload& workload) {
@@ -70,6 +96,7 @@ void read_details(const Field& field, Workload& workload) {
   }
   for (const Field& item : field["unhealthyNodes"].items(0, 8)) status.unhealthy_nodes.push_back(item["name"].text());
   read_queue_state(field["berth"], status);
+  read_job_state(field["berth"], workload);
 }
 
 Option read_option(const Field& field, const Workload& workload) {
@@ -105,7 +132,9 @@ Pod read_pod_run(const Field& field, const Workload& workload) {
           .state = field["state"].choice<PodState>(),
           .exit_code = field["exitCode"].optional_integer(),
           .started_at = field["startedAt"].optional_time(),
-          .ended_at = field["endedAt"].optional_time()};
+          .ended_at = field["endedAt"].optional_time(),
+          .task = field["task"].integer(0),
+          .devices = field["devices"].texts(&uid_text)};
 }
 
 void read_exact_parts(const Field& field, Workload& workload) {

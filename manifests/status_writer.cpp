@@ -54,6 +54,29 @@ Json write_checks(const Checks& checks) {
   return list;
 }
 
+Json write_runs(const IndexSet& set) {
+  Json runs;
+  for (const auto& [first, end] : set.runs()) runs.push_back({{"first", first}, {"last", end - 1}});
+  return runs;
+}
+
+void write_job_state(const WorkloadStatus& status, Json& own) {
+  for (const TaskProgress& progress : status.progress) {
+    Json& written = own["progress"].emplace_back(Json::object());
+    put(written, "closed", write_runs(progress.closed));
+    put(written, "givenUp", write_runs(progress.given_up));
+    for (const auto& [task, count] : progress.failures)
+      written["failures"].push_back({{"task", task}, {"count", count}});
+  }
+  if (const auto& failure = status.last_failure)
+    own["lastFailure"] = {{"reason", failure->reason}, {"message", failure->message}};
+  if (status.restarts > 0) own["restarts"] = status.restarts;
+  for (const auto& [on, uid, name, failed] : status.dependencies) {
+    own["dependencies"].push_back({{"on", name_of(on)}, {"uid", uid}, {"name", name}, {"failed", failed}});
+  }
+  if (status.throttled) own["throttled"] = true;
+}
+
 Json write_queue_state(const WorkloadStatus& status) {
   Json own;
   if (status.ending) own["ending"] = {{"reason", status.ending->reason}, {"message", status.ending->message}};
@@ -66,7 +89,9 @@ Json write_queue_state(const WorkloadStatus& status) {
     }
   }
   for (const auto& [uid, attempt] : status.claim) own["claim"].push_back({{"uid", uid}, {"attempt", attempt}});
+  if (status.preemptions > 0) own["preemptions"] = status.preemptions;
   put(own, "penalty", write_resources(status.penalty));
+  write_job_state(status, own);
   return own;
 }
 
@@ -116,6 +141,8 @@ Json write_pod_run(const Pod& pod, const Workload& workload) {
                {"state", name_of(pod.state)}};
   put_text(written, "node", pod.node);
   put_text(written, "domain", pod.domain);
+  written["task"] = pod.task;
+  put(written, "devices", pod.devices);
   if (pod.exit_code) written["exitCode"] = *pod.exit_code;
   put_time(written, "startedAt", pod.started_at);
   put_time(written, "endedAt", pod.ended_at);

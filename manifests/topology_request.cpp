@@ -42,11 +42,6 @@ std::vector<SliceLayer> read_layers(const Field& request, int count) {
   return layers;
 }
 
-bool annotation_boolean(const Field& annotation) {
-  constexpr auto words = named("1", "t", "T", "true", "True", "TRUE", "0", "f", "F", "false", "False", "FALSE");
-  return annotation.one_of(words) < words.size() / 2;
-}
-
 /// The unnumbered pair of annotations, then those that end in -1, -2 and so on.
 Json numbered_layers(const Field& annotations) {
   Json layers = Json::array();
@@ -66,6 +61,11 @@ Json numbered_layers(const Field& annotations) {
 }
 
 }  // namespace
+
+bool annotation_boolean(const Field& annotation) {
+  constexpr auto words = named("1", "t", "T", "true", "True", "TRUE", "0", "f", "F", "false", "False", "FALSE");
+  return annotation.one_of(words) < words.size() / 2;
+}
 
 TopologyRequest read_topology_request(const Field& request, int count) {
   request.expect({"required", "preferred", "unconstrained", "podSetSliceRequiredTopology", "podSetSliceSize",

@@ -14,6 +14,9 @@ void translate_topology_annotations(const Field& annotations, const Field& pod_s
 /// A group is exactly two pod sets, one of them a single pod, that ask for the same level.
 void check_groups(const std::vector<engine::PodSet>& pod_sets, const std::vector<Field>& fields);
 
+/// Annotations spell booleans as Go does.
+bool annotation_boolean(const Field& annotation);
+
 bool asks_for_topology(const engine::Labels& annotations);
 
 }  // namespace berth::manifests

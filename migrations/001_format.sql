@@ -38,7 +38,9 @@ CREATE TABLE nodes (
   id INTEGER PRIMARY KEY REFERENCES objects ON DELETE CASCADE,
   name TEXT NOT NULL,
   ready INTEGER NOT NULL,
-  unschedulable INTEGER NOT NULL
+  unschedulable INTEGER NOT NULL,
+  devices TEXT,
+  cpuset TEXT
 ) STRICT;
 
 CREATE TABLE node_labels (
@@ -79,6 +81,7 @@ CREATE TABLE workloads (
   uid TEXT NOT NULL UNIQUE,
   submitted_by TEXT NOT NULL,
   created_at TEXT NOT NULL,
+  array_name TEXT,
 
   generation INTEGER NOT NULL,
   definition INTEGER NOT NULL REFERENCES definitions,
@@ -104,9 +107,12 @@ CREATE TABLE workloads (
   deletion_requested_at TEXT,
 
   finished_at TEXT,
+  expires_at TEXT, -- When a finished job asks to be deleted.
   deleted_at TEXT CHECK (deleted_at IS NULL OR finished_at IS NOT NULL)
 ) STRICT;
 CREATE UNIQUE INDEX workloads_by_name ON workloads (name, namespace, (CASE WHEN deleted_at IS NULL THEN 0 ELSE id END));
+CREATE INDEX workloads_by_array ON workloads (array_name, namespace) WHERE array_name IS NOT NULL;
+CREATE INDEX workloads_expiring ON workloads (expires_at) WHERE expires_at IS NOT NULL AND deleted_at IS NULL;
 CREATE INDEX workloads_unfinished ON workloads (id) WHERE finished_at IS NULL;
 CREATE INDEX workloads_finished ON workloads (finished_at) WHERE finished_at IS NOT NULL AND deleted_at IS NULL;
 
@@ -202,6 +208,7 @@ CREATE TABLE pods (
   exit_code INTEGER,
   started_at TEXT,
   ended_at TEXT,
+  task INTEGER NOT NULL,
   PRIMARY KEY (workload, attempt, pod_set, rank, try),
   FOREIGN KEY (workload, attempt, pod_set) REFERENCES reserved_pod_sets ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
@@ -249,7 +256,8 @@ SELECT w.namespace, w.name, w.uid, w.submitted_by, w.local_queue,
        coalesce(w.cluster_queue, (SELECT parent FROM objects AS o
                                   WHERE o.kind = 'LocalQueue' AND o.namespace = w.namespace AND o.name = w.local_queue))
          AS cluster_queue,
-       w.priority, w.state, w.reason, w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.deleted_at
+       w.priority, w.state, w.reason, w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.deleted_at,
+       w.array_name
 FROM workloads AS w;
 
 CREATE VIEW audit_assignments AS
@@ -279,7 +287,7 @@ WHERE NOT EXISTS (
 
 CREATE VIEW audit_pods AS
 SELECT w.namespace, w.name AS workload, w.uid, p.attempt, s.name AS pod_set, p.rank, p.try, p.node, p.domain, p.devices,
-       p.state, p.exit_code, p.started_at, p.ended_at
+       p.state, p.exit_code, p.started_at, p.ended_at, p.task
 FROM pods AS p
 JOIN reserved_pod_sets AS s ON (s.workload, s.attempt, s.position) = (p.workload, p.attempt, p.pod_set)
 JOIN workloads AS w ON w.id = p.workload;

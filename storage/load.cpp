@@ -126,13 +126,24 @@ class Loader {
   }
 
   void read_pods() {
-    each(R"(SELECT workload, attempt, pod_set, rank, try, node, domain, state, exit_code, started_at, ended_at FROM pods
+    each(R"(SELECT workload, attempt, pod_set, rank, try, node, domain, state, exit_code, started_at, ended_at, task,
+                   devices FROM pods
             WHERE workload BETWEEN ? AND ? ORDER BY workload, attempt, pod_set, rank, try)",
          [](const Member& member, Rows& row) {
            const int attempt = row.small();
            if (attempt != member.leading_attempt || member.workload->finished()) return;
-           Pod pod{attempt,    row.index(),           row.small(),          row.small(),         row.text(),
-                   row.text(), row.named<PodState>(), row.optional_small(), row.optional_time(), row.optional_time()};
+           Pod pod{attempt,
+                   row.index(),
+                   row.small(),
+                   row.small(),
+                   row.text(),
+                   row.text(),
+                   row.named<PodState>(),
+                   row.optional_small(),
+                   row.optional_time(),
+                   row.optional_time(),
+                   row.small(),
+                   comma_separated(row.view())};
            auto& pods = member.workload->status.pods;
            if (!pods.empty() && pods.back().pod_set == pod.pod_set && pods.back().rank == pod.rank) pods.pop_back();
            pods.push_back(std::move(pod));

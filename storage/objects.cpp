@@ -1,6 +1,7 @@
 #include "storage/objects.h"
 
 #include "manifests/manifest.h"
+#include "storage/word_list.h"
 
 namespace berth::storage {
 
@@ -10,11 +11,13 @@ namespace {
 
 void load_nodes(Sql& sql, Objects& objects) {
   std::unordered_map<std::int64_t, Node*> nodes;
-  for (Rows rows = sql.query("SELECT id, name, ready, unschedulable FROM nodes"); rows.next();) {
+  for (Rows rows = sql.query("SELECT id, name, ready, unschedulable, devices, cpuset FROM nodes"); rows.next();) {
     Node*& node = nodes[rows.integer()];
     node = &objects.nodes.emplace_hint(objects.nodes.end(), rows.text(), Node())->second;
     node->ready = rows.flag();
     node->unschedulable = rows.flag();
+    node->devices = comma_separated(rows.view());
+    node->cpuset = rows.text();
   }
   for (Rows rows = sql.query("SELECT node, key, value FROM node_labels"); rows.next();) {
     Labels& labels = nodes.at(rows.integer())->labels;
@@ -33,7 +36,8 @@ void load_nodes(Sql& sql, Objects& objects) {
 }
 
 void insert_node(Sql& sql, std::int64_t id, const std::string& name, const Node& node) {
-  sql.run("INSERT INTO nodes VALUES (?, ?, ?, ?)", id, name, node.ready, node.unschedulable);
+  sql.run("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?)", id, name, node.ready, node.unschedulable,
+          OrNull{join(node.devices, ",")}, OrNull{node.cpuset});
   for (const auto& [key, value] : node.labels) sql.run("INSERT INTO node_labels VALUES (?, ?, ?)", id, key, value);
   for (const auto& [resource, amount] : node.allocatable) {
     sql.run("INSERT INTO node_resources VALUES (?, ?, ?)", id, resource, amount);

@@ -12,7 +12,7 @@ namespace {
   "(SELECT cluster_queue FROM audit_workloads WHERE uid = w.uid), w.priority, w.state, w.reason, "       \
   "(SELECT message FROM conditions WHERE workload = w.id AND reason = w.reason ORDER BY message = ''), " \
   "w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.attempts, "                   \
-  "(SELECT count(*) FROM pods WHERE workload = w.id), w.definition FROM workloads AS w "
+  "(SELECT count(*) FROM pods WHERE workload = w.id), w.array_name, w.definition FROM workloads AS w "
 
 #define SELECT_POD_RECORDS                                                                                  \
   "SELECT uid, attempt, pod_set, rank, try, workload, namespace, node, domain, devices, state, exit_code, " \
@@ -44,7 +44,8 @@ std::vector<ListedWorkload> read_workloads(Rows&& row) {
                           row.optional_small(),
                           row.small(),
                           row.small(),
-                          row.integer()},
+                          row.integer(),
+                          row.text()},
                          row.integer()});
   }
   return workloads;
@@ -55,6 +56,15 @@ std::vector<ListedWorkload> read_workloads(Rows&& row) {
 std::optional<WorkloadId> find_workload(Sql& sql, const engine::ScopedName& name) {
   return as_id(sql.integer("SELECT id FROM workloads WHERE (name, namespace) = (?, ?) AND deleted_at IS NULL",
                            name.name, name.space));
+}
+
+std::vector<WorkloadId> array_tasks(Sql& sql, const engine::ScopedName& array) {
+  std::vector<WorkloadId> ids;
+  Rows rows =
+      sql.query("SELECT id FROM workloads WHERE (array_name, namespace) = (?, ?) AND deleted_at IS NULL ORDER BY id",
+                array.name, array.space);
+  while (rows.next()) ids.push_back(WorkloadId{rows.integer()});
+  return ids;
 }
 
 std::optional<WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid) {
@@ -124,17 +134,46 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   return events;
 }
 
-void delete_finished(Sql& sql, WorkloadId id, std::string_view reason, const Signature& signature) {
+std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until) {
+  Rows row = sql.query(R"(
+      SELECT iif(?1, submitted_by, r.cluster_queue), count(DISTINCT w.id),
+             total(iif(resource = 'cpu', amount / 1000.0, 0) * hours), total(iif(resource = 'nvidia.com/gpu', amount, 0) * hours)
+      FROM (SELECT workload, attempt, cluster_queue,
+                   round((julianday(min(coalesce(held_until, ?3), ?3)) - julianday(max(admitted_at, ?2))) * 86400000) / 3600000 AS hours
+            FROM reservations WHERE admitted_at < ?3 AND coalesce(held_until, ?3) > ?2) AS r
+      JOIN reserved_resources USING (workload, attempt)
+      JOIN workloads AS w ON w.id = r.workload
+      GROUP BY 1 ORDER BY 1)",
+                       by_user, since, until);
+  std::vector<UsageRecord> records;
+  while (row.next()) records.push_back({row.text(), row.integer(), row.real(), row.real()});
+  return records;
+}
+
+std::string delete_finished(Sql& sql, WorkloadId id, std::string_view reason, const Signature& signature) {
   sql.run("UPDATE workloads SET deleted_at = ? WHERE id = ?", signature.at, id);
   sql.run("INSERT INTO events (at, actor, workload, action, reason) VALUES (?, ?, ?, 'Deleted', ?)", signature.at,
           signature.actor, id, OrNull{reason});
+  return sql.text("SELECT uid FROM workloads WHERE id = ?", id);
 }
 
-std::optional<std::pair<WorkloadId, engine::Time>> oldest_finished(Sql& sql) {
-  Rows row = sql.query(R"(SELECT id, finished_at FROM workloads WHERE finished_at IS NOT NULL AND deleted_at IS NULL
-                          ORDER BY finished_at LIMIT 1)");
-  if (!row.next()) return std::nullopt;
-  return std::pair<WorkloadId, engine::Time>{WorkloadId{row.integer()}, row.time()};
+std::optional<std::pair<engine::Time, WorkloadId>> next_to_expire(Sql& sql, std::optional<engine::Duration> retention) {
+  std::optional<std::pair<engine::Time, WorkloadId>> next;
+  const auto consider = [&](Rows&& row, engine::Duration delay) {
+    if (!row.next()) return;
+    const std::pair<engine::Time, WorkloadId> found{row.time() + delay, WorkloadId{row.integer()}};
+    next = std::min(found, next.value_or(found));
+  };
+  consider(
+      sql.query("SELECT expires_at, id FROM workloads WHERE expires_at IS NOT NULL AND deleted_at IS NULL ORDER BY 1"),
+      {});
+  if (retention) {
+    consider(
+        sql.query(
+            "SELECT finished_at, id FROM workloads WHERE finished_at IS NOT NULL AND deleted_at IS NULL ORDER BY 1"),
+        *retention);
+  }
+  return next;
 }
 
 }  // namespace berth::storage

@@ -13,6 +13,9 @@ namespace berth::storage {
 /// By its present name.
 std::optional<engine::WorkloadId> find_workload(Sql& sql, const engine::ScopedName& name);
 
+/// In order of their indexes; none if there is no such array.
+std::vector<engine::WorkloadId> array_tasks(Sql& sql, const engine::ScopedName& array);
+
 /// Deleted ones too.
 std::optional<engine::WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid);
 std::int64_t last_workload_id(Sql& sql);
@@ -43,10 +46,14 @@ struct EventFilter {
 /// The latest that match, oldest first. Empty fields match anything.
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
 
-/// Takes its name from a finished workload; the audit keeps the rest.
-void delete_finished(Sql& sql, engine::WorkloadId id, std::string_view reason, const Signature& signature);
+/// What was used within the period while admitted, by ClusterQueue or by submitter.
+std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until);
 
-/// The earliest to have finished that is not deleted.
-std::optional<std::pair<engine::WorkloadId, engine::Time>> oldest_finished(Sql& sql);
+/// Takes its name from a finished workload; the audit keeps the rest. Returns its uid.
+std::string delete_finished(Sql& sql, engine::WorkloadId id, std::string_view reason, const Signature& signature);
+
+/// The finished workload that is next to be deleted, by its own wish or after `retention`, and when.
+std::optional<std::pair<engine::Time, engine::WorkloadId>> next_to_expire(Sql& sql,
+                                                                          std::optional<engine::Duration> retention);
 
 }  // namespace berth::storage

@@ -28,13 +28,13 @@ void with_status(const Workload& workload, const auto& use) {
 }
 
 void insert_row(Sql& sql, const Workload& workload) {
+  const auto& array = workload.spec.definition->run.array;
   with_spec(workload, [&](const auto&... spec) {
     with_status(workload, [&](const auto&... status) {
-      sql.run(
-          "INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-          "NULL, NULL)",
-          workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
-          workload.created_at, spec..., status...);
+      sql.run(R"(INSERT INTO workloads
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL))",
+              workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
+              workload.created_at, OrNull{array ? std::string_view(array->name) : ""}, spec..., status...);
     });
   });
 }
@@ -84,17 +84,19 @@ void save_workload(Sql& sql, const WorkloadChange& change, Time now) {
   }
   if (change.options_changed) save_options(sql, workload);
   if (const Condition* end = workload.status.conditions.if_true(condition::finished)) {
-    sql.run("UPDATE workloads SET finished_at = ?, deleted_at = ? WHERE id = ?", end->since,
+    const auto& keep = workload.spec.definition->run.keep_when_finished;
+    sql.run("UPDATE workloads SET finished_at = ?, expires_at = ?, deleted_at = ? WHERE id = ?", end->since,
+            keep ? std::optional(end->since + *keep) : std::nullopt,
             workload.deletion_requested_at ? std::optional(now) : std::nullopt, workload.id);
   }
 }
 
 void save_pod(Sql& sql, WorkloadId workload, const Pod& pod) {
-  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?)
+  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT DO UPDATE SET (state, exit_code, started_at, ended_at) =
                (excluded.state, excluded.exit_code, excluded.started_at, excluded.ended_at))",
-          workload, pod.attempt, pod.pod_set, pod.rank, pod.try_number, OrNull{pod.node}, OrNull{pod.domain}, pod.state,
-          pod.exit_code, pod.started_at, pod.ended_at);
+          workload, pod.attempt, pod.pod_set, pod.rank, pod.try_number, OrNull{pod.node}, OrNull{pod.domain},
+          OrNull{join(pod.devices, ",")}, pod.state, pod.exit_code, pod.started_at, pod.ended_at, pod.task);
 }
 
 std::string detail_of(const Event& event) {

@@ -17,4 +17,9 @@ inline std::vector<std::string> words_in(std::string_view list) {
   return words;
 }
 
+/// Devices are kept as CUDA_VISIBLE_DEVICES has them.
+inline std::vector<std::string> comma_separated(std::string_view text) {
+  return text.empty() ? std::vector<std::string>() : split(text, ',');
+}
+
 }  // namespace berth::storage

@@ -3,6 +3,7 @@
 
 #include "api/core/naming.h"
 #include "api/core/operations.h"
+#include "engine/commands.h"
 #include "engine/site_edit.h"
 #include "manifests/node_marks.h"
 #include "storage/records.h"
@@ -133,15 +134,18 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);
 
-  std::set<std::string_view> uids;
+  std::set<std::string> uids;
   for (std::size_t i = 0; i < manifests.size(); ++i) {
     Manifest& manifest = *manifests[i];
     if (!manifest.workload) continue;
     if (const auto id = storage::find_workload(core.sql(), manifest.key.name)) {
       result.changes[i].action = update_workload(core, *id, manifest, importing, result);
-    } else if (!uids.insert(create_workload(core, manifest, importing, result).uid).second) {
-      manifest.refuse("metadata.uid", "appears twice in the input");
+      continue;
     }
+    Workload workload = new_workload(core, manifest, result);
+    if (!uids.insert(workload.uid).second) manifest.refuse("metadata.uid", "appears twice in the input");
+    importing ? restore(state, std::move(workload), !manifest.workload->exact)
+              : engine::submit(state, std::move(workload));
   }
   restore_queue_state(state, manifests);
   return result;

@@ -45,7 +45,7 @@ void default_queue(const Objects& objects, const Manifest& manifest) {
 
 }  // namespace
 
-const Workload& create_workload(Core& core, Manifest& manifest, bool importing, Applied& result) {
+Workload new_workload(Core& core, Manifest& manifest, Applied& result) {
   State& state = core.state();
   complete_spec(core, manifest, result);
   default_queue(state.objects(), manifest);
@@ -60,8 +60,7 @@ const Workload& create_workload(Core& core, Manifest& manifest, bool importing, 
   workload.created_at = manifest.created_at.value_or(state.now());
   workload.generation = manifest.generation;
   if (workload.submitted_by.empty()) workload.submitted_by = core.signature().actor;
-  return importing ? restore(state, std::move(workload), !manifest.workload->exact)
-                   : submit(state, std::move(workload));
+  return workload;
 }
 
 std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool importing, Applied& result) {
@@ -81,12 +80,16 @@ std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool 
   if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
   if (spec == old.spec && !(importing && live)) return "unchanged";
 
+  if (live && old.holds_quota() && spec.definition->run.tasks != old.spec.definition->run.tasks) {
+    manifest.refuse("spec", "its completions and limits cannot change while it holds quota");
+  }
   if (!live)
     manifest.refuse("metadata.name", "a workload of this name has finished; delete it first, or choose another name");
-  if (old.holds_quota() && spec.definition != old.spec.definition &&
+  if ((old.holds_quota() || !old.status.progress.empty()) && spec.definition != old.spec.definition &&
       !manifests::same_pod_sets(manifest.workload->written->document,
                                 core.definitions().document(old.spec.definition->id))) {
-    manifest.refuse("spec.podSets", "cannot change while the workload holds quota");
+    manifest.refuse("spec.podSets",
+                    "cannot change while the workload holds quota, nor once it has done part of its work");
   }
   if (importing) {
     overwrite(state, *live, std::move(manifest.workload->workload));

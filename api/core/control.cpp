@@ -27,8 +27,14 @@ void control_one(State& state, const Workload& workload, const Control& request)
 
 void control(Core& core, const Control& request) {
   std::vector<const Workload*> targets;
-  targets.reserve(request.workloads.size());
-  for (const Name& name : request.workloads) targets.push_back(&unfinished_workload(core, name));
+  for (const Name& name : request.workloads) {
+    const std::size_t before = targets.size();
+    for (const WorkloadId id : existing_workloads(core, name)) {
+      if (const Workload* live = lookup(core.state().site().workloads, id)) targets.push_back(live);
+    }
+    if (targets.size() == before)
+      throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
+  }
   for (const Workload* workload : targets) {
     if (!workload->finished()) control_one(core.state(), *workload, request);
   }

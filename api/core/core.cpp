@@ -40,6 +40,7 @@ engine::State& Core::state() {
     state_ = std::make_unique<engine::State>(storage::load_site(sql(), definitions_), signature_.at);
     state_->begin(signature_.at, signature_.actor);
     stored_revision_ = state_->revision();
+    ++loads_;
   }
   return *state_;
 }
@@ -62,6 +63,7 @@ void Core::transact(Access access, const std::function<void()>& work) {
       store_.rollback();
       if (access == Access::Write) drop_state();
       uncommitted_ = {};
+      deleted_uids_.clear();
       throw;
     }
   } catch (const SQLite::Exception& error) {
@@ -71,6 +73,7 @@ void Core::transact(Access access, const std::function<void()>& work) {
 
 void Core::write_part(const std::function<void()>& work) {
   const std::uint64_t revision = state_ ? state_->revision() : 0;
+  const std::size_t deleted = deleted_uids_.size();
   store_.begin_part();
   try {
     work();
@@ -80,6 +83,7 @@ void Core::write_part(const std::function<void()>& work) {
     // Most refusals come before any change, and must not cost a server its snapshot.
     if (state_ && state_->revision() != revision) state_.reset();
     definitions_.forget();
+    deleted_uids_.resize(deleted);
     if (!store_.undo_part()) throw SQLite::Exception("the transaction was lost");
     throw;
   }
@@ -95,6 +99,10 @@ void Core::write(const std::string& actor, const std::function<void()>& work) {
     work();
     flush();
   });
+  for (const std::string& uid : std::exchange(deleted_uids_, {})) {
+    std::error_code left_for_the_owner;
+    std::filesystem::remove_all(cat(pods_folder(), "/", uid), left_for_the_owner);
+  }
   Effects done = std::exchange(uncommitted_, {});
   std::ranges::move(done.starts, std::back_inserter(committed_.starts));
   std::ranges::move(done.stops, std::back_inserter(committed_.stops));
@@ -114,6 +122,9 @@ void Core::flush() {
   const engine::Changes changes = state_->take_changes();
   storage::save(sql(), changes, signature_.at);
   stored_revision_ = state_->revision();
+  for (const auto& [id, workload] : changes.retired) {
+    if (workload.deletion_requested_at) deleted_uids_.push_back(workload.uid);
+  }
   if (keeps_effects_) note_effects(changes);
 }
 
@@ -133,19 +144,26 @@ engine::WorkloadId Core::next_workload_id() {
   return engine::WorkloadId{std::max(newest, storage::last_workload_id(sql())) + 1};
 }
 
-std::string Core::new_uid() {
+std::vector<std::string> Core::new_uids(std::size_t count) {
   const std::int64_t last = parse_integer(store_.setting("uid_clock")).value_or(0);
-  const std::int64_t tick = std::max(last + 1, std::int64_t{signature_.at.time_since_epoch().count()});
-  store_.set("uid_clock", cat(tick));
+  auto tick = static_cast<std::uint64_t>(std::max(last, std::int64_t{signature_.at.time_since_epoch().count()}));
+  store_.set("uid_clock", cat(tick + count));
   // The random half keeps apart the uids of different files, and of a file and its restored copy.
   std::uint64_t chance = 0;
   checked(getrandom(&chance, sizeof chance, 0), "make a uid");
 
-  std::array<char, 33> digits{};
-  std::snprintf(digits.data(), digits.size(), "%016lx%016lx", static_cast<std::uint64_t>(tick), chance);
-  std::string uid = digits.data();
-  for (const std::size_t dash : {8U, 13U, 18U, 23U}) uid.insert(dash, "-");
-  return uid;
+  std::vector<std::string> uids(count);
+  for (std::string& uid : uids) {
+    std::array<char, 33> digits{};
+    std::snprintf(digits.data(), digits.size(), "%016lx%016lx", ++tick, chance);
+    uid = digits.data();
+    for (const std::size_t dash : {8U, 13U, 18U, 23U}) uid.insert(dash, "-");
+  }
+  return uids;
+}
+
+void Core::delete_finished(engine::WorkloadId id, std::string_view reason) {
+  deleted_uids_.push_back(storage::delete_finished(sql(), id, reason, signature_));
 }
 
 std::string user_name(unsigned uid) {

@@ -43,14 +43,22 @@ class Core {
   engine::WorkloadId next_workload_id();
 
   /// Each sorts after all that were made before it.
-  std::string new_uid();
+  std::string new_uid() { return new_uids(1).front(); }
+  std::vector<std::string> new_uids(std::size_t count);
+
+  /// Its logs go once that is committed.
+  void delete_finished(engine::WorkloadId id, std::string_view reason);
 
   /// Stores the engine's changes now, so that queries see them. The work must not refuse anything after that.
   void flush();
 
   storage::Store& store() { return store_; }
+  [[nodiscard]] std::string pods_folder() const { return store_.path().string() + ".d/pods"; }
   void stop_clock(std::optional<engine::Time> at) { fixed_time_ = at; }
   [[nodiscard]] engine::Time now() const;
+
+  /// How often the state has been loaded. What another process did in between has left no effects here.
+  [[nodiscard]] std::uint64_t loads() const { return loads_; }
 
   /// From now on, commits leave effects to be taken.
   void keep_effects() { keeps_effects_ = true; }
@@ -66,12 +74,14 @@ class Core {
   storage::Definitions definitions_;
   std::unique_ptr<engine::State> state_;
   std::uint64_t stored_revision_ = 0;
+  std::uint64_t loads_ = 0;
   std::optional<engine::Time> fixed_time_;
   storage::Signature signature_;
   bool in_transaction_ = false;
   bool keeps_effects_ = false;
   Effects uncommitted_;
   Effects committed_;
+  std::vector<std::string> deleted_uids_;  ///< In this transaction.
 };
 
 /// The name of a user, or the number if there is none.

@@ -79,25 +79,6 @@ class Writer {
   std::optional<QueueStatus> queues_;
 };
 
-struct Selection {
-  explicit Selection(const Query& query) : kind(parse_kind(query.kind)), labels(parse_selector(query.selector)) {}
-
-  [[nodiscard]] bool narrows() const { return kind.origin || !labels.requirements.empty(); }
-  [[nodiscard]] bool takes(const Definition& definition) const {
-    return (!kind.origin || kind.origin == definition.run.origin) && labels.matches(definition.labels);
-  }
-
-  KindName kind;
-  LabelSelector labels;
-};
-
-Name name_in(const Query& query) {
-  if (query.space.empty() && is_namespaced(parse_kind(query.kind).kind)) {
-    throw Error(Error::Code::Invalid, "a name needs one namespace, not all");
-  }
-  return {query.name, query.space};
-}
-
 Json full_paths(State& state, const Workload& workload) {
   Json pod_sets = Json::array();
   Fleet& fleet = state.snapshot().fleet();
@@ -179,20 +160,6 @@ std::string export_all(Core& core) {
   for (const auto& [id, workload] : storage::load_workloads(core.sql(), core.definitions(), ""))
     list.add(writer.write(workload));
   return list.finish();
-}
-
-std::vector<WorkloadRecord> workloads(Core& core, const Query& query) {
-  if (!query.name.empty())
-    return {storage::workload_record(core.sql(), existing_workload(core, name_in(query))).record};
-  const Selection selection(query);
-  std::map<std::int64_t, bool> taken;
-  std::vector<WorkloadRecord> records;
-  for (auto& [record, definition] : storage::workload_records(core.sql(), query.space)) {
-    const auto [known, is_new] = taken.try_emplace(definition, true);
-    if (is_new && selection.narrows()) known->second = selection.takes(*core.definitions().load(definition));
-    if (known->second) records.push_back(std::move(record));
-  }
-  return records;
 }
 
 }  // namespace berth::api

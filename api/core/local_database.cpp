@@ -31,6 +31,16 @@ std::string state_folder(const std::string& database) {
 std::string version() { return BERTH_VERSION; }
 
 namespace api {
+namespace {
+
+std::optional<engine::Time> optional_time(const std::string& text) {
+  const auto time = engine::parse_time(text);
+  if (!time && !text.empty())
+    throw Error(Error::Code::Invalid, cat(text, " is not a time, such as 2030-01-31T09:00:00Z"));
+  return time;
+}
+
+}  // namespace
 
 void LocalDatabase::write(const std::function<void()>& work) {
   if (actor_.empty()) actor_ = user_name(geteuid());
@@ -126,18 +136,20 @@ Top LocalDatabase::top() {
   return read([&] { return api::top(core_); });
 }
 
+std::vector<UsageRecord> LocalDatabase::usage(const UsageQuery& query) {
+  const engine::Time since = optional_time(query.since).value_or(engine::Time());
+  const engine::Time until = std::min(optional_time(query.until).value_or(core_.now()), core_.now());
+  if (since > until) throw Error(Error::Code::Invalid, "the period ends before it begins");
+  return read([&] { return storage::usage_records(core_.sql(), query.by_user, since, until); });
+}
+
 Explanation LocalDatabase::why(const Name& workload) {
   return read([&] { return api::why(core_, workload); });
 }
 
-std::string LocalDatabase::pods_folder() { return core_.store().path().string() + ".d/pods"; }
+std::string LocalDatabase::pods_folder() { return core_.pods_folder(); }
 
-void LocalDatabase::set_clock(const std::string& now) {
-  const auto time = engine::parse_time(now);
-  if (!time && !now.empty())
-    throw Error(Error::Code::Invalid, cat(now, " is not a time, such as 2030-01-31T09:00:00Z"));
-  core_.stop_clock(time);
-}
+void LocalDatabase::set_clock(const std::string& now) { core_.stop_clock(optional_time(now)); }
 
 CycleReport LocalDatabase::drive(Executor& executor) {
   if (!scheduler_.attached_to(&executor)) scheduler_.attach(&executor);

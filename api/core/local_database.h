@@ -33,6 +33,7 @@ class LocalDatabase final : public Database {
   std::vector<PodRecord> pods(const std::string& workload_uid) override;
   std::vector<EventRecord> events(const EventQuery& query) override;
   Top top() override;
+  std::vector<UsageRecord> usage(const UsageQuery& query) override;
   Explanation why(const Name& workload) override;
   std::string pods_folder() override;
   void set_clock(const std::string& now) override;

@@ -93,16 +93,30 @@ LabelSelector parse_selector(std::string_view text) {
   return selector;
 }
 
+Name name_in(const Query& query) {
+  if (query.space.empty() && is_namespaced(parse_kind(query.kind).kind)) {
+    throw Error(Error::Code::Invalid, "a name needs one namespace, not all");
+  }
+  return {query.name, query.space};
+}
+
 storage::StoredObject existing_object(Core& core, const ObjectKey& key) {
   auto stored = storage::find_object(core.sql(), key);
   if (!stored) missing(key);
   return std::move(*stored);
 }
 
+std::vector<WorkloadId> existing_workloads(Core& core, const Name& name) {
+  if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return {*id};
+  auto tasks = storage::array_tasks(core.sql(), {name.space, name.name});
+  if (tasks.empty()) missing(key_of(Kind::Workload, name));
+  return tasks;
+}
+
 WorkloadId existing_workload(Core& core, const Name& name) {
-  const auto id = storage::find_workload(core.sql(), {name.space, name.name});
-  if (!id) missing(key_of(Kind::Workload, name));
-  return *id;
+  if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return *id;
+  const WorkloadRecord first = storage::workload_record(core.sql(), existing_workloads(core, name).front()).record;
+  throw Error(Error::Code::Invalid, cat(name.name, " is an array; name one of its tasks, such as ", first.name.name));
 }
 
 const Workload& unfinished_workload(Core& core, const Name& name) {

@@ -18,8 +18,26 @@ KindName parse_kind(std::string_view word);
 engine::ObjectKey key_of(engine::Kind kind, const Name& name);
 engine::LabelSelector parse_selector(std::string_view text);
 
+/// What a query without a name asks for.
+struct Selection {
+  explicit Selection(const Query& query) : kind(parse_kind(query.kind)), labels(parse_selector(query.selector)) {}
+
+  [[nodiscard]] bool narrows() const { return kind.origin || !labels.requirements.empty(); }
+  [[nodiscard]] bool takes(const engine::Definition& definition) const {
+    return (!kind.origin || kind.origin == definition.run.origin) && labels.matches(definition.labels);
+  }
+
+  KindName kind;
+  engine::LabelSelector labels;
+};
+
+Name name_in(const Query& query);
+
 storage::StoredObject existing_object(Core& core, const engine::ObjectKey& key);
 engine::WorkloadId existing_workload(Core& core, const Name& name);
+
+/// The workload, or the tasks of the array.
+std::vector<engine::WorkloadId> existing_workloads(Core& core, const Name& name);
 const engine::Workload& unfinished_workload(Core& core, const Name& name);
 
 /// Sets a number, or a WorkloadPriorityClass and its value.

@@ -11,7 +11,7 @@ namespace berth::api {
 
 Applied apply(Core& core, manifests::Manifests input, const Apply& request);
 Applied remove(Core& core, const Delete& request);
-Submitted submit(Core& core, const Job& job);
+Submitted submit(Core& core, Job job);
 
 void control(Core& core, const Control& request);
 void control_nodes(Core& core, const NodeControl& request);
@@ -25,8 +25,8 @@ std::vector<WorkloadRecord> workloads(Core& core, const Query& query);
 Top top(Core& core);
 Explanation why(Core& core, const Name& name);
 
-/// For an import or a new workload; the name may still have to be made up.
-const engine::Workload& create_workload(Core& core, manifests::Manifest& manifest, bool importing, Applied& result);
+/// Gives a manifest's workload its id, uid and stored definition, ready to be added.
+engine::Workload new_workload(Core& core, manifests::Manifest& manifest, Applied& result);
 
 /// Returns what happened to it.
 std::string update_workload(Core& core, engine::WorkloadId id, manifests::Manifest& manifest, bool importing,

@@ -24,14 +24,15 @@ std::vector<ObjectKey> keys_of(const Delete& request) {
 }
 
 std::string remove_workload(Core& core, const ScopedName& name) {
-  const WorkloadId id = existing_workload(core, {name.name, name.space});
-  const Workload* workload = lookup(core.state().site().workloads, id);
-  if (!workload) {
-    storage::delete_finished(core.sql(), id, "", core.signature());
-    return "deleted";
+  bool stopping = false;
+  for (const WorkloadId id : existing_workloads(core, {name.name, name.space})) {
+    const Workload* workload = lookup(core.state().site().workloads, id);
+    if (!workload) core.delete_finished(id, "");
+    if (!workload || workload->finished()) continue;
+    engine::remove(core.state(), *workload);
+    stopping = stopping || !workload->finished();
   }
-  engine::remove(core.state(), *workload);
-  return workload->finished() ? "deleted" : "stopping";
+  return stopping ? "stopping" : "deleted";
 }
 
 }  // namespace

@@ -31,11 +31,10 @@ class Stopwatch {
 /// Deletes the finished workloads whose time is up, and returns when the next one's will be.
 std::optional<Time> apply_retention(Core& core) {
   const auto retention = core.state().objects().configuration.retain_finished;
-  if (!retention) return std::nullopt;
   core.flush();
-  while (const auto oldest = storage::oldest_finished(core.sql())) {
-    if (oldest->second + *retention > core.signature().at) return oldest->second + *retention;
-    storage::delete_finished(core.sql(), oldest->first, "Retention", core.signature());
+  while (const auto next = storage::next_to_expire(core.sql(), retention)) {
+    if (next->first > core.signature().at) return next->first;
+    core.delete_finished(next->second, "Retention");
   }
   return std::nullopt;
 }
@@ -81,7 +80,7 @@ void Scheduler::attach(Executor* executor) {
   });
   executor_ = executor;
   core_.keep_effects();
-  if (executor_) core_.read([this] { announce_live_pods(); });
+  announced_load_ = 0;
 }
 
 void Scheduler::announce_live_pods() {
@@ -97,13 +96,24 @@ void Scheduler::announce_live_pods() {
 }
 
 void Scheduler::take_in_events() {
-  for (const auto& [id, kind, at, exit_code] : events_) {
-    report_pod(core_.state(), {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number,
-                               static_cast<PodReport::Kind>(kind), exit_code, std::chrono::floor<Duration>(at)});
+  for (const auto& [id, kind, at, exit_code, out_of_memory] : events_) {
+    report_pod(core_.state(),
+               {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, static_cast<PodReport::Kind>(kind),
+                exit_code, std::chrono::floor<Duration>(at), out_of_memory});
   }
 }
 
+void Scheduler::tell_executor() {
+  Effects effects = core_.take_effects();
+  changed_uids_.merge(effects.changed_uids);
+  if (!executor_) return;
+  for (const Launch& launch : effects.starts) executor_->start(launch);
+  for (const PodId& pod : effects.stops) executor_->stop(pod);
+  if (std::exchange(announced_load_, core_.loads()) != core_.loads()) core_.read([this] { announce_live_pods(); });
+}
+
 CycleReport Scheduler::step(const std::function<void()>& requests) {
+  tell_executor();
   if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
   const CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
     // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
@@ -113,13 +123,7 @@ CycleReport Scheduler::step(const std::function<void()>& requests) {
     core_.sign(actor);
   });
   events_.clear();
-
-  Effects effects = core_.take_effects();
-  changed_uids_.merge(effects.changed_uids);
-  if (executor_) {
-    for (const Launch& launch : effects.starts) executor_->start(launch);
-    for (const PodId& pod : effects.stops) executor_->stop(pod);
-  }
+  tell_executor();
   return report;
 }
 

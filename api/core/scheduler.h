@@ -30,9 +30,11 @@ class Scheduler {
   CycleReport run(const engine::CycleLimits& limits, const std::function<void()>& before);
   void take_in_events();
   void announce_live_pods();
+  void tell_executor();
 
   Core& core_;
   Executor* executor_ = nullptr;
+  std::uint64_t announced_load_ = 0;
   std::vector<PodEvent> events_;
   std::set<std::string> changed_uids_;
 };

@@ -1,148 +1,116 @@
-#include <nlohmann/json.hpp>
-
+#include "api/core/job_manifest.h"
 #include "api/core/naming.h"
 #include "api/core/operations.h"
 #include "api/core/site_of_one.h"
-#include "manifests/definition.h"
+#include "engine/commands.h"
+#include "engine/explain.h"
+#include "engine/lifecycle/dependencies.h"
+#include "manifests/names.h"
 #include "storage/records.h"
 
 namespace berth::api {
 
 using namespace engine;
-using manifests::Json;
 
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) { throw Error(Error::Code::Invalid, message); }
+constexpr std::size_t most_array_tasks = 1'000'000;
 
-const ClusterQueue* queue_of(const Job& job, const Objects& objects) {
-  const LocalQueue* local = lookup(objects.local_queues, ScopedName{job.name.space, job.queue});
-  if (local) return lookup(objects.cluster_queues, local->cluster_queue);
-  std::vector<std::string> names;
-  for (const auto& [name, queue] : objects.local_queues) {
-    if (name.space == job.name.space && names.size() < 20) names.push_back(name.name);
-  }
-  throw Error(Error::Code::NotFound, cat("--queue: namespace ", job.name.space, " has no LocalQueue ", job.queue,
-                                         names.empty() ? "" : cat("; it has ", join(names, ", "))));
-}
-
-/// The levels of the topologies that the queue's flavors use.
-std::vector<std::string> levels_of(const ClusterQueue* queue, const Objects& objects) {
-  std::vector<std::string> keys;
-  for (const std::string& name : queue ? queue->flavor_names() : std::vector<std::string>()) {
-    const ResourceFlavor* flavor = lookup(objects.flavors, name);
-    const Topology* topology = flavor ? lookup(objects.topologies, flavor->topology) : nullptr;
-    if (!topology) continue;
-    std::ranges::copy_if(topology->levels, std::back_inserter(keys),
-                         [&](const auto& key) { return !contains(keys, key); });
-  }
-  return keys;
-}
-
-std::string resolve_level(std::string_view flag, const std::string& given, const std::vector<std::string>& keys) {
-  if (contains(keys, given)) return given;
-  std::vector<std::string> matches;
-  std::ranges::copy_if(keys, std::back_inserter(matches), [&](const std::string& key) {
-    return key.ends_with(given) || (given == "host" && key == hostname_label);
-  });
-  if (matches.size() == 1) return matches.front();
-  if (keys.empty()) refuse(cat(flag, ": no flavor of this queue has a topology"));
-  refuse(cat(flag, ": level ", given, matches.empty() ? " is none of " : " could be any of ",
-             join(matches.empty() ? keys : matches, ", ")));
-}
-
-Json topology_request(const Job& job, const std::vector<std::string>& keys) {
-  Json request;
-  if (!job.required_level.empty()) request["required"] = resolve_level("--require", job.required_level, keys);
-  if (!job.preferred_level.empty()) request["preferred"] = resolve_level("--prefer", job.preferred_level, keys);
-  int outer = job.pods;
-  for (const auto& [level, size] : job.slices) {
-    if (size < 1 || outer % size != 0)
-      refuse(cat("--slice: ", level, "=", size, " does not divide ", counted(outer, "pod")));
-    request["podsetSliceRequiredTopologyConstraints"].push_back(
-        {{"topology", resolve_level("--slice", level, keys)}, {"size", size}});
-    outer = size;
-  }
-  return request;
-}
-
-Json pod_set(const Job& job, const std::vector<std::string>& levels) {
-  Json container{{"name", "main"},
-                 {"command", job.command},
-                 {"workingDir", job.directory},
-                 {"resources", {{"requests", job.resources}}}};
-  for (const auto& [name, value] : job.environment) container["env"].push_back({{"name", name}, {"value", value}});
-  const Json spec{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", job.grace_seconds}};
-  return {{"count", job.pods}, {"template", {{"spec", spec}}}, {"topologyRequest", topology_request(job, levels)}};
-}
-
-Json annotations(const Job& job, const ClusterQueue* queue) {
-  Json policy{{"origin", name_of(Origin::Command)}, {"environment", job.base_environment}};
-  if (!job.environment_file.empty()) policy["envFile"] = job.environment_file;
-  Json all{{manifests::run_policy_key, policy.dump()}};
-  for (const std::string& flavor : job.flavors) {
-    if (!queue || contains(queue->flavor_names(), flavor)) continue;
-    refuse(cat("--flavor: ", flavor, " is none of this queue's flavors: ", join(queue->flavor_names(), ", ")));
-  }
-  if (!job.flavors.empty()) all[manifests::allowed_flavors_key] = join(job.flavors, ",");
-  return all;
+bool is_taken(Core& core, const ScopedName& name) {
+  return storage::find_workload(core.sql(), name) || !storage::array_tasks(core.sql(), name).empty();
 }
 
 /// The program's name and a number, as in "train-17".
 std::string made_up_name(Core& core, const Job& job) {
   std::string stem;
-  for (const char letter : std::filesystem::path(job.command.front()).stem().string().substr(0, 40)) {
+  const std::string given =
+      job.name_stem.empty() ? std::filesystem::path(job.command.front()).stem().string() : job.name_stem;
+  for (const char letter : lowercase(given.substr(0, 40))) {
     const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0;
-    if (plain) stem += static_cast<char>(std::tolower(letter));
+    if (plain) stem += letter;
     if (!plain && !stem.empty() && stem.back() != '-') stem += '-';
   }
   if (!stem.ends_with('-')) stem += stem.empty() ? "job-" : "-";
   auto number = static_cast<std::int64_t>(core.next_workload_id());
-  while (storage::find_workload(core.sql(), {job.name.space, cat(stem, number)})) ++number;
+  while (is_taken(core, {job.name.space, cat(stem, number)})) ++number;
   return cat(stem, number);
 }
 
-std::string manifest_of(Core& core, const Job& job) {
-  const Objects& objects = core.state().objects();
-  const ClusterQueue* queue = queue_of(job, objects);
-  Json spec{{"queueName", job.queue}, {"podSets", Json::array({pod_set(job, levels_of(queue, objects))})}};
-  if (job.time_limit_seconds) spec["maximumExecutionTimeSeconds"] = *job.time_limit_seconds;
-  try {
-    const Json metadata{{"name", job.name.name.empty() ? made_up_name(core, job) : job.name.name},
-                        {"annotations", annotations(job, queue)}};
-    return Json{{"apiVersion", manifests::kueue_version}, {"kind", "Workload"}, {"metadata", metadata}, {"spec", spec}}
-        .dump();
-  } catch (const Json::type_error&) {
-    refuse("the command, its directory and its environment must be UTF-8 text");
+/// Keeps the dependencies whose targets have not finished, and ends the workload if one can never be met.
+void add_dependency(Core& core, const Job& job, const Job::After& after, WorkloadStatus& status) {
+  const ScopedName name{job.name.space, after.name};
+  if (!is_taken(core, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
+  Dependency dependency{.on = static_cast<Dependency::On>(after.on), .name = after.name};
+  for (const WorkloadId id : existing_workloads(core, {name.name, name.space})) {
+    const Workload* live = lookup(core.state().site().workloads, id);
+    if (live) dependency.uid = live->name == name ? live->uid : live->spec.definition->run.array.value().uid;
+    dependency.failed =
+        dependency.failed || (!live && storage::workload_record(core.sql(), id).record.state != "Succeeded");
   }
+  const bool decided = dependency.uid.empty() || (dependency.failed && dependency.on == Dependency::On::Success);
+  if (!decided) status.dependencies.push_back(dependency);
+  if (decided && !is_met(dependency)) status.ending = never_met(dependency);
+}
+
+std::vector<std::string> workload_names(Core& core, const Job& job) {
+  if (job.array.size() > most_array_tasks)
+    throw Error(Error::Code::Invalid, cat("--array: at most ", most_array_tasks, " tasks are allowed"));
+  std::vector<std::string> names;
+  for (const int index : std::set(job.array.begin(), job.array.end())) names.push_back(cat(job.name.name, "-", index));
+  if (!names.empty() && (std::ranges::min(job.array) < 0 || !manifests::subdomain.accepts(names.back()))) {
+    throw Error(Error::Code::Invalid, "--array: an index is negative, or makes the name too long");
+  }
+  names.push_back(job.name.name);
+  for (const std::string& name : names) {
+    if (!is_taken(core, {job.name.space, name})) continue;
+    throw Error(Error::Code::Conflict, cat("--name: workload ", job.name.space, "/", name,
+                                           " exists already; delete it, or choose another name"));
+  }
+  if (!job.array.empty()) names.pop_back();
+  return names;
+}
+
+/// A user who is going to wait is refused; any other is warned.
+void object_to(const Job& job, const std::string& objection, Applied& result) {
+  if (job.attended) throw Error(Error::Code::Conflict, objection);
+  result.warnings.push_back(objection);
 }
 
 }  // namespace
 
-Submitted submit(Core& core, const Job& job) {
-  if (job.command.empty() || job.command.front().empty()) refuse("the job has no command");
-  if (core.state().objects().cluster_queues.empty()) create_site_of_one(core, job.name.space);
+Submitted submit(Core& core, Job job) {
+  if (job.command.empty() || job.command.front().empty()) throw Error(Error::Code::Invalid, "the job has no command");
+  State& state = core.state();
+  if (state.objects().cluster_queues.empty()) create_site_of_one(core, job.name.space);
   Applied result;
   if (!core.store().lock().serving() && !is_site_of_one(core)) {
-    if (job.attended)
-      throw Error(Error::Code::Conflict, "no server is running for this site; start one with `berth serve`");
-    result.warnings.emplace_back("no server is running for this site, so the job waits for `berth serve`");
+    object_to(job, "no server is running for this site; nothing starts without `berth serve`", result);
   }
+  if (job.name.name.empty()) job.name.name = made_up_name(core, job);
 
-  const std::vector<File> files{{"", manifest_of(core, job)}};
+  const std::vector<File> files{{"", job_manifest(job, job.array.empty() ? "" : core.new_uid(), state.objects())}};
   auto input = manifests::read_manifests(files, manifests::Purpose::Apply, job.name.space);
   manifests::Manifest& manifest = input.items.front();
-  if (storage::find_workload(core.sql(), manifest.key.name)) {
-    throw Error(Error::Code::Conflict,
-                cat("--name: ", manifest.key.text(), " exists already; delete it, or choose another name"));
+  if (!job.priority.empty()) set_priority(manifest.workload->workload.spec, job.priority, state.objects());
+  manifest.workload->gives_priority = !job.priority.empty();
+  Workload model = new_workload(core, manifest, result);
+  for (const Job::After& after : job.after) add_dependency(core, job, after, model.status);
+  model.status.throttled = !job.array.empty() && job.array_limit.has_value();
+
+  const auto names = workload_names(core, job);
+  const auto uids = core.new_uids(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Workload workload = model;
+    workload.id = WorkloadId{static_cast<std::int64_t>(model.id) + static_cast<std::int64_t>(i)};
+    workload.name.name = names[i];
+    workload.uid = uids[i];
+    const Workload& added = engine::submit(state, std::move(workload));
+    if (const auto obstacle = i == 0 ? why_it_never_fits(state, added) : std::nullopt) {
+      object_to(job, cat(job.name.name, " can never fit this site as it is: ", *obstacle), result);
+    }
   }
-  if (!job.priority.empty()) {
-    set_priority(manifest.workload->workload.spec, job.priority, core.state().objects());
-    manifest.workload->gives_priority = true;
-  }
-  const WorkloadId id = create_workload(core, manifest, false, result).id;
   core.flush();
-  return {storage::workload_record(core.sql(), id).record, std::move(result.warnings)};
+  return {job.name, storage::workload_record(core.sql(), model.id).record, std::move(result.warnings)};
 }
 
 }  // namespace berth::api

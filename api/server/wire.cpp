@@ -59,6 +59,7 @@ const ByName<Route>& routes() {
                                  {"pods", route(&Client::pods, false)},
                                  {"events", route(&Client::events, false)},
                                  {"top", route(&Client::top, false)},
+                                 {"usage", route(&Client::usage, false)},
                                  {"why", route(&Client::why, false)},
                                  {"pods-folder", route(&Client::pods_folder, false)}};
   return all;
@@ -84,6 +85,7 @@ class RemoteClient final : public Client {
   std::vector<PodRecord> pods(const std::string& workload_uid) override { return call("pods", workload_uid); }
   std::vector<EventRecord> events(const EventQuery& query) override { return call("events", query); }
   Top top() override { return call("top", nullptr); }
+  std::vector<UsageRecord> usage(const UsageQuery& query) override { return call("usage", query); }
   Explanation why(const Name& workload) override { return call("why", workload); }
   std::string pods_folder() override { return call("pods-folder", nullptr); }
 

@@ -31,6 +31,7 @@ namespace berth {
     value = static_cast<Enum>(found - names.begin());                                                        \
   }
 BERTH_JSON_ENUM(Control::Action, "Cancel", "Hold", "Release", "SetPriority")
+BERTH_JSON_ENUM(Job::After::On, "Success", "Any", "Failure")
 BERTH_JSON_ENUM(NodeControl::Action, "Cordon", "Drain", "Uncordon")
 BERTH_JSON_ENUM(Report::Event, "Started", "Stopped", "Succeeded", "Failed")
 BERTH_JSON_ENUM(CheckAnswer::Verdict, "Pending", "Ready", "Retry", "Rejected")
@@ -39,7 +40,7 @@ BERTH_JSON_ENUM(CheckAnswer::Verdict, "Pending", "Ready", "Retry", "Rejected")
 #define BERTH_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 BERTH_JSON(Name, name, space)
 BERTH_JSON(WorkloadRecord, name, uid, submitted_by, local_queue, cluster_queue, priority, state, reason, message,
-           created_at, admitted_at, finished_at, exit_code, evictions, attempts, pod_runs)
+           created_at, admitted_at, finished_at, exit_code, evictions, attempts, pod_runs, array)
 BERTH_JSON(PodId, workload_uid, attempt, pod_set, rank, try_number)
 BERTH_JSON(PodRecord, id, workload, node, domain, devices, state, exit_code, started_at, ended_at)
 BERTH_JSON(EventRecord, seq, at, actor, kind, name, uid, action, reason, detail)
@@ -49,9 +50,11 @@ BERTH_JSON(Delete, files, space, kind, names)
 BERTH_JSON(Applied::Change, kind, name, action)
 BERTH_JSON(Applied, changes, warnings)
 BERTH_JSON(Job::Slice, level, size)
+BERTH_JSON(Job::After, name, on)
 BERTH_JSON(Job, name, queue, command, directory, base_environment, environment_file, environment, pods, resources,
-           flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices, attended)
-BERTH_JSON(Submitted, workload, warnings)
+           flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices, name_stem,
+           script, retries, after, array, array_limit, output_file, error_file, attended)
+BERTH_JSON(Submitted, name, workload, warnings)
 BERTH_JSON(Control, action, workloads, priority)
 BERTH_JSON(Report, workload, event, exit_code)
 BERTH_JSON(CheckAnswer, workload, check, verdict, option, message, requeue_after_seconds)
@@ -61,6 +64,8 @@ BERTH_JSON(CycleReport, rounds, reserved, evicted, repaired, bound, settled, nex
            commit_ms)
 BERTH_JSON(Query, kind, name, space, selector)
 BERTH_JSON(EventQuery, kind, name, space, most)
+BERTH_JSON(UsageQuery, by_user, since, until)
+BERTH_JSON(UsageRecord, name, workloads, core_hours, gpu_hours)
 BERTH_JSON(Use, resource, used, capacity, free)
 BERTH_JSON(Top::Queue, name, cohort, pending, admitted, uses)
 BERTH_JSON(Top::Domain, flavor, level, path, uses)

@@ -1,5 +1,6 @@
 #include "engine/lifecycle/pods.h"
 
+#include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
 
 namespace berth::engine {
@@ -9,22 +10,11 @@ const Pod* first_in(const Workload& workload, PodState state) {
   return find_by(workload.status.pods, &Pod::state, state);
 }
 
-std::string describe(const Workload& workload, const Pod& pod) {
-  const bool several_sets = workload.pod_sets().size() > 1;
-  return cat("pod ", pod.rank, several_sets ? cat(" of ", workload.pod_sets()[pod.pod_set].name) : "");
-}
-
 std::size_t pod_count(const Workload& workload) {
   std::size_t count = 0;
   for (const PodSetAssignment& pod_set : workload.status.admission->pod_sets)
     count += static_cast<std::size_t>(pod_set.count);
   return count;
-}
-
-bool all_succeeded(const Workload& workload) {
-  const auto& pods = workload.status.pods;
-  return pods.size() == pod_count(workload) && (workload.status.runner == Runner::Executor) &&
-         std::ranges::all_of(pods, [](const Pod& pod) { return pod.state == PodState::Succeeded; });
 }
 
 bool metadata_agrees(const Workload& workload, const PodSet& pod_set) {
@@ -60,7 +50,7 @@ void stop_pod(State& state, const Workload& workload, std::size_t index) {
   const bool with_executor = workload.status.runner == Runner::Executor && pod.state != PodState::Bound;
   pod.state = with_executor ? PodState::Stopping : PodState::Stopped;
   if (!with_executor) pod.ended_at = state.now();
-  state.put_pod(workload, index, std::move(pod));
+  state.put_pod(workload, std::move(pod));
 }
 
 bool stop_pods(State& state, const Workload& workload) {
@@ -71,7 +61,7 @@ bool stop_pods(State& state, const Workload& workload) {
     changed = true;
     if (workload.status.runner == Runner::Outside && pod.state == PodState::Running) {
       pod.state = PodState::Stopping;
-      state.put_pod(workload, i, std::move(pod));
+      state.put_pod(workload, std::move(pod));
     } else {
       stop_pod(state, workload, i);
     }
@@ -79,34 +69,36 @@ bool stop_pods(State& state, const Workload& workload) {
   return changed;
 }
 
-bool judge_pods(State& state, const Workload& workload) {
-  if (workload.status.ending) return false;
-  if (const Pod* failed = first_in(workload, PodState::Failed)) {
-    state.edit(workload, [&](Workload& edited) {
-      conclude(state, edited, WorkloadState::Failed,
-               cat(describe(workload, *failed), " exited with ", failed->exit_code.value_or(1)));
-    });
-  } else if (all_succeeded(workload)) {
-    state.edit(workload, [&](Workload& edited) {
-      edited.status.exit_code = 0;
-      conclude(state, edited, WorkloadState::Succeeded, "");
-    });
-  } else if (const Pod* lost = first_in(workload, PodState::Lost); lost && !workload.leaving()) {
-    state.edit(workload, [&](Workload& edited) {
-      evict(state, edited, {eviction::pods_lost, cat(describe(workload, *lost), " vanished without an exit status")});
-    });
-  } else {
-    return false;
-  }
+std::string pod_label(const Workload& workload, const Pod& pod) {
+  return cat("pod ", pod.rank,
+             workload.pod_sets().size() > 1 ? cat(" of ", workload.pod_sets()[pod.pod_set].name) : "");
+}
+
+bool judge_losses(State& state, const Workload& workload) {
+  // A job that brings its machine down each time must not be run for ever.
+  constexpr int most_losses = 5;
+  const Pod* lost = first_in(workload, PodState::Lost);
+  if (!lost || workload.leaving()) return false;
+  const EvictionCount* earlier = find_by(workload.status.evictions, &EvictionCount::reason, eviction::pods_lost);
+  const std::string message = cat(pod_label(workload, *lost), " vanished without an exit status");
+  state.edit(workload, [&](Workload& edited) {
+    if (!earlier || earlier->count < most_losses) return evict(state, edited, {eviction::pods_lost, message});
+    conclude(state, edited,
+             {std::string(eviction::pods_lost), cat(message, ", as in ", most_losses, " earlier attempts")});
+  });
   return true;
 }
 
 bool track_readiness(State& state, const Workload& workload) {
   const auto& pods = workload.status.pods;
-  const bool ready = std::ranges::all_of(
-      pods, [](const Pod& pod) { return pod.state == PodState::Running || pod.state == PodState::Succeeded; });
   const Condition* known = workload.status.conditions.find(condition::pods_ready);
-  if (pods.empty() || ready == (known && known->status == Truth::True)) return false;
+  const bool was_ready = known && known->status == Truth::True;
+  // The next task or a retry is part of running; only a displaced pod has to recover.
+  const bool ready = std::ranges::none_of(pods, [&](const Pod& pod) {
+    return pod.state == PodState::Stopping || pod.state == PodState::Stopped ||
+           (!was_ready && pod.state < PodState::Running);
+  });
+  if (pods.empty() || ready == was_ready) return false;
   const bool recovered = known && known->reason == "WaitForRecovery";
   state.edit(workload, [&](Workload& edited) {
     if (!ready) return edited.status.conditions.set_false(condition::pods_ready, "WaitForRecovery", state.now());
@@ -131,16 +123,20 @@ bool check_launch(State& state, const Workload& workload) {
   return false;
 }
 
-bool needs_binding(const Workload& workload) {
+bool needs_binding(const Workload& workload, Timer& timer) {
   const WorkloadStatus& status = workload.status;
   if (!workload.admitted() || workload.leaving() || !status.unhealthy_nodes.empty()) return false;
-  if (!status.pods.empty()) return first_in(workload, PodState::Stopped) != nullptr;
-  return status.runner == Runner::Nobody && pod_count(workload) > 0;
+  if (status.runner == Runner::Outside && status.pods.empty()) return false;
+  bool lacks_pods = false;
+  for (std::size_t i = 0; i < workload.pod_sets().size(); ++i)
+    lacks_pods = !pods_to_start(workload, i, timer).empty() || lacks_pods;
+  return lacks_pods;
 }
 
 bool can_launch(const Workload& workload) {
   if (!workload.admitted() || workload.leaving() || workload.status.runner == Runner::Outside) return false;
-  return first_in(workload, PodState::Bound) != nullptr || pod_count(workload) == 0;
+  return first_in(workload, PodState::Bound) != nullptr ||
+         (pod_count(workload) == 0 && workload.status.runner == Runner::Nobody);
 }
 
 }  // namespace berth::engine

@@ -15,11 +15,14 @@ void stop_pod(State& state, const Workload& workload, std::size_t index);
 
 /// Each returns whether it changed anything.
 bool stop_pods(State& state, const Workload& workload);
-bool judge_pods(State& state, const Workload& workload);
+bool judge_losses(State& state, const Workload& workload);
 bool track_readiness(State& state, const Workload& workload);
 bool check_launch(State& state, const Workload& workload);
 
-bool needs_binding(const Workload& workload);
+/// As in "pod 2 of workers".
+std::string pod_label(const Workload& workload, const Pod& pod);
+
+bool needs_binding(const Workload& workload, Timer& timer);
 
 /// Whether it has pods that an executor could be told to start.
 bool can_launch(const Workload& workload);

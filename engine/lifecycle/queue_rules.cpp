@@ -55,6 +55,11 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
                                           workload.name.space)};
   }
   if (seen.demand->exceeds_limits) return Hindrance{"Misconfigured", "a container requests more than its own limit"};
+  if (const auto& awaited = workload.status.dependencies; !awaited.empty()) {
+    return Hindrance{"WaitingForDependency", cat("it waits for ", awaited.front().name, " to finish")};
+  }
+  if (workload.status.throttled)
+    return Hindrance{"WaitingForArrayLimit", "as many tasks of its array as may are under way"};
   if (workload.spec.definition->gated) {
     return Hindrance{"AdmissionGated", "it has the annotation kueue.x-k8s.io/admission-gated-by"};
   }
@@ -62,7 +67,9 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
 }
 
 bool is_hindrance(std::string_view reason) {
-  return contains(std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated"}, reason);
+  return contains(std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated", "WaitingForDependency",
+                             "WaitingForArrayLimit"},
+                  reason);
 }
 
 }  // namespace berth::engine

@@ -2,9 +2,11 @@
 
 #include "engine/lifecycle/checks.h"
 #include "engine/lifecycle/deadlines.h"
+#include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/node_health.h"
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/queue_rules.h"
+#include "engine/lifecycle/tasks.h"
 #include "engine/options/options.h"
 
 namespace berth::engine {
@@ -18,7 +20,7 @@ class Stepper {
 
   bool step() {
     if (workload_.finished()) return false;
-    if (workload_.holds_quota() && judge_pods(state_, workload_)) return true;
+    if (judge_tasks(state_, workload_, timer_) || judge_losses(state_, workload_)) return true;
     if (status_.ending || workload_.leaving()) return leave();
     if (!workload_.holds_quota()) return wait();
     if (!workload_.spec.active) return edit([this](Workload& edited) { deactivate(state_, edited); });
@@ -121,21 +123,22 @@ void settle(State& state, const Workload& workload) {
 
   Agenda& agenda = state.agenda();
   if (!agenda.changed.empty() && agenda.changed.back() == workload.id) agenda.changed.pop_back();
+  const bool unbound = needs_binding(workload, timer);
   agenda.deadlines.set(workload.id, timer.next());
-  agenda.unbound.set(workload.id, needs_binding(workload)
-                                      ? std::optional(workload.status.conditions.find(condition::admitted)->since)
-                                      : std::nullopt);
+  agenda.unbound.set(
+      workload.id, unbound ? std::optional(workload.status.conditions.find(condition::admitted)->since) : std::nullopt);
   if (can_launch(workload)) {
     agenda.unlaunched.insert(workload.id);
   } else {
     agenda.unlaunched.erase(workload.id);
   }
+  if (workload.finished()) notify_dependants(state, workload);
 }
 
 void settle_due(State& state) {
   Agenda& agenda = state.agenda();
   std::ranges::copy(agenda.deadlines.up_to(state.now()), std::back_inserter(agenda.changed));
-  while (!agenda.changed.empty()) {
+  for (open_arrays(state); !agenda.changed.empty(); open_arrays(state)) {
     auto due = std::exchange(agenda.changed, {});
     std::ranges::sort(due);
     due.erase(std::unique(due.begin(), due.end()), due.end());

@@ -114,6 +114,7 @@ void release(State& state, Workload& workload) {
   }
   state.record(workload, "Released", reason, describe(*status.admission));
   forget_run(status, now);
+  if (!workload.spec.definition->run.keeps_progress()) status.progress.clear();
   if (complete_migration(state, workload)) return;
 
   unreserve(workload, now);
@@ -159,6 +160,15 @@ void finish(State& state, Workload& workload) {
   status.runner = Runner::Nobody;
   status.pods.clear();
   status.penalty.clear();
+  status.progress.clear();
+  status.dependencies.clear();
+  status.throttled = false;
+  status.preemptions = 0;
+  // A pod that failed and was tried again does not give the status of a job that was stopped later.
+  if (std::exchange(status.last_failure, std::nullopt) && workload.state() != WorkloadState::Failed &&
+      status.exit_code != 0) {
+    status.exit_code.reset();
+  }
   status.unhealthy_nodes.clear();
   status.conditions.erase(condition::pods_bound);
   close_options(workload, "WorkloadFinished");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/model/quantity.h"
+#include "engine/model/run_policy.h"
 #include "engine/model/selectors.h"
 #include "engine/model/time.h"
 
@@ -70,16 +71,6 @@ struct PodSet {
 
   /// Equal for pod sets that no scheduling decision can tell apart, their count aside.
   std::uint64_t signature = 0;
-};
-
-/// What a workload was made from.
-enum class Origin : std::uint8_t { Workload, Command, Job, JobSet };
-constexpr auto names_of(Origin) { return named("Workload", "Command", "Job", "JobSet"); }
-
-struct RunPolicy {
-  Origin origin = Origin::Workload;
-  Labels base_environment;
-  std::string env_file;
 };
 
 /// The bulky part of a workload. It never changes, so workloads that are alike share one, in memory and in the file.

@@ -24,6 +24,16 @@ auto* find_by(auto& items, auto member, const auto& value) {
   return found == items.end() ? nullptr : std::addressof(*found);
 }
 
+/// Inserts the key if the sign is positive, and erases it otherwise.
+template <class Set>
+void include(Set& set, const typename Set::key_type& key, int sign) {
+  if (sign > 0) {
+    set.insert(key);
+  } else {
+    set.erase(key);
+  }
+}
+
 bool contains(const auto& items, const auto& value) {
   return std::find(std::begin(items), std::end(items), value) != std::end(items);
 }

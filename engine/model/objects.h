@@ -24,6 +24,8 @@ struct Node {
   Amounts allocatable;
   bool ready = false;
   bool unschedulable = false;
+  std::vector<std::string> devices;  ///< The ids of its GPUs. Empty means 0, 1, 2 and so on.
+  std::string cpuset;                ///< The cores that its pods are kept to, as in "0-7,16-23".
 
   [[nodiscard]] bool usable() const { return ready && !unschedulable; }
 };

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/model/enum_names.h"
 #include "engine/model/time.h"
@@ -34,6 +35,8 @@ struct Pod {
   std::optional<int> exit_code;
   std::optional<Time> started_at;
   std::optional<Time> ended_at;
+  int task = 0;  ///< In a gang, its rank.
+  std::vector<std::string> devices;
 
   [[nodiscard]] bool takes_room() const { return state <= PodState::Stopping; }
   [[nodiscard]] bool live() const { return state <= PodState::Running; }

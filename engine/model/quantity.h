@@ -60,6 +60,7 @@ using Amounts = ByName<Amount>;
 
 inline constexpr std::string_view cpu_resource = "cpu";
 inline constexpr std::string_view pods_resource = "pods";
+inline constexpr std::string_view gpu_resource = "nvidia.com/gpu";
 
 inline std::string format_amount(std::string_view resource, Amount amount) {
   return Quantity::of(resource, amount).text();

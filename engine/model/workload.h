@@ -8,6 +8,7 @@
 #include "engine/model/admission.h"
 #include "engine/model/conditions.h"
 #include "engine/model/definition.h"
+#include "engine/model/index_set.h"
 #include "engine/model/pod.h"
 
 namespace berth::engine {
@@ -108,6 +109,24 @@ struct Ending {
   std::string message;
 };
 
+/// How far the tasks of one pod set have come.
+struct TaskProgress {
+  IndexSet closed;  ///< Those that succeeded, and those given up.
+  IndexSet given_up;
+  std::map<int, int> failures;  ///< By task.
+};
+
+/// A workload or an array that has to finish first.
+struct Dependency {
+  enum class On : std::uint8_t { Success, Any, Failure };
+
+  On on = On::Success;
+  std::string uid;
+  std::string name;
+  bool failed = false;  ///< It has, or one of its tasks has.
+};
+constexpr auto names_of(Dependency::On) { return named("Success", "Any", "Failure"); }
+
 struct EvictionCount {
   std::string reason;
   std::string cause;
@@ -156,11 +175,17 @@ struct WorkloadStatus {
   std::vector<Pod> pods;  ///< The latest try of each pod of the present attempt, by pod set and rank.
   std::optional<Ending> ending;
   std::optional<int> exit_code;
+  std::vector<TaskProgress> progress;  ///< By pod set; empty until a pod has ended.
+  std::optional<Ending> last_failure;  ///< The pod failure that `exit_code` is from.
+  int restarts = 0;
+  std::vector<Dependency> dependencies;  ///< Those that are not met yet.
+  bool throttled = false;                ///< It waits for a turn within its array.
 
   Parking parking = Parking::None;
   Bookmarks bookmarks;
   std::vector<ClaimedVictim> claim;  ///< Not empty while it has first call on the room that it made.
-  Resources penalty;                 ///< Counts as its LocalQueue's usage between reservation and admission.
+  int preemptions = 0;  ///< The turns in which it has evicted others, since anything in its tree last finished.
+  Resources penalty;    ///< Counts as its LocalQueue's usage between reservation and admission.
 };
 
 enum class WorkloadState : std::uint8_t {
@@ -199,6 +224,11 @@ struct Workload {
   /// Its place in `status.pods`, or the size of that if it is not there.
   [[nodiscard]] std::size_t pod_index(std::size_t pod_set, int rank) const;
 
+  /// The end of its name; empty if it is no task of an array.
+  [[nodiscard]] std::string array_index() const {
+    return spec.definition->run.array ? name.name.substr(name.name.rfind('-') + 1) : "";
+  }
+
   [[nodiscard]] bool finished() const { return status.conditions.if_true(condition::finished) != nullptr; }
   [[nodiscard]] bool evicted() const { return status.conditions.if_true(condition::evicted) != nullptr; }
   [[nodiscard]] bool holds_quota() const { return status.admission && !finished(); }
@@ -206,6 +236,11 @@ struct Workload {
 
   /// It holds quota only until its pods have stopped.
   [[nodiscard]] bool leaving() const { return holds_quota() && (evicted() || status.ending); }
+
+  /// Preemption policies can go round in a circle, as when a outranks b, c reclaims from a, and b is older than c.
+  /// One that keeps preempting while nothing gets done has to stop, so that evictions always come to an end.
+  [[nodiscard]] bool has_preempted_too_often() const { return status.preemptions >= 5; }
+
   [[nodiscard]] bool pods_ready() const;
   [[nodiscard]] bool may_have_processes() const;
 

@@ -36,6 +36,7 @@ struct ClusterQueueSnapshot : QuotaNode {
   WaitingLine waiting;
   std::set<WorkloadId> parked_until_woken;
   std::set<WorkloadId> bookmarked;
+  std::set<WorkloadId> preemptors;  ///< Those whose count of preemptions is not 0.
 
   std::set<WorkloadSnapshot*, VictimOrder> holders;
   std::vector<WorkloadSnapshot*> victim_order;  ///< A cache; see candidates_of().

@@ -3,32 +3,27 @@
 #include <map>
 
 #include "engine/lifecycle/pods.h"
+#include "engine/lifecycle/tasks.h"
 
 namespace berth::engine {
 namespace {
 
 /// The pods that a pod set lacks, each with the domain of its rank.
-std::vector<Pod> missing_pods(const Workload& workload, std::size_t pod_set) {
+std::vector<Pod> missing_pods(const Workload& workload, std::size_t pod_set, Time now) {
   const Admission& admission = *workload.status.admission;
   const auto& topology = admission.pod_sets[pod_set].topology;
   const auto key = [&](std::string_view path) {
     return topology && topology->host_level() ? leaf_of_path(path) : path;
   };
 
-  std::vector<Pod> missing;
+  Timer timer(now);
+  std::vector<Pod> missing = pods_to_start(workload, pod_set, timer);
+  if (!topology) return missing;
   std::map<std::string_view, int> staying;
   for (const Pod& pod : workload.status.pods) {
-    if (pod.pod_set != pod_set) continue;
-    if (pod.state != PodState::Stopped) {
+    if (pod.pod_set == pod_set && !std::ranges::binary_search(missing, pod.rank, {}, &Pod::rank))
       ++staying[key(pod.domain)];
-    } else {
-      missing.push_back({admission.attempt, pod_set, pod.rank, pod.try_number + 1});
-    }
   }
-  for (int rank = 0; workload.status.pods.empty() && rank < admission.pod_sets[pod_set].count; ++rank) {
-    missing.push_back({admission.attempt, pod_set, rank});
-  }
-  if (!topology) return missing;
 
   auto next = missing.begin();
   for (const auto& [path, count] : topology->domains) {
@@ -167,7 +162,15 @@ class Binder {
 
 void put_pods(State& state, const Workload& workload, std::vector<Pod> pods) {
   std::ranges::sort(pods, {}, [](const Pod& pod) { return std::pair(pod.pod_set, pod.rank); });
-  for (const Pod& pod : pods) state.put_pod(workload, workload.pod_index(pod.pod_set, pod.rank), pod);
+  Snapshot& snapshot = state.snapshot();
+  const ResourceId gpu = snapshot.resources().id(gpu_resource);
+  for (Pod& pod : pods) {
+    const Amount gpus = snapshot.of(workload.id).demand->pod_sets[pod.pod_set].pod->request[gpu];
+    if (const auto node = snapshot.fleet().node_named(pod.node)) {
+      pod.devices = snapshot.devices().pick(*node, *snapshot.fleet().nodes()[*node].node, gpus);
+    }
+    state.put_pod(workload, std::move(pod));
+  }
 }
 
 Condition bound_condition(Binder::Prospect prospect, Time now) {
@@ -188,7 +191,7 @@ std::int64_t bind_pods(State& state) {
     const Workload& workload = state.workload(id);
     std::vector<Pod> pods;
     for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
-      std::ranges::move(missing_pods(workload, i), std::back_inserter(pods));
+      std::ranges::move(missing_pods(workload, i, state.now()), std::back_inserter(pods));
     }
     const Binder::Prospect prospect = binder.find_nodes(workload, pods);
     if (prospect != Binder::Prospect::Now || workload.status.conditions.find(condition::pods_bound)) {
@@ -204,12 +207,14 @@ std::int64_t bind_pods(State& state) {
 void launch_pods(State& state) {
   for (const WorkloadId id : std::exchange(state.agenda().unlaunched, {})) {
     const Workload& workload = state.workload(id);
-    state.edit(workload, [](Workload& edited) { edited.status.runner = Runner::Executor; });
+    if (workload.status.runner == Runner::Nobody) {
+      state.edit(workload, [](Workload& edited) { edited.status.runner = Runner::Executor; });
+    }
     for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
       Pod pod = workload.status.pods[i];
       if (pod.state != PodState::Bound) continue;
       pod.state = PodState::Starting;
-      state.put_pod(workload, i, std::move(pod));
+      state.put_pod(workload, std::move(pod));
     }
   }
 }

@@ -5,17 +5,21 @@
 namespace berth {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, name, role, image, command, directory, environment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, programs, base_environment, environment_file, grace_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, programs, base_environment, environment_file, grace_seconds, script,
+                                   output_file, error_file, memory_limit_bytes, cpuset)
 
 namespace local {
 
-std::string encode(const Launch& launch) {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CgroupParents, memory, cpuset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, launch, cgroups, log_limit_bytes)
+
+std::string encode(const Orders& orders) {
   std::string bytes;
-  nlohmann::json::to_cbor(launch, bytes);
+  nlohmann::json::to_cbor(orders, bytes);
   return bytes;
 }
 
-Launch decode(const std::string& bytes) { return nlohmann::json::from_cbor(bytes); }
+Orders decode(const std::string& bytes) { return nlohmann::json::from_cbor(bytes); }
 
 }  // namespace local
 }  // namespace berth

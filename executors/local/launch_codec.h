@@ -2,10 +2,18 @@
 
 #include <berth/executor.h>
 
+#include "executors/local/cgroups.h"
+
 namespace berth::local {
 
-// What a supervisor needs of a launch, as the bytes that it is handed.
-std::string encode(const Launch& launch);
-Launch decode(const std::string& bytes);
+/// What a supervisor is handed.
+struct Orders {
+  Launch launch;
+  CgroupParents cgroups;
+  std::int64_t log_limit_bytes = 0;
+};
+
+std::string encode(const Orders& orders);
+Orders decode(const std::string& bytes);
 
 }  // namespace berth::local

@@ -8,9 +8,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <fstream>
+#include <iostream>
 #include <span>
 
 #include "executors/local/launch_codec.h"
@@ -64,11 +66,15 @@ pid_t spawn_detached(std::vector<std::string> command, int control, int launch) 
 
 }  // namespace
 
-LocalExecutor::LocalExecutor(std::filesystem::path pods_folder, std::vector<std::string> supervisor)
-    : pods_folder_(std::move(pods_folder)),
-      supervisor_(std::move(supervisor)),
+LocalExecutor::LocalExecutor(Options options)
+    : options_(std::move(options)),
+      cgroups_(find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "watch pods")) {
+  if (cgroups_.memory.empty())
+    std::cerr << "berth: warning: no writable memory cgroup, so memory limits are not enforced\n";
+  if (cgroups_.cpuset.empty())
+    std::cerr << "berth: warning: no writable cpuset cgroup, so a Node's cpuset is not enforced\n";
   // A supervisor may end just as it is told to stop.
   signal(SIGPIPE, SIG_IGN);
   epoll_event rung{.events = EPOLLIN, .data = {.ptr = nullptr}};
@@ -78,10 +84,15 @@ LocalExecutor::LocalExecutor(std::filesystem::path pods_folder, std::vector<std:
 void LocalExecutor::start(const Launch& pod) {
   if (adopt(pod.id)) return;
   if (pod.started_before) return report({pod.id, Kind::Lost, Clock::now()});
+  const auto has_image = [](const Program& program) { return !program.image.empty(); };
+  if (std::ranges::any_of(pod.programs, has_image) && !std::exchange(has_mentioned_images_, true)) {
+    std::cerr
+        << "berth: warning: the local executor runs each container's command on this machine; images are not used\n";
+  }
   try {
     spawn(pod);
   } catch (const Error& error) {
-    std::ofstream(PodFolder(pods_folder_, pod.id).errors(), std::ios::app) << "berth: " << error.what() << '\n';
+    std::ofstream(PodFolder(options_.pods_folder, pod.id).errors(), std::ios::app) << "berth: " << error.what() << '\n';
     report({pod.id, Kind::Lost, Clock::now()});
   }
 }
@@ -95,7 +106,7 @@ void LocalExecutor::stop(const PodId& pod) {
 
 bool LocalExecutor::adopt(const PodId& pod) {
   if (watched_.contains(pod)) return true;
-  const PodFolder folder(pods_folder_, pod);
+  const PodFolder folder(options_.pods_folder, pod);
   Descriptor control = open_control(folder);
   if (!control && !folder.was_started()) return false;
   report({pod, Kind::Started, folder.started_at().value_or(Clock::now())});
@@ -108,7 +119,7 @@ bool LocalExecutor::adopt(const PodId& pod) {
 }
 
 void LocalExecutor::spawn(const Launch& pod) {
-  const PodFolder folder(pods_folder_, pod.id);
+  const PodFolder folder(options_.pods_folder, pod.id);
   const std::string what = "prepare " + folder.path().string();
   std::error_code shows_below;
   std::filesystem::create_directories(folder.path(), shows_below);
@@ -117,11 +128,11 @@ void LocalExecutor::spawn(const Launch& pod) {
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
   const Descriptor reader = moved_up(Descriptor(open(folder.control().c_str(), O_RDWR | O_CLOEXEC)), what);
   const Descriptor launch = moved_up(Descriptor(memfd_create("launch", MFD_CLOEXEC)), what);
-  const std::string bytes = encode(pod);
+  const std::string bytes = encode({pod, cgroups_, options_.log_limit_bytes});
   checked(pwrite(launch.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 
-  std::vector<std::string> command = supervisor_;
+  std::vector<std::string> command = options_.supervisor;
   command.push_back(folder.path());
   const auto now = Clock::now();
   watch(pod.id, std::move(control), spawn_detached(std::move(command), reader.get(), launch.get()));
@@ -136,8 +147,8 @@ void LocalExecutor::watch(const PodId& pod, Descriptor control, pid_t supervisor
 }
 
 void LocalExecutor::report_end(const PodId& pod) {
-  const PodFolder folder(pods_folder_, pod);
-  if (const auto exit = folder.exit()) return report({pod, Kind::Exited, exit->at, exit->code});
+  const PodFolder folder(options_.pods_folder, pod);
+  if (const auto exit = folder.exit()) return report({pod, Kind::Exited, exit->at, exit->code, exit->out_of_memory});
   kill_strays(folder.path());
   report({pod, Kind::Lost, Clock::now()});
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "executors/local/cgroups.h"
 #include "executors/local/pod_folder.h"
 
 namespace berth::local {
@@ -11,8 +12,15 @@ namespace berth::local {
 /// Runs each pod on this machine, under a supervisor process that outlives the server.
 class LocalExecutor final : public Executor {
  public:
-  /// `supervisor` is a command that calls supervise() with one more argument, the pod's folder.
-  LocalExecutor(std::filesystem::path pods_folder, std::vector<std::string> supervisor);
+  struct Options {
+    std::filesystem::path pods_folder;
+    std::vector<std::string>
+        supervisor;  ///< A command that calls supervise() with one more argument, the pod's folder.
+    std::int64_t log_limit_bytes = 0;
+  };
+
+  /// Says on stderr which limits it cannot enforce.
+  explicit LocalExecutor(Options options);
 
   [[nodiscard]] std::string name() const override { return "local"; }
   void start(const Launch& pod) override;
@@ -33,8 +41,9 @@ class LocalExecutor final : public Executor {
   void report_end(const PodId& pod);
   void report(PodEvent event);
 
-  std::filesystem::path pods_folder_;
-  std::vector<std::string> supervisor_;
+  Options options_;
+  CgroupParents cgroups_;
+  bool has_mentioned_images_ = false;
   Descriptor watcher_;
   Descriptor bell_;
   std::map<PodId, Watched> watched_;

@@ -6,9 +6,16 @@
 
 namespace berth::local {
 
+namespace {
+
+Descriptor open_for_appending(const std::string& path) {
+  return Descriptor(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), "write " + path));
+}
+
+}  // namespace
+
 LogFile::LogFile(const std::filesystem::path& path, std::int64_t limit_bytes)
-    : file_(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), "write " + path.string())),
-      limit_bytes_(limit_bytes) {
+    : file_(open_for_appending(path)), limit_bytes_(limit_bytes) {
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
   reading_end_ = Descriptor(ends[0]);
@@ -16,24 +23,29 @@ LogFile::LogFile(const std::filesystem::path& path, std::int64_t limit_bytes)
   fcntl(reading_end(), F_SETFL, O_NONBLOCK);
 }
 
+void LogFile::copy_to(const std::string& path) {
+  if (!path.empty()) users_file_ = open_for_appending(path);
+}
+
 bool LogFile::copy() {
   std::array<char, 32768> block;
   const ssize_t count = read(reading_end(), block.data(), block.size());
   if (count <= 0) return false;
+  if (users_file_) append(users_file_, {block.data(), static_cast<std::size_t>(count)});
   const std::int64_t room = limit_bytes_ - std::exchange(seen_bytes_, seen_bytes_ + count);
-  if (room > 0) append({block.data(), static_cast<std::size_t>(std::min(room, count))});
+  if (room > 0) append(file_, {block.data(), static_cast<std::size_t>(std::min(room, count))});
   if (room >= 0 && room < count) {
-    append("\n");
+    append(file_, "\n");
     say("this log has reached its limit of " + std::to_string(limit_bytes_) + " bytes; the rest is dropped");
   }
   return true;
 }
 
-void LogFile::say(const std::string& message) { append("berth: " + message + "\n"); }
+void LogFile::say(const std::string& message) { append(file_, "berth: " + message + "\n"); }
 
-void LogFile::append(std::string_view bytes) {
+void LogFile::append(const Descriptor& file, std::string_view bytes) {
   // A full disk costs output, and must not cost the job.
-  for (ssize_t count = 0; !bytes.empty() && (count = write(file_.get(), bytes.data(), bytes.size())) > 0;) {
+  for (ssize_t count = 0; !bytes.empty() && (count = write(file.get(), bytes.data(), bytes.size())) > 0;) {
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
 }

@@ -15,6 +15,9 @@ class LogFile {
   [[nodiscard]] int writing_end() const { return writing_end_.get(); }
   [[nodiscard]] int reading_end() const { return reading_end_.get(); }
 
+  /// From now on, also appends everything to this file, without a limit.
+  void copy_to(const std::string& path);
+
   /// Copies what is in the pipe. Returns whether there was anything.
   bool copy();
 
@@ -22,9 +25,10 @@ class LogFile {
   void say(const std::string& message);
 
  private:
-  void append(std::string_view bytes);
+  static void append(const Descriptor& file, std::string_view bytes);
 
   Descriptor file_;
+  Descriptor users_file_;
   Descriptor reading_end_;
   Descriptor writing_end_;
   std::int64_t limit_bytes_;

@@ -33,8 +33,16 @@ PodFolder::PodFolder(const std::filesystem::path& pods_folder, const PodId& pod)
 
 bool PodFolder::mark_started() const { return write_once(path_ / "started", now_text() + "\n"); }
 
-void PodFolder::record_exit(int code) const {
-  write_once(path_ / "exit", now_text() + " " + std::to_string(code) + "\n");
+void PodFolder::record_exit(int code, bool out_of_memory) const {
+  write_once(path_ / "exit", now_text() + " " + std::to_string(code) + (out_of_memory ? " 1\n" : " 0\n"));
+}
+
+std::string PodFolder::write_script(const std::string& text) const {
+  const std::string what = "write the script";
+  const Descriptor file(checked(open((path_ / "script").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0755), what));
+  const ssize_t written = write(file.get(), text.data(), text.size());
+  checked(written == std::ssize(text) ? 0 : -1, what);
+  return path_ / "script";
 }
 
 bool PodFolder::was_started() const {
@@ -51,9 +59,10 @@ std::optional<PodFolder::Exit> PodFolder::exit() const {
   std::ifstream file(path_ / "exit");
   std::int64_t at = 0;
   int code = 0;
+  bool out_of_memory = false;
   // Without its line's end, the record was cut short by a power cut.
-  if (!(file >> at >> code) || file.get() != '\n') return std::nullopt;
-  return Exit{Time(microseconds(at)), code};
+  if (!(file >> at >> code >> out_of_memory) || file.get() != '\n') return std::nullopt;
+  return Exit{Time(microseconds(at)), code, out_of_memory};
 }
 
 }  // namespace berth::local

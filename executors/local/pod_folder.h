@@ -13,7 +13,7 @@ namespace berth::local {
 ///   control   A FIFO that the supervisor holds open, so it has a reader exactly as long as the supervisor lives.
 ///             That tells of a death without pids, which a reboot would reuse. A byte written to it means stop.
 ///   started   Created exclusively, and synced, before the first process starts. It holds the time.
-///   exit      Synced when the last process has gone. It holds the time and the status.
+///   exit      Synced when the last process has gone. It holds the time, the status, and whether memory ran out.
 ///   stdout, stderr
 class PodFolder {
  public:
@@ -22,6 +22,7 @@ class PodFolder {
   struct Exit {
     Time at;
     int code = 0;
+    bool out_of_memory = false;
   };
 
   explicit PodFolder(std::filesystem::path path) : path_(std::move(path)) {}
@@ -34,7 +35,10 @@ class PodFolder {
 
   /// Returns false if the pod has been started before.
   [[nodiscard]] bool mark_started() const;
-  void record_exit(int code) const;
+  void record_exit(int code, bool out_of_memory) const;
+
+  /// Returns its path.
+  [[nodiscard]] std::string write_script(const std::string& text) const;
 
   [[nodiscard]] bool was_started() const;
   [[nodiscard]] std::optional<Time> started_at() const;

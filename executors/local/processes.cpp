@@ -65,12 +65,16 @@ pid_t parent_of(pid_t process) {
 
 }  // namespace
 
-pid_t start_program(const Program& program, const Environment& environment, int output, int errors) {
+pid_t start_program(const Program& program, const Environment& environment, int output, int errors,
+                    const std::vector<std::string>& cgroup_entrances) {
   const pid_t child = checked(fork(), "start " + program.command.at(0));
   if (child > 0) return child;
   dup2(output, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
+  for (const std::string& entrance : cgroup_entrances) {
+    if (write(open(entrance.c_str(), O_WRONLY | O_CLOEXEC), "0", 1) < 0) give_up("cannot join " + entrance);
+  }
   become(program, environment);
 }
 

@@ -20,7 +20,6 @@ namespace {
 using Steady = std::chrono::steady_clock;
 using Role = Program::Role;
 
-constexpr std::int64_t log_limit_bytes = std::int64_t{256} << 20U;
 constexpr int cannot_start = 127;
 constexpr int terminated = 128 + SIGTERM;
 
@@ -39,20 +38,34 @@ Descriptor watch_children() {
 
 class Supervisor {
  public:
-  Supervisor(const PodFolder& folder, Launch launch)
+  Supervisor(const PodFolder& folder, Orders orders)
       : folder_(folder),
-        launch_(std::move(launch)),
-        output_(folder.output(), log_limit_bytes),
-        errors_(folder.errors(), log_limit_bytes) {}
+        launch_(std::move(orders.launch)),
+        cgroup_parents_(std::move(orders.cgroups)),
+        output_(folder.output(), orders.log_limit_bytes),
+        errors_(folder.errors(), orders.log_limit_bytes) {}
 
-  int run() {
+  void run() {
     start_next();
     while (reap()) wait();
     while (output_.copy() || errors_.copy()) continue;
-    return code_;
+    const bool out_of_memory = code_ != 0 && cgroups_ && cgroups_->ran_out_of_memory();
+    if (out_of_memory)
+      errors_.say("killed for exceeding its memory limit of " + std::to_string(launch_.memory_limit_bytes) + " bytes");
+    cgroups_.reset();
+    folder_.record_exit(code_, out_of_memory);
   }
 
  private:
+  void prepare() {
+    if (launch_.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
+    output_.copy_to(launch_.output_file);
+    errors_.copy_to(launch_.error_file);
+    if (!launch_.script.empty()) launch_.programs.back().command.at(0) = folder_.write_script(launch_.script);
+    const std::string name = "berth-" + std::to_string(std::hash<std::string>()(folder_.path()));
+    cgroups_.emplace(cgroup_parents_, name, launch_.memory_limit_bytes, launch_.cpuset);
+  }
+
   Environment environment_of(const Program& program) {
     Environment environment = program.environment;
     if (!launch_.environment_file.empty()) environment.merge(read_environment_file(launch_.environment_file));
@@ -67,14 +80,15 @@ class Supervisor {
       throw Error(Error::Code::Invalid,
                   "container " + program.name + " has no command, and the local executor does not use its image");
     }
-    const pid_t child = start_program(program, environment_of(program), output_.writing_end(), errors_.writing_end());
+    const pid_t child = start_program(program, environment_of(program), output_.writing_end(), errors_.writing_end(),
+                                      cgroups_->entrances());
     if (program.role != Role::Sidecar) awaited_.push_back(child);
   }
 
   /// Starts programs up to the next one that has to finish first.
   void start_next() {
     try {
-      if (launch_.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
+      if (next_ == 0) prepare();
       while (next_ < launch_.programs.size()) {
         const Program& program = launch_.programs[next_++];
         start(program);
@@ -135,6 +149,8 @@ class Supervisor {
 
   const PodFolder& folder_;
   Launch launch_;
+  CgroupParents cgroup_parents_;
+  std::optional<PodCgroups> cgroups_;
   Descriptor children_ = watch_children();
   LogFile output_;
   LogFile errors_;
@@ -151,7 +167,7 @@ int supervise(const std::string& pod_folder) {
   Supervisor supervisor(folder, decode(read_all(Descriptor(launch_descriptor).get(), "the launch")));
   if (!folder.mark_started()) return 1;
   checked(chdir(pod_folder.c_str()), "enter " + pod_folder);
-  folder.record_exit(supervisor.run());
+  supervisor.run();
   return 0;
 }
 

@@ -55,6 +55,23 @@ TEST_P(Preemption, WeightlessBorrowersDoNotEvictEachOtherForEver) {
   EXPECT_EQ(sql("SELECT cluster_queue, count(*) FROM audit_workloads WHERE state = 'Admitted' GROUP BY 1"), "x|2 y|1");
 }
 
+TEST_P(Preemption, PoliciesThatGoRoundInACircleComeToRest) {
+  // high outranks old while borrowing, young reclaims its quota from high, and old has waited longer than young.
+  apply(
+      object("ResourceFlavor", "f") + queue("idle", "f=1", "cohortName: lab") +
+      queue("borrower", "f=0",
+            "cohortName: lab, preemption: {reclaimWithinCohort: Any, borrowWithinCohort: {policy: LowerPriority}}") +
+      queue("owner", "f=1",
+            "cohortName: lab, preemption: {reclaimWithinCohort: Any, withinClusterQueue: LowerOrNewerEqualPriority}") +
+      workload("old", "owner", 2) + workload("high", "borrower", 2, "priority: 1"));
+  pass(1s);
+  apply(workload("young", "owner", 1));
+  const CycleReport report = cycle();
+  EXPECT_TRUE(report.settled);
+  EXPECT_EQ(report.evicted, 15);
+  EXPECT_EQ(cycle().evicted, 0);
+}
+
 TEST_P(Preemption, ThePriorityClassRewritesItsWorkloads) {
   const auto priority_class = [](int value) {
     return cat("---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind: WorkloadPriorityClass, metadata: {name: c}, value: ",

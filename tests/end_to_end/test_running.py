@@ -32,7 +32,9 @@ class Running(SiteCase):
     def test_a_failed_pod_stops_the_rest_of_its_gang(self):
         self.submit("gang", '[ "$BERTH_RANK" = 1 ] && exit 3; sleep 600', "--pods", 3)
         self.berth("wait", "gang", status=3)
-        self.assertEqual(self.sql("SELECT state FROM audit_pods ORDER BY rank"), [("Stopped",), ("Failed",), ("Stopped",)])
+        self.assertEqual(
+            self.sql("SELECT state FROM audit_pods ORDER BY rank"), [("Stopped",), ("Failed",), ("Stopped",)]
+        )
 
     def test_cancel_ends_every_process_even_one_that_hides_and_ignores_sigterm(self):
         self.submit("stubborn", "setsid sh -c 'trap \"\" TERM; echo $$ > pid; sleep 600' & wait", "--grace", "1s")
@@ -67,7 +69,13 @@ class Running(SiteCase):
         self.assertEqual(self.text("runs"), "1\n2\n")
 
     def test_bad_flags_are_named_and_store_nothing(self):
-        for flag, value in [("--cpu", "lots"), ("--pods", "0"), ("--time", "soon"), ("--slice", "rack"), ("--name", "A_b")]:
+        for flag, value in [
+            ("--cpu", "lots"),
+            ("--pods", "0"),
+            ("--time", "soon"),
+            ("--slice", "rack"),
+            ("--name", "A_b"),
+        ]:
             self.assertIn(flag, self.berth("run", flag, value, "true", status=2))
         for flag, value in [("--queue", "nowhere"), ("--require", "rack"), ("--flavor", "gold")]:
             self.assertIn(flag, self.berth("run", flag, value, "true", status=1))

@@ -42,7 +42,9 @@ class Server(SiteCase):
         self.until(lambda: not alive(job))
         (self.folder / "go").touch()
         self.berth("wait", "job", status=5)
-        self.assertEqual(self.sql("SELECT attempt, state FROM audit_pods"), [(1, "Lost"), (2, "Failed")])
+        self.assertEqual(
+            self.sql("SELECT attempt, state FROM audit_pods ORDER BY attempt"), [(1, "Lost"), (2, "Failed")]
+        )
 
     def test_concurrent_submissions_to_an_empty_database_each_run_once(self):
         with ThreadPoolExecutor(8) as pool:

@@ -24,7 +24,9 @@ class Sites(SiteCase):
         self.assertRegex(demo.stdout, r"sweep .* default/decode .* InCohortReclamation")
 
     def test_the_embedding_example_launches_within_its_quota(self):
-        self.assertEqual(subprocess.check_output([BUILD / "embed", self.db], text=True), "batch: intro chase\nbatch: finale\n")
+        self.assertEqual(
+            subprocess.check_output([BUILD / "embed", self.db], text=True), "batch: intro chase\nbatch: finale\n"
+        )
         self.assertLess(len((EXAMPLES / "embed.cpp").read_text().splitlines()), 60)
 
     def test_a_drain_restarts_only_that_nodes_pod_and_ranks_keep_their_place_across_a_restart(self):
@@ -43,12 +45,18 @@ class Sites(SiteCase):
 
     def test_the_preemptor_starts_only_when_the_victim_has_been_killed(self):
         self.open_site("site.yaml")
-        everything = ["--queue", "vision", "--pods", 8, "--gpus", 2, "--grace", "1s"]
+        everything = ["--queue", "vision", "--pods", 4, "--gpus", 2, "--grace", "1s"]
+        self.submit("other", "sleep 600", *everything, "--queue", "speech")
         self.submit("low", 'trap "" TERM; echo $$ >> pids; until [ -e go ]; do sleep 0.05; done', *everything)
-        pids = self.lines("pids", 8)
-        self.submit("high", f"for pid in {' '.join(pids)}; do ! kill -0 $pid || exit 1; done", *everything, "--priority", 5)
+        pids = self.lines("pids", 4)
+        self.submit(
+            "high", f"for pid in {' '.join(pids)}; do ! kill -0 $pid || exit 1; done", *everything, "--priority", 5
+        )
         self.berth("wait", "high")
-        self.assertEqual(self.sql("SELECT DISTINCT state, exit_code FROM audit_pods WHERE workload = 'low' AND attempt = 1"), [("Stopped", 137)])
+        self.assertEqual(
+            self.sql("SELECT DISTINCT state, exit_code FROM audit_pods WHERE workload = 'low' AND attempt = 1"),
+            [("Stopped", 137)],
+        )
         (self.folder / "go").touch()
         self.berth("wait", "low")
 
@@ -72,7 +80,10 @@ class Sites(SiteCase):
         self.assertEqual(self.sql(verdicts)[-1], ("Ready", "granted to solve"))
 
     def check_with(self, script, **annotations):
-        metadata = {"name": "licence", "annotations": {"berth/command": json.dumps(["sh", "-c", script]), **annotations}}
+        metadata = {
+            "name": "licence",
+            "annotations": {"berth/command": json.dumps(["sh", "-c", script]), **annotations},
+        }
         check = {"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": "AdmissionCheck", "metadata": metadata}
         self.berth("apply", "-f", "-", stdin=json.dumps({**check, "spec": {"controllerName": "berth/command"}}))
 
@@ -109,6 +120,8 @@ class Sites(SiteCase):
 
     def test_listings_take_kubectls_habits(self):
         self.berth("apply", "-f", EXAMPLES / "site.yaml")
-        self.assertEqual(self.berth("get", "nodes", "-l", "dc/block=b2,dc/rack notin (r3,r9)", "-o", "name"), "node/h7\nnode/h8\n")
+        self.assertEqual(
+            self.berth("get", "nodes", "-l", "dc/block=b2,dc/rack notin (r3,r9)", "-o", "name"), "node/h7\nnode/h8\n"
+        )
         self.assertEqual(json.loads(self.berth("get", "cq/vision", "-o", "json"))["status"]["pendingWorkloads"], 0)
         self.assertIn("does not exist", self.berth("get", "lq", "vision", "-n", "other", status=1))

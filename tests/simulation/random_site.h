@@ -45,6 +45,7 @@ class RandomSite {
 
   /// It has its uid, so that two databases that import it are equal.
   std::string any_workload(const std::string& name) {
+    if (chance_.one_in(5)) return any_job(name);
     const int pods = chance_.between(1, 4);
     std::string request =
         !on_racks_ ? "" : chance_.one_of({"", "required: rack", "preferred: rack", "unconstrained: true"});
@@ -67,6 +68,14 @@ class RandomSite {
 
  private:
   std::string maybe(int one_in, const std::string& text) { return chance_.one_in(one_in) ? text : ""; }
+
+  std::string any_job(const std::string& name) {
+    std::string job = cat("{apiVersion: batch/v1, kind: Job, metadata: {name: ", name, ", uid: ", name);
+    job += cat(", labels: {kueue.x-k8s.io/queue-name: q", chance_.between(0, queues_ - 1), "}}");
+    job += cat(", spec: {parallelism: ", chance_.between(1, 3));
+    job += maybe(2, cat(", completions: ", chance_.between(1, 5)));
+    return job + ", backoffLimit: 1, template: {spec: {containers: [{resources: {requests: {cpu: 1}}}]}}}}";
+  }
 
   std::string any_configuration() {
     std::string fields =

@@ -25,7 +25,7 @@ struct World {
     return rows("SELECT name, state, reason, priority, attempts, runner, evictions, details FROM workloads", 8) +
            rows("SELECT * FROM conditions", 6) + rows("SELECT * FROM reservations", 7) +
            rows("SELECT * FROM reserved_domains", 10) + rows("SELECT * FROM options", 14) +
-           rows("SELECT * FROM pods", 12) + rows("SELECT * FROM blocked_classes", 2) +
+           rows("SELECT * FROM pods", 13) + rows("SELECT * FROM blocked_classes", 2) +
            rows("SELECT * FROM sticky_workloads", 2) + rows("SELECT * FROM usage_history", 4) +
            rows("SELECT count(*) FROM events", 1);
   }
@@ -125,8 +125,16 @@ class Simulation {
     for (const Top::Queue& queue : kept_.database->top().queues) {
       for (const auto& [flavor, use] : queue.uses) {
         const auto from_rows = kept_.auditor.integer(R"(
-            SELECT total(most) FROM (SELECT max(amount) AS most FROM audit_usage
-                                     WHERE held_until IS NULL AND cluster_queue = ? AND flavor = ? GROUP BY uid))",
+            SELECT total(most) FROM (
+              SELECT max(cores) AS most FROM (
+                SELECT workload, sum(amount / pods * min(pods, (document ->> ('$.podSets[' || position || '].count')) -
+                                     coalesce(details ->> '$.reclaimablePods[0].count', 0))) / 1000 AS cores
+                FROM reservations AS r JOIN reserved_pod_sets USING (workload, attempt)
+                JOIN reserved_resources USING (workload, attempt)
+                JOIN workloads AS w ON w.id = workload JOIN definitions AS d ON d.id = definition
+                WHERE pod_set = position AND held_until IS NULL AND r.cluster_queue = ? AND flavor = ?
+                GROUP BY workload, r.attempt)
+              GROUP BY workload))",
                                                      queue.name, flavor);
         EXPECT_EQ(use.used, cat(from_rows.value())) << queue.name << " " << flavor;
       }

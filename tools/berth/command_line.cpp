@@ -117,8 +117,11 @@ int run_command_line(std::vector<std::string> arguments) {
   command->declare(flags);
   if (std::vector<std::string>* rest_target = flags.rest_target()) {
     const auto rest = first_operand(app, arguments);
-    rest_target->assign(rest + (rest != arguments.end() && *rest == "--" ? 1 : 0), arguments.end());
+    const bool after_dashes = rest != arguments.end() && *rest == "--";
+    rest_target->assign(rest + (after_dashes ? 1 : 0), arguments.end());
     arguments.erase(rest, arguments.end());
+    const auto implied = after_dashes ? std::vector<std::string>() : command->implied_flags();
+    arguments.insert(arguments.begin(), implied.begin(), implied.end());
   }
   if (const auto status = parse(app, std::move(arguments))) return *status;
   Session session(std::move(globals));

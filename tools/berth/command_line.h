@@ -57,6 +57,9 @@ class Command {
 
   virtual void declare(Flags& flags) = 0;
 
+  /// Called if the words after the flags do not follow `--`. Returns flags to put before those that were typed.
+  virtual std::vector<std::string> implied_flags() { return {}; }
+
   /// Returns the exit status.
   virtual int run(Session& session) = 0;
 };

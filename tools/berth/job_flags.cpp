@@ -8,6 +8,8 @@
 #include "engine/model/text.h"
 #include "engine/model/time.h"
 #include "manifests/definition.h"
+#include "tools/berth/output.h"
+#include "tools/berth/script.h"
 
 namespace berth::tools {
 namespace {
@@ -83,7 +85,35 @@ void JobFlags::declare(Flags& flags) {
             "LEVEL=SIZE: keep each run of SIZE ranks in one domain; may be repeated, outermost first");
   flags.add("-e,--env", variables_, "NAME=VALUE, or NAME to pass on your own value; it is stored; may be repeated");
   flags.add("--env-file", job_.environment_file, "A file of NAME=VALUE lines, read when a pod starts and not stored");
+  flags.add("--name-stem", job_.name_stem, "What a made-up name begins with, instead of the program's name");
+  flags.add("--retries", retries_, "How often to run a failed pod again (default: 0)", 0);
+  flags.add("--array", array_,
+            "Submit a task for each index, as in 1-1000%50, 0-100:5 or 1,4,9; %N lets N run at once");
+  flags.add("--after", after_[0], "Start only once this workload or array has succeeded; may be repeated");
+  flags.add("--after-any", after_[1], "Likewise, once it has finished in any way");
+  flags.add("--after-failure", after_[2], "Likewise, once it has finished without success");
+  flags.add("--output", job_.output_file,
+            "Also append the output to this file; %j is the name, %a the index, %t the rank");
+  flags.add("--error", job_.error_file, "Likewise for stderr (default: the same file)");
   flags.rest(job_.command);
+}
+
+std::vector<std::string> JobFlags::take_script() {
+  auto script = job_.command.empty() ? std::nullopt : read_script(job_.command.front());
+  if (!script) return {};
+  print_warnings(script->warnings);
+  job_.script = std::move(script->text);
+  return std::move(script->flags);
+}
+
+void JobFlags::read_ties(Job& job) const {
+  if (!array_.empty()) job.array = parse_array(array_, job.array_limit);
+  for (std::size_t on = 0; on < after_.size(); ++on) {
+    for (const std::string& list : after_.at(on)) {
+      for (std::string& name : split(list, ','))
+        job.after.push_back({std::move(name), static_cast<Job::After::On>(on)});
+    }
+  }
 }
 
 void JobFlags::read_resources(Job& job) const {
@@ -112,7 +142,9 @@ void JobFlags::read_environment(Job& job) const {
       throw UsageError(cat("-e: ", given, " is not set"));
     }
   }
-  if (!job.environment_file.empty()) job.environment_file = std::filesystem::absolute(job.environment_file);
+  for (std::string* file : {&job.environment_file, &job.output_file, &job.error_file}) {
+    if (!file->empty()) *file = std::filesystem::absolute(*file);
+  }
 }
 
 Job JobFlags::job(const Session& session) const {
@@ -135,6 +167,8 @@ Job JobFlags::job(const Session& session) const {
       throw UsageError(cat("--slice: the size ", size, " is not from 1 to the ", counted(job.pods, "pod")));
     job.slices.push_back({level, static_cast<int>(number)});
   }
+  job.retries = retries_.value_or(0);
+  read_ties(job);
   read_resources(job);
   read_environment(job);
   return job;

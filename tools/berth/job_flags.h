@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "tools/berth/commands.h"
 
 namespace berth::tools {
@@ -9,12 +11,16 @@ class JobFlags {
  public:
   void declare(Flags& flags);
 
+  /// If the command begins with a script, keeps its text and returns the flags of its directives.
+  std::vector<std::string> take_script();
+
   /// Throws UsageError, naming the flag.
   [[nodiscard]] Job job(const Session& session) const;
 
  private:
   void read_resources(Job& job) const;
   void read_environment(Job& job) const;
+  void read_ties(Job& job) const;
 
   Job job_;
   std::optional<int> pods_;
@@ -27,6 +33,9 @@ class JobFlags {
   std::string grace_;
   std::vector<std::string> slices_;
   std::vector<std::string> variables_;
+  std::optional<int> retries_;
+  std::string array_;
+  std::array<std::vector<std::string>, 3> after_;  ///< By Job::After::On.
 };
 
 }  // namespace berth::tools

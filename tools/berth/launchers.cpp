@@ -58,7 +58,11 @@ class PodsCommand final : public Command {
 
   int run(Session& session) override {
     Client& client = session.reader();
-    const auto pods = client.pods(name_.empty() ? "" : find_workload(session, name_).uid);
+    std::vector<PodRecord> pods;
+    for (const WorkloadRecord& workload :
+         name_.empty() ? std::vector<WorkloadRecord>(1) : find_workloads(session, name_)) {
+      std::ranges::move(client.pods(workload.uid), std::back_inserter(pods));
+    }
     if (format_.empty()) {
       print_table(pod_table(pods, true));
       return 0;

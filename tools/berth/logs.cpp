@@ -1,5 +1,7 @@
 // logs and wait.
 
+#include <algorithm>
+
 #include "tools/berth/commands.h"
 #include "tools/berth/watch.h"
 
@@ -18,13 +20,14 @@ class LogsCommand final : public Command {
   }
 
   int run(Session& session) override {
-    const WorkloadRecord workload = find_workload(session, name_);
-    LogFollower logs(session, with_prefix_, filter_);
-    if (follow_) {
-      watch_until_finished(session, workload,
-                           {[&](const WorkloadRecord& now) { logs.update(now); }, [&] { logs.copy(); }});
-    } else {
-      logs.print_all(workload);
+    for (const WorkloadRecord& workload : find_workloads(session, name_)) {
+      LogFollower logs(session, with_prefix_, filter_);
+      if (follow_) {
+        watch_until_finished(session, workload,
+                             {[&](const WorkloadRecord& now) { logs.update(now); }, [&] { logs.copy(); }});
+      } else {
+        logs.print_all(workload);
+      }
     }
     return 0;
   }
@@ -42,8 +45,8 @@ class WaitCommand final : public Command {
 
   int run(Session& session) override {
     std::vector<WorkloadRecord> workloads;
-    workloads.reserve(names_.size());
-    for (const std::string& name : names_) workloads.push_back(find_workload(session, name));
+    for (const std::string& name : names_)
+      std::ranges::move(find_workloads(session, name), std::back_inserter(workloads));
     int status = 0;
     for (const WorkloadRecord& workload : workloads) {
       const WorkloadRecord end = watch_until_finished(session, workload, {});

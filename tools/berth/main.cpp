@@ -12,7 +12,7 @@ const std::vector<CommandEntry>& all_commands() {
   using NodeAction = NodeControl::Action;
   static const std::vector<CommandEntry> commands{
       {"run", "Jobs", "Submit a command, stream its output, and exit with its status", make_run},
-      {"submit", "Jobs", "Submit a command, print its name, and return", make_submit},
+      {"submit", "Jobs", "Submit a command or a script, print its name, and return", make_submit},
       {"logs", "Jobs", "Print a workload's output", make_logs},
       {"wait", "Jobs", "Wait for workloads to finish, and exit with their status", make_wait},
       {"why", "Jobs", "Say why a workload waits", make_why},
@@ -21,6 +21,7 @@ const std::vector<CommandEntry>& all_commands() {
        [] { return make_control(Action::Hold); }},
       {"release", "Jobs", "Queue held workloads again", [] { return make_control(Action::Release); }},
       {"priority", "Jobs", "Change a workload's priority", [] { return make_control(Action::SetPriority); }},
+      {"completion", "Jobs", "Print a script that completes commands and names in your shell", make_completion},
       {"apply", "Objects", "Create or update objects from manifests, all or none", [] { return make_apply(false); }},
       {"delete", "Objects", "Delete objects, all or none", make_delete},
       {"get", "Objects", "List objects, or print one", make_get},
@@ -30,6 +31,8 @@ const std::vector<CommandEntry>& all_commands() {
       {"export", "Objects", "Print everything, for import", make_export},
       {"serve", "Site", "Schedule, run the jobs, and answer the other commands", make_serve},
       {"top", "Site", "Show what is used and free, by queue and by topology domain", make_top},
+      {"usage", "Site", "Add up core-hours and GPU-hours, by queue or by user", make_usage},
+      {"machine", "Site", "Print a site that has this machine's sockets and NUMA nodes as its topology", make_machine},
       {"cordon", "Site", "Keep new pods off nodes", [] { return make_node_control(NodeAction::Cordon); }},
       {"drain", "Site", "Cordon nodes and move their pods", [] { return make_node_control(NodeAction::Drain); }},
       {"uncordon", "Site", "Undo cordon or drain", [] { return make_node_control(NodeAction::Uncordon); }},

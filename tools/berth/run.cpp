@@ -28,11 +28,11 @@ void catch_interruptions() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-WorkloadRecord submit(Session& session, const Job& job) {
+Submitted submit(Session& session, const Job& job) {
   Submitted submitted;
   session.call([&](Client& client) { submitted = client.submit(job); });
   print_warnings(submitted.warnings);
-  return submitted.workload;
+  return submitted;
 }
 
 class RunCommand final : public Command {
@@ -47,7 +47,19 @@ class RunCommand final : public Command {
     Job job = job_flags_.job(session);
     job.attended = true;
     catch_interruptions();
-    const WorkloadRecord submitted = submit(session, job);
+    const Submitted submitted = submit(session, job);
+    int status = 0;
+    for (const WorkloadRecord& workload :
+         job.array.empty() ? std::vector{submitted.workload} : find_workloads(session, submitted.name.name)) {
+      const int own = attend(session, workload, submitted.name);
+      if (status == 0) status = own;
+    }
+    return status;
+  }
+
+ private:
+  /// `whole` is the workload, or its array.
+  int attend(Session& session, const WorkloadRecord& workload, const Name& whole) {
     LogFollower logs(session, with_prefix_);
     const auto on_change = [&](const WorkloadRecord& now) {
       logs.update(now);
@@ -55,14 +67,13 @@ class RunCommand final : public Command {
     };
     const auto meanwhile = [&] {
       logs.copy();
-      if (interruptions == 1 || (interruptions == 0 && !std::cout)) cancel(session, submitted.name);
+      if (interruptions == 1 || (interruptions == 0 && !std::cout)) cancel(session, whole);
     };
-    const WorkloadRecord end = watch_until_finished(session, submitted, {on_change, meanwhile});
+    const WorkloadRecord end = watch_until_finished(session, workload, {on_change, meanwhile});
     report_unusual_end(end);
     return exit_status(end);
   }
 
- private:
   static void cancel(Session& session, const Name& name) {
     try {
       session.call([&](Client& client) { client.control({Control::Action::Cancel, {name}}); });
@@ -89,6 +100,7 @@ class RunCommand final : public Command {
 class SubmitCommand final : public Command {
  public:
   void declare(Flags& flags) override { job_flags_.declare(flags); }
+  std::vector<std::string> implied_flags() override { return job_flags_.take_script(); }
 
   int run(Session& session) override {
     std::cout << submit(session, job_flags_.job(session)).name.name << std::endl;

@@ -1,6 +1,7 @@
 #include <berth/server.h>
 #include <sys/resource.h>
 
+#include "engine/model/quantity.h"
 #include "engine/model/time.h"
 #include "executors/local/local_executor.h"
 #include "tools/berth/commands.h"
@@ -23,6 +24,8 @@ class ServeCommand final : public Command {
                  "Who runs the pods: this machine (the default), or an outside launcher");
     flags.add("--socket", options_.socket,
               "Where to listen (default: beside the database); commands find /run/berth/socket by themselves");
+    flags.add("--log-limit", log_limit_,
+              "The most that is kept of each pod's stdout, and of its stderr (default: 256Mi)");
     flags.add("--exit-when-idle", idle_,
               "Exit after this long without work, as in 60s, and give way to any other server");
   }
@@ -40,8 +43,11 @@ class ServeCommand final : public Command {
     raise_descriptor_limit();
     std::optional<local::LocalExecutor> local;
     if (executor_ == "local") {
-      options_.executor = &local.emplace(state_folder(options_.database) + "/pods",
-                                         std::vector<std::string>{own_program, supervise_argument});
+      const auto limit = engine::Quantity::parse(log_limit_);
+      if (!limit || *limit < engine::Quantity())
+        throw UsageError("--log-limit: " + log_limit_ + " is not a size, such as 256Mi");
+      options_.executor = &local.emplace(local::LocalExecutor::Options{
+          state_folder(options_.database) + "/pods", {own_program, supervise_argument}, limit->amount("")});
     }
     serve(options_);
     return 0;
@@ -51,6 +57,7 @@ class ServeCommand final : public Command {
   ServerOptions options_;
   std::string executor_ = "local";
   std::string idle_;
+  std::string log_limit_ = "256Mi";
 };
 
 }  // namespace

@@ -123,10 +123,10 @@ void Session::ensure_server() {
   }
 }
 
-WorkloadRecord find_workload(Session& session, const std::string& name) {
+std::vector<WorkloadRecord> find_workloads(Session& session, const std::string& name) {
   const Name full = session.workload_name(name);
   if (full.name.empty()) throw UsageError("the workload's name is empty");
-  return session.reader().workloads({"Workload", full.name, full.space}).at(0);
+  return session.reader().workloads({"Workload", full.name, full.space});
 }
 
 }  // namespace berth::tools

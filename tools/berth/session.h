@@ -45,7 +45,8 @@ class Session {
   std::unique_ptr<Client> remote_;
 };
 
-WorkloadRecord find_workload(Session& session, const std::string& name);
+/// The workload, or the tasks of the array.
+std::vector<WorkloadRecord> find_workloads(Session& session, const std::string& name);
 
 /// This program, even if its file has been replaced since it started.
 inline constexpr const char* own_program = "/proc/self/exe";

@@ -48,7 +48,7 @@ class Client {
   /// A JSON List of everything. Imported into an empty database, it gives one that decides the same.
   virtual std::string export_all() = 0;
 
-  /// In order of creation.
+  /// In order of creation. In a listing one record stands for a whole array; its name gives its tasks.
   virtual std::vector<WorkloadRecord> workloads(const Query& query) = 0;
 
   /// Blocks until the state, the reason or the number of pod runs differs from `seen`. Without a server, it may return
@@ -62,6 +62,7 @@ class Client {
   virtual std::vector<EventRecord> events(const EventQuery& query) = 0;
 
   virtual Top top() = 0;
+  virtual std::vector<UsageRecord> usage(const UsageQuery& query) = 0;
 
   /// Worked out now, by the code that decides.
   virtual Explanation why(const Name& workload) = 0;
@@ -75,6 +76,9 @@ std::unique_ptr<Client> connect(const std::string& address);
 
 /// The address of the server that owns the file, if one does.
 std::optional<std::string> server_of(const std::string& database);
+
+/// Manifests, as JSON, for a site that has this machine's sockets and NUMA nodes as its topology.
+std::string machine_site();
 
 std::string version();
 

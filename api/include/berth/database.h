@@ -24,7 +24,7 @@ class Database : public Client {
   virtual void set_clock(const std::string& now) = 0;
 
   /// One cycle that takes in the executor's reports and, once it is committed, tells the executor what to start and
-  /// to stop. The first call also tells it of all pods that should be running already.
+  /// to stop. After opening, and after a write by another process, it tells it of all live pods again.
   virtual CycleReport drive(Executor& executor) = 0;
 
   /// Whether this is the site of one that submit() made, with work that a server would do.

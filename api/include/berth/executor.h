@@ -40,6 +40,12 @@ struct Launch {
   std::string environment_file;
   std::int64_t grace_seconds = 30;
 
+  std::string script;       ///< If there is one, it is run in place of the first word of the command.
+  std::string output_file;  ///< Files that get a copy of the logs, if they are named.
+  std::string error_file;
+  std::int64_t memory_limit_bytes = 0;  ///< 0 means none.
+  std::string cpuset;
+
   /// It has been reported as started. If it cannot be found, it is lost and must not be started again.
   bool started_before = false;
 };
@@ -55,6 +61,7 @@ struct PodEvent {
   Kind kind = Kind::Started;
   std::chrono::system_clock::time_point at;
   std::optional<int> exit_code;  ///< 128 + N after signal N. Nothing if it was stopped before it started.
+  bool out_of_memory = false;
 };
 
 /// Runs pods and says what became of them. It decides nothing. No call may block for long.

@@ -34,6 +34,7 @@ struct WorkloadRecord {
   int evictions = 0;
   int attempts = 0;
   std::int64_t pod_runs = 0;  ///< How many have been bound, over all attempts.
+  std::string array;          ///< The array that it is a task of, or that it stands for in a listing.
 
   [[nodiscard]] bool finished() const { return !finished_at.empty(); }
 };
@@ -61,6 +62,13 @@ struct PodRecord {
   std::optional<int> exit_code;
   std::string started_at;
   std::string ended_at;
+};
+
+struct UsageRecord {
+  std::string name;  ///< Of a ClusterQueue, or of a user.
+  std::int64_t workloads = 0;
+  double core_hours = 0;
+  double gpu_hours = 0;
 };
 
 struct EventRecord {

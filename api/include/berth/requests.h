@@ -51,6 +51,14 @@ struct Job {
     int size = 1;
   };
 
+  /// A workload or an array, in the same namespace, that has to finish first.
+  struct After {
+    enum class On : std::uint8_t { Success, Any, Failure };
+
+    std::string name;
+    On on = On::Success;
+  };
+
   Name name;  ///< One is made up if it is empty.
   std::string queue = "default";
   std::vector<std::string> command;
@@ -68,12 +76,22 @@ struct Job {
   std::string preferred_level;
   std::vector<Slice> slices;  ///< Outermost first.
 
-  /// The submitter is going to wait, so refuse the job if nothing would run it.
+  std::string name_stem;  ///< What a made-up name begins with, instead of the program's.
+  std::string script;     ///< Text to run in place of the command's first word.
+  int retries = 0;        ///< For each pod.
+  std::vector<After> after;
+  std::vector<int> array;  ///< A workload is made for each index, and named NAME-INDEX.
+  std::optional<int> array_limit;
+  std::string output_file;  ///< Also gets stderr, unless there is a file for that.
+  std::string error_file;
+
+  /// The submitter is going to wait, so refuse the job if nothing would run it, or if it can never fit.
   bool attended = false;
 };
 
 struct Submitted {
-  WorkloadRecord workload;
+  Name name;
+  WorkloadRecord workload;  ///< Of an array, the first task.
   std::vector<std::string> warnings;
 };
 
@@ -148,6 +166,12 @@ struct EventQuery {
   std::string name;
   std::string space;
   std::int64_t most = 1000;
+};
+
+struct UsageQuery {
+  bool by_user = false;  ///< Otherwise by ClusterQueue.
+  std::string since;     ///< RFC 3339. Empty means the beginning.
+  std::string until;     ///< Empty means now.
 };
 
 /// An amount of a resource, as a quantity.

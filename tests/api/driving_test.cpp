@@ -22,7 +22,7 @@ std::string json_workload(const std::string& name, int priority, int cpu) {
              R"(,"podSets":[{"template":{"spec":{"overhead":{"cpu":)", cpu, "}}}}]}}\n");
 }
 
-TEST(Scale, OneThatFitsIsReachedBehindTenThousandThatDoNotWhileJobsKeepEnding) {
+TEST(Driving, OneThatFitsIsReachedBehindTenThousandThatDoNotWhileJobsKeepEnding) {
   const TemporaryFolder folder;
   const auto database = Database::open(folder / "berth.db");
   std::string workloads = json_workload("last", -1, 1);
@@ -39,7 +39,25 @@ TEST(Scale, OneThatFitsIsReachedBehindTenThousandThatDoNotWhileJobsKeepEnding) {
             "last short0 short1");
 }
 
-TEST(Scale, AWorkloadsRowDoesNotGrowWithItsEvictions) {
+TEST(Driving, AnExecutorHearsOfWhatAnotherProcessStopped) {
+  const TemporaryFolder folder;
+  const auto database = Database::open(folder / "berth.db");
+  database->apply({{{"site", object("ResourceFlavor", "f") + queue("q", "f=1") + workload("a", "q", 1)}}});
+  struct : Executor {
+    [[nodiscard]] std::string name() const override { return "deaf"; }
+    void start(const Launch& /*pod*/) override {}
+    void stop(const PodId& /*pod*/) override { told_to_stop = true; }
+    std::vector<PodEvent> collect() override { return {}; }
+    [[nodiscard]] int descriptor() const override { return -1; }
+    bool told_to_stop = false;
+  } executor;
+  database->drive(executor);
+  Database::open(folder / "berth.db")->control({Control::Action::Cancel, {{"a"}}});
+  database->drive(executor);
+  EXPECT_TRUE(executor.told_to_stop);
+}
+
+TEST(Driving, AWorkloadsRowDoesNotGrowWithItsEvictions) {
   const TemporaryFolder folder;
   const auto database = Database::open(folder / "berth.db", {"2030-01-01T00:00:00Z"});
   database->apply({{{"site", object("ResourceFlavor", "f") + queue("q", "f=1") + workload("a", "q", 1)}}});

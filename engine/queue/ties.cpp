@@ -1,0 +1,35 @@
+#include "engine/queue/ties.h"
+
+namespace berth::engine {
+
+void Ties::count(const Workload& workload, int sign) {
+  if (workload.finished()) return;
+  for (const Dependency& dependency : workload.status.dependencies) {
+    include(dependants_[dependency.uid], workload.id, sign);
+    if (dependants_[dependency.uid].empty()) dependants_.erase(dependency.uid);
+  }
+  const auto& rules = workload.spec.definition->run.array;
+  if (!rules) return;
+  Array& array = arrays_[rules->uid];
+  if (!array.throttled.empty()) to_open_.erase(*array.throttled.begin());
+  array.unfinished += sign;
+  if (workload.status.throttled && workload.spec.active && !workload.holds_quota()) {
+    include(array.throttled, workload.id, sign);
+  } else if (workload.spec.active || workload.holds_quota()) {
+    array.open += sign;
+  }
+  if (!array.throttled.empty() && (!rules->most_at_once || array.open < *rules->most_at_once))
+    to_open_.insert(*array.throttled.begin());
+  if (array.unfinished == 0) arrays_.erase(rules->uid);
+}
+
+std::vector<WorkloadId> Ties::dependants_of(std::string_view uid) const {
+  const auto* found = lookup(dependants_, uid);
+  return found ? std::vector(found->begin(), found->end()) : std::vector<WorkloadId>();
+}
+
+std::optional<WorkloadId> Ties::next_to_open() const {
+  return to_open_.empty() ? std::nullopt : std::optional(*to_open_.begin());
+}
+
+}  // namespace berth::engine

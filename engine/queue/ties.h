@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+
+#include "engine/model/workload.h"
+
+namespace berth::engine {
+
+/// The unfinished tasks of each array, and who depends on whom.
+class Ties {
+ public:
+  /// Adds a workload (sign 1) or takes it out (-1).
+  void count(const Workload& workload, int sign);
+
+  /// By the uid of a workload or of an array.
+  [[nodiscard]] std::vector<WorkloadId> dependants_of(std::string_view uid) const;
+  [[nodiscard]] bool has_tasks(std::string_view array_uid) const { return arrays_.contains(array_uid); }
+
+  /// A throttled task whose array has room for it.
+  [[nodiscard]] std::optional<WorkloadId> next_to_open() const;
+
+ private:
+  struct Array {
+    std::int64_t unfinished = 0;
+    std::int64_t open = 0;
+    std::set<WorkloadId> throttled;  ///< Without those that are held, which leave their turn to others.
+  };
+
+  ByName<Array> arrays_;
+  std::set<WorkloadId> to_open_;  ///< The first throttled task of each array that has room.
+  ByName<std::set<WorkloadId>> dependants_;
+};
+
+}  // namespace berth::engine

@@ -1,0 +1,59 @@
+#include <iostream>
+
+#include "tools/berth/commands.h"
+
+namespace berth::tools {
+namespace {
+
+/// It asks berth itself for the flags and the names, so it cannot go out of date.
+constexpr const char* completion_function = R"sh(_berth() {
+  local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} command= choices= site=() i
+  for ((i = 1; i < COMP_CWORD; i++)); do
+    case ${COMP_WORDS[i]} in
+      --db | --server | --now | -n | --namespace) site+=("${COMP_WORDS[i]}" "${COMP_WORDS[i+1]}"); ((i++)) ;;
+      -*) ;;
+      *) command=${command:-${COMP_WORDS[i]}} ;;
+    esac
+  done
+  _berth_names() { berth "${site[@]}" get "$1" -o name 2>/dev/null | cut -d/ -f2; }
+  case $command:$previous:$word in
+    *:*:-*) choices=$(berth $command --help | grep -oE -- '(^  |,)--[a-z-]+' | tr -d ' ,') ;;
+    *:--db:* | *:-f:*) ;;
+    :*) choices=$_berth_commands ;;
+    *:--queue:* | *:-q:*) choices=$(_berth_names lq) ;;
+    *:--flavor:*) choices=$(_berth_names rf) ;;
+    get:get:* | describe:describe:* | delete:delete:*)
+      choices='workloads jobs jobsets clusterqueues localqueues cohorts resourceflavors topologies nodes admissionchecks' ;;
+    get:* | describe:* | delete:*) choices=$(_berth_names "$previous") ;;
+    cordon:* | drain:* | uncordon:*) choices=$(_berth_names nodes) ;;
+    *:--after*:* | logs:* | wait:* | why:* | cancel:* | hold:* | release:* | priority:* | events:* | pods:* | report:* | check:*)
+      choices=$(_berth_names wl) ;;
+  esac
+  COMPREPLY=($(compgen -W "$choices" -- "$word"))
+}
+complete -o default -F _berth berth
+)sh";
+
+class CompletionCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.choice("shell", shell_, {"bash", "zsh"}, "Your shell", Flags::Need::Required);
+  }
+
+  int run(Session& /*session*/) override {
+    if (shell_ == "zsh") std::cout << "autoload -U +X bashcompinit && bashcompinit\n";
+    std::cout << "_berth_commands='";
+    for (const CommandEntry& entry : all_commands()) std::cout << entry.name << ' ';
+    std::cout << "'\n" << completion_function;
+    return 0;
+  }
+
+ private:
+  std::string shell_;
+};
+
+}  // namespace
+
+CommandPtr make_completion() { return std::make_unique<CompletionCommand>(); }
+
+}  // namespace berth::tools
