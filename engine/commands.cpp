@@ -97,6 +97,11 @@ PodState end_of(const Pod& pod, const PodReport& report) {
   return report.kind == PodReport::Kind::Lost ? PodState::Lost : PodState::Failed;
 }
 
+const Container* container_without_command(const PodTemplate& pod) {
+  const Container* found = find_by(pod.init_containers, &Container::command, std::vector<std::string>());
+  return found ? found : find_by(pod.containers, &Container::command, std::vector<std::string>());
+}
+
 void note_outcome(State& state, const Workload& workload, const Pod& pod, bool out_of_memory) {
   WorkloadStatus& status = state.amend(workload);
   status.progress.resize(workload.pod_sets().size());
@@ -110,6 +115,13 @@ void note_outcome(State& state, const Workload& workload, const Pod& pod, bool o
       out_of_memory ? Ending{"OutOfMemory", cat(pod_label(workload, pod), " was killed for exceeding its memory limit")}
                     : Ending{"Failed", cat(pod_label(workload, pod), " exited with ", pod.exit_code.value_or(1))};
   state.record(workload, "PodFailed", status.last_failure->reason, {{"message", status.last_failure->message}});
+  // No retry would find a program that only the image has.
+  const Container* bare = container_without_command(workload.pod_sets()[pod.pod_set].pod);
+  if (!bare || pod.exit_code != 127) return;
+  state.edit(workload, [&](Workload& edited) {
+    conclude(state, edited,
+             {"FailedToStart", cat("container ", bare->name, " has no command, and its image is not used")});
+  });
 }
 
 /// The option whose check is meant, or null for a workload without options.

@@ -141,7 +141,10 @@ Account explain_waiting(State& state, const Workload& workload) {
   if (auto hindrance = hindrance_of(state, workload))
     return {std::string(hindrance->reason), std::move(hindrance->message)};
   if (const auto at = workload.status.requeue_at; at && *at > state.now()) {
-    return {"BackingOff", cat("it is backing off until ", format_time(*at))};
+    Account account{"BackingOff", cat("it is backing off until ", format_time(*at))};
+    if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted))
+      account.details.push_back(evicted->message);
+    return account;
   }
   WorkloadSnapshot& waiter = state.snapshot().of(workload.id);
   if (waiter.waits_in) return explain_turn(state, waiter);
@@ -158,6 +161,9 @@ Account explain_holding(const Workload& workload) {
     return {reason, cat("it keeps its quota until its pods have stopped", cause.empty() ? "" : "; ", cause)};
   }
   if (const Condition* unbound = status.conditions.if_false(condition::pods_bound)) return {reason, unbound->message};
+  if (status.last_failure && find_by(status.pods, &Pod::state, PodState::Failed)) {
+    return {reason, "it is running, and a pod has failed", {status.last_failure->message}};
+  }
   if (workload.admitted())
     return {reason,
             workload.state() == WorkloadState::Running ? "it is running" : "it is admitted, and waits to be started"};

@@ -10,7 +10,8 @@ namespace {
 
 void add(Resources& sum, const std::string& resource, const Quantity& quantity, int sign) {
   Quantity& entry = sum[resource];
-  if ((sign > 0 ? entry += quantity : entry -= quantity) == Quantity()) sum.erase(resource);
+  sign > 0 ? entry += quantity : entry -= quantity;
+  if (entry == Quantity()) sum.erase(resource);
 }
 
 }  // namespace

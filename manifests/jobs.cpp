@@ -68,6 +68,10 @@ void rewrite(const Field& job, std::string_view origin, std::vector<Translation>
   if (const auto ttl = job["spec"]["ttlSecondsAfterFinished"].optional_integer(0))
     policy["ttlSecondsAfterFinished"] = *ttl;
   for (Translation& part : parts) {
+    // Without a pod to run, work that is still owed is paused until the job is applied again.
+    if (part.rules["parallelism"] == 0 && part.rules.value("completions", 1) > 0) {
+      job["metadata"].map_at("annotations").set(gates_key, "berth/parallelism-is-0");
+    }
     spec["podSets"].push_back(std::move(part.pod_set));
     policy["jobs"].push_back(std::move(part.rules));
   }

@@ -93,8 +93,8 @@ CREATE TABLE workloads (
   time_limit_seconds INTEGER CHECK (time_limit_seconds > 0),
 
   -- The state and the reason follow from the conditions; they are here to be filtered on.
-  state TEXT NOT NULL CHECK (
-    instr('|Pending|Held|Reserved|Admitted|Running|Evicting|Succeeded|Failed|TimedOut|Cancelled|', '|' || state || '|')),
+  state TEXT NOT NULL CHECK (instr('|Pending|Held|Reserved|Admitted|Running|Evicting|Succeeded|Failed|TimedOut|Cancelled|',
+                                   '|' || state || '|')),
   reason TEXT,
   cluster_queue TEXT,
   attempt INTEGER, -- The reservation that its status shows.
@@ -182,7 +182,8 @@ CREATE TABLE options (
   name TEXT NOT NULL,
   rank INTEGER NOT NULL,
   flavors TEXT NOT NULL,
-  state TEXT NOT NULL CHECK (instr('|Scheduled|Pending|QuotaReserved|Admitted|Evicted|Deactivated|', '|' || state || '|')),
+  state TEXT NOT NULL CHECK (
+    instr('|Scheduled|Pending|QuotaReserved|Admitted|Evicted|Deactivated|', '|' || state || '|')),
   reason TEXT,
   clock_started_at TEXT NOT NULL,
   activates_at TEXT,
@@ -204,7 +205,8 @@ CREATE TABLE pods (
   node TEXT,
   domain TEXT,
   devices TEXT,
-  state TEXT NOT NULL CHECK (instr('|Bound|Starting|Running|Stopping|Succeeded|Failed|Stopped|Lost|', '|' || state || '|')),
+  state TEXT NOT NULL CHECK (
+    instr('|Bound|Starting|Running|Stopping|Succeeded|Failed|Stopped|Lost|', '|' || state || '|')),
   exit_code INTEGER,
   started_at TEXT,
   ended_at TEXT,
@@ -256,8 +258,8 @@ SELECT w.namespace, w.name, w.uid, w.submitted_by, w.local_queue,
        coalesce(w.cluster_queue, (SELECT parent FROM objects AS o
                                   WHERE o.kind = 'LocalQueue' AND o.namespace = w.namespace AND o.name = w.local_queue))
          AS cluster_queue,
-       w.priority, w.state, w.reason, w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.deleted_at,
-       w.array_name
+       w.priority, w.state, w.reason, w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions,
+       w.deleted_at, w.array_name
 FROM workloads AS w;
 
 CREATE VIEW audit_assignments AS
@@ -282,7 +284,8 @@ JOIN reservations AS r ON (r.workload, r.attempt) = (u.workload, u.attempt)
 JOIN workloads AS w ON w.id = u.workload
 WHERE NOT EXISTS (
   SELECT 1 FROM reserved_resources AS earlier
-  WHERE (earlier.workload, earlier.attempt, earlier.resource, earlier.flavor) = (u.workload, u.attempt, u.resource, u.flavor)
+  WHERE (earlier.workload, earlier.attempt, earlier.resource, earlier.flavor) =
+        (u.workload, u.attempt, u.resource, u.flavor)
     AND earlier.pod_set < u.pod_set);
 
 CREATE VIEW audit_pods AS
@@ -293,8 +296,8 @@ JOIN reserved_pod_sets AS s ON (s.workload, s.attempt, s.position) = (p.workload
 JOIN workloads AS w ON w.id = p.workload;
 
 CREATE VIEW audit_options AS
-SELECT w.namespace, w.name AS workload, w.uid, o.name AS option, o.rank, o.state, o.reason, o.activates_at, o.expires_at,
-       o.flavors, o.clock_started_at
+SELECT w.namespace, w.name AS workload, w.uid, o.name AS option, o.rank, o.state, o.reason, o.activates_at,
+       o.expires_at, o.flavors, o.clock_started_at
 FROM options AS o
 JOIN workloads AS w ON w.id = o.workload;
 

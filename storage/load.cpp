@@ -152,8 +152,8 @@ class Loader {
 
   void read_options() {
     each(
-        R"(SELECT workload, name, rank, flavors, state, reason, clock_started_at, activates_at, expires_at, preempted_at,
-                   destination, checks, attempt
+        R"(SELECT workload, name, rank, flavors, state, reason, clock_started_at, activates_at, expires_at,
+                   preempted_at, destination, checks, attempt
             FROM options WHERE workload BETWEEN ? AND ? ORDER BY workload, position)",
         [](const Member& member, Rows& row) {
           member.workload->status.options.push_back(

@@ -67,6 +67,19 @@ std::vector<WorkloadId> array_tasks(Sql& sql, const engine::ScopedName& array) {
   return ids;
 }
 
+bool has_failed(Sql& sql, WorkloadId id, bool whole_array) {
+  // An earlier array of the same name has another definition.
+  const auto failed =
+      whole_array
+          ? sql.integer(R"(
+      SELECT 1 FROM workloads AS one JOIN workloads AS task USING (array_name, namespace, definition)
+      WHERE one.id = ? AND task.finished_at IS NOT NULL AND task.state != 'Succeeded')",
+                        id)
+          : sql.integer("SELECT 1 FROM workloads WHERE id = ? AND finished_at IS NOT NULL AND state != 'Succeeded'",
+                        id);
+  return failed.has_value();
+}
+
 std::optional<WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid) {
   return as_id(sql.integer("SELECT id FROM workloads WHERE uid = ?", uid));
 }
@@ -115,7 +128,8 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
                        ORDER BY seq DESC LIMIT ?3)",
                                       filter.name, filter.space, filter.most)
                           : sql.query(SELECT_EVENT_RECORDS R"(
-                       WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2) AND (?4 = '' OR kind = ?4)
+                       WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2)
+                         AND (?4 = '' OR kind = ?4)
                        ORDER BY seq DESC LIMIT ?3)",
                                       filter.name, filter.space, filter.most, filter.kind);
   std::vector<EventRecord> events;
@@ -137,9 +151,11 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
 std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until) {
   Rows row = sql.query(R"(
       SELECT iif(?1, submitted_by, r.cluster_queue), count(DISTINCT w.id),
-             total(iif(resource = 'cpu', amount / 1000.0, 0) * hours), total(iif(resource = 'nvidia.com/gpu', amount, 0) * hours)
+             total(iif(resource = 'cpu', amount / 1000.0, 0) * hours),
+             total(iif(resource = 'nvidia.com/gpu', amount, 0) * hours)
       FROM (SELECT workload, attempt, cluster_queue,
-                   round((julianday(min(coalesce(held_until, ?3), ?3)) - julianday(max(admitted_at, ?2))) * 86400000) / 3600000 AS hours
+                   round((julianday(min(coalesce(held_until, ?3), ?3)) - julianday(max(admitted_at, ?2))) * 86400000)
+                     / 3600000 AS hours
             FROM reservations WHERE admitted_at < ?3 AND coalesce(held_until, ?3) > ?2) AS r
       JOIN reserved_resources USING (workload, attempt)
       JOIN workloads AS w ON w.id = r.workload

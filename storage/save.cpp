@@ -32,7 +32,8 @@ void insert_row(Sql& sql, const Workload& workload) {
   with_spec(workload, [&](const auto&... spec) {
     with_status(workload, [&](const auto&... status) {
       sql.run(R"(INSERT INTO workloads
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL))",
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                         NULL, NULL, NULL))",
               workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
               workload.created_at, OrNull{array ? std::string_view(array->name) : ""}, spec..., status...);
     });
@@ -147,6 +148,7 @@ void save(Sql& sql, const Changes& changes, Time now) {
 
   // In key order, so that each page is visited once.
   std::vector<const ReservationChange*> reservations;
+  reservations.reserve(changes.reservations.size());
   for (const ReservationChange& change : changes.reservations) reservations.push_back(&change);
   std::ranges::stable_sort(reservations, {}, &ReservationChange::workload);
   for (const ReservationChange* change : reservations) save_reservation(sql, *change);

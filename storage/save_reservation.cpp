@@ -92,10 +92,12 @@ void insert_reservation(Sql& sql, const ReservationChange& change) {
 void save_reservation(Sql& sql, const ReservationChange& change) {
   if (!change.before) return insert_reservation(sql, change);
   const Admission& admission = *change.admission;
-  sql.run(
-      "UPDATE reservations SET admitted_at = coalesce(?, admitted_at), held_until = ? WHERE (workload, attempt) = (?, "
-      "?)",
-      change.admitted_at, change.released_at, change.workload, admission.attempt);
+  // If the clock has gone back, the record shows no time held rather than a negative one.
+  sql.run(R"(UPDATE reservations
+             SET admitted_at = coalesce(max(?, held_from), admitted_at),
+                 held_until = max(?, coalesce(admitted_at, held_from))
+             WHERE (workload, attempt) = (?, ?))",
+          change.admitted_at, change.released_at, change.workload, admission.attempt);
   for (std::size_t i = 0; change.before != change.admission && i < admission.pod_sets.size(); ++i) {
     if (admission.pod_sets[i].topology != change.before->pod_sets[i].topology)
       DomainRows(sql, change, i).replace_changed();

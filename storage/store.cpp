@@ -120,7 +120,7 @@ void Store::commit() {
   unlock();
 }
 
-void Store::rollback() noexcept {
+void Store::rollback() {
   sql_.database().tryExec("ROLLBACK");
   unlock();
 }

@@ -29,7 +29,7 @@ class Store {
   /// Returns whether another connection has committed since this one last began.
   bool begin(Access access);
   void commit();
-  void rollback() noexcept;
+  void rollback();
 
   /// A part of a transaction that can be undone alone.
   void begin_part() { sql_.run("SAVEPOINT part"); }

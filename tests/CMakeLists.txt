@@ -21,6 +21,7 @@ berth_test(simulation test_support)
 file(GLOB suites CONFIGURE_DEPENDS end_to_end/test_*.py)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT BERTH_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
 endforeach()

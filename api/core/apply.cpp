@@ -135,6 +135,7 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
   check_option_gate(state.objects(), manifests);
 
   std::set<std::string> uids;
+  bool has_pods_elsewhere = false;
   for (std::size_t i = 0; i < manifests.size(); ++i) {
     Manifest& manifest = *manifests[i];
     if (!manifest.workload) continue;
@@ -144,6 +145,10 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
     }
     Workload workload = new_workload(core, manifest, result);
     if (!uids.insert(workload.uid).second) manifest.refuse("metadata.uid", "appears twice in the input");
+    if (workload.status.runner == Runner::Executor && !std::exchange(has_pods_elsewhere, true)) {
+      result.warnings.emplace_back(
+          "some workloads have pods on the site that they came from; a server here runs them again");
+    }
     importing ? restore(state, std::move(workload), !manifest.workload->exact)
               : engine::submit(state, std::move(workload));
   }

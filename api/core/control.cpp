@@ -28,12 +28,13 @@ void control_one(State& state, const Workload& workload, const Control& request)
 void control(Core& core, const Control& request) {
   std::vector<const Workload*> targets;
   for (const Name& name : request.workloads) {
-    const std::size_t before = targets.size();
     for (const WorkloadId id : existing_workloads(core, name)) {
       if (const Workload* live = lookup(core.state().site().workloads, id)) targets.push_back(live);
     }
-    if (targets.size() == before)
-      throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
+  }
+  if (targets.empty() && !request.workloads.empty()) {
+    const Name& name = request.workloads.front();
+    throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
   }
   for (const Workload* workload : targets) {
     if (!workload->finished()) control_one(core.state(), *workload, request);

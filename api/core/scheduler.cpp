@@ -68,9 +68,10 @@ void Scheduler::attach(Executor* executor) {
   const std::string name = executor ? executor->name() : "none";
   core_.write(actor, [&] {
     const std::string former = core_.store().setting("executor");
+    const auto& holders = core_.state().snapshot().holders();
     if (former == name) return;
-    const auto live = std::ranges::count_if(core_.state().snapshot().holders(),
-                                            [](const auto& holder) { return holder.second->may_have_processes(); });
+    const auto live =
+        std::ranges::count_if(holders, [](const auto& holder) { return holder.second->may_have_processes(); });
     if (!former.empty() && live > 0) {
       throw Error(Error::Code::Conflict,
                   cat("the executor of this database is ", former, ", and it still has the pods of ",

@@ -40,12 +40,14 @@ std::string made_up_name(Core& core, const Job& job) {
 void add_dependency(Core& core, const Job& job, const Job::After& after, WorkloadStatus& status) {
   const ScopedName name{job.name.space, after.name};
   if (!is_taken(core, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
-  Dependency dependency{.on = static_cast<Dependency::On>(after.on), .name = after.name};
-  for (const WorkloadId id : existing_workloads(core, {name.name, name.space})) {
+  const auto ids = existing_workloads(core, {name.name, name.space});
+  const bool is_array = !storage::find_workload(core.sql(), name);
+  Dependency dependency{.on = static_cast<Dependency::On>(after.on),
+                        .name = after.name,
+                        .failed = storage::has_failed(core.sql(), ids.front(), is_array)};
+  for (const WorkloadId id : ids) {
     const Workload* live = lookup(core.state().site().workloads, id);
-    if (live) dependency.uid = live->name == name ? live->uid : live->spec.definition->run.array.value().uid;
-    dependency.failed =
-        dependency.failed || (!live && storage::workload_record(core.sql(), id).record.state != "Succeeded");
+    if (live) dependency.uid = is_array ? live->spec.definition->run.array.value().uid : live->uid;
   }
   const bool decided = dependency.uid.empty() || (dependency.failed && dependency.on == Dependency::On::Success);
   if (!decided) status.dependencies.push_back(dependency);

@@ -1,5 +1,6 @@
 #include "api/server/check_runner.h"
 
+#include <berth/argument_vector.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -40,9 +41,7 @@ constexpr std::size_t kept_output_bytes = 4096;
                                                {"BERTH_OPTION", task.option}}) {
     setenv(name.c_str(), value.c_str(), 1);
   }
-  std::vector<char*> words;
-  for (std::string& word : task.command) words.push_back(word.data());
-  words.push_back(nullptr);
+  const auto words = argument_vector(task.command);
   execvp(words[0], words.data());
   dprintf(STDERR_FILENO, "cannot run %s: %m\n", words[0]);
   _exit(127);

@@ -59,7 +59,10 @@ std::string_view Workload::reason() const {
   const auto reason_of = [](const Condition* found) { return found ? std::string_view(found->reason) : ""; };
   switch (state()) {
     case WorkloadState::Pending: return reason_of(conditions.if_false(condition::quota_reserved));
-    case WorkloadState::Held: return evicted() ? reason_of(conditions.find(condition::evicted)) : "Deactivated";
+    case WorkloadState::Held: {
+      const std::string_view cause = reason_of(conditions.if_true(condition::evicted));
+      return cause.starts_with("Deactivated") ? cause : "Deactivated";
+    }
     case WorkloadState::Reserved: return reason_of(conditions.if_false(condition::admitted));
     case WorkloadState::Admitted:
     case WorkloadState::Running: return reason_of(conditions.if_false(condition::pods_bound));

@@ -59,7 +59,7 @@ class TreeBuilder {
     tree_.pairs.erase(std::unique(tree_.pairs.begin(), tree_.pairs.end()), tree_.pairs.end());
     for (const auto& [node, owner] : members_) declare(*node, owner);
     // Parents were added before their children.
-    for (auto member = members_.rbegin(); member != members_.rend(); ++member) lend_upwards(*member->node);
+    std::for_each(members_.rbegin(), members_.rend(), [](const Member& member) { lend_upwards(*member.node); });
     for (const auto& [node, owner] : members_) set_ceilings(*node);
     for (CohortSnapshot* cohort : cohorts_) set_lendable(*cohort);
   }

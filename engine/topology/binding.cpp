@@ -149,7 +149,8 @@ class Binder {
     for (const NodeId node : nodes) {
       const std::int64_t more = std::min(count, fleet_.node_room(Occupancy::Emptied).fit(node, request) - placed[node]);
       take(node, request, more);
-      if ((count -= more) == 0) return Prospect::Later;
+      count -= more;
+      if (count == 0) return Prospect::Later;
     }
     return Prospect::Never;
   }

@@ -1,5 +1,6 @@
 #include "executors/local/local_executor.h"
 
+#include <berth/argument_vector.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/epoll.h>
@@ -54,9 +55,7 @@ pid_t spawn_detached(std::vector<std::string> command, int control, int launch) 
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
 
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
+  const auto words = argument_vector(command);
   pid_t process = 0;
   errno = posix_spawn(&process, words[0], &files, &attributes, words.data(), &words.back());
   posix_spawn_file_actions_destroy(&files);

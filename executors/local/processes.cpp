@@ -1,5 +1,6 @@
 #include "executors/local/processes.h"
 
+#include <berth/argument_vector.h>
 #include <berth/descriptor.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -56,9 +57,7 @@ pid_t parent_of(pid_t process) {
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
   if (!program.directory.empty() && chdir(program.directory.c_str()) != 0) give_up("cannot enter " + program.directory);
 
-  std::vector<char*> words;
-  for (std::string& word : program.command) words.push_back(word.data());
-  words.push_back(nullptr);
+  const auto words = argument_vector(program.command);
   execvp(words[0], words.data());
   give_up("cannot run " + program.command[0]);
 }

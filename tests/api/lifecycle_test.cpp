@@ -113,6 +113,7 @@ TEST_P(Lifecycle, ARetryGivesTheQuotaBackForItsDelay) {
   answer("b", "ok", Verdict::Ready);
   succeeded("b");
   EXPECT_EQ(cycle().next_cycle_ms, 30'000);
+  EXPECT_THAT(database().why({"a"}).details, ::testing::Contains("check ok said Retry"));
   pass(30s);
   run();
   EXPECT_EQ(states(), "a=Reserved b=Succeeded");

@@ -39,11 +39,14 @@ std::set<std::string> expected_facts(const Json& expect) {
 
 std::set<std::string> stored_facts(const std::string& path) {
   const std::string lines = query_file(path, R"(SELECT group_concat(fact, char(10)) FROM (
-      WITH held AS (SELECT r.*, namespace || '/' || name AS who FROM reservations AS r JOIN workloads ON id = workload WHERE held_until IS NULL),
-           sets AS (SELECT s.*, who || ' ' || name || ' ' AS which FROM held JOIN reserved_pod_sets AS s USING (workload, attempt))
+      WITH held AS (SELECT r.*, namespace || '/' || name AS who
+                    FROM reservations AS r JOIN workloads ON id = workload WHERE held_until IS NULL),
+           sets AS (SELECT s.*, who || ' ' || name || ' ' AS which
+                    FROM held JOIN reserved_pod_sets AS s USING (workload, attempt))
       SELECT who || ' in ' || cluster_queue || iif(admitted_at IS NULL, '', ' admitted') AS fact FROM held
       UNION SELECT which || pods FROM sets
-      UNION SELECT which || resource || '=' || flavor FROM sets JOIN reserved_resources USING (workload, attempt) WHERE pod_set = position
+      UNION SELECT which || resource || '=' || flavor FROM sets JOIN reserved_resources USING (workload, attempt)
+            WHERE pod_set = position
       UNION SELECT which || level_values || d.pods FROM sets JOIN reserved_domains AS d USING (workload, attempt)
             WHERE pod_set = sets.position AND replaced_at IS NULL
       UNION SELECT namespace || '/' || name || ' evicted ' || coalesce(detail ->> 'preemptionReason', reason)

@@ -79,6 +79,13 @@ TEST_P(Store, ApplyingTheSameFileAgainRepeatsNothing) {
   EXPECT_EQ(states(), "a=Succeeded b=Held");
 }
 
+TEST_P(Store, AClockThatGoesBackLeavesNoNegativeUsage) {
+  run(small_site + workload("a", "q", 1));
+  pass(-1h);
+  succeeded("a");
+  EXPECT_EQ(sql("SELECT held_until = held_from FROM audit_usage"), "1");
+}
+
 TEST_P(Store, TheAuditKeepsADeletedWorkloadAndItsNameIsFreeAgain) {
   run(small_site + object("Workload", "a",
                           cat("queueName: q, podSets: [", pod_set(3, "500m"), ", ", pod_set(1, "1", "name: b"), "]")));

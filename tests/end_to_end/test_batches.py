@@ -70,6 +70,8 @@ class Batches(SiteCase):
         for name in never:
             self.assertIn("DependencyNeverMet", self.berth("wait", name, status=1))
         self.berth("run", "--after", "good", "true")
+        self.berth("wait", "mixed", status=1)
+        self.berth("delete", "wl", "mixed-1")
         self.assertIn("mixed did not succeed", self.berth("run", "--after", "mixed", "true", status=1))
         self.assertIn("no workload default/nobody", self.berth("submit", "--after", "nobody", "true", status=1))
 

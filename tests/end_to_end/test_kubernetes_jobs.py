@@ -95,15 +95,15 @@ class KubernetesJobs(SiteCase):
         self.berth("wait", "job")
         self.assertEqual(self.text("order").split(), ["init", "default-$(A)-$(C)", "side"])
 
-    def test_a_container_without_a_command_says_so(self):
-        self.apply(
-            "Job",
-            self.job_spec(
-                "", {"containers": [{"name": "app", "image": "app", "args": ["x"]}]}, backoffLimit=0, parallelism=1
-            ),
-        )
-        self.berth("wait", "job", status=127)
-        self.assertIn("container app has no command", self.attempt("logs", "job").stderr)
+    def test_a_container_without_a_command_fails_at_once_and_says_so(self):
+        self.apply("Job", self.job_spec("", {"containers": [{"name": "app", "image": "app", "args": ["x"]}]}))
+        self.assertIn("container app has no command", self.berth("wait", "job", status=127))
+
+    def test_a_job_is_paused_while_its_parallelism_is_0(self):
+        self.apply("Job", self.job_spec("echo ran", parallelism=0))
+        self.assertEqual(self.state("job"), "Pending")
+        self.apply("Job", self.job_spec("echo ran", parallelism=1))
+        self.assertEqual(self.berth("logs", "-f", "job"), "ran\n")
 
     def test_a_job_set_restarts_whole_and_ends_with_its_target(self):
         workers = self.job_spec(

@@ -72,6 +72,7 @@ class Running(SiteCase):
         for flag, value in [
             ("--cpu", "lots"),
             ("--pods", "0"),
+            ("--memory", "100m"),
             ("--time", "soon"),
             ("--slice", "rack"),
             ("--name", "A_b"),

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "engine/model/index_set.h"
 #include "engine/model/requests.h"
 #include "engine/options/option_name.h"
 
@@ -75,6 +76,14 @@ TEST(Requests, TransformationsAreExactAndApplyOnce) {
                                                 {"gpu", false, "", {{"credit", quantity("5")}}}}};
   const Resources raw{{"mig", quantity("10")}, {"count", quantity("3")}, {"skip/me", quantity("1")}};
   EXPECT_EQ(to_amounts(quota_request(raw, rules)), (Amounts{{"count", 3}, {"gpu", 3}}));
+}
+
+TEST(IndexSet, JoinsRunsThatMeet) {
+  IndexSet set;
+  for (const int number : {5, 0, 2, 1, 7, 6, 2}) set.insert(number);
+  EXPECT_EQ(set.runs(), (std::map<int, int>{{0, 3}, {5, 8}}));
+  EXPECT_EQ(set.next_missing(1), 3);
+  EXPECT_EQ(set.count(2, 7), 3);
 }
 
 TEST(OptionName, StaysUniqueWhenCut) {

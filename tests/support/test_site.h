@@ -97,8 +97,8 @@ class SiteTest : public ::testing::TestWithParam<bool> {
   std::unique_ptr<Database> database_;
 };
 
-#define SITE_TESTS(Suite) \
-  using Suite = SiteTest; \
+#define SITE_TESTS(Suite)     \
+  struct Suite : SiteTest {}; \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Bool(), [](const auto& run) { return run.param ? "Restarted" : "Kept"; })
 
 }  // namespace berth::testing

@@ -23,10 +23,11 @@ constexpr const char* completion_function = R"sh(_berth() {
     *:--queue:* | *:-q:*) choices=$(_berth_names lq) ;;
     *:--flavor:*) choices=$(_berth_names rf) ;;
     get:get:* | describe:describe:* | delete:delete:*)
-      choices='workloads jobs jobsets clusterqueues localqueues cohorts resourceflavors topologies nodes admissionchecks' ;;
+      choices='workloads jobs jobsets clusterqueues localqueues cohorts resourceflavors topologies nodes' ;;
     get:* | describe:* | delete:*) choices=$(_berth_names "$previous") ;;
     cordon:* | drain:* | uncordon:*) choices=$(_berth_names nodes) ;;
-    *:--after*:* | logs:* | wait:* | why:* | cancel:* | hold:* | release:* | priority:* | events:* | pods:* | report:* | check:*)
+    *:--after*:* | logs:* | wait:* | why:* | cancel:* | hold:* | release:* | priority:* | \
+      events:* | pods:* | report:* | check:*)
       choices=$(_berth_names wl) ;;
   esac
   COMPREPLY=($(compgen -W "$choices" -- "$word"))

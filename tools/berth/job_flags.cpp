@@ -118,7 +118,13 @@ void JobFlags::read_ties(Job& job) const {
 
 void JobFlags::read_resources(Job& job) const {
   job.resources["cpu"] = quantity("--cpu", cpu_);
-  if (!memory_.empty()) job.resources["memory"] = quantity("--memory", memory_);
+  if (!memory_.empty()) {
+    const auto bytes =
+        engine::Quantity::parse(job.resources["memory"] = quantity("--memory", memory_)).value().amount("");
+    if (bytes > 0 && bytes < 65536)
+      throw UsageError(
+          cat("--memory: ", memory_, " is only ", counted(bytes, "byte"), "; mebibytes are Mi, as in 512Mi"));
+  }
   if (gpus_ > 0) job.resources["nvidia.com/gpu"] = cat(*gpus_);
   for (const std::string& given : resources_) {
     const auto [name, amount] = name_and_value("--resource", given, "NAME=AMOUNT");
@@ -141,6 +147,11 @@ void JobFlags::read_environment(Job& job) const {
     } else {
       throw UsageError(cat("-e: ", given, " is not set"));
     }
+  }
+  std::error_code unreadable;
+  if (!job.environment_file.empty() && !std::filesystem::exists(job.environment_file, unreadable)) {
+    print_warnings(
+        {cat("--env-file: ", job.environment_file, " does not exist; the job fails unless it does when it starts")});
   }
   for (std::string* file : {&job.environment_file, &job.output_file, &job.error_file}) {
     if (!file->empty()) *file = std::filesystem::absolute(*file);

@@ -114,7 +114,10 @@ void translate_sbatch(const std::vector<std::string>& words, Script& script) {
                                      {"--array", "--array"},
                                      {"--output", "--output"},
                                      {"--error", "--error"}}) {
-    if (const std::string value = slurm.take(theirs); !value.empty()) script.flags.push_back(cat(ours, "=", value));
+    const std::string value = slurm.take(theirs);
+    const bool no_limit =
+        std::string_view(ours) == "--time" && contains(std::array{"0", "unlimited", "infinite"}, lowercase(value));
+    if (!value.empty() && !no_limit) script.flags.push_back(cat(ours, "=", value));
   }
   translate_size(slurm, script);
   translate_dependencies(slurm.take("--dependency"), script);

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <iostream>
+#include <utility>
 
 #include "tools/berth/output.h"
 
@@ -11,6 +12,10 @@ namespace {
 WorkloadRecord next_change(Session& session, const WorkloadRecord& seen) {
   WorkloadRecord now;
   session.ensure_server();
+  const std::string& path = session.database_path();
+  if (static bool warned = false; !path.empty() && !server_of(path) && !std::exchange(warned, true)) {
+    print_warnings({"no server is running for this site; nothing changes until `berth serve` or a launcher acts"});
+  }
   session.call([&](Client& client) { now = client.await_change(seen); });
   return now;
 }
