@@ -3,6 +3,7 @@
 #include "engine/entry.h"
 #include "engine/lifecycle/queue_rules.h"
 #include "engine/outcomes.h"
+#include "engine/round.h"
 #include "engine/what_if.h"
 
 namespace berth::engine {
@@ -113,6 +114,15 @@ std::optional<std::string> too_big_to_bind(Snapshot& snapshot, const WorkloadSna
   return std::nullopt;
 }
 
+/// Whether one that fits on its own was parked after giving way to another queue's head, or would give way now.
+bool gives_way(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+  return waiter.waits_in->waiting.is_parked(waiter) ||
+         std::ranges::any_of(decide_round(snapshot).entries, [&](const Entry& entry) {
+           return entry.workload == &waiter && entry.outcome != Outcome::Reserved &&
+                  entry.outcome != Outcome::AwaitingReadiness;
+         });
+}
+
 Account explain_turn(State& state, WorkloadSnapshot& waiter) {
   ClusterQueueSnapshot& queue = *waiter.waits_in;
   const Entry entry = make_entry(state.snapshot(), waiter);
@@ -127,6 +137,11 @@ Account explain_turn(State& state, WorkloadSnapshot& waiter) {
   if (head && head != &waiter && queue.waiting.goes_before(*head, waiter)) {
     return {"WaitingForItsTurn", cat(head->workload->name.text(), " is ahead of it in ClusterQueue ", queue.name),
             std::move(account.details)};
+  }
+  if (victims.empty() && gives_way(state.snapshot(), waiter)) {
+    return {"GivingWay",
+            "it fits, but another ClusterQueue's workload came first for that room; "
+            "it gets another turn when quota is freed"};
   }
   if (victims.empty()) return {"PendingEvaluation", "it fits now, and waits for the next cycle"};
   for (const Victim& victim : victims) {

@@ -97,16 +97,37 @@ void read_site_object(const Field& object, Manifest& manifest) {
   manifest.document = object.json().dump();
 }
 
-/// Kueue's concurrent admission makes a Workload for each option; here they are parts of their parent.
-bool is_variant(const Field& object) {
-  return std::ranges::any_of(object["metadata"]["ownerReferences"].items(),
-                             [](const Field& owner) { return owner["kind"].optional_text() == "Workload"; });
-}
+/// In a dump of a cluster one piece of work is several objects: a JobSet, its Jobs, its Workload, and a Workload for
+/// each option. In berth it is one workload, and must run once.
+class Ownership {
+ public:
+  /// Notes what the object stands for. Returns false if it is only a part of another.
+  bool note(const Field& object, const std::string& space) {
+    bool is_whole = true;
+    for (const Field& owner : object["metadata"]["ownerReferences"].items()) {
+      const std::string kind = owner["kind"].optional_text();
+      const bool is_workload = object.reading().kind == "Workload";
+      if (is_workload) has_workload_.insert({kind, {space, owner["name"].optional_text()}});
+      is_whole = is_whole && kind != (is_workload ? "Workload" : "JobSet");
+    }
+    return is_whole;
+  }
+
+  /// A job whose Workload is there too, since that has its status.
+  [[nodiscard]] bool is_repeat(const Manifest& manifest) const {
+    const Origin origin = manifest.workload ? manifest.workload->written->definition.run.origin : Origin::Workload;
+    return origin >= Origin::Job && has_workload_.contains({std::string(name_of(origin)), manifest.key.name});
+  }
+
+ private:
+  std::set<std::pair<std::string, ScopedName>> has_workload_;
+};
 
 class FileReader {
  public:
-  FileReader(const File& file, Purpose purpose, const std::string& space, WorkloadReader& workloads, Manifests& result)
-      : file_(file), purpose_(purpose), space_(space), workloads_(workloads), result_(result) {}
+  FileReader(const File& file, Purpose purpose, const std::string& space, WorkloadReader& workloads,
+             Ownership& ownership, Manifests& result)
+      : file_(file), purpose_(purpose), space_(space), workloads_(workloads), ownership_(ownership), result_(result) {}
 
   void read_all(Json& list, const Path& above) {
     for (std::size_t i = 0; i < list.size(); ++i) {
@@ -153,9 +174,10 @@ class FileReader {
 
   bool read_manifest(const Field& object, Reading& reading, Manifest& manifest) {
     const auto kind = identify(object, reading);
-    if (!kind || (kind == Kind::Workload && is_variant(object))) return false;
+    if (!kind) return false;
     manifest.key.kind = *kind;
     read_metadata(object, space_, manifest);
+    if (kind == Kind::Workload && !ownership_.note(object, manifest.key.name.space)) return false;
     if (purpose_ == Purpose::Delete) {
       object["metadata"]["name"].check(manifest.generate_name.empty(), "is required for deleting");
     } else if (kind != Kind::Workload) {
@@ -172,6 +194,7 @@ class FileReader {
   Purpose purpose_;
   const std::string& space_;
   WorkloadReader& workloads_;
+  Ownership& ownership_;
   Manifests& result_;
 };
 
@@ -184,10 +207,12 @@ void Manifest::refuse(std::string_view field, std::string_view message) const {
 Manifests read_manifests(const std::vector<File>& files, Purpose purpose, const std::string& space) {
   Manifests result;
   WorkloadReader workloads;
+  Ownership ownership;
   for (const File& file : files) {
     Json documents = parse_documents(file.name, file.text);
-    FileReader(file, purpose, space, workloads, result).read_all(documents, {});
+    FileReader(file, purpose, space, workloads, ownership, result).read_all(documents, {});
   }
+  std::erase_if(result.items, [&](const Manifest& manifest) { return ownership.is_repeat(manifest); });
   return result;
 }
 

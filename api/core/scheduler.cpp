@@ -15,6 +15,8 @@ constexpr const char* actor = "scheduler";
 /// Admissions and evictions in one step of a server, after which clients get their turn.
 constexpr std::int64_t step_budget = 2000;
 
+constexpr double retry_ms = 1000;
+
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 class Stopwatch {
@@ -108,15 +110,20 @@ void Scheduler::tell_executor() {
   Effects effects = core_.take_effects();
   changed_uids_.merge(effects.changed_uids);
   if (!executor_) return;
-  for (const Launch& launch : effects.starts) executor_->start(launch);
-  for (const PodId& pod : effects.stops) executor_->stop(pod);
-  if (std::exchange(announced_load_, core_.loads()) != core_.loads()) core_.read([this] { announce_live_pods(); });
+  try {
+    for (const Launch& launch : effects.starts) executor_->start(launch);
+    for (const PodId& pod : effects.stops) executor_->stop(pod);
+    if (std::exchange(announced_load_, core_.loads()) != core_.loads()) core_.read([this] { announce_live_pods(); });
+  } catch (const Error&) {
+    // The commit stands, and must not be reported as failed. The next step tells it of all live pods again.
+    announced_load_ = 0;
+  }
 }
 
 CycleReport Scheduler::step(const std::function<void()>& requests) {
   tell_executor();
   if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
-  const CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
+  CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
     // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
     take_in_events();
     core_.flush();
@@ -125,6 +132,8 @@ CycleReport Scheduler::step(const std::function<void()>& requests) {
   });
   events_.clear();
   tell_executor();
+  if (executor_ && announced_load_ == 0)
+    report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
   return report;
 }
 

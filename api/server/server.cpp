@@ -85,6 +85,9 @@ class Server {
       call.respond(dispatch(database_, call.request));
     } catch (const Error& error) {
       call.respond(to_response(error));
+    } catch (const std::exception& error) {
+      log_error(error.what());
+      call.respond(to_response({Error::Code::Unavailable, error.what()}));
     }
   }
 

@@ -93,6 +93,8 @@ class Tasks {
   /// The pods that it will never need again. A JobSet gives them back only a replica at a time.
   [[nodiscard]] int reclaimable() const {
     if (workload_.spec.definition->run.origin == Origin::JobSet) return replicas_done() * width_;
+    // Where the completions follow the admitted pods, fewer pods would mean less work.
+    if (!rules_.completions && !rules_.one_success_suffices) return 0;
     return std::max(0, width_ - (rules_.completions.value_or(width_) - progress_.closed.count(0, size_)));
   }
 

@@ -7,10 +7,17 @@ namespace {
 class InstantExecutor final : public Executor {
  public:
   [[nodiscard]] std::string name() const override { return "instant"; }
-  void start(const Launch& pod) override { events_.push_back({pod.id, PodEvent::Kind::Exited, {}, 0}); }
-  void stop(const PodId& /*pod*/) override {}
-  std::vector<PodEvent> collect() override { return std::exchange(events_, {}); }
+  void start(const Launch& pod) override {
+    if (is_broken) throw Error(Error::Code::Unavailable, "no descriptors");
+    events_.push_back({pod.id, PodEvent::Kind::Exited, {}, 0});
+  }
+  void stop(const PodId& /*pod*/) override { was_told_to_stop = true; }
+  std::vector<PodEvent> collect() override { return is_silent ? std::vector<PodEvent>() : std::exchange(events_, {}); }
   [[nodiscard]] int descriptor() const override { return -1; }
+
+  bool is_broken = false;
+  bool is_silent = false;
+  bool was_told_to_stop = false;
 
  private:
   std::vector<PodEvent> events_;
@@ -43,18 +50,24 @@ TEST(Driving, AnExecutorHearsOfWhatAnotherProcessStopped) {
   const TemporaryFolder folder;
   const auto database = Database::open(folder / "berth.db");
   database->apply({{{"site", object("ResourceFlavor", "f") + queue("q", "f=1") + workload("a", "q", 1)}}});
-  struct : Executor {
-    [[nodiscard]] std::string name() const override { return "deaf"; }
-    void start(const Launch& /*pod*/) override {}
-    void stop(const PodId& /*pod*/) override { told_to_stop = true; }
-    std::vector<PodEvent> collect() override { return {}; }
-    [[nodiscard]] int descriptor() const override { return -1; }
-    bool told_to_stop = false;
-  } executor;
+  InstantExecutor executor;
+  executor.is_silent = true;
   database->drive(executor);
   Database::open(folder / "berth.db")->control({Control::Action::Cancel, {{"a"}}});
   database->drive(executor);
-  EXPECT_TRUE(executor.told_to_stop);
+  EXPECT_TRUE(executor.was_told_to_stop);
+}
+
+TEST(Driving, AnExecutorThatFailsIsToldAgainAndTheCommitStands) {
+  const TemporaryFolder folder;
+  const auto database = Database::open(folder / "berth.db");
+  database->apply({{{"site", object("ResourceFlavor", "f") + queue("q", "f=1") + workload("a", "q", 1)}}});
+  InstantExecutor executor;
+  executor.is_broken = true;
+  EXPECT_EQ(database->drive(executor).next_cycle_ms, 1000);
+  executor.is_broken = false;
+  database->drive(executor);
+  EXPECT_EQ(query_file(folder / "berth.db", "SELECT attempt, state FROM audit_pods"), "1|Succeeded");
 }
 
 TEST(Driving, AWorkloadsRowDoesNotGrowWithItsEvictions) {

@@ -219,6 +219,16 @@ TEST_P(Options, OptionsFollowTheClusterQueue) {
   EXPECT_EQ(flavors("w"), "demand");
 }
 
+TEST_P(Options, AnImportedHolderGetsItsOptionsAndCanUpgrade) {
+  start_on_spot(tiers(upgrading));
+  const TemporaryFolder elsewhere;
+  const auto copy = Database::open(elsewhere / "berth.db");
+  copy->apply({.files = {{"site", tiers(upgrading)}, {"w", database().get({.name = "w"})}}, .keep_status = true});
+  copy->cycle({});
+  EXPECT_EQ(query_file(elsewhere / "berth.db", "SELECT state FROM audit_options ORDER BY rank"),
+            "QuotaReserved Pending Evicted");
+}
+
 TEST_P(Options, TheSchemaAllowsOneAdmittedOption) {
   start_on_spot(tiers(upgrading));
   EXPECT_ANY_THROW(query_file(path(), "UPDATE options SET state = 'Admitted', attempt = 1"));

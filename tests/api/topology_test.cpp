@@ -61,6 +61,19 @@ TEST_P(Topology, AFailedNodeIsReplacedWithinTheRackAndOnlyItsPodsRestart) {
   EXPECT_EQ(sql("SELECT sum(evictions) FROM audit_workloads"), "0");
 }
 
+TEST_P(Topology, AnImportedWorkloadIsRepairedByTheNextFullCycle) {
+  const TemporaryFolder elsewhere;
+  const auto origin = Database::open(elsewhere / "berth.db");
+  origin->apply({{{"site", racks + gang("a", "q", 4, "required: rack")}}});
+  origin->cycle({1});
+  apply(racks + node("b1/r2/h4", 2, not_ready) + node("b1/r2/h5", 2));
+  import(origin->get({}));
+  database().cycle({9});
+  EXPECT_EQ(states() + " " + hosts("a"), "a=Running h3:2 h4:2");
+  EXPECT_EQ(cycle().repaired, 1);
+  EXPECT_EQ(hosts("a"), "h3:2 h5:2");
+}
+
 TEST_P(Topology, WithoutRoomForARepairItIsEvictedAndPlacedAnew) {
   run(racks + gang("a", "q", 5, "required: rack"));
   run(node("b1/r2/h4", 2, not_ready));

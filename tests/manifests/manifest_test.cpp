@@ -154,6 +154,17 @@ TEST(Manifests, WhatOnlyKubernetesUsesIsKeptOrSkippedWithAWarning) {
   EXPECT_THAT(input.warnings, Contains(HasSubstr("volumes")));
 }
 
+TEST(Manifests, ADumpOfOneJobIsOneWorkload) {
+  const auto owned = [](const std::string& name, const std::string& kind, const std::string& owner) {
+    return cat("\n---\n{apiVersion: kueue.x-k8s.io/v1beta2, kind: Workload, spec: {podSets: [{template: {}}]}, ",
+               "metadata: {name: ", name, ", ownerReferences: [{kind: ", kind, ", name: ", owner, "}]}}");
+  };
+  const Manifests input =
+      read(job_with("") + owned("parent", "Job", "j") + owned("variant", "Workload", "parent"), Purpose::Import);
+  ASSERT_EQ(input.items.size(), 1);
+  EXPECT_EQ(input.items[0].key.name.name, "parent");
+}
+
 TEST(Manifests, OnlyApplyFillsInANode) {
   const std::string bare = "{apiVersion: v1, kind: Node, metadata: {name: n}}";
   const auto applied = std::get<engine::Node>(read(bare).items.at(0).object.value());

@@ -178,21 +178,40 @@ class Simulation {
   void check_that_evictions_stop() {
     kept_.machines.endless = restarted_.machines.endless = true;
     EXPECT_TRUE(comes_to_rest("SELECT total(evictions) FROM workloads")) << "evictions go on for ever";
-    check_that_none_waits_needlessly();
+    EXPECT_THAT(waiting_with("PendingEvaluation"), ::testing::IsEmpty()) << "these fit, but wait";
+    for (const std::string& name : waiting_with("GivingWay")) check_that_no_wake_was_missed(name);
   }
 
-  void check_that_none_waits_needlessly() {
+  std::vector<std::string> waiting_with(std::string_view reason) {
+    std::vector<std::string> names;
     for (const WorkloadRecord& each : kept_.database->workloads({})) {
-      if (each.state != "Pending") continue;
-      EXPECT_NE(kept_.database->why(each.name).reason, "PendingEvaluation") << each.name.name << " fits, but waits";
+      if (each.state == "Pending" && kept_.database->why(each.name).reason == reason) names.push_back(each.name.name);
     }
+    return names;
+  }
+
+  /// While pods run on, a blocked head of another queue may keep free room for itself. Then a wake changes nothing.
+  void check_that_no_wake_was_missed(const std::string& name) {
+    const std::string queue =
+        split(kept_.rows(cat("SELECT local_queue FROM workloads WHERE name = '", name, "'"), 1), '|')[0];
+    EXPECT_NE(
+        kept_.auditor.integer("SELECT count(*) FROM workloads WHERE finished_at IS NULL AND local_queue != ?", queue),
+        0)
+        << name << " gives way to nobody";
+    const std::string nudge = cat("nudge-", name);
+    apply(workload(cat(nudge, ", uid: ", nudge), queue, 1), true);
+    both([&](World& world) { world.database->remove({.kind = "wl", .names = {nudge}}); });
+    step(0s);
+    EXPECT_EQ(kept_.auditor.integer("SELECT count(*) FROM workloads WHERE name = ? AND state = 'Pending'", name), 1)
+        << name << " waited for a wake that never came";
   }
 
   void check_that_whatever_fits_is_admitted() {
     kept_.machines.endless = restarted_.machines.endless = false;
-    EXPECT_TRUE(comes_to_rest("SELECT count(*) FROM events"));
+    EXPECT_TRUE(comes_to_rest("SELECT count(*) FROM events UNION ALL SELECT count(*) FROM pods"));
     EXPECT_EQ(kept_.rows("SELECT workload FROM reservations WHERE held_until IS NULL", 1), "") << "quota has leaked";
-    check_that_none_waits_needlessly();
+    for (const std::string_view reason : {"PendingEvaluation", "GivingWay"})
+      EXPECT_THAT(waiting_with(reason), ::testing::IsEmpty()) << "these fit, but wait";
   }
 
   Chance chance_;
