@@ -57,13 +57,13 @@ TEST_P(Preemption, WeightlessBorrowersDoNotEvictEachOtherForEver) {
 
 TEST_P(Preemption, PoliciesThatGoRoundInACircleComeToRest) {
   // high outranks old while borrowing, young reclaims its quota from high, and old has waited longer than young.
-  apply(
-      object("ResourceFlavor", "f") + queue("idle", "f=1", "cohortName: lab") +
-      queue("borrower", "f=0",
-            "cohortName: lab, preemption: {reclaimWithinCohort: Any, borrowWithinCohort: {policy: LowerPriority}}") +
-      queue("owner", "f=1",
-            "cohortName: lab, preemption: {reclaimWithinCohort: Any, withinClusterQueue: LowerOrNewerEqualPriority}") +
-      workload("old", "owner", 2) + workload("high", "borrower", 2, "priority: 1"));
+  apply(object("ResourceFlavor", "f") + queue("idle", "f=1", "cohortName: lab") +
+        queue("borrower", "f=0",
+              "cohortName: lab, preemption: {reclaimWithinCohort: Any, borrowWithinCohort: {policy: LowerPriority}}") +
+        queue("owner", "f=1",
+              "cohortName: lab, preemption: {reclaimWithinCohort: Any, withinClusterQueue: LowerOrNewerEqualPriority, "
+              "borrowWithinCohort: {policy: LowerPriority}}") +
+        workload("old", "owner", 2) + workload("high", "borrower", 2, "priority: 1"));
   pass(1s);
   apply(workload("young", "owner", 1));
   const CycleReport report = cycle();

@@ -87,7 +87,9 @@ TEST_P(Waking, AncestorsTotalsFollowTheTree) {
 TEST_P(Waking, WhySaysThatRoomIsKeptForTheBlockedHeadOfAnotherQueue) {
   run(queue("owner", "f=4", "cohortName: lab, queueingStrategy: StrictFIFO") +
       queue("guest", "f=0", "cohortName: lab") + flavor_f + workload("small", "owner", 2));
-  run(workload("large", "owner", 4) + workload("borrower", "guest", 1));
+  run(workload("large", "owner", 4));
+  pass(1s);
+  run(workload("borrower", "guest", 1));
   EXPECT_EQ(states(), "small=Running large=Pending borrower=Pending");
   EXPECT_EQ(database().why({"borrower"}).reason, "GivingWay");
   remove("wl", "large");
