@@ -3,6 +3,7 @@
 #include "engine/lifecycle/settle.h"
 #include "engine/queue/usage_history.h"
 #include "engine/topology/binding.h"
+#include "engine/second_look.h"
 
 namespace berth::engine {
 namespace {
@@ -19,17 +20,26 @@ bool out_of_work(const CycleSummary& summary, const CycleLimits& limits) {
 /// are back where they have been.
 void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) {
   std::set<std::uint64_t> bookmarks_seen;
+  SecondLook second_look;
   while (!summary.settled && !out_of_work(summary, limits)) {
     bookmarks_seen.insert(state.snapshot().bookmark_digest());
     const Progress before = summary.progress;
-    apply_decisions(state, decide_round(state.snapshot()), summary.progress);
+    const Decisions decisions = decide_round(state.snapshot());
+    if (!limits.rounds_only) second_look.note(decisions.entries);
+    apply_decisions(state, decisions, summary.progress);
     ++summary.rounds;
     if (!limits.rounds_only) settle_due(state);
 
     if (summary.progress != before) bookmarks_seen.clear();
     summary.settled =
         bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
+    if (summary.settled && second_look.wake_one(state, summary.progress.reserved)) {
+      summary.settled = false;
+      bookmarks_seen.clear();
+    }
   }
+  // The next cycle will not know of them.
+  while (second_look.wake_one(state, summary.progress.reserved)) continue;
 }
 
 }  // namespace

@@ -37,7 +37,29 @@ void nominate_options(Snapshot& snapshot, Entry& entry) {
   }
 }
 
+/// Bookmarks lead through the flavors whose quota would do, in case the nodes of the first would not.
+std::optional<Assignment> fit_on_any_flavor(Attempt attempt) {
+  attempt.may_preempt = false;
+  for (std::vector<std::vector<Bookmark>> tried;; attempt.bookmarks = tried.back()) {
+    Assignment assignment = nominate(attempt).assignment;
+    if (assignment.mode == Mode::Fit) return assignment;
+    if (assignment.bookmarks.empty() || contains(tried, assignment.bookmarks)) return std::nullopt;
+    tried.push_back(std::move(assignment.bookmarks));
+  }
+}
+
 }  // namespace
+
+std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+  if (!waiter.workload->has_options()) return fit_on_any_flavor({snapshot, waiter, *waiter.waits_in});
+  WhatIf without_siblings(snapshot.fleet());
+  without_siblings.take_out(waiter);
+  for (const Option& option : waiter.workload->status.options) {
+    if (option.state != OptionState::Pending) continue;
+    if (auto fit = fit_on_any_flavor({snapshot, waiter, *waiter.waits_in, &option})) return fit;
+  }
+  return std::nullopt;
+}
 
 Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload) {
   Entry entry{.workload = &workload, .queue = workload.waits_in};

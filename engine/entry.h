@@ -25,11 +25,15 @@ struct Entry {
   const Option* option = nullptr;
   std::optional<Refusal> refusal;
   Nomination nomination;
+  bool recomputed = false;  ///< Against what earlier entries had booked.
   Outcome outcome = Outcome::AwaitingReadiness;  ///< Stays so if the round ends before its turn.
 };
 
 /// Nominates a workload; of its options, the best that gets anywhere.
 Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload);
+
+/// What it could have now, on any of its flavors and options, whatever its bookmarks say.
+std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter);
 
 /// Gives each entry its turn, until `settle` returns false. Those with a claim go first. Under fair sharing the order
 /// depends on what the earlier turns have booked.

@@ -116,6 +116,7 @@ class Round {
     attempt.may_preempt = may_preempt(*entry.workload->workload, entry.option);
     attempt.earlier_victims_gone = earlier_victims_gone;
     entry.nomination = nominate(attempt);
+    entry.recomputed = true;
   }
 
   Outcome settle(Entry& entry) {

@@ -54,6 +54,7 @@ class State {
 
   /// Makes every parked workload in the tree ready again.
   void wake(const CohortTree& tree);
+  void wake(ClusterQueueSnapshot& queue);
   void wake_topology_users();
 
   /// Lets all in the tree preempt afresh, because something has happened that was not their doing.
@@ -69,7 +70,7 @@ class State {
 
   Workload& touch(const Workload& workload);
   void remember(std::string_view queue);
-  void wake(ClusterQueueSnapshot& queue);
+  
   void tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, bool class_changed);
   void log_reservations(const Workload& workload, const Before& before);
   void log_options(const Workload& workload, const Before& before);

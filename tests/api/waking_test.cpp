@@ -84,6 +84,13 @@ TEST_P(Waking, AncestorsTotalsFollowTheTree) {
   EXPECT_EQ(states(), "big=Running");
 }
 
+TEST_P(Waking, OneThatLostRoomForOneRoundOnlyIsLookedAtAgain) {
+  run(queue("owner", "f=4", "cohortName: lab") + queue("guest", "f=0 g=0", "cohortName: lab") + flavor_f +
+      object("ResourceFlavor", "g") + workload("small", "owner", 2));
+  run(workload("large", "owner", 4) + workload("borrower", "guest", 1));
+  EXPECT_EQ(states(), "small=Running large=Pending borrower=Running");
+}
+
 TEST_P(Waking, WhySaysThatRoomIsKeptForTheBlockedHeadOfAnotherQueue) {
   run(queue("owner", "f=4", "cohortName: lab, queueingStrategy: StrictFIFO") +
       queue("guest", "f=0", "cohortName: lab") + flavor_f + workload("small", "owner", 2));
