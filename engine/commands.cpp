@@ -5,6 +5,7 @@
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/tasks.h"
+#include "engine/lifecycle/time_limits.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/options/options.h"
 
@@ -18,6 +19,12 @@ namespace {
 void edit_and_settle(State& state, const Workload& workload, const std::function<void(Workload&)>& change) {
   state.edit(workload, change);
   settle(state, workload);
+}
+
+void check_time_limit(const State& state, const Workload& workload, const WorkloadSpec& spec) {
+  if (const auto excess = excess_time_limit(queue_for(state.objects(), workload.name.space, spec), spec)) {
+    refuse(workload, "has " + *excess);
+  }
 }
 
 void check_frozen_fields(const Workload& workload, const WorkloadSpec& next) {
@@ -150,6 +157,9 @@ const Option* addressed_option(const Workload& workload, const Answer& answer) {
 }  // namespace
 
 const Workload& submit(State& state, Workload workload) {
+  WorkloadSpec& spec = workload.spec;
+  if (!spec.time_limit) spec.time_limit = default_time_limit(queue_for(state.objects(), workload.name.space, spec));
+  check_time_limit(state, workload, spec);
   const Workload& added = state.add(std::move(workload));
   settle(state, added);
   return added;
@@ -187,6 +197,7 @@ void overwrite(State& state, const Workload& workload, Workload imported) {
 
 void update(State& state, const Workload& workload, WorkloadSpec spec) {
   check_frozen_fields(workload, spec);
+  if (spec.time_limit != workload.spec.time_limit) check_time_limit(state, workload, spec);
   change_spec(state, workload, std::move(spec));
 }
 
@@ -225,6 +236,19 @@ void report(State& state, const Workload& workload, RunReport report, std::optio
   // A launcher may be late: an evicted workload that it never started has been released already.
   if (report == RunReport::Stopped && !workload.holds_quota()) return;
   report_ended(state, workload, report, exit_code);
+}
+
+void assume_stopped(State& state) {
+  for (const auto& [id, workload] : state.site().workloads) {
+    for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
+      Pod pod = workload.status.pods[i];
+      if (pod.state != PodState::Stopping) continue;
+      pod.state = PodState::Stopped;
+      pod.ended_at = state.now();
+      state.put_pod(workload, std::move(pod));
+    }
+    if (workload.leaving()) state.edit(workload, [](Workload& edited) { edited.status.runner = Runner::Nobody; });
+  }
 }
 
 void report_pod(State& state, const PodReport& report) {

@@ -32,6 +32,9 @@ enum class RunReport : std::uint8_t { Started, Stopped, Succeeded, Failed };
 /// From a launcher that runs whole workloads.
 void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code);
 
+/// For a dry run: as if every pod that has been told to stop had done so.
+void assume_stopped(State& state);
+
 struct PodReport {
   enum class Kind : std::uint8_t { Started, Exited, Lost };
 

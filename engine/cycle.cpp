@@ -2,8 +2,8 @@
 
 #include "engine/lifecycle/settle.h"
 #include "engine/queue/usage_history.h"
-#include "engine/topology/binding.h"
 #include "engine/second_look.h"
+#include "engine/topology/binding.h"
 
 namespace berth::engine {
 namespace {
@@ -20,11 +20,12 @@ bool out_of_work(const CycleSummary& summary, const CycleLimits& limits) {
 /// are back where they have been.
 void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) {
   std::set<std::uint64_t> bookmarks_seen;
-  SecondLook second_look;
+  Backfill backfill(state.snapshot(), state.now());
+  SecondLook second_look(state, backfill);
   while (!summary.settled && !out_of_work(summary, limits)) {
     bookmarks_seen.insert(state.snapshot().bookmark_digest());
     const Progress before = summary.progress;
-    const Decisions decisions = decide_round(state.snapshot());
+    const Decisions decisions = decide_round(state.snapshot(), backfill);
     if (!limits.rounds_only) second_look.note(decisions.entries);
     apply_decisions(state, decisions, summary.progress);
     ++summary.rounds;
@@ -33,13 +34,13 @@ void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) 
     if (summary.progress != before) bookmarks_seen.clear();
     summary.settled =
         bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
-    if (summary.settled && second_look.wake_one(state, summary.progress.reserved)) {
+    if (summary.settled && !limits.rounds_only && second_look.wake_one(summary.progress.reserved)) {
       summary.settled = false;
       bookmarks_seen.clear();
     }
   }
   // The next cycle will not know of them.
-  while (second_look.wake_one(state, summary.progress.reserved)) continue;
+  while (!limits.rounds_only && !summary.settled && second_look.wake_one(summary.progress.reserved)) continue;
 }
 
 }  // namespace
@@ -53,13 +54,21 @@ CycleSummary run_cycle(State& state, const CycleLimits& limits) {
   sample_usage(state);
   settle_due(state);
   run_rounds(state, limits, summary);
+  const std::size_t holders = state.snapshot().holders().size();
   summary.bound = bind_pods(state);
   settle_due(state);
   if (limits.launch) {
     launch_pods(state);
     settle_due(state);
   }
+  summary.settled = summary.settled && state.snapshot().holders().size() == holders;
+  if (summary.settled) state.agenda().settled_revision = state.revision();
   return summary;
+}
+
+bool is_at_rest(State& state) {
+  return state.agenda().settled_revision == state.revision() &&
+         next_deadline(state).value_or(Time::max()) > state.now();
 }
 
 std::optional<Time> next_deadline(State& state) {

@@ -26,6 +26,9 @@ struct CycleSummary {
 /// Applies what is due, runs rounds until they settle, and binds the admitted pods.
 CycleSummary run_cycle(State& state, const CycleLimits& limits);
 
+/// Whether it is known that a cycle would change nothing.
+bool is_at_rest(State& state);
+
 /// After a cycle: when time alone will next change something.
 std::optional<Time> next_deadline(State& state);
 

@@ -7,6 +7,8 @@
 
 namespace berth::engine {
 
+class Backfill;
+
 enum class Outcome : std::uint8_t {
   Refused,
   NoFit,
@@ -23,14 +25,22 @@ struct Entry {
   WorkloadSnapshot* workload = nullptr;
   ClusterQueueSnapshot* queue = nullptr;
   const Option* option = nullptr;
+  const WorkloadSnapshot* promised = nullptr;  ///< The one that it must not delay, in a Backfill queue.
   std::optional<Refusal> refusal;
   Nomination nomination;
-  bool recomputed = false;  ///< Against what earlier entries had booked.
+  bool recomputed = false;                       ///< Against what earlier entries had booked.
   Outcome outcome = Outcome::AwaitingReadiness;  ///< Stays so if the round ends before its turn.
 };
 
 /// Nominates a workload; of its options, the best that gets anywhere.
-Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload);
+Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload, Backfill& backfill);
+
+/// One for each pending option, or one for the workload itself.
+std::vector<Attempt> attempts_of(Snapshot& snapshot, const WorkloadSnapshot& waiter);
+
+/// Follows the bookmarks through the flavors, as successive rounds would, until an assignment is as good as `wanted`.
+std::optional<Assignment> walk_flavors(Attempt attempt, const std::function<Assignment(const Attempt&)>& assign,
+                                       Mode wanted);
 
 /// What it could have now, on any of its flavors and options, whatever its bookmarks say.
 std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter);

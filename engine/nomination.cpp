@@ -1,5 +1,6 @@
 #include "engine/nomination.h"
 
+#include "engine/lifecycle/time_limits.h"
 #include "engine/what_if.h"
 
 namespace berth::engine {
@@ -52,9 +53,7 @@ void place_preemptor(Nomination& nomination, Fleet& fleet) {
 }  // namespace
 
 Nomination nominate(const Attempt& attempt) {
-  const Workload& workload = *attempt.workload.workload;
-  std::vector<int> counts;
-  for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) counts.push_back(workload.count(i));
+  std::vector<int> counts = attempt.workload.workload->counts();
 
   Nomination nomination = try_counts(attempt, counts);
   if (!nomination.viable()) {
@@ -71,6 +70,7 @@ std::optional<Refusal> refusal_of(const WorkloadSnapshot& workload, const Cluste
   const auto against = [](const CheckState& check) { return check.verdict >= Verdict::Retry; };
   if (std::ranges::any_of(workload.workload->status.checks, against)) return Refusal::CheckNotReset;
   if (!objects.selects(*queue.spec, workload.workload->name.space)) return Refusal::NamespaceNotSelected;
+  if (excess_time_limit(queue.spec, workload.workload->spec)) return Refusal::TimeLimitTooLong;
   if (workload.demand->exceeds_limits) return Refusal::RequestAboveLimit;
   return std::nullopt;
 }

@@ -16,7 +16,7 @@ struct Nomination {
 Nomination nominate(const Attempt& attempt);
 
 /// Why a head is not looked at.
-enum class Refusal : std::uint8_t { CheckNotReset, NamespaceNotSelected, RequestAboveLimit };
+enum class Refusal : std::uint8_t { CheckNotReset, NamespaceNotSelected, RequestAboveLimit, TimeLimitTooLong };
 
 std::optional<Refusal> refusal_of(const WorkloadSnapshot& workload, const ClusterQueueSnapshot& queue,
                                   const Objects& objects);

@@ -31,7 +31,7 @@ class Applier {
         workload_(*entry.workload->workload),
         option_(entry.option ? entry.option->name : ""),
         progress_(progress),
-        best_effort_(queue_.spec->strategy == QueueingStrategy::BestEffortFIFO || workload_.holds_quota()) {}
+        best_effort_(queue_.spec->strategy != QueueingStrategy::StrictFIFO || workload_.holds_quota()) {}
 
   void apply() {
     if (entry_.outcome == Outcome::Preempting) {
@@ -114,7 +114,7 @@ class Applier {
   void refuse() {
     remember({}, {});
     const bool unselected = entry_.refusal == Refusal::NamespaceNotSelected;
-    if (unselected || best_effort_) {
+    if (unselected || best_effort_ || entry_.refusal == Refusal::TimeLimitTooLong) {
       ++progress_.parked;
       state_.edit(workload_, [&](Workload& edited) {
         edited.status.parking = unselected ? Parking::UntilSelected : Parking::UntilWoken;
@@ -136,7 +136,7 @@ class Applier {
       ++progress_.parked;
       state_.block(queue_, entry_.workload->class_id);
     }
-    if (!had_its_turn) return say({"WaitingForPodsReady", "the pods of an earlier workload are not ready yet"});
+    if (!had_its_turn) return say(earlier_pods_not_ready());
     say(hindrance_for(assignment.obstacle));
   }
 
@@ -204,6 +204,7 @@ Hindrance hindrance_for(Obstacle obstacle) {
     case Obstacle::ExceedsMaxQuota: return {"ExceedsMaxQuota", "it asks for more than its queue can ever have"};
     case Obstacle::NodesTooSmall: return {"TopologyPlacementFailed", "even empty nodes offer no placement"};
     case Obstacle::NodesInUse: return {"WaitingForQuota", "the nodes have no room for it now"};
+    case Obstacle::Promised: return {"RoomIsReserved", "it would delay an earlier workload of its queue"};
     default: return {"WaitingForQuota", "too little quota is free"};
   }
 }

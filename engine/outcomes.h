@@ -16,6 +16,9 @@ struct Progress {
 };
 
 Hindrance hindrance_for(Obstacle obstacle);
+inline Hindrance earlier_pods_not_ready() {
+  return {"WaitingForPodsReady", "the pods of an earlier workload are not ready yet"};
+}
 
 /// Carries out the decisions of a round, and counts them.
 void apply_decisions(State& state, const Decisions& decisions, Progress& progress);

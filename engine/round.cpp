@@ -47,11 +47,11 @@ class Round {
   explicit Round(Snapshot& snapshot)
       : snapshot_(snapshot), fleet_(snapshot.fleet()), booked_(fleet_), not_ready_(snapshot.holders_not_ready()) {}
 
-  Decisions run() {
+  Decisions run(Backfill& backfill) {
     nominate_repairs();
     for (ClusterQueueSnapshot& queue : snapshot_.forest().queues()) {
       WorkloadSnapshot* head = queue.active() ? queue.waiting.head() : nullptr;
-      if (head) decisions_.entries.push_back(make_entry(snapshot_, *head));
+      if (head) decisions_.entries.push_back(make_entry(snapshot_, *head, backfill));
     }
 
     for (RepairDecision& decision : decisions_.repairs) settle_repair(decision);
@@ -128,7 +128,8 @@ class Round {
     std::optional<Shortfall> shortfall;
     const bool overlapped = shares_a_victim(entry);
     if (!overlapped) shortfall = recheck(entry);
-    if (overlapped || shortfall == Shortfall::Nodes) {
+    // A promise cannot be checked against bookings, so one that has to keep it tries again in the next round.
+    if (!entry.promised && (overlapped || shortfall == Shortfall::Nodes)) {
       recompute(entry, overlapped);
       shortfall.reset();
     }
@@ -194,6 +195,6 @@ class Round {
 
 }  // namespace
 
-Decisions decide_round(Snapshot& snapshot) { return Round(snapshot).run(); }
+Decisions decide_round(Snapshot& snapshot, Backfill& backfill) { return Round(snapshot).run(backfill); }
 
 }  // namespace berth::engine

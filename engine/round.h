@@ -20,6 +20,6 @@ struct Decisions {
 
 /// One round: repairs, then the head of every active queue. All are nominated against the same state, then settled
 /// one at a time against what the earlier ones booked. Leaves the snapshot as it was.
-Decisions decide_round(Snapshot& snapshot);
+Decisions decide_round(Snapshot& snapshot, Backfill& backfill);
 
 }  // namespace berth::engine

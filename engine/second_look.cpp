@@ -6,22 +6,29 @@ void SecondLook::note(std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
     const Workload& workload = *entry.workload->workload;
     const bool failed = entry.outcome == Outcome::NoFit || entry.outcome == Outcome::Blocked;
-    if (failed && (entry.recomputed || !workload.status.bookmarks.marks.empty())) doubtful_.insert(workload.id);
+    const bool saw_less = entry.recomputed || !workload.status.bookmarks.marks.empty();
+    if (failed && saw_less && !entry.promised) doubtful_.insert(workload.id);
   }
 }
 
-bool SecondLook::wake_one(State& state, std::int64_t reserved) {
+bool SecondLook::wake_if_it_fits(const WorkloadSnapshot& waiter, std::int64_t reserved) {
+  ClusterQueueSnapshot* queue = waiter.waits_in;
+  const std::int64_t* woken_at = lookup(woken_at_, queue);
+  if (!queue || !queue->waiting.is_parked(waiter) || (woken_at && *woken_at == reserved)) return false;
+  if (!fit_without_preemption(state_.snapshot(), waiter)) return false;
+  woken_at_[queue] = reserved;
+  state_.wake(*queue);
+  return true;
+}
+
+bool SecondLook::wake_one(std::int64_t reserved) {
   while (!doubtful_.empty()) {
-    const WorkloadId id = doubtful_.extract(doubtful_.begin()).value();
-    WorkloadSnapshot& waiter = state.snapshot().of(id);
-    const std::int64_t* woken_at = lookup(woken_at_, id);
-    if ((woken_at && *woken_at == reserved) || !waiter.waits_in || !waiter.waits_in->waiting.is_parked(waiter)) continue;
-    if (!fit_without_preemption(state.snapshot(), waiter)) continue;
-    woken_at_[id] = reserved;
-    state.wake(*waiter.waits_in);
-    return true;
+    if (wake_if_it_fits(state_.snapshot().of(doubtful_.extract(doubtful_.begin()).value()), reserved)) return true;
   }
-  return false;
+  return std::ranges::any_of(state_.snapshot().forest().queues(), [&](const ClusterQueueSnapshot& queue) {
+    const WorkloadSnapshot* promised = backfill_.promised_in(queue);
+    return promised && wake_if_it_fits(*promised, reserved);
+  });
 }
 
 }  // namespace berth::engine

@@ -33,12 +33,9 @@ std::vector<std::string> users_of(const ObjectKey& key, State& state) {
 }
 
 void check_unused(const ObjectKey& key, State& state) {
-  constexpr std::size_t most_named = 5;
-  auto users = users_of(key, state);
+  const auto users = users_of(key, state);
   if (users.empty()) return;
-  const std::string others = users.size() > most_named ? cat(" and ", users.size() - most_named, " more") : "";
-  users.resize(std::min(users.size(), most_named));
-  throw Error(Error::Code::Conflict, cat(key.text(), " is in use by ", join(users, ", "), others));
+  throw Error(Error::Code::Conflict, cat(key.text(), " is in use by ", some_of(users, std::ssize(users))));
 }
 
 std::int64_t count_outdated_assignments(State& state) {

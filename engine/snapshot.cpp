@@ -60,7 +60,7 @@ WorkloadSnapshot& Snapshot::attach(const Workload& workload) {
   if (local && local->queue && local->spec->stop_policy == StopPolicy::None && competes(workload) &&
       (!workload.holds_quota() || snapshot.holds_in == local->queue)) {
     snapshot.waits_in = local->queue;
-    snapshot.class_id = class_of(workload);
+    snapshot.class_id = class_of(workload, local->queue->spec->strategy);
     count_waiting(snapshot, 1);
   }
   count_local_usage(snapshot, 1);
@@ -131,6 +131,7 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
 }
 
 void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
+  ++holdings_version_;
   const Workload& workload = *holder.workload;
   if (sign > 0) {
     holders_.emplace(workload.uid, &workload);

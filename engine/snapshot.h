@@ -60,6 +60,9 @@ class Snapshot {
   [[nodiscard]] const std::set<WorkloadId>& recently_bookmarked() const { return recently_bookmarked_; }
   [[nodiscard]] std::int64_t holders_not_ready() const { return holders_not_ready_; }
 
+  /// Grows whenever a holder comes, goes or changes.
+  [[nodiscard]] std::uint64_t holdings_version() const { return holdings_version_; }
+
   /// Changes whenever any bookmark does.
   [[nodiscard]] std::uint64_t bookmark_digest() const { return bookmark_digest_; }
 
@@ -91,6 +94,7 @@ class Snapshot {
   std::set<WorkloadId> recently_bookmarked_;
   std::int64_t holders_not_ready_ = 0;
   std::uint64_t bookmark_digest_ = 0;
+  std::uint64_t holdings_version_ = 0;
 };
 
 /// What a pod set is charged for a resource: less than was reserved, once some of its pods are no longer needed.

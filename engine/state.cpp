@@ -35,12 +35,6 @@ bool has_queue_state(const WorkloadStatus& status) {
   return !status.claim.empty() || !status.bookmarks.marks.empty() || status.parking != Parking::None;
 }
 
-bool uses_topology(const ClusterQueueSnapshot& queue) {
-  return std::ranges::any_of(queue.groups, [](const GroupSnapshot& group) {
-    return std::ranges::any_of(group.offers, [](const Offer& offer) { return offer.topology != nullptr; });
-  });
-}
-
 }  // namespace
 
 State::State(Site site, Time now)
@@ -278,7 +272,7 @@ void State::forget_preemptions(const CohortTree& tree) {
 
 void State::wake_topology_users() {
   for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
-    if (!queue.waiting.memory().blocked.empty() && uses_topology(queue)) wake(queue);
+    if (!queue.waiting.memory().blocked.empty() && queue.uses_topology()) wake(queue);
   }
 }
 

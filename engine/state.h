@@ -63,6 +63,7 @@ class State {
 
   /// Grows with every change.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
+  [[nodiscard]] const Changes& changes() const { return changes_; }
   Changes take_changes();
 
  private:
@@ -70,7 +71,7 @@ class State {
 
   Workload& touch(const Workload& workload);
   void remember(std::string_view queue);
-  
+
   void tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, bool class_changed);
   void log_reservations(const Workload& workload, const Before& before);
   void log_options(const Workload& workload, const Before& before);

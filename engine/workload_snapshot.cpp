@@ -11,6 +11,12 @@ void mix_flavors(Digest& digest, const std::vector<std::string>& flavors) {
   for (const std::string& flavor : flavors) digest.word(flavor);
 }
 
+void mix_duration(Digest& digest, const Workload& workload) {
+  const auto& limit = workload.spec.time_limit;
+  const Seconds longest = limit ? *limit - workload.status.past_execution + workload.grace_period() : Seconds::max();
+  digest.number(static_cast<std::uint64_t>(longest.count()));
+}
+
 void mix_options(Digest& digest, const Workload& workload) {
   for (const Option& option : workload.status.options) {
     if (option.state == OptionState::Pending) mix_flavors(digest.word(option.name), option.flavors);
@@ -62,7 +68,7 @@ bool competes(const Workload& workload) {
   return !workload.leaving() && find_by(status.options, &Option::state, OptionState::Pending);
 }
 
-ClassId class_of(const Workload& workload) {
+ClassId class_of(const Workload& workload, QueueingStrategy strategy) {
   Digest digest;
   digest.number(static_cast<std::uint64_t>(workload.spec.priority));
   for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
@@ -70,6 +76,7 @@ ClassId class_of(const Workload& workload) {
   }
   if (const auto& allowed = workload.spec.definition->allowed_flavors) mix_flavors(digest, *allowed);
   if (workload.has_preempted_too_often()) digest.word("barred");
+  if (strategy == QueueingStrategy::Backfill) mix_duration(digest, workload);
   mix_options(digest, workload);
   return ClassId{digest.value()};
 }

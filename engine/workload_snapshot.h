@@ -85,7 +85,7 @@ struct VictimOrder {
 /// Whether it wants quota, as far as the workload itself has a say.
 bool competes(const Workload& workload);
 
-ClassId class_of(const Workload& workload);
+ClassId class_of(const Workload& workload, QueueingStrategy strategy);
 Time order_time_of(const Workload& workload, const Configuration& configuration);
 
 }  // namespace berth::engine

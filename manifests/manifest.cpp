@@ -26,6 +26,13 @@ bool find_path(const Json& from, const Json* target, Path& path) {
   return false;
 }
 
+Path path_of(const FieldError& error, const Json& root) {
+  Path path;
+  find_path(root, error.at, path);
+  if (!error.key.empty()) path.push_back(error.key);
+  return path;
+}
+
 /// As in "spec.podSets[0].count".
 std::string path_text(const Path& path) {
   std::string text;
@@ -157,10 +164,7 @@ class FileReader {
       if (object["kind"].text().ends_with("List")) return read_list(object, manifest.path);
       if (read_manifest(object, reading, manifest)) result_.items.push_back(std::move(manifest));
     } catch (const FieldError& error) {
-      Path field;
-      find_path(value, error.at, field);
-      if (!error.key.empty()) field.push_back(error.key);
-      refuse(field, error.message);
+      refuse(path_of(error, value), error.message);
     } catch (const Json::type_error&) {
       refuse({}, "holds text that is not UTF-8");
     }
@@ -214,6 +218,20 @@ Manifests read_manifests(const std::vector<File>& files, Purpose purpose, const 
   }
   std::erase_if(result.items, [&](const Manifest& manifest) { return ownership.is_repeat(manifest); });
   return result;
+}
+
+void read_document(const File& file, const std::function<void(const Field&)>& read) {
+  Json documents = parse_documents(file.name, file.text);
+  const auto filled = [](const Json& each) { return !each.is_null(); };
+  if (std::ranges::count_if(documents, filled) != 1)
+    throw Error(Error::Code::Invalid, file.name + ": expected one document");
+  const auto root = std::ranges::find_if(documents, filled);
+  const Reading reading;
+  try {
+    read(Field(*root, reading));
+  } catch (const FieldError& error) {
+    refuse_at(file, {cat(root - documents.begin())}, "", path_of(error, *root), error.message);
+  }
 }
 
 Object parse_object(Kind kind, const std::string& document) {

@@ -69,6 +69,11 @@ struct Manifests {
 /// `space` is the namespace of those that name none.
 Manifests read_manifests(const std::vector<File>& files, Purpose purpose, const std::string& space);
 
+class Field;
+
+/// For a file that is one document, and no manifest. Throws berth::Error if `read` finds a fault in a field.
+void read_document(const File& file, const std::function<void(const Field&)>& read);
+
 /// Reads a stored document again.
 engine::Object parse_object(engine::Kind kind, const std::string& document);
 

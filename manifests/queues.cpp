@@ -109,6 +109,15 @@ std::vector<CheckRule> read_check_rules(const Field& strategy, const std::vector
   return rules;
 }
 
+void read_time_limits(const Field& spec, ClusterQueue& queue) {
+  const Field usual = spec["defaultExecutionTimeSeconds"];
+  const Field most = spec["maximumExecutionTimeSeconds"];
+  if (usual) queue.default_time_limit = Seconds(usual.integer(1));
+  if (most) queue.maximum_time_limit = Seconds(most.integer(1));
+  usual.check(!most || queue.default_time_limit <= queue.maximum_time_limit,
+              "must not exceed maximumExecutionTimeSeconds");
+}
+
 void upgrade_queue(const Field& spec) {
   spec.rename("cohort", "cohortName");
   if (const auto names = spec["admissionChecks"].texts(&subdomain); !names.empty()) {
@@ -150,11 +159,12 @@ ClusterQueue read_cluster_queue(const Field& object) {
   if (object.reading().old_version) upgrade_queue(spec);
   spec.expect({"cohortName", "resourceGroups", "namespaceSelector", "queueingStrategy", "flavorFungibility",
                "preemption", "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope",
-               "concurrentAdmissionPolicy"});
+               "concurrentAdmissionPolicy", "defaultExecutionTimeSeconds", "maximumExecutionTimeSeconds"});
   ClusterQueue queue;
   read_owner(spec, queue, {"cohortName", true});
   if (const Field selector = spec["namespaceSelector"]) queue.namespace_selector = read_label_selector(selector);
   queue.strategy = spec.with_default("queueingStrategy", "BestEffortFIFO").choice<QueueingStrategy>();
+  read_time_limits(spec, queue);
   queue.fungibility = read_fungibility(spec.map_at("flavorFungibility"));
   queue.preemption = read_preemption(spec.map_at("preemption"));
   queue.checks = read_check_rules(spec["admissionChecksStrategy"], queue.flavor_names());

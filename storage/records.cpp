@@ -124,14 +124,14 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   const bool one_workload = filter.kind == "Workload" && !filter.name.empty();
   Rows row = one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE seq IN (SELECT seq FROM events JOIN workloads AS w ON w.id = workload
-                                     WHERE w.name = ?1 AND (?2 = '' OR w.namespace = ?2))
-                       ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most)
+                                     WHERE w.name = ?1 AND (?2 = '' OR w.namespace = ?2)) AND seq > ?4
+                     ORDER BY seq DESC LIMIT ?3)",
+                                      filter.name, filter.space, filter.most, filter.after)
                           : sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2)
-                         AND (?4 = '' OR kind = ?4)
+                         AND (?4 = '' OR kind = ?4) AND seq > ?5
                        ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most, filter.kind);
+                                      filter.name, filter.space, filter.most, filter.kind, filter.after);
   std::vector<EventRecord> events;
   while (row.next()) {
     events.push_back({row.integer(),
@@ -147,6 +147,8 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   std::ranges::reverse(events);
   return events;
 }
+
+std::int64_t last_event(Sql& sql) { return sql.integer("SELECT coalesce(max(seq), 0) FROM events").value(); }
 
 std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until) {
   Rows row = sql.query(R"(

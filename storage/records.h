@@ -43,11 +43,15 @@ struct EventFilter {
   std::string kind;
   std::string space;
   std::string name;
-  std::int64_t most = 0;
+  std::int64_t most = 0;   ///< Negative for no limit.
+  std::int64_t after = 0;  ///< A seq.
 };
 
 /// The latest that match, oldest first. Empty fields match anything.
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
+
+/// Its seq; 0 if there is none.
+std::int64_t last_event(Sql& sql);
 
 /// What was used within the period while admitted, by ClusterQueue or by submitter.
 std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until);

@@ -100,13 +100,13 @@ void Store::migrate() {
 
 bool Store::begin(Access access) {
   try {
-    if (access == Access::Write) {
+    if (access != Access::Read) {
       lock_.acquire();
       locked_ = true;
       // Not only for a new file: a copy made by other tools may have another journal mode.
       if (!std::exchange(has_written_, true)) sql_.run("PRAGMA journal_mode = WAL");
     }
-    sql_.run(access == Access::Write ? "BEGIN IMMEDIATE" : "BEGIN");
+    sql_.run(access == Access::Read ? "BEGIN" : "BEGIN IMMEDIATE");
     const std::int64_t version = sql_.integer("PRAGMA data_version").value();
     return std::exchange(data_version_, version) != version;
   } catch (...) {

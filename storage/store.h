@@ -24,7 +24,11 @@ class Store {
   Sql& sql() { return sql_; }
   WriteLock& lock() { return lock_; }
 
-  enum class Access : std::uint8_t { Read, Write };
+  enum class Access : std::uint8_t {
+    Read,
+    Write,
+    Rehearse,  ///< It may write, and is never committed.
+  };
 
   /// Returns whether another connection has committed since this one last began.
   bool begin(Access access);

@@ -1,5 +1,6 @@
 #include "api/core/operations.h"
 #include "engine/commands.h"
+#include "engine/lifecycle/time_limits.h"
 #include "manifests/definition.h"
 #include "storage/load.h"
 #include "storage/records.h"
@@ -77,6 +78,8 @@ std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool 
   if (!manifest.workload->gives_active) spec.active = old.spec.active;
   if (!manifest.workload->gives_priority && spec.priority_class == old.spec.priority_class)
     spec.priority = old.spec.priority;
+  if (!spec.time_limit && default_time_limit(queue_for(state.objects(), old.name.space, spec)))
+    spec.time_limit = old.spec.time_limit;
   if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
   if (spec == old.spec && !(importing && live)) return "unchanged";
 

@@ -4,14 +4,12 @@ namespace berth::api {
 
 using namespace engine;
 
-std::vector<CheckTask> pending_check_tasks(Core& core) {
-  const auto& declared = core.state().objects().checks;
-  std::vector<CheckTask> tasks;
-  if (std::ranges::all_of(declared, [](const auto& entry) { return entry.second.command.empty(); })) return tasks;
+namespace {
 
-  const auto add = [&](const Workload& workload, const Admission& admission, const Checks& checks) {
+void add_check_tasks(const Workload& workload, const Objects& objects, std::vector<CheckTask>& tasks) {
+  const auto add = [&](const Admission& admission, const Checks& checks) {
     for (const CheckState& check : checks) {
-      const AdmissionCheck* source = lookup(declared, check.name);
+      const AdmissionCheck* source = lookup(objects.checks, check.name);
       if (check.verdict != Verdict::Pending || !source || source->command.empty()) continue;
       tasks.push_back({{workload.id, admission.attempt, check.name},
                        {workload.name.name, workload.name.space},
@@ -21,15 +19,29 @@ std::vector<CheckTask> pending_check_tasks(Core& core) {
                        check.retries});
     }
   };
-  for (const auto& [uid, workload] : core.state().snapshot().holders()) {
-    if (workload->leaving()) continue;
-    if (!workload->has_options()) add(*workload, *workload->status.admission, workload->status.checks);
-    for (const Option& option : workload->status.options) {
-      if (option.admission) add(*workload, *option.admission, option.checks);
-    }
+  if (!workload.holds_quota() || workload.leaving()) return;
+  if (!workload.has_options()) add(*workload.status.admission, workload.status.checks);
+  for (const Option& option : workload.status.options) {
+    if (option.admission) add(*option.admission, option.checks);
   }
+}
+
+}  // namespace
+
+std::vector<CheckTask> pending_check_tasks(Core& core) {
+  const Objects& objects = core.state().objects();
+  std::vector<CheckTask> tasks;
+  if (std::ranges::all_of(objects.checks, [](const auto& entry) { return entry.second.command.empty(); })) return tasks;
+  for (const auto& [uid, workload] : core.state().snapshot().holders()) add_check_tasks(*workload, objects, tasks);
   std::ranges::sort(tasks, {}, &CheckTask::key);
   return tasks;
+}
+
+bool is_pending(Core& core, const CheckTask::Key& key) {
+  std::vector<CheckTask> tasks;
+  const Site& site = core.state().site();
+  if (const Workload* workload = lookup(site.workloads, key.workload)) add_check_tasks(*workload, site.objects, tasks);
+  return find_by(tasks, &CheckTask::key, key) != nullptr;
 }
 
 }  // namespace berth::api

@@ -41,24 +41,28 @@ void control(Core& core, const Control& request) {
   }
 }
 
-void control_nodes(Core& core, const NodeControl& request) {
+Applied control_nodes(Core& core, const NodeControl& request) {
   using manifests::NodeMark;
   const NodeMark mark = request.action == NodeControl::Action::Cordon  ? NodeMark::Cordoned
                         : request.action == NodeControl::Action::Drain ? NodeMark::Drained
                                                                        : NodeMark::None;
   State& state = core.state();
   SiteEdit edit;
+  Applied result;
   for (const std::string& name : request.nodes) {
     storage::StoredObject stored = existing_object(core, key_of(Kind::Node, {name}));
     auto document = manifests::Json::parse(stored.document);
     manifests::mark_node(document, mark);
-    if (std::exchange(stored.document, document.dump()) == stored.document) continue;
+    const bool same = std::exchange(stored.document, document.dump()) == stored.document;
+    result.changes.push_back({"Node", name, same ? "unchanged" : "configured"});
+    if (same) continue;
     ++stored.generation;
     const Object& node =
         edit.puts.emplace_back(stored.key.name, manifests::parse_object(Kind::Node, stored.document)).second;
     storage::put_object(core.sql(), stored, node, core.signature());
   }
   edit_site(state, std::move(edit));
+  return result;
 }
 
 void report(Core& core, const Report& report) {

@@ -56,7 +56,7 @@ void Core::transact(Access access, const std::function<void()>& work) {
     in_transaction_ = true;
     try {
       work();
-      store_.commit();
+      access == Access::Rehearse ? store_.rollback() : store_.commit();
       in_transaction_ = false;
     } catch (...) {
       in_transaction_ = false;
@@ -107,6 +107,35 @@ void Core::write(const std::string& actor, const std::function<void()>& work) {
   std::ranges::move(done.starts, std::back_inserter(committed_.starts));
   std::ranges::move(done.stops, std::back_inserter(committed_.stops));
   committed_.changed_uids.merge(done.changed_uids);
+}
+
+void Core::rehearse_part(const std::function<void()>& work) {
+  auto real = std::make_unique<engine::State>(state().site(), signature_.at);
+  real.swap(state_);
+  state_->begin(signature_.at, signature_.actor);
+  const auto kept = std::tuple(std::exchange(stored_revision_, 0), std::exchange(keeps_effects_, false), deleted_uids_);
+  const auto put_back = [&] {
+    state_ = std::move(real);
+    std::tie(stored_revision_, keeps_effects_, deleted_uids_) = kept;
+    definitions_.forget();
+    if (!store_.undo_part()) throw SQLite::Exception("the transaction was lost");
+  };
+  try {
+    store_.begin_part();
+    work();
+  } catch (...) {
+    put_back();
+    throw;
+  }
+  put_back();
+}
+
+void Core::rehearse(const std::string& actor, const std::function<void()>& work) {
+  const auto signed_work = [&] {
+    sign(actor);
+    rehearse_part(work);
+  };
+  in_transaction_ ? signed_work() : transact(Access::Rehearse, signed_work);
 }
 
 void Core::read(const std::function<void()>& work) {

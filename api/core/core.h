@@ -29,6 +29,9 @@ class Core {
   /// is undone alone if it throws.
   void write(const std::string& actor, const std::function<void()>& work);
 
+  /// As write(), but on a copy of the state, and nothing is kept.
+  void rehearse(const std::string& actor, const std::function<void()>& work);
+
   /// Runs `work` on one consistent view.
   void read(const std::function<void()>& work);
 
@@ -66,6 +69,7 @@ class Core {
 
  private:
   void transact(storage::Store::Access access, const std::function<void()>& work);
+  void rehearse_part(const std::function<void()>& work);
   void write_part(const std::function<void()>& work);
   void note_effects(const engine::Changes& changes);
   void drop_state();

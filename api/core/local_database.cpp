@@ -42,16 +42,16 @@ std::optional<engine::Time> optional_time(const std::string& text) {
 
 }  // namespace
 
-void LocalDatabase::write(const std::function<void()>& work) {
+const std::string& LocalDatabase::actor() {
   if (actor_.empty()) actor_ = user_name(geteuid());
-  core_.write(actor_, work);
+  return actor_;
 }
 
 Applied LocalDatabase::apply(const Apply& request) {
   using manifests::Purpose;
   auto input =
       manifests::read_manifests(request.files, request.keep_status ? Purpose::Import : Purpose::Apply, request.space);
-  return written([&] { return api::apply(core_, std::move(input), request); });
+  return written_or_tried(request.dry_run, [&] { return api::apply(core_, std::move(input), request); });
 }
 
 Applied LocalDatabase::remove(const Delete& request) {
@@ -59,15 +59,15 @@ Applied LocalDatabase::remove(const Delete& request) {
 }
 
 Submitted LocalDatabase::submit(const Job& job) {
-  return written([&] { return api::submit(core_, job); });
+  return written_or_tried(job.dry_run, [&] { return api::submit(core_, job); });
 }
 
 void LocalDatabase::control(const Control& request) {
   write([&] { api::control(core_, request); });
 }
 
-void LocalDatabase::control_nodes(const NodeControl& request) {
-  write([&] { api::control_nodes(core_, request); });
+Applied LocalDatabase::control_nodes(const NodeControl& request) {
+  return written_or_tried(request.dry_run, [&] { return api::control_nodes(core_, request); });
 }
 
 void LocalDatabase::report(const Report& report) {

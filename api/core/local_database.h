@@ -2,6 +2,7 @@
 
 #include <berth/database.h>
 
+#include "api/core/outlook.h"
 #include "api/core/scheduler.h"
 
 namespace berth::api {
@@ -21,7 +22,7 @@ class LocalDatabase final : public Database {
   Applied remove(const Delete& request) override;
   Submitted submit(const Job& job) override;
   void control(const Control& request) override;
-  void control_nodes(const NodeControl& request) override;
+  Applied control_nodes(const NodeControl& request) override;
   void report(const Report& report) override;
   void answer(const CheckAnswer& answer) override;
   CycleReport cycle(const Cycle& request) override;
@@ -44,13 +45,23 @@ class LocalDatabase final : public Database {
   std::optional<WorkloadRecord> changed_record(const WorkloadRecord& seen);
 
  private:
-  void write(const std::function<void()>& work);
+  const std::string& actor();
+  void write(const std::function<void()>& work) { core_.write(actor(), work); }
   engine::WorkloadId workload_with_uid(const std::string& uid);
 
   template <class Work>
   auto written(const Work& work) {
     decltype(work()) result;
     write([&] { result = work(); });
+    return result;
+  }
+
+  template <class Work>
+  auto written_or_tried(bool is_dry_run, const Work& work) {
+    if (!is_dry_run) return written(work);
+    decltype(work()) result;
+    Outlook outlook = dry_run(core_, actor(), [&] { result = work(); });
+    result.outlook = std::move(outlook);
     return result;
   }
 

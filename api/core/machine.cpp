@@ -135,7 +135,9 @@ Json queue_manifest(const Part& whole) {
     group["flavors"][0]["resources"].push_back({{"name", resource.key()}, {"nominalQuota", resource.value()}});
   }
   return kueue_object("ClusterQueue", "default",
-                      {{"namespaceSelector", Json::object()}, {"resourceGroups", Json::array({group})}});
+                      {{"namespaceSelector", Json::object()},
+                       {"queueingStrategy", "Backfill"},
+                       {"resourceGroups", Json::array({group})}});
 }
 
 }  // namespace

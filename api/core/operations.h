@@ -14,7 +14,7 @@ Applied remove(Core& core, const Delete& request);
 Submitted submit(Core& core, Job job);
 
 void control(Core& core, const Control& request);
-void control_nodes(Core& core, const NodeControl& request);
+Applied control_nodes(Core& core, const NodeControl& request);
 void report(Core& core, const Report& report);
 void answer(Core& core, const CheckAnswer& answer);
 

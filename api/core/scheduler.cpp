@@ -83,7 +83,7 @@ void Scheduler::attach(Executor* executor) {
   });
   executor_ = executor;
   core_.keep_effects();
-  announced_load_ = 0;
+  announced_load_.reset();
 }
 
 void Scheduler::announce_live_pods() {
@@ -114,9 +114,11 @@ void Scheduler::tell_executor() {
     for (const Launch& launch : effects.starts) executor_->start(launch);
     for (const PodId& pod : effects.stops) executor_->stop(pod);
     if (std::exchange(announced_load_, core_.loads()) != core_.loads()) core_.read([this] { announce_live_pods(); });
-  } catch (const Error&) {
+    executor_failure_.clear();
+  } catch (const Error& error) {
+    executor_failure_ = error.what();
     // The commit stands, and must not be reported as failed. The next step tells it of all live pods again.
-    announced_load_ = 0;
+    announced_load_.reset();
   }
 }
 
@@ -132,8 +134,7 @@ CycleReport Scheduler::step(const std::function<void()>& requests) {
   });
   events_.clear();
   tell_executor();
-  if (executor_ && announced_load_ == 0)
-    report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
+  if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
   return report;
 }
 

@@ -23,6 +23,9 @@ class Scheduler {
   /// executor. If it throws, the reports are kept for the next step.
   CycleReport step(const std::function<void()>& requests);
 
+  /// Why the executor could not be told in the latest step; empty if it could.
+  [[nodiscard]] const std::string& executor_failure() const { return executor_failure_; }
+
   /// The workloads that the steps since the last call have changed.
   std::set<std::string> take_changed_uids() { return std::exchange(changed_uids_, {}); }
 
@@ -34,7 +37,8 @@ class Scheduler {
 
   Core& core_;
   Executor* executor_ = nullptr;
-  std::uint64_t announced_load_ = 0;
+  std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
+  std::string executor_failure_;
   std::vector<PodEvent> events_;
   std::set<std::string> changed_uids_;
 };

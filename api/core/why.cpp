@@ -1,6 +1,6 @@
 #include "api/core/naming.h"
 #include "api/core/operations.h"
-#include "engine/explain.h"
+#include "engine/explain/explain.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -11,8 +11,7 @@ Explanation why(Core& core, const Name& name) {
   if (record.finished()) {
     return {record.state, record.reason, cat("it has finished", record.message.empty() ? "" : ": ", record.message)};
   }
-  engine::Account account = engine::explain(core.state(), core.state().workload(id));
-  return {record.state, std::move(account.reason), std::move(account.summary), std::move(account.details)};
+  return engine::explain(core.state(), core.state().workload(id));
 }
 
 }  // namespace berth::api

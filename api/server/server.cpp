@@ -150,12 +150,12 @@ class Server {
   void give_verdicts() {
     database_.act_as("berth/command");
     for (const auto& [key, answer] : verdicts_) {
-      const auto wanted = pending_check_tasks(database_.core());
-      if (find_by(wanted, &CheckTask::key, key)) database_.answer(answer);
+      if (is_pending(database_.core(), key)) database_.answer(answer);
     }
   }
 
   void follow_up(const CycleReport& report) {
+    if (const std::string& failure = database_.scheduler().executor_failure(); !failure.empty()) log_error(failure);
     if (report.reserved + report.evicted + report.repaired > 0) {
       log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired,
                    ", bound ", counted(report.bound, "pod")));

@@ -73,7 +73,7 @@ class RemoteClient final : public Client {
   Applied remove(const Delete& request) override { return call("delete", request); }
   Submitted submit(const Job& job) override { return call("submit", job); }
   void control(const Control& request) override { call("control", request); }
-  void control_nodes(const NodeControl& request) override { call("control-nodes", request); }
+  Applied control_nodes(const NodeControl& request) override { return call("control-nodes", request); }
   void report(const Report& report) override { call("report", report); }
   void answer(const CheckAnswer& answer) override { call("answer", answer); }
   CycleReport cycle(const Cycle& request) override { return call("cycle", request); }

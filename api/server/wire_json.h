@@ -44,21 +44,32 @@ BERTH_JSON(WorkloadRecord, name, uid, submitted_by, local_queue, cluster_queue, 
 BERTH_JSON(PodId, workload_uid, attempt, pod_set, rank, try_number)
 BERTH_JSON(PodRecord, id, workload, node, domain, devices, state, exit_code, started_at, ended_at)
 BERTH_JSON(EventRecord, seq, at, actor, kind, name, uid, action, reason, detail)
+BERTH_JSON(Explanation::Holder, workload, cluster_queue, amount)
+BERTH_JSON(Explanation::Shortfall, option, flavor, resource, needed, free, most, holders, holder_count)
+BERTH_JSON(Explanation::Misfit, option, flavor, level, domain, room, needed, slice_size, when_empty, excluded, holders,
+           holder_count)
+BERTH_JSON(Explanation, state, reason, summary, details, position, queue_length, shortfalls, misfits, would_preempt,
+           can_ever_fit, earliest_start, reserved)
+BERTH_JSON(Outlook::Place, pod_set, flavors, where, pods)
+BERTH_JSON(Outlook::Start, workload, cluster_queue, option, places, awaits_checks, after_stops)
+BERTH_JSON(Outlook::Eviction, workload, reason, message)
+BERTH_JSON(Outlook::Wait, workload, why)
+BERTH_JSON(Outlook, starts, evictions, moves, waiting, waits)
 BERTH_JSON(File, name, text)
-BERTH_JSON(Apply, files, space, keep_status, force)
+BERTH_JSON(Apply, files, space, keep_status, force, dry_run)
 BERTH_JSON(Delete, files, space, kind, names)
 BERTH_JSON(Applied::Change, kind, name, action)
-BERTH_JSON(Applied, changes, warnings)
+BERTH_JSON(Applied, changes, warnings, outlook)
 BERTH_JSON(Job::Slice, level, size)
 BERTH_JSON(Job::After, name, on)
 BERTH_JSON(Job, name, queue, command, directory, base_environment, environment_file, environment, pods, resources,
            flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices, name_stem,
-           script, retries, after, array, array_limit, output_file, error_file, attended)
-BERTH_JSON(Submitted, name, workload, warnings)
+           script, retries, after, array, array_limit, output_file, error_file, attended, dry_run)
+BERTH_JSON(Submitted, name, workload, warnings, outlook)
 BERTH_JSON(Control, action, workloads, priority)
 BERTH_JSON(Report, workload, event, exit_code)
 BERTH_JSON(CheckAnswer, workload, check, verdict, option, message, requeue_after_seconds)
-BERTH_JSON(NodeControl, action, nodes)
+BERTH_JSON(NodeControl, action, nodes, dry_run)
 BERTH_JSON(Cycle, rounds)
 BERTH_JSON(CycleReport, rounds, reserved, evicted, repaired, bound, settled, next_cycle_ms, load_ms, decide_ms,
            commit_ms)
@@ -70,7 +81,7 @@ BERTH_JSON(Use, resource, used, capacity, free)
 BERTH_JSON(Top::Queue, name, cohort, pending, admitted, uses)
 BERTH_JSON(Top::Domain, flavor, level, path, uses)
 BERTH_JSON(Top, queues, domains)
-BERTH_JSON(Explanation, state, reason, summary, details)
+
 #undef BERTH_JSON
 
 }  // namespace berth

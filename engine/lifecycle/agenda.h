@@ -58,6 +58,7 @@ struct Agenda {
   Schedule deadlines;
   Schedule unbound;  ///< By time of admission.
   std::set<WorkloadId> unlaunched;
+  std::optional<std::uint64_t> settled_revision;  ///< The State's, at the end of the latest cycle that settled.
 };
 
 }  // namespace berth::engine

@@ -1,4 +1,5 @@
 #include "engine/lifecycle/queue_rules.h"
+#include "engine/lifecycle/time_limits.h"
 
 namespace berth::engine {
 
@@ -55,6 +56,8 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
                                           workload.name.space)};
   }
   if (seen.demand->exceeds_limits) return Hindrance{"Misconfigured", "a container requests more than its own limit"};
+  if (const auto excess = excess_time_limit(local->queue->spec, workload.spec))
+    return Hindrance{"Misconfigured", "it has " + *excess};
   if (const auto& awaited = workload.status.dependencies; !awaited.empty()) {
     return Hindrance{"WaitingForDependency", cat("it waits for ", awaited.front().name, " to finish")};
   }

@@ -7,6 +7,7 @@
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/queue_rules.h"
 #include "engine/lifecycle/tasks.h"
+#include "engine/lifecycle/time_limits.h"
 #include "engine/options/options.h"
 
 namespace berth::engine {
@@ -46,7 +47,7 @@ class Stepper {
   }
 
   bool wait() {
-    return advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts() ||
+    return advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts() || take_default_limit() ||
            end_backoff(state_, workload_, timer_) || enforce_retention(state_, workload_, timer_) || explain_wait();
   }
 
@@ -72,6 +73,15 @@ class Stepper {
   bool follow_topology() {
     return has_outdated_levels(*status_.admission, state_.objects()) &&
            evict_for({eviction::topology_changed, "the levels of its Topology have changed"});
+  }
+
+  bool take_default_limit() {
+    const ClusterQueueSnapshot* queue = workload_.spec.time_limit ? nullptr : state_.snapshot().queue_of(workload_);
+    const auto limit = default_time_limit(queue ? queue->spec : nullptr);
+    return limit && edit([&](Workload& edited) {
+             edited.spec.time_limit = limit;
+             edited.status.past_execution = Seconds(0);
+           });
   }
 
   bool follow_checks() {

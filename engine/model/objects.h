@@ -93,8 +93,8 @@ struct Cohort : QuotaOwner {};
 enum class StopPolicy : std::uint8_t { None, Hold, HoldAndDrain };
 constexpr auto names_of(StopPolicy) { return named("None", "Hold", "HoldAndDrain"); }
 
-enum class QueueingStrategy : std::uint8_t { BestEffortFIFO, StrictFIFO };
-constexpr auto names_of(QueueingStrategy) { return named("BestEffortFIFO", "StrictFIFO"); }
+enum class QueueingStrategy : std::uint8_t { BestEffortFIFO, StrictFIFO, Backfill };
+constexpr auto names_of(QueueingStrategy) { return named("BestEffortFIFO", "StrictFIFO", "Backfill"); }
 
 enum class PreemptionPolicy : std::uint8_t { Never, LowerPriority, LowerOrNewerEqualPriority, Any };
 constexpr auto names_of(PreemptionPolicy) {
@@ -142,6 +142,8 @@ struct ClusterQueue : QuotaOwner {
   StopPolicy stop_policy = StopPolicy::None;
   bool order_by_usage = false;
   std::optional<OptionPolicy> option_policy;
+  std::optional<Seconds> default_time_limit;
+  std::optional<Seconds> maximum_time_limit;
 
   [[nodiscard]] std::vector<std::string> flavor_names() const {
     std::vector<std::string> names;

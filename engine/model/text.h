@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <concepts>
 #include <cstdint>
@@ -47,6 +48,10 @@ inline std::string_view trim(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 inline std::string lowercase(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
@@ -64,6 +69,20 @@ inline std::optional<std::int64_t> parse_integer(std::string_view text) {
   const char* end = text.data() + text.size();
   const auto result = std::from_chars(text.data(), end, value);
   return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
+}
+
+inline std::string fixed(double number, int decimals) {
+  std::array<char, 400> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::fixed, decimals).ptr};
+}
+
+/// Lists in messages are cut to this many.
+inline constexpr std::size_t most_named = 5;
+
+/// As in "a, b and 3 more". `count` takes in those that `names` lacks.
+inline std::string some_of(std::vector<std::string> names, std::int64_t count) {
+  names.resize(std::min(names.size(), most_named));
+  return cat(join(names, ", "), count > std::ssize(names) ? cat(" and ", count - std::ssize(names), " more") : "");
 }
 
 /// "1 pod", "2 pods".

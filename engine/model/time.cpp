@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "engine/model/amount.h"
+#include "engine/model/text.h"
 
 namespace berth::engine {
 namespace {
@@ -112,6 +113,20 @@ std::string format_time(Time time) {
   std::string text = format_sortable_time(time);
   if (time == chrono::floor<Seconds>(time)) text.erase(whole_seconds_length, 7);
   return text;
+}
+
+std::string format_duration(Seconds span) {
+  const auto part = [](std::int64_t count, const char* unit) { return count == 0 ? "" : std::to_string(count) + unit; };
+  const std::int64_t seconds = span.count();
+  return seconds == 0 ? "0s" : part(seconds / 3600, "h") + part(seconds / 60 % 60, "m") + part(seconds % 60, "s");
+}
+
+std::string format_roughly(Seconds span) {
+  const std::int64_t seconds = span.count();
+  if (seconds < 60) return cat(seconds, "s");
+  if (seconds < 3600) return cat(seconds / 60, "m", seconds % 60, "s");
+  if (seconds < 86400) return cat(seconds / 3600, "h", seconds / 60 % 60, "m");
+  return cat(seconds / 86400, "d", seconds / 3600 % 24, "h");
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

@@ -17,6 +17,15 @@ std::optional<Time> parse_time(std::string_view text);
 /// RFC 3339 in UTC, with a fraction only if there is one.
 std::string format_time(Time time);
 
+/// For people: rounded up to a whole second.
+inline std::string format_second(Time time) { return format_time(std::chrono::ceil<Seconds>(time)); }
+
+/// As in "1h30m", which parse_duration() reads.
+std::string format_duration(Seconds span);
+
+/// Only the two largest units, as in "3m12s" and "2d4h".
+std::string format_roughly(Seconds span);
+
 /// RFC 3339 in UTC, always with six decimals, so that text order is time order.
 std::string format_sortable_time(Time time);
 

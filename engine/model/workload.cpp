@@ -39,6 +39,18 @@ int Workload::eviction_count() const {
   return total;
 }
 
+std::vector<int> Workload::counts() const {
+  std::vector<int> all(pod_sets().size());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = count(i);
+  return all;
+}
+
+Seconds Workload::grace_period() const {
+  Seconds longest{};
+  for (const PodSet& pod_set : pod_sets()) longest = std::max(longest, pod_set.pod.grace_period);
+  return longest;
+}
+
 bool Workload::has_options() const { return !std::ranges::all_of(status.options, &Option::removed); }
 
 WorkloadState Workload::state() const {

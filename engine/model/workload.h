@@ -220,6 +220,7 @@ struct Workload {
 
   /// The pods that it still needs.
   [[nodiscard]] int count(std::size_t pod_set) const;
+  [[nodiscard]] std::vector<int> counts() const;
 
   /// Its place in `status.pods`, or the size of that if it is not there.
   [[nodiscard]] std::size_t pod_index(std::size_t pod_set, int rank) const;
@@ -247,6 +248,9 @@ struct Workload {
   /// Every reservation that it holds: more than one only while options race or migrate.
   [[nodiscard]] std::vector<AdmissionPtr> reservations() const;
   [[nodiscard]] int eviction_count() const;
+
+  /// The longest of its pod sets.
+  [[nodiscard]] Seconds grace_period() const;
 
   /// Whether its options, and not the workload itself, compete for quota.
   [[nodiscard]] bool has_options() const;

@@ -4,14 +4,18 @@
 
 namespace berth::engine {
 
+WaitingLine::Ordered& WaitingLine::fronts_of(const WorkloadSnapshot& workload) {
+  return (memory_->blocked.contains(workload.class_id) ? parked_fronts_ : fronts_)[lane_of(workload)];
+}
+
 void WaitingLine::add(WorkloadSnapshot& workload) {
   if (workload.workload->uid == memory_->sticky) sticky_ = &workload;
   if (workload.has_claim()) return claimants_.push_back(&workload);
 
   Ordered& peers = classes_[workload.class_id][lane_of(workload)];
   const auto place = peers.insert(peers.end(), &workload);
-  if (place != peers.begin() || memory_->blocked.contains(workload.class_id)) return;
-  Ordered& fronts = fronts_[lane_of(workload)];
+  if (place != peers.begin()) return;
+  Ordered& fronts = fronts_of(workload);
   if (peers.size() > 1) fronts.erase(*std::next(place));
   fronts.insert(&workload);
 }
@@ -23,7 +27,7 @@ void WaitingLine::remove(WorkloadSnapshot& workload) {
   auto* lanes = lookup(classes_, workload.class_id);
   Ordered* peers = lanes ? lookup(*lanes, lane_of(workload)) : nullptr;
   if (!peers || peers->erase(&workload) == 0) return;
-  Ordered& fronts = fronts_[lane_of(workload)];
+  Ordered& fronts = fronts_of(workload);
   if (fronts.erase(&workload) > 0 && !peers->empty()) fronts.insert(*peers->begin());
   if (peers->empty()) lanes->erase(lane_of(workload));
   if (lanes->empty()) classes_.erase(workload.class_id);
@@ -53,18 +57,43 @@ WorkloadSnapshot* WaitingLine::head() const {
   return first;
 }
 
+const WorkloadSnapshot* WaitingLine::first_parked(const std::function<bool(const WorkloadSnapshot&)>& test) const {
+  const WorkloadSnapshot* first = nullptr;
+  for (const auto& [lane, fronts] : parked_fronts_) {
+    const auto found = std::ranges::find_if(fronts, [&](const WorkloadSnapshot* each) { return test(*each); });
+    if (found != fronts.end() && (!first || goes_before(**found, *first))) first = *found;
+  }
+  return first;
+}
+
+std::int64_t WaitingLine::count_if(const std::function<bool(const WorkloadSnapshot*)>& test) const {
+  std::int64_t count = std::ranges::count_if(claimants_, test);
+  for (const auto& [id, lanes] : classes_) {
+    for (const auto& [lane, peers] : lanes) count += std::ranges::count_if(peers, test);
+  }
+  return count;
+}
+
+std::int64_t WaitingLine::count_before(const WorkloadSnapshot& workload) const {
+  return count_if([&](const WorkloadSnapshot* other) { return other != &workload && goes_before(*other, workload); });
+}
+
+std::int64_t WaitingLine::size() const {
+  return count_if([](const WorkloadSnapshot*) { return true; });
+}
+
 void WaitingLine::block(ClassId blocked) {
-  memory_->blocked.insert(blocked);
   const auto* lanes = lookup(classes_, blocked);
-  if (!lanes) return;
-  for (const auto& [lane, peers] : *lanes) fronts_[lane].erase(*peers.begin());
+  if (!memory_->blocked.insert(blocked).second || !lanes) return;
+  for (const auto& [lane, peers] : *lanes) parked_fronts_[lane].insert(fronts_[lane].extract(*peers.begin()));
 }
 
 void WaitingLine::unblock_all() {
-  for (const ClassId blocked : std::exchange(memory_->blocked, {})) {
-    const auto* lanes = lookup(classes_, blocked);
-    if (!lanes) continue;
-    for (const auto& [lane, peers] : *lanes) fronts_[lane].insert(*peers.begin());
+  memory_->blocked.clear();
+  for (auto& [lane, parked] : parked_fronts_) {
+    Ordered& fronts = fronts_[lane];
+    if (fronts.size() < parked.size()) fronts.swap(parked);
+    fronts.merge(parked);
   }
 }
 

@@ -4,6 +4,8 @@
 #include <set>
 #include <vector>
 
+#include <functional>
+
 #include "engine/workload_snapshot.h"
 
 namespace berth::engine {
@@ -22,6 +24,14 @@ class WaitingLine {
 
   /// The first that is not parked; null if there is none.
   [[nodiscard]] WorkloadSnapshot* head() const;
+
+  /// The first that is parked with its class and passes the test, which must be the same for all of a class.
+  [[nodiscard]] const WorkloadSnapshot* first_parked(const std::function<bool(const WorkloadSnapshot&)>& test) const;
+
+  /// These two count one by one, parked or not.
+  [[nodiscard]] std::int64_t count_before(const WorkloadSnapshot& workload) const;
+  [[nodiscard]] std::int64_t size() const;
+
   [[nodiscard]] bool goes_before(const WorkloadSnapshot& a, const WorkloadSnapshot& b) const;
   [[nodiscard]] bool is_parked(const WorkloadSnapshot& workload) const;
 
@@ -42,10 +52,14 @@ class WaitingLine {
     return by_usage_ ? workload.local_queue : nullptr;
   }
 
+  Ordered& fronts_of(const WorkloadSnapshot& workload);
+  [[nodiscard]] std::int64_t count_if(const std::function<bool(const WorkloadSnapshot*)>& test) const;
+
   QueueMemory* memory_ = nullptr;
   bool by_usage_ = false;
   std::map<ClassId, std::map<Lane, Ordered>> classes_;
   std::map<Lane, Ordered> fronts_;            ///< The first of each class that is not blocked.
+  std::map<Lane, Ordered> parked_fronts_;     ///< And of each that is.
   std::vector<WorkloadSnapshot*> claimants_;  ///< Never parked, so kept out of the classes.
   WorkloadSnapshot* sticky_ = nullptr;
 };

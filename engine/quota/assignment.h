@@ -17,6 +17,7 @@ enum class Obstacle : std::uint8_t {
   QuotaInUse,
   NodesTooSmall,
   NodesInUse,
+  Promised,  ///< To an earlier workload of its Backfill queue.
 };
 
 /// A flavor for one resource of one pod set.

@@ -43,6 +43,11 @@ struct ClusterQueueSnapshot : QuotaNode {
 
   [[nodiscard]] bool active() const { return !inactivity; }
 
+  [[nodiscard]] bool uses_topology() const {
+    return std::ranges::any_of(groups, [](const GroupSnapshot& group) {
+      return std::ranges::any_of(group.offers, [](const Offer& offer) { return offer.topology != nullptr; });
+    });
+  }
   [[nodiscard]] bool covers(ResourceId resource) const {
     return std::ranges::any_of(groups, [&](const GroupSnapshot& group) { return contains(group.resources, resource); });
   }

@@ -51,7 +51,7 @@ TEST_P(Waking, AnAddedNodeIsTriedAtOnce) {
   run(rack_flavor() + node("b1/r1/h1", 1) + queue("q", "racks=9") + gang("a", "q", 2, "required: rack"));
   EXPECT_EQ(reason("a"), "TopologyPlacementFailed");
   EXPECT_THAT(database().why({"a"}).details,
-              ::testing::Contains("flavor racks: the best rack has room for 1 of 2 pods, even when empty"));
+              ::testing::Contains("flavor racks: the best rack, b1/r1, has room for 1 of 2 pods, even when empty"));
   run(node("b1/r1/h2", 1));
   EXPECT_EQ(hosts("a"), "h1:1 h2:1");
 }

@@ -62,7 +62,7 @@ class RandomSite {
     spec += cat(", priority: ", chance_.between(0, 2));
     spec += cat(", podSets: [",
                 pod_set(pods, cat(chance_.between(1, 2)), cat("topologyRequest: {", request, "}", least)), leader, "]");
-    if (chance_.one_in(8)) spec += ", maximumExecutionTimeSeconds: 90";
+    if (chance_.one_in(4)) spec += cat(", maximumExecutionTimeSeconds: ", chance_.one_of({20, 90, 300}));
     return object("Workload", cat(name, ", uid: ", name), spec);
   }
 
@@ -101,7 +101,9 @@ class RandomSite {
     more +=
         cat(", reclaimWithinCohort: ",
             chance_.one_of({"Never", "LowerPriority", "Any", "Any, borrowWithinCohort: {policy: LowerPriority}"}), "}");
-    more += maybe(5, ", queueingStrategy: StrictFIFO");
+    more += cat(", queueingStrategy: ",
+                chance_.one_of({"BestEffortFIFO", "BestEffortFIFO", "BestEffortFIFO", "StrictFIFO", "Backfill"}));
+    more += maybe(10, ", defaultExecutionTimeSeconds: 150");
     more += maybe(4, cat(", fairSharing: {weight: ", chance_.between(0, 2), "}"));
     more += maybe(4, ", admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}");
     more += maybe(5, ", admissionChecksStrategy: {admissionChecks: [{name: ok, onFlavors: [racks]}]}");

@@ -1,41 +1,12 @@
 // Random sites live through random events, twice over: in a process that keeps its snapshot, and in one that is
 // restarted at random. BERTH_SEEDS sets how many seeds run, and BERTH_FIRST_SEED where they start.
 
-#include "storage/sql.h"
+#include "engine/model/lookup.h"
+#include "tests/simulation/foresight.h"
 #include "tests/simulation/random_site.h"
-#include "tests/simulation/simulated_machines.h"
 
 namespace berth::testing {
 namespace {
-
-/// One database, its machines, and an auditor's connection to it.
-struct World {
-  World() : database(Database::open(path)), auditor(path) {}
-
-  std::string rows(std::string_view sql, int columns) {
-    std::string text;
-    for (storage::Rows row = auditor.query(sql); row.next(); text += '\n') {
-      for (int i = 0; i < columns; ++i) text += cat(row.view(), "|");
-    }
-    return text;
-  }
-
-  /// All that steers a decision or records one.
-  std::string contents() {
-    return rows("SELECT name, state, reason, priority, attempts, runner, evictions, details FROM workloads", 8) +
-           rows("SELECT * FROM conditions", 6) + rows("SELECT * FROM reservations", 7) +
-           rows("SELECT * FROM reserved_domains", 10) + rows("SELECT * FROM options", 14) +
-           rows("SELECT * FROM pods", 13) + rows("SELECT * FROM blocked_classes", 2) +
-           rows("SELECT * FROM sticky_workloads", 2) + rows("SELECT * FROM usage_history", 4) +
-           rows("SELECT count(*) FROM events", 1);
-  }
-
-  TemporaryFolder folder{"/dev/shm"};
-  std::string path = folder / "berth.db";
-  std::unique_ptr<Database> database;
-  storage::Sql auditor;
-  SimulatedMachines machines;
-};
 
 class Simulation {
  public:
@@ -45,6 +16,7 @@ class Simulation {
     apply(site_.whole());
     for (int i = 0; i < 60 && !::testing::Test::HasFailure(); ++i) {
       random_event();
+      if (chance_.one_in(8)) both(check_why_against_a_cycle);
       if (!chance_.one_in(4)) step(engine::Seconds(chance_.between(0, 20)));
     }
     if (::testing::Test::HasFailure()) return;
@@ -71,6 +43,21 @@ class Simulation {
     both([&](World& world) { world.database->apply({.files = {{"random", yaml}}, .keep_status = keep_status}); });
   }
 
+  /// Sometimes with a dry run before it.
+  void change(const std::function<Applied(Database&, bool)>& act) {
+    const bool tried = chance_.one_in(4);
+    both([&](World& world) {
+      const auto on_this_world = [&](bool dry_run) { return act(*world.database, dry_run); };
+      tried ? check_dry_run_against_a_cycle(world, on_this_world) : void(on_this_world(false));
+    });
+  }
+
+  void try_and_apply(const std::string& yaml, bool keep_status) {
+    change([&](Database& site, bool dry_run) {
+      return site.apply({.files = {{"random", yaml}}, .keep_status = keep_status, .dry_run = dry_run});
+    });
+  }
+
   void step(engine::Duration time) {
     now_ += time;
     both([](World& world) { EXPECT_TRUE(world.database->drive(world.machines).settled); });
@@ -81,8 +68,8 @@ class Simulation {
   void random_event() {
     const Name any{cat("w", chance_.between(0, submitted_))};
     const int kind = chance_.between(0, 15);
-    if (kind < 7) return apply(site_.any_workload(cat("w", submitted_++)), true);
-    if (kind < 9) return apply(site_.edit());
+    if (kind < 7) return try_and_apply(site_.any_workload(cat("w", submitted_++)), true);
+    if (kind < 9) return try_and_apply(site_.edit(), false);
     if (kind < 11) return trouble_a_node();
     if (kind < 12) return both([&](World& world) { world.database->remove({.kind = "wl", .names = {any.name}}); });
     if (kind < 14)
@@ -101,7 +88,7 @@ class Simulation {
       return both([&](World& world) { world.database->remove({.kind = "node", .names = {name}}); });
     if (kind == 1) {
       const auto action = static_cast<NodeControl::Action>(chance_.between(0, 2));
-      return both([&](World& world) { world.database->control_nodes({action, {name}}); });
+      return change([&](Database& site, bool dry_run) { return site.control_nodes({action, {name}, dry_run}); });
     }
     apply(RandomSite::host(number, chance_.one_of({"", "", "conditions: [{type: Ready, status: Unknown}]",
                                                    "spec: {taints: [{key: bad, effect: NoSchedule}]}"})));
@@ -178,14 +165,15 @@ class Simulation {
   void check_that_evictions_stop() {
     kept_.machines.endless = restarted_.machines.endless = true;
     EXPECT_TRUE(comes_to_rest("SELECT total(evictions) FROM workloads")) << "evictions go on for ever";
-    EXPECT_THAT(waiting_with("PendingEvaluation"), ::testing::IsEmpty()) << "these fit, but wait";
-    for (const std::string& name : waiting_with("GivingWay")) check_that_no_wake_was_missed(name);
+    auto waiting = waiting_by_reason();
+    EXPECT_THAT(waiting["PendingEvaluation"], ::testing::IsEmpty()) << "these fit, but wait";
+    for (const std::string& name : waiting["GivingWay"]) check_that_no_wake_was_missed(name);
   }
 
-  std::vector<std::string> waiting_with(std::string_view reason) {
-    std::vector<std::string> names;
+  ByName<std::vector<std::string>> waiting_by_reason() {
+    ByName<std::vector<std::string>> names;
     for (const WorkloadRecord& each : kept_.database->workloads({})) {
-      if (each.state == "Pending" && kept_.database->why(each.name).reason == reason) names.push_back(each.name.name);
+      if (each.state == "Pending") names[kept_.database->why(each.name).reason].push_back(each.name.name);
     }
     return names;
   }
@@ -210,8 +198,9 @@ class Simulation {
     kept_.machines.endless = restarted_.machines.endless = false;
     EXPECT_TRUE(comes_to_rest("SELECT count(*) FROM events UNION ALL SELECT count(*) FROM pods"));
     EXPECT_EQ(kept_.rows("SELECT workload FROM reservations WHERE held_until IS NULL", 1), "") << "quota has leaked";
-    for (const std::string_view reason : {"PendingEvaluation", "GivingWay"})
-      EXPECT_THAT(waiting_with(reason), ::testing::IsEmpty()) << "these fit, but wait";
+    auto waiting = waiting_by_reason();
+    for (const char* reason : {"PendingEvaluation", "GivingWay", "RoomIsReserved", "WaitingToPreempt"})
+      EXPECT_THAT(waiting[reason], ::testing::IsEmpty()) << "these fit, but wait";
   }
 
   Chance chance_;

@@ -61,6 +61,7 @@ class SiteTest : public ::testing::TestWithParam<bool> {
   Database& database();
   [[nodiscard]] std::string path() const { return folder_ / "berth.db"; }
   void pass(engine::Duration time) { now_ += time; }
+  [[nodiscard]] engine::Time now() const { return now_; }
 
   Applied apply(const std::string& yaml) { return database().apply({{{"test.yaml", yaml}}}); }
   Applied import(const std::string& yaml) {

@@ -1,52 +1,22 @@
 // apply, import, delete and export.
 
-#include <berth/descriptor.h>
-
-#include <filesystem>
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <set>
 
-#include "engine/model/lookup.h"
 #include "engine/model/text.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/files.h"
+#include "tools/berth/outlook.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {
 namespace {
 
-constexpr const char* files_help = "A manifest, a folder of them, or - for standard input; may be repeated";
-
-std::vector<std::string> manifests_in(const std::string& folder) {
-  std::set<std::string> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::filesystem::path& path = entry.path();
-    const bool is_manifest = contains(std::array{".yaml", ".yml", ".json"}, lowercase(path.extension().string()));
-    if (is_manifest && !entry.is_directory() && !path.filename().string().starts_with('.')) paths.insert(path);
-  }
-  if (paths.empty()) throw Error(Error::Code::Invalid, folder + " has no .yaml, .yml or .json file");
-  return {paths.begin(), paths.end()};
-}
-
-std::vector<File> read_files(const std::vector<std::string>& arguments) {
-  std::vector<File> files;
-  for (const std::string& argument : arguments) {
-    if (argument == "-") {
-      files.push_back({"stdin", read_all(STDIN_FILENO, "stdin")});
-      continue;
-    }
-    for (const std::string& path :
-         std::filesystem::is_directory(argument) ? manifests_in(argument) : std::vector{argument}) {
-      files.push_back({path, read_file(path)});
-    }
-  }
-  return files;
-}
-
 void print(const Applied& result) {
   print_warnings(result.warnings);
   for (const auto& [kind, name, action] : result.changes) {
-    std::cout << lowercase(kind) << (name.empty() ? "" : "/") << name << ' ' << action << '\n';
+    std::cout << lowercase(kind) << (name.empty() ? "" : "/") << name << ' ' << action
+              << (result.outlook ? " (dry run)\n" : "\n");
   }
 }
 
@@ -57,6 +27,7 @@ class ApplyCommand final : public Command {
   void declare(Flags& flags) override {
     flags.add("-f,--filename", paths_, files_help, Flags::Need::Required);
     flags.add("--force", request_.force, "Change a Topology even if that evicts workloads");
+    flags.dry_run(request_.dry_run, format_);
   }
 
   int run(Session& session) override {
@@ -65,12 +36,15 @@ class ApplyCommand final : public Command {
     Applied result;
     session.call([&](Client& client) { result = client.apply(request_); });
     if (result.changes.empty()) result.warnings.emplace_back("the input has no object");
+    if (!format_.empty()) result.changes.clear();
     print(result);
+    if (result.outlook) print_outlook(*result.outlook, format_);
     return 0;
   }
 
  private:
   Apply request_;
+  std::string format_;
   std::vector<std::string> paths_;
 };
 
@@ -103,9 +77,7 @@ class DeleteCommand final : public Command {
 
 class ExportCommand final : public Command {
  public:
-  void declare(Flags& flags) override {
-    flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: json)");
-  }
+  void declare(Flags& flags) override { flags.output(format_, "json"); }
 
   int run(Session& session) override {
     const std::string everything = session.reader().export_all();

@@ -94,6 +94,18 @@ void Flags::choice(const std::string& names, std::string& value, const std::vect
   app_->add_option(names, value, help)->check(CLI::IsMember(words))->required(need == Need::Required)->take_last();
 }
 
+void Flags::output(std::string& format, const std::string& otherwise) {
+  choice("-o,--output", format, {"json", "yaml"}, "The format (default: " + otherwise + ")");
+}
+
+void Flags::dry_run(bool& on, std::string& format) {
+  const auto* taken = app_->get_option_no_throw("--output");
+  CLI::Option* flag = app_->add_flag("--dry-run", on, "Say what would be admitted and evicted, and store nothing");
+  app_->add_option(taken ? "--format" : "-o,--output,--format", format, "With --dry-run: the format (default: words)")
+      ->check(CLI::IsMember({"json", "yaml"}))
+      ->needs(flag);
+}
+
 void Flags::rest(std::vector<std::string>& words) {
   rest_ = &words;
   app_->footer("The command follows the flags, or `--`, and is passed on exactly as typed.");

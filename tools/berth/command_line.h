@@ -36,6 +36,12 @@ class Flags {
   void choice(const std::string& names, std::string& value, const std::vector<std::string>& words,
               const std::string& help, Need need = Need::Optional);
 
+  /// `-o json|yaml`. `otherwise` says what is printed without it.
+  void output(std::string& format, const std::string& otherwise);
+
+  /// `--dry-run`, with `-o` for its result.
+  void dry_run(bool& on, std::string& format);
+
   /// Takes everything from the first argument that is no flag, or after `--`, exactly as it was typed.
   void rest(std::vector<std::string>& words);
   [[nodiscard]] std::vector<std::string>* rest_target() const { return rest_; }

@@ -25,6 +25,7 @@ CommandPtr make_describe();
 CommandPtr make_events();
 CommandPtr make_top();
 CommandPtr make_usage();
+CommandPtr make_simulate();
 CommandPtr make_machine();
 CommandPtr make_completion();
 CommandPtr make_node_control(NodeControl::Action action);

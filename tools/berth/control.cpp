@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "tools/berth/commands.h"
+#include "tools/berth/outlook.h"
 
 namespace berth::tools {
 namespace {
@@ -39,10 +40,18 @@ class NodeCommand final : public Command {
  public:
   explicit NodeCommand(NodeControl::Action action) { request_.action = action; }
 
-  void declare(Flags& flags) override { flags.add("names", request_.nodes, "Nodes", Flags::Need::Required); }
+  void declare(Flags& flags) override {
+    flags.add("names", request_.nodes, "Nodes", Flags::Need::Required);
+    flags.dry_run(request_.dry_run, format_);
+  }
 
   int run(Session& session) override {
-    session.call([&](Client& client) { client.control_nodes(request_); });
+    std::optional<Outlook> outlook;
+    session.call([&](Client& client) { outlook = client.control_nodes(request_).outlook; });
+    if (outlook) {
+      print_outlook(*outlook, format_);
+      return 0;
+    }
     session.ensure_server();
     constexpr std::array done{"cordoned", "draining", "uncordoned"};
     for (const std::string& name : request_.nodes) {
@@ -53,6 +62,7 @@ class NodeCommand final : public Command {
 
  private:
   NodeControl request_;
+  std::string format_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ class EventsCommand final : public Command {
     flags.add("name", query_.name, "With a kind: one object");
     flags.add("-A,--all-namespaces", all_namespaces_, "In every namespace");
     flags.add("--last", most_, "How many (default: 1000)", 1);
-    flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: a table)");
+    flags.output(format_, "a table");
   }
 
   int run(Session& session) override {

@@ -20,7 +20,7 @@ class CycleCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("--rounds", rounds_, "At most so many rounds, and no timers, releases or binding", 0);
-    flags.choice("-o,--output", format_, {"json", "yaml"}, "Print the counts and the timings");
+    flags.output(format_, "words, without the timings");
   }
 
   int run(Session& session) override {
@@ -53,7 +53,7 @@ class PodsCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("name", name_, "A workload, to see all runs of its pods");
-    flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: a table)");
+    flags.output(format_, "a table");
   }
 
   int run(Session& session) override {

@@ -8,9 +8,7 @@ namespace {
 
 class MachineCommand final : public Command {
  public:
-  void declare(Flags& flags) override {
-    flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: yaml)");
-  }
+  void declare(Flags& flags) override { flags.output(format_, "yaml"); }
 
   int run(Session& /*session*/) override {
     print_document(Json::parse(machine_site()), format_);

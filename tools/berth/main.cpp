@@ -32,6 +32,7 @@ const std::vector<CommandEntry>& all_commands() {
       {"serve", "Site", "Schedule, run the jobs, and answer the other commands", make_serve},
       {"top", "Site", "Show what is used and free, by queue and by topology domain", make_top},
       {"usage", "Site", "Add up core-hours and GPU-hours, by queue or by user", make_usage},
+      {"simulate", "Site", "Replay a scenario, a log or this site's history, and compare policies", make_simulate},
       {"machine", "Site", "Print a site that has this machine's sockets and NUMA nodes as its topology", make_machine},
       {"cordon", "Site", "Keep new pods off nodes", [] { return make_node_control(NodeAction::Cordon); }},
       {"drain", "Site", "Cordon nodes and move their pods", [] { return make_node_control(NodeAction::Drain); }},

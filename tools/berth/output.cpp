@@ -65,11 +65,7 @@ std::string elapsed(const std::string& from, const std::string& to) {
   if (!start) return "";
   const auto end =
       engine::parse_time(to).value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()));
-  const std::int64_t seconds = std::max<std::int64_t>(0, std::chrono::floor<engine::Seconds>(end - *start).count());
-  if (seconds < 60) return cat(seconds, "s");
-  if (seconds < 3600) return cat(seconds / 60, "m", seconds % 60, "s");
-  if (seconds < 86400) return cat(seconds / 3600, "h", seconds / 60 % 60, "m");
-  return cat(seconds / 86400, "d", seconds / 3600 % 24, "h");
+  return engine::format_roughly(std::max(engine::Seconds(0), std::chrono::floor<engine::Seconds>(end - *start)));
 }
 
 std::string short_time(const std::string& time) {

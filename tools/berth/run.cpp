@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tools/berth/job_flags.h"
+#include "tools/berth/outlook.h"
 #include "tools/berth/output.h"
 #include "tools/berth/watch.h"
 
@@ -87,9 +88,7 @@ class RunCommand final : public Command {
   void tell_if_waiting(Session& session, const WorkloadRecord& now) {
     if (isatty(STDERR_FILENO) == 0 || now.finished() || now.reason.empty() || interruptions != 0) return;
     if (std::exchange(told_, now.state + now.reason) == told_) return;
-    const Explanation why = session.reader().why(now.name);
-    std::cerr << "berth: " << now.name.name << " is " << why.state << ": " << printable(why.summary) << '\n';
-    for (const std::string& detail : why.details) std::cerr << "  " << printable(detail) << '\n';
+    std::cerr << "berth: " << explanation_text(now.name.name, session.reader().why(now.name));
   }
 
   JobFlags job_flags_;
@@ -99,17 +98,29 @@ class RunCommand final : public Command {
 
 class SubmitCommand final : public Command {
  public:
-  void declare(Flags& flags) override { job_flags_.declare(flags); }
+  void declare(Flags& flags) override {
+    job_flags_.declare(flags);
+    flags.dry_run(dry_run_, format_);
+  }
   std::vector<std::string> implied_flags() override { return job_flags_.take_script(); }
 
   int run(Session& session) override {
-    std::cout << submit(session, job_flags_.job(session)).name.name << std::endl;
-    session.ensure_server();
+    Job job = job_flags_.job(session);
+    job.dry_run = dry_run_;
+    const Submitted submitted = submit(session, job);
+    if (submitted.outlook) {
+      print_outlook(*submitted.outlook, format_);
+    } else {
+      std::cout << submitted.name.name << std::endl;
+      session.ensure_server();
+    }
     return 0;
   }
 
  private:
   JobFlags job_flags_;
+  bool dry_run_ = false;
+  std::string format_;
 };
 
 }  // namespace

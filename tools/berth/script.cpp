@@ -47,7 +47,7 @@ std::optional<Script> read_script(const std::string& path) {
   std::string text = read_file(path);
   if (text.find('\0') != std::string::npos)
     throw Error(Error::Code::Invalid, cat(path, " is not UTF-8 text; if it is UTF-16, save it as UTF-8"));
-  auto lines = split(std::string_view(text).substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0), '\n');
+  auto lines = split(without_byte_order_mark(text), '\n');
   for (std::string& line : lines) line.resize(line.size() - (line.ends_with('\r') ? 1 : 0));
 
   Script script{.text = join(lines, "\n")};

@@ -66,6 +66,7 @@ Session::Session(Globals globals) : globals_(std::move(globals)) {
   if (!database.empty() && !server.empty()) throw UsageError("give --db or --server, not both");
   if (database.empty() && server.empty()) database = variable("BERTH_DB");
   if (database.empty() && server.empty()) server = variable("BERTH_SERVER");
+  was_named_ = !database.empty() || !server.empty();
   std::error_code unreadable;
   if (database.empty() && server.empty() && std::filesystem::is_socket(machine_socket, unreadable))
     server = cat("unix:", machine_socket);

@@ -34,6 +34,9 @@ class Session {
   /// Starts a background server if this is a site of one that has work and no server.
   void ensure_server();
 
+  /// Whether a flag or a variable chose the site.
+  [[nodiscard]] bool was_named() const { return was_named_; }
+
   /// Empty if the site is reached only through a server.
   [[nodiscard]] const std::string& database_path() const { return globals_.database; }
 
@@ -41,6 +44,7 @@ class Session {
   Database& database();
 
   Globals globals_;
+  bool was_named_ = false;
   std::unique_ptr<Database> database_;
   std::unique_ptr<Client> remote_;
 };

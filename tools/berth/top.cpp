@@ -66,7 +66,7 @@ class TopCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("--depth", depth_, "Show only so many levels of each topology", 0);
-    flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: tables)");
+    flags.output(format_, "tables");
   }
 
   int run(Session& session) override {

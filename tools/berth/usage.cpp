@@ -4,25 +4,11 @@
 #include "engine/model/text.h"
 #include "engine/model/time.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/moment.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {
 namespace {
-
-/// A date, a time, or a duration before now.
-std::string moment(std::string_view flag, const std::string& given, const std::string& now) {
-  if (given.empty() || engine::parse_time(given)) return given;
-  if (engine::parse_time(given + "T00:00:00Z")) return given + "T00:00:00Z";
-  const auto ago = engine::parse_duration(given);
-  if (!ago) throw UsageError(cat(flag, ": ", given, " is not a date, a time or a duration, such as 2030-01-31 or 24h"));
-  return engine::format_time(
-      engine::parse_time(now).value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now())) - *ago);
-}
-
-std::string hours_text(double hours) {
-  std::array<char, 64> text{};
-  return {text.data(), std::to_chars(text.begin(), text.end(), hours, std::chars_format::fixed, 3).ptr};
-}
 
 /// A spreadsheet would run text that begins like a formula, so that gets an apostrophe before it.
 std::string csv_field(std::string text) {
@@ -41,16 +27,17 @@ class UsageCommand final : public Command {
   }
 
   int run(Session& session) override {
-    const std::string& now = session.globals().now;
-    const auto records =
-        session.reader().usage({by_ == "user", moment("--since", since_, now), moment("--until", until_, now)});
+    const auto time = [&](std::string_view flag, const std::string& given) {
+      return given.empty() ? "" : engine::format_time(moment(flag, given, session).value());
+    };
+    const auto records = session.reader().usage({by_ == "user", time("--since", since_), time("--until", until_)});
     Json list = Json::array();
     std::vector<Row> rows{{by_ == "user" ? "USER" : "QUEUE", "WORKLOADS", "CORE-HOURS", "GPU-HOURS"}};
     if (format_ == "csv") rows[0] = {by_, "workloads", "core_hours", "gpu_hours"};
     for (const auto& [name, workloads, core_hours, gpu_hours] : records) {
       list.push_back({{by_, name}, {"workloads", workloads}, {"core_hours", core_hours}, {"gpu_hours", gpu_hours}});
       rows.push_back(
-          {format_ == "csv" ? csv_field(name) : name, cat(workloads), hours_text(core_hours), hours_text(gpu_hours)});
+          {format_ == "csv" ? csv_field(name) : name, cat(workloads), fixed(core_hours, 3), fixed(gpu_hours, 3)});
     }
     if (format_ == "csv") {
       for (const Row& row : rows) std::cout << join(row, ",") << "\r\n";

@@ -1,7 +1,9 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "api/server/wire_json.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/outlook.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {
@@ -11,17 +13,16 @@ class WhyCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("name", name_, "A workload", Flags::Need::Required);
-    flags.choice("-o,--output", format_, {"json", "yaml"}, "The format (default: words)");
+    flags.output(format_, "words");
   }
 
   int run(Session& session) override {
-    const auto [state, reason, summary, details] = session.reader().why(session.workload_name(name_));
-    if (!format_.empty()) {
-      print_document({{"state", state}, {"reason", reason}, {"summary", summary}, {"details", details}}, format_);
-      return 0;
+    const Explanation why = session.reader().why(session.workload_name(name_));
+    if (format_.empty()) {
+      std::cout << explanation_text(name_, why);
+    } else {
+      print_document(why, format_);
     }
-    std::cout << name_ << " is " << state << ": " << printable(summary) << '\n';
-    for (const std::string& detail : details) std::cout << "  " << printable(detail) << '\n';
     return 0;
   }
 

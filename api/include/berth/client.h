@@ -32,7 +32,7 @@ class Client {
   virtual Submitted submit(const Job& job) = 0;
 
   virtual void control(const Control& request) = 0;
-  virtual void control_nodes(const NodeControl& request) = 0;
+  virtual Applied control_nodes(const NodeControl& request) = 0;
   virtual void report(const Report& report) = 0;
   virtual void answer(const CheckAnswer& answer) = 0;
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "berth/explanation.h"
 #include "berth/records.h"
 
 namespace berth {
@@ -18,11 +19,47 @@ struct File {
   std::string text;
 };
 
+/// What a change and the cycle after it would lead to.
+struct Outlook {
+  struct Place {
+    std::string pod_set;
+    std::vector<std::string> flavors;
+    std::string where;  ///< A path in the topology, or else a node; empty if there is neither.
+    int pods = 0;
+
+    bool operator==(const Place&) const = default;
+  };
+  struct Start {
+    Name workload;
+    std::string cluster_queue;
+    std::string option;
+    std::vector<Place> places;
+    bool awaits_checks = false;
+    bool after_stops = false;  ///< Not in that cycle, but in the one after the pods that are stopping have gone.
+  };
+  struct Eviction {
+    Name workload;
+    std::string reason;
+    std::string message;
+  };
+  struct Wait {
+    Name workload;
+    Explanation why;
+  };
+
+  std::vector<Start> starts;
+  std::vector<Eviction> evictions;
+  std::vector<Start> moves;  ///< They keep running, with some pods in other places.
+  std::int64_t waiting = 0;  ///< Of the workloads that the change adds.
+  std::vector<Wait> waits;   ///< The first ten of those.
+};
+
 struct Apply {
   std::vector<File> files;
   std::string space = "default";  ///< For objects that name no namespace.
   bool keep_status = false;       ///< An import: uids, times and status are taken as given.
   bool force = false;             ///< Allows a change of a Topology that evicts workloads.
+  bool dry_run = false;           ///< Stores nothing, and gives the result an outlook.
 };
 
 /// The objects in the files, and those of `kind` with these names.
@@ -42,6 +79,7 @@ struct Applied {
 
   std::vector<Change> changes;
   std::vector<std::string> warnings;
+  std::optional<Outlook> outlook;
 };
 
 /// A command to run as a gang of like pods. A level is a label key, or any ending of one that is unambiguous.
@@ -87,12 +125,14 @@ struct Job {
 
   /// The submitter is going to wait, so refuse the job if nothing would run it, or if it can never fit.
   bool attended = false;
+  bool dry_run = false;  ///< As in Apply.
 };
 
 struct Submitted {
   Name name;
   WorkloadRecord workload;  ///< Of an array, the first task.
   std::vector<std::string> warnings;
+  std::optional<Outlook> outlook;
 };
 
 struct Control {
@@ -132,6 +172,7 @@ struct NodeControl {
 
   Action action = Action::Cordon;
   std::vector<std::string> nodes;
+  bool dry_run = false;  ///< As in Apply.
 };
 
 struct Cycle {
@@ -200,14 +241,6 @@ struct Top {
 
   std::vector<Queue> queues;
   std::vector<Domain> domains;  ///< Each before those within it.
-};
-
-/// Why a workload is as it is, in plain words.
-struct Explanation {
-  std::string state;
-  std::string reason;
-  std::string summary;
-  std::vector<std::string> details;
 };
 
 }  // namespace berth

@@ -1,0 +1,122 @@
+#include "engine/explain/explain.h"
+
+#include "engine/backfill/forecast.h"
+#include "engine/cycle.h"
+#include "engine/explain/obstacles.h"
+#include "engine/explain/turn.h"
+#include "engine/what_if.h"
+
+namespace berth::engine {
+namespace {
+
+Explanation because(std::string_view reason, std::string summary, std::vector<std::string> details = {}) {
+  return {.reason = std::string(reason), .summary = std::move(summary), .details = std::move(details)};
+}
+
+/// Without a topology, quota alone admits a gang, and only binding would find that the nodes cannot hold it.
+std::optional<std::string> too_big_to_bind(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+  Fleet& fleet = snapshot.fleet();
+  for (std::size_t i = 0; i < waiter.demand->pod_sets.size() && !fleet.nodes().empty(); ++i) {
+    const int count = waiter.workload->count(i);
+    std::int64_t room = 0;
+    for (NodeId node = 0; node < fleet.nodes().size() && room < count; ++node) {
+      room += fleet.node_room(Occupancy::Emptied).fit(node, waiter.demand->pod_sets[i].pod->request);
+    }
+    if (room < count)
+      return cat("all nodes together have room for ", room, " of ", counted(count, "pod"), ", even when empty");
+  }
+  return std::nullopt;
+}
+
+Explanation explain_waiting(State& settled, State& present, const Workload& workload) {
+  if (workload.status.attempts > present.workload(workload.id).status.attempts) {
+    Explanation admitted = because("PendingEvaluation", "it fits now, and waits for the next cycle");
+    admitted.can_ever_fit = true;
+    return admitted;
+  }
+  if (const Condition* end = workload.status.conditions.if_true(condition::finished)) {
+    return because(end->reason, cat("the next cycle ends it: ", end->message));
+  }
+  if (auto hindrance = hindrance_of(settled, workload))
+    return because(hindrance->reason, std::move(hindrance->message));
+  if (const auto at = workload.status.requeue_at; at && *at > settled.now()) {
+    Explanation backoff = because("BackingOff", cat("it is backing off until ", format_second(*at)));
+    const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
+    if (evicted) backoff.details.push_back(evicted->message);
+    return backoff;
+  }
+  WorkloadSnapshot& waiter = settled.snapshot().of(workload.id);
+  if (waiter.waits_in) return explain_turn(settled, present, waiter);
+  if (workload.has_options()) return because("NoPendingOption", "none of its options is pending");
+  return because("NotQueued", "a condition that it was imported with keeps it out of its queue");
+}
+
+Explanation explain_holding(const Workload& workload) {
+  const WorkloadStatus& status = workload.status;
+  const std::string_view reason = workload.reason();
+  if (workload.leaving()) {
+    const std::string& cause =
+        status.ending ? status.ending->message : status.conditions.find(condition::evicted)->message;
+    return because(reason, cat("it keeps its quota until its pods have stopped", cause.empty() ? "" : "; ", cause));
+  }
+  if (const Condition* unbound = status.conditions.if_false(condition::pods_bound)) {
+    return because(reason, unbound->message);
+  }
+  if (status.last_failure && find_by(status.pods, &Pod::state, PodState::Failed)) {
+    return because(reason, "it is running, and a pod has failed", {status.last_failure->message});
+  }
+  if (workload.state() == WorkloadState::Running) return because(reason, "it is running");
+  if (workload.admitted()) return because(reason, "it is admitted, and waits to be started");
+  Explanation checks = because(reason, "it holds quota, and waits for its admission checks");
+  for (const CheckState& check : status.checks) {
+    checks.details.push_back(cat("check ", check.name, " is ", name_of(check.verdict)));
+  }
+  return checks;
+}
+
+void explain_options(Snapshot& snapshot, const Workload& workload, Explanation& into) {
+  for (const Option& option : workload.status.options) {
+    const bool is_delayed = option.state == OptionState::Scheduled && option.activates_at;
+    into.details.push_back(cat("option ", option.name, " is ", name_of(option.state),
+                               is_delayed ? cat(" for ", format_second(*option.activates_at)) : "",
+                               option.reason.empty() ? "" : ": ", option.reason));
+  }
+  if (const WorkloadSnapshot& holder = snapshot.of(workload.id); holder.holds_in && holder.waits_in) {
+    WhatIf without_siblings(snapshot.fleet());
+    without_siblings.take_out(holder);
+    for (const Attempt& attempt : attempts_of(snapshot, holder)) explain_obstacles(attempt, workload.counts(), into);
+  }
+  if (std::ranges::any_of(workload.pod_sets(), [](const PodSet& each) { return each.min_count.has_value(); })) {
+    into.details.emplace_back("minCount is ignored, because its ClusterQueue has a concurrentAdmissionPolicy");
+  }
+}
+
+}  // namespace
+
+Explanation explain(State& state, const Workload& workload) {
+  std::optional<State> rehearsal;
+  if (!workload.holds_quota() && !is_at_rest(state)) run_cycle(rehearsal.emplace(state.site(), state.now()), {});
+  State& settled = rehearsal ? *rehearsal : state;
+  Explanation result = workload.holds_quota() ? explain_holding(workload)
+                                              : explain_waiting(settled, state, settled.workload(workload.id));
+  result.state = name_of(workload.state());
+  if (workload.has_options()) explain_options(state.snapshot(), workload, result);
+  return result;
+}
+
+std::optional<std::string> why_it_never_fits(State& state, const Workload& workload) {
+  WorkloadSnapshot& waiter = state.snapshot().of(workload.id);
+  ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);
+  if (!queue || !queue->active()) return std::nullopt;
+  Attempt attempt{state.snapshot(), waiter, *queue};
+  attempt.site_to_itself = true;
+
+  Explanation found;
+  const Assignment assignment = explain_obstacles(attempt, least_counts(attempt), found);
+  if (assignment.mode == Mode::NoFit) {
+    return found.details.empty() ? hindrance_for(Obstacle::NoMatchingFlavor).message : join(found.details, "; ");
+  }
+  return assignment.gangs.empty() ? too_big_to_bind(state.snapshot(), waiter) : std::nullopt;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <berth/explanation.h>
+
+#include "engine/state.h"
+
+namespace berth::engine {
+
+/// Why an unfinished workload is as it is. For one that waits, the answer takes in what the next cycle will do: unless
+/// the state is at rest, that is tried on a copy. Changes nothing.
+Explanation explain(State& state, const Workload& workload);
+
+/// What stands in its way even if it had the site to itself, with the figures; nothing if it would fit then.
+std::optional<std::string> why_it_never_fits(State& state, const Workload& workload);
+
+}  // namespace berth::engine

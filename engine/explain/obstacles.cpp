@@ -1,0 +1,203 @@
+#include "engine/explain/obstacles.h"
+
+#include "engine/entry.h"
+
+namespace berth::engine {
+namespace {
+
+std::string_view words_for(Mismatch mismatch) {
+  switch (mismatch) {
+    case Mismatch::NotAllowed: return "is not among the flavors that it may use";
+    case Mismatch::NeedsTopologyRequest: return "has a topology, and the pods ask for none";
+    case Mismatch::LacksTopology: return "has no topology";
+    case Mismatch::LacksLevel: return "has a topology without the level that the pods ask for";
+    case Mismatch::Taint: return "has a taint that the pods do not tolerate";
+    default: return "has labels that the pods' selector or affinity rules out";
+  }
+}
+
+/// Completes "3 nodes excluded by …"; empty if the pods may use the node.
+std::string exclusion(const NamedNode& named, const NodeFilter& filter, bool host_level) {
+  const auto& [name, node] = named;
+  if (!node->ready) return "not being ready";
+  if (node->unschedulable) return "a cordon";
+  if (!host_level) return "";
+  for (const Taint& taint : node->taints) {
+    if (bars(taint, filter.tolerations)) return cat("the taint ", taint.key);
+  }
+  if (!NodeFilter{.selector = filter.selector}.accepts_node(*name, node->labels, {})) return "its nodeSelector";
+  return filter.accepts_node(*name, node->labels, {}) ? "" : "its affinity";
+}
+
+class ObstacleFinder {
+ public:
+  ObstacleFinder(const Attempt& attempt, Explanation& into)
+      : snapshot_(attempt.snapshot),
+        waiter_(attempt.workload),
+        queue_(attempt.queue),
+        option_(attempt.option ? attempt.option->name : ""),
+        into_(into) {}
+
+  void add_uncovered() {
+    if (snapshot_.configuration().resources.ignore_undeclared) return;
+    for (const Demand::PodSet& pod_set : waiter_.demand->pod_sets) {
+      for (const auto& [resource, amount] : pod_set.quota) {
+        if (amount == 0 || queue_.covers(resource)) continue;
+        const std::string& name = snapshot_.resources().name(resource);
+        say(cat("it needs ", format_amount(name, amount), " ", name, " for each pod, and ClusterQueue ", queue_.name,
+                " has no quota for ", name));
+      }
+    }
+  }
+
+  void add_flavor(const FlavorNote& note) {
+    if (note.mismatch == Mismatch::NotAllowed && !option_.empty()) return;
+    if (note.mismatch) say(cat("flavor ", *note.offer->name, " ", words_for(*note.mismatch)));
+    for (const auto& [pair, wanted] : note.shortages) add_shortfall(*note.offer->name, pair, wanted);
+  }
+
+  void add_gang(const Gang& gang, Occupancy occupancy) {
+    const DomainTree& tree = gang.topology->tree();
+    Explanation::Misfit misfit{.option = option_,
+                               .flavor = gang.topology->name(),
+                               .needed = gang.count,
+                               .when_empty = occupancy == Occupancy::Emptied,
+                               .excluded = excluded_nodes(gang)};
+    std::string words = tree.leaves().empty() ? "it has no usable node"
+                                              : "the slices do not lie below each other and the level asked for";
+    if (const auto search = resolve(gang)) words = measure(gang, *search, occupancy, misfit);
+    if (misfit.holder_count > 0) words += cat("; in use by ", some_of(misfit.holders, misfit.holder_count));
+    for (const auto& [cause, count] : misfit.excluded)
+      words += cat("; ", counted(count, "node"), " excluded by ", cause);
+    if (say(cat("flavor ", misfit.flavor, ": ", words))) into_.misfits.push_back(std::move(misfit));
+  }
+
+ private:
+  /// Returns false if it has been said already.
+  bool say(std::string line) {
+    if (!option_.empty()) line.insert(0, cat("option ", option_, ", "));
+    if (contains(into_.details, line)) return false;
+    into_.details.push_back(std::move(line));
+    return true;
+  }
+
+  void add_shortfall(const std::string& flavor, PairId pair, Amount wanted) {
+    const std::string& resource = snapshot_.resources().name(queue_.tree->pairs[pair].resource);
+    const auto text = [&](Amount amount) { return format_amount(resource, amount); };
+    const Amount ceiling = queue_.cells[pair].ceiling;
+    Explanation::Shortfall lack{option_, flavor, resource, text(wanted), text(queue_.available(pair)), text(ceiling)};
+
+    const auto holders = wanted > ceiling ? std::vector<const WorkloadSnapshot*>() : holders_of(pair);
+    std::vector<std::string> names;
+    for (const WorkloadSnapshot* holder : std::span(holders).first(std::min(holders.size(), most_named))) {
+      lack.holders.push_back(
+          {holder->workload->name.text(), std::string(holder->holds_in->name), text(holder->charge[pair])});
+      names.push_back(cat(lack.holders.back().workload, " (", lack.holders.back().amount,
+                          holder->holds_in == &queue_ ? "" : cat(", in ", holder->holds_in->name), ")"));
+    }
+    lack.holder_count = std::ssize(holders);
+    const std::string has =
+        wanted > ceiling ? cat("can never have more than ", lack.most) : cat("has ", lack.free, " free");
+    if (say(cat("flavor ", flavor, ": it needs ", lack.needed, " ", resource, ", and the queue ", has,
+                names.empty() ? "" : cat("; held by ", some_of(names, lack.holder_count))))) {
+      into_.shortfalls.push_back(std::move(lack));
+    }
+  }
+
+  /// The largest first. What another queue uses of the quota that it keeps for itself is of no use to this one.
+  [[nodiscard]] std::vector<const WorkloadSnapshot*> holders_of(PairId pair) const {
+    std::vector<const WorkloadSnapshot*> holders;
+    for (const ClusterQueueSnapshot* queue : queue_.tree->queues) {
+      if (queue != &queue_ && queue->cells[pair].used <= queue->cells[pair].kept) continue;
+      std::ranges::copy_if(queue->holders, std::back_inserter(holders),
+                           [&](const WorkloadSnapshot* each) { return each != &waiter_ && each->charge[pair] > 0; });
+    }
+    std::ranges::sort(holders, {}, [pair](const WorkloadSnapshot* each) {
+      return std::pair(-each->charge[pair], each->workload->id);
+    });
+    return holders;
+  }
+
+  std::string measure(const Gang& gang, const Search& search, Occupancy occupancy, Explanation::Misfit& misfit) {
+    const DomainTree& tree = gang.topology->tree();
+    CapacityIndex& index = gang.topology->index(search.shape, occupancy);
+    IdRange leaves = search.shape.leaves;
+    misfit.room = index.total_slices();
+    misfit.needed = search.slices;
+    misfit.slice_size = search.shape.slicing.size();
+    if (search.required) {
+      const auto& ranking = index.ranking(search.start);
+      misfit.level = tree.topology().levels[search.start];
+      misfit.room = ranking.empty() ? 0 : ranking.rbegin()->slices;
+      if (misfit.room > 0) {
+        leaves = tree.leaves_in(ranking.lower_bound({.slices = misfit.room})->domain, search.start);
+        misfit.domain = path_prefix(tree.leaves()[leaves.first].path, search.start);
+      }
+    }
+    if (!misfit.when_empty) name_holders(*gang.topology, leaves, misfit);
+    const std::string best = misfit.domain.empty() ? "" : cat(", ", misfit.domain, ",");
+    return cat(search.required ? cat("the best ", misfit.level, best, " has") : "all nodes together have", " room for ",
+               misfit.room, " of ", counted(misfit.needed, misfit.slice_size == 1 ? "pod" : "slice"),
+               misfit.slice_size == 1 ? "" : cat(" of ", misfit.slice_size),
+               misfit.when_empty ? ", even when empty" : "");
+  }
+
+  void name_holders(FlavorTopology& topology, IdRange leaves, Explanation::Misfit& misfit) {
+    const std::set<SlotId> slots(topology.slots().begin() + leaves.first, topology.slots().begin() + leaves.last);
+    std::map<WorkloadId, const Workload*> found;
+    for (const auto& [uid, holder] : snapshot_.holders()) {
+      const auto is_there = [&](const NodeUsage::Item& item) { return slots.contains(item.key.slot); };
+      if (holder != waiter_.workload && std::ranges::any_of(snapshot_.of(holder->id).node_usage, is_there)) {
+        found.emplace(holder->id, holder);
+      }
+    }
+    misfit.holder_count = std::ssize(found);
+    for (const auto& [id, holder] : found) {
+      if (misfit.holders.size() < most_named) misfit.holders.push_back(holder->name.text());
+    }
+  }
+
+  /// Of the nodes that have the flavor's labels.
+  [[nodiscard]] std::map<std::string, std::int64_t> excluded_nodes(const Gang& gang) const {
+    const ResourceFlavor& flavor = snapshot_.objects().flavors.at(gang.topology->name());
+    const Topology& topology = gang.topology->tree().topology();
+    NodeFilter filter = gang.worker->filter;
+    filter.tolerate(flavor.tolerations);
+    std::map<std::string, std::int64_t> excluded;
+    for (const NamedNode& named : snapshot_.fleet().nodes()) {
+      if (!NodeFilter{.selector = flavor.node_labels}.accepts_node(*named.name, named.node->labels, {})) continue;
+      const std::string cause = path_of(*named.node, topology) ? exclusion(named, filter, topology.host_level())
+                                                               : "lacking a label of the Topology";
+      if (!cause.empty()) ++excluded[cause];
+    }
+    return excluded;
+  }
+
+  Snapshot& snapshot_;
+  const WorkloadSnapshot& waiter_;
+  const ClusterQueueSnapshot& queue_;
+  std::string option_;
+  Explanation& into_;
+};
+
+}  // namespace
+
+Assignment explain_obstacles(Attempt attempt, std::span<const int> counts, Explanation& into) {
+  ObstacleFinder finder(attempt, into);
+  finder.add_uncovered();
+  Assignment last;
+  const auto assign = [&](Attempt each) {
+    std::vector<FlavorNote> notes;
+    each.notes = &notes;
+    last = assign_flavors(each, counts);
+    for (const FlavorNote& note : notes) finder.add_flavor(note);
+    if (last.mode == Mode::Fit || last.obstacle < Obstacle::NodesTooSmall) return last;
+    const Occupancy occupancy = last.obstacle == Obstacle::NodesTooSmall ? Occupancy::Emptied : Occupancy::AsItIs;
+    last.gangs.inspect_failure(occupancy, [&](const GangPlan::Step& step) { finder.add_gang(step.gang, occupancy); });
+    return last;
+  };
+  walk_flavors(attempt, assign, attempt.site_to_itself ? Mode::Preempt : Mode::Fit);
+  return last;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <berth/explanation.h>
+
+#include "engine/quota/flavor_assigner.h"
+
+namespace berth::engine {
+
+/// Assigns flavors as a round would, going on to the next for as long as the nodes fail it, and adds what stands in
+/// the way on each. Returns the last assignment.
+Assignment explain_obstacles(Attempt attempt, std::span<const int> counts, Explanation& into);
+
+}  // namespace berth::engine

@@ -1,0 +1,146 @@
+#include "engine/explain/turn.h"
+
+#include "engine/backfill/backfill.h"
+#include "engine/explain/explain.h"
+#include "engine/explain/obstacles.h"
+#include "engine/outcomes.h"
+#include "engine/what_if.h"
+
+namespace berth::engine {
+namespace {
+
+class TurnExplainer {
+ public:
+  TurnExplainer(State& settled, State& present, WorkloadSnapshot& waiter)
+      : settled_(settled),
+        present_(present),
+        snapshot_(settled.snapshot()),
+        waiter_(waiter),
+        workload_(*waiter.workload),
+        queue_(*waiter.waits_in),
+        backfill_(snapshot_, settled.now()),
+        entry_(make_entry(snapshot_, waiter, backfill_)) {}
+
+  Explanation run() {
+    Hindrance lead = leading_reason();
+    result_.reason = lead.reason;
+    result_.summary = std::move(lead.message);
+    result_.position = queue_.waiting.count_before(waiter_) + 1;
+    result_.queue_length = std::max(result_.position, queue_.waiting.size());
+    say(cat("it is number ", result_.position, " of ", result_.queue_length, " in ClusterQueue ", queue_.name));
+    add_obstacles();
+    result_.can_ever_fit = !why_it_never_fits(settled_, workload_);
+    if (!*result_.can_ever_fit) {
+      say("it can never fit the site as it is");
+      return std::move(result_);
+    }
+    add_victims();
+    add_start();
+    return std::move(result_);
+  }
+
+ private:
+  void say(std::string line) { result_.details.push_back(std::move(line)); }
+
+  Hindrance leading_reason() {
+    const auto& [assignment, victims] = entry_.nomination;
+    const bool has_room = entry_.nomination.viable() || assignment.obstacle == Obstacle::Promised ||
+                          fit_without_preemption(snapshot_, waiter_);
+    if (!has_room) return hindrance_for(assignment.obstacle);
+
+    const WorkloadSnapshot* head = queue_.waiting.head();
+    if (head && head != &waiter_ && queue_.waiting.goes_before(*head, waiter_)) {
+      return {"WaitingForItsTurn", cat(head->workload->name.text(), " is ahead of it in ClusterQueue ", queue_.name)};
+    }
+    if (entry_.promised && (victims.empty() || queue_.waiting.is_parked(waiter_))) return behind_promise();
+    if (!victims.empty()) {
+      const std::string some = counted(victims.size(), "workload");
+      if (std::ranges::all_of(victims, [](const Victim& victim) { return victim.holder->leaving; })) {
+        return {"WaitingForPreemptedWorkloads",
+                cat("it fits once ", some, victims.size() == 1 ? " has" : " have", " stopped")};
+      }
+      return {"WaitingToPreempt", cat("it could preempt ", some, ", and gets another turn when quota is freed")};
+    }
+    const auto& readiness = snapshot_.configuration().wait_for_pods_ready;
+    if (readiness && readiness->block_admission && snapshot_.holders_not_ready() > 0) return earlier_pods_not_ready();
+    return {"GivingWay",
+            "it fits, but another ClusterQueue's workload came first for that room; "
+            "it gets another turn when quota is freed"};
+  }
+
+  Hindrance behind_promise() {
+    const auto promise = forecast(snapshot_, *entry_.promised, settled_.now());
+    const std::string name = entry_.promised->workload->name.text();
+    const bool dated = promise && promise->at;
+    if (!workload_.spec.time_limit || dated) {
+      return {hindrance_for(Obstacle::Promised).reason,
+              cat("the room is reserved for ", name, "; only a job ",
+                  dated ? cat("whose time limit and grace period end by ", format_second(*promise->at))
+                        : "with a time limit",
+                  " may use it first")};
+    }
+    return {hindrance_for(Obstacle::Promised).reason, cat("the room is reserved for ", name)};
+  }
+
+  void add_obstacles() {
+    WhatIf without_siblings(snapshot_.fleet());
+    without_siblings.take_out(waiter_);
+    for (const Attempt& attempt : attempts_of(snapshot_, waiter_)) {
+      explain_obstacles(attempt, workload_.counts(), result_);
+    }
+  }
+
+  void add_victims() {
+    const auto& [assignment, victims] = entry_.nomination;
+    for (const Victim& victim : victims) {
+      const Workload& holder = *victim.holder->workload;
+      const Workload* as_it_is = present_.snapshot().holder(holder.uid);
+      result_.would_preempt.push_back(holder.name.text());
+      if (result_.would_preempt.size() > most_named) continue;
+      say(cat(holder.name.text(), as_it_is && as_it_is->leaving() ? " is stopping" : " would be preempted"));
+    }
+    if (victims.size() > most_named) say(cat("and so for ", victims.size() - most_named, " more"));
+    if (entry_.nomination.viable() || assignment.obstacle == Obstacle::Promised) return;
+    const Preemption& policy = queue_.spec->preemption;
+    if (workload_.has_preempted_too_often()) {
+      say("it keeps preempting while nothing finishes, so it may not preempt again until something does");
+    } else if (policy.within_queue == PreemptionPolicy::Never && policy.reclaim == PreemptionPolicy::Never) {
+      say("its ClusterQueue does not preempt");
+    } else {
+      say("those whom it may preempt would not free enough");
+    }
+  }
+
+  void add_start() {
+    const auto expected = forecast(snapshot_, waiter_, settled_.now());
+    result_.reserved = backfill_.promised_in(queue_) == &waiter_;
+    if (!expected || expected->gone.empty()) return;
+    if (expected->at) {
+      result_.earliest_start = format_sortable_time(*expected->at);
+      const std::string time = format_second(*expected->at);
+      return say(result_.reserved ? cat("room is reserved for it, and time limits let it start by ", time)
+                                  : cat("time limits will free its room by ", time, ", unless others take it first"));
+    }
+    const Workload& last = *expected->gone.back()->workload;
+    say(cat(result_.reserved ? "room is reserved for it, but " : "", "no start can be guaranteed, because ",
+            last.name.text(), last.admitted() ? " has no time limit" : " waits for its admission checks"));
+  }
+
+  State& settled_;
+  State& present_;
+  Snapshot& snapshot_;
+  WorkloadSnapshot& waiter_;
+  const Workload& workload_;
+  ClusterQueueSnapshot& queue_;
+  Backfill backfill_;
+  const Entry entry_;
+  Explanation result_;
+};
+
+}  // namespace
+
+Explanation explain_turn(State& settled, State& present, WorkloadSnapshot& waiter) {
+  return TurnExplainer(settled, present, waiter).run();
+}
+
+}  // namespace berth::engine

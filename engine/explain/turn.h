@@ -1,0 +1,13 @@
+#pragma once
+
+#include <berth/explanation.h>
+
+#include "engine/state.h"
+
+namespace berth::engine {
+
+/// Why a workload that is in its queue has not been admitted. `settled` is the state after a cycle, and `present` the
+/// one that the user sees; they are the same if that is at rest.
+Explanation explain_turn(State& settled, State& present, WorkloadSnapshot& waiter);
+
+}  // namespace berth::engine

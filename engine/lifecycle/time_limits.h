@@ -1,0 +1,28 @@
+#pragma once
+
+// The default and the maximum time limit of a ClusterQueue.
+
+#include "engine/model/site.h"
+
+namespace berth::engine {
+
+/// The ClusterQueue that its LocalQueue leads to; may be null.
+inline const ClusterQueue* queue_for(const Objects& objects, const std::string& space, const WorkloadSpec& spec) {
+  const LocalQueue* local = lookup(objects.local_queues, ScopedName{space, spec.queue});
+  return local ? lookup(objects.cluster_queues, local->cluster_queue) : nullptr;
+}
+
+/// A workload without a limit is given this one, and keeps it whatever becomes of the queue.
+inline std::optional<Seconds> default_time_limit(const ClusterQueue* queue) {
+  if (!queue) return std::nullopt;
+  return queue->default_time_limit ? queue->default_time_limit : queue->maximum_time_limit;
+}
+
+/// In words, if the queue does not allow so long a limit.
+inline std::optional<std::string> excess_time_limit(const ClusterQueue* queue, const WorkloadSpec& spec) {
+  if (!queue || !queue->maximum_time_limit || spec.time_limit <= queue->maximum_time_limit) return std::nullopt;
+  return cat("a time limit of ", format_duration(*spec.time_limit), ", and its ClusterQueue allows at most ",
+             format_duration(*queue->maximum_time_limit));
+}
+
+}  // namespace berth::engine

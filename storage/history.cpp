@@ -1,0 +1,30 @@
+#include "storage/history.h"
+
+#include <utility>
+
+namespace berth::storage {
+
+std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<engine::Time> since,
+                                         std::optional<engine::Time> until) {
+  Rows row = sql.query(R"(
+      SELECT w.id, r.admitted_at, r.held_until, namespace, local_queue, priority, priority_class, definition,
+             time_limit_seconds, created_at
+      FROM workloads AS w LEFT JOIN reservations AS r ON r.workload = w.id
+      WHERE finished_at IS NOT NULL AND (?1 IS NULL OR created_at >= ?1) AND (?2 IS NULL OR created_at < ?2)
+      ORDER BY w.id, r.attempt)",
+                       since, until);
+  std::vector<PastWorkload> workloads;
+  for (std::int64_t previous = 0; row.next();) {
+    const std::int64_t id = row.integer();
+    const auto from = row.optional_time();
+    const auto to = row.optional_time();
+    if (std::exchange(previous, id) != id) {
+      workloads.push_back({row.text(), row.text(), row.small(), row.text(), row.integer(),
+                           std::optional<engine::Seconds>(row.optional_small()), row.time()});
+    }
+    if (from && to) workloads.back().runs.push_back(std::max(*to - *from, engine::Duration(0)));
+  }
+  return workloads;
+}
+
+}  // namespace berth::storage

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/model/workload.h"
+#include "storage/sql.h"
+
+namespace berth::storage {
+
+/// A finished workload, as a simulation needs it.
+struct PastWorkload {
+  std::string space;
+  std::string local_queue;
+  int priority = 0;
+  std::string priority_class;
+  std::int64_t definition = 0;
+  std::optional<engine::Seconds> time_limit;
+  engine::Time created_at;
+  std::vector<engine::Duration> runs;  ///< How long each attempt was admitted for.
+};
+
+/// Those created in the period, deleted ones too, in order of creation.
+std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<engine::Time> since,
+                                         std::optional<engine::Time> until);
+
+}  // namespace berth::storage

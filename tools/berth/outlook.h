@@ -1,0 +1,13 @@
+#pragma once
+
+#include <berth/requests.h>
+
+namespace berth::tools {
+
+/// As "NAME is STATE: …", with a line for each detail.
+std::string explanation_text(const std::string& name, const Explanation& why);
+
+/// In words, or as "json" or "yaml".
+void print_outlook(const Outlook& outlook, const std::string& format);
+
+}  // namespace berth::tools

@@ -1,0 +1,58 @@
+#include "storage/history.h"
+
+#include <numeric>
+
+#include "api/core/local_database.h"
+#include "tools/simulator/made_up.h"
+#include "tools/simulator/trace.h"
+
+namespace berth::simulator {
+
+std::vector<File> site_of(Client& client) {
+  Json items = Json::array();
+  for (const std::string_view name : names_of(engine::Kind{})) {
+    const engine::Kind kind = engine::from_name<engine::Kind>(name).value();
+    if (kind == engine::Kind::Workload) continue;
+    Json list = Json::parse(client.get({.kind = std::string(name), .space = ""}));
+    for (Json& item : list["items"]) {
+      if (kind >= engine::Kind::Cohort) item.erase("status");
+      items.push_back(std::move(item));
+    }
+  }
+  return {list_file(std::move(items))};
+}
+
+Trace read_history(const std::string& database, std::optional<engine::Time> since, std::optional<engine::Time> until) {
+  api::LocalDatabase file(database);
+  api::Core& core = file.core();
+  Trace trace{.source = cat("the history of ", database), .site_name = "that database's"};
+  std::map<std::tuple<std::int64_t, std::string, std::string, int>, std::size_t> kinds;
+  core.read([&] {
+    trace.site = site_of(file);
+    for (const storage::PastWorkload& past : storage::past_workloads(core.sql(), since, until)) {
+      if (past.runs.empty()) {
+        ++trace.skipped;
+        continue;
+      }
+      const auto [kind, is_new] =
+          kinds.try_emplace({past.definition, past.space, past.local_queue, past.priority}, kinds.size());
+      if (is_new) {
+        const manifests::WrittenDefinition written{*core.definitions().load(past.definition),
+                                                   core.definitions().document(past.definition)};
+        trace.kinds.push_back({past.priority_class.empty() ? cat("priority ", past.priority) : past.priority_class,
+                               past.space, past.local_queue, past.priority,
+                               std::make_shared<manifests::WrittenDefinition>(written)});
+      }
+      const bool in_parts = trace.kinds[kind->second].definition->definition.run.keeps_progress();
+      trace.arrivals.push_back({past.created_at.time_since_epoch(),
+                                in_parts ? std::reduce(past.runs.begin(), past.runs.end()) : past.runs.back(),
+                                past.time_limit, kind->second});
+    }
+  });
+  if (trace.arrivals.empty()) return trace;
+  const engine::Duration first = std::ranges::min(trace.arrivals, {}, &Arrival::at).at;
+  for (Arrival& arrival : trace.arrivals) arrival.at -= first;
+  return trace;
+}
+
+}  // namespace berth::simulator

@@ -1,0 +1,69 @@
+#include "tools/simulator/simulator.h"
+
+#include <berth/descriptor.h>
+
+#include <list>
+
+#include "tools/simulator/made_up.h"
+
+namespace berth::simulator {
+namespace {
+
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::filesystem::path& parent) : path_(parent / "berth-simulation-XXXXXX") {
+    checked(mkdtemp(path_.data()) ? 0 : -1, "make a folder in " + parent.string());
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+void set_up(Client& site, const Trace& trace, const Policy& policy, const std::string& space) {
+  site.apply({.files = trace.site, .space = space, .keep_status = true});
+  for (const Applied::Change& change : site.apply({policy.changes, space}).changes) {
+    if (change.kind != "Workload") continue;
+    throw Error(Error::Code::Invalid,
+                cat("the changes have the workload ", change.name, "; a simulation takes its jobs from its source"));
+  }
+  if (!policy.strategy) return;
+  Json queues = Json::parse(site.get({"ClusterQueue"}));
+  for (Json& queue : queues["items"]) queue["spec"]["queueingStrategy"] = name_of(*policy.strategy);
+  site.apply({{{"", queues.dump()}}});
+}
+
+}  // namespace
+
+Report simulate(Trace trace, const Plan& plan) {
+  if (trace.arrivals.empty()) throw Error(Error::Code::Invalid, cat(trace.source, " has no job that ran to its end"));
+  std::ranges::stable_sort(trace.arrivals, {}, &Arrival::at);
+  Report report{plan.real_time ? "wall" : "virtual", manifests::valid_text(trace.source),
+                manifests::valid_text(trace.site_name), std::ssize(trace.arrivals), trace.skipped};
+
+  // All are set up first, so that a fault in the last one does not come to light after a long run.
+  const ScratchFolder scratch(plan.scratch);
+  std::list<api::LocalDatabase> sites;
+  for (const Policy& policy : plan.policies) {
+    const std::string path = plan.keep_as.empty() ? cat(scratch.path(), "/", sites.size(), ".db") : plan.keep_as;
+    set_up(sites.emplace_back(path), trace, policy, plan.space);
+  }
+  for (const Policy& policy : plan.policies) {
+    const auto progress = [&](std::size_t finished) {
+      plan.progress(policy, static_cast<double>(finished) / static_cast<double>(report.jobs));
+    };
+    const Replay played = replay(trace, *(plan.real_time ? real_stage : virtual_stage)(sites.front().core()), progress);
+    report.outcomes.emplace_back(summarise(trace, played)).policy = manifests::valid_text(policy.name);
+    sites.pop_front();
+  }
+  return report;
+}
+
+}  // namespace berth::simulator

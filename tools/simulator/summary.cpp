@@ -1,0 +1,109 @@
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "tools/simulator/report.h"
+
+namespace berth::simulator {
+namespace {
+
+double in_seconds(engine::Duration span) { return std::chrono::duration<double>(span).count(); }
+
+/// The mean of some quantity in each of some equal parts of a span.
+class Timeline {
+ public:
+  explicit Timeline(engine::Duration span) : width_(in_seconds(span) / parts), means_(parts) {}
+
+  void add(engine::Duration from, engine::Duration to, double amount) {
+    if (width_ == 0) return;
+    const double first = in_seconds(from) / width_;
+    const double last = std::min<double>(in_seconds(to) / width_, parts);
+    for (auto part = static_cast<std::size_t>(first); static_cast<double>(part) < last; ++part) {
+      const auto left = static_cast<double>(part);
+      means_[part] += amount * std::max(0.0, std::min(last, left + 1) - std::max(first, left));
+    }
+  }
+
+  [[nodiscard]] const std::vector<double>& means() const { return means_; }
+  [[nodiscard]] double mean() const { return std::reduce(means_.begin(), means_.end()) / parts; }
+
+ private:
+  static constexpr int parts = 200;
+
+  double width_;
+  std::vector<double> means_;
+};
+
+Waits waits_of(std::string name, std::vector<double> seconds) {
+  if (seconds.empty()) return {std::move(name)};
+  std::ranges::sort(seconds);
+  return {std::move(name), std::ssize(seconds),
+          std::reduce(seconds.begin(), seconds.end()) / static_cast<double>(seconds.size()),
+          seconds[(seconds.size() * 95 + 99) / 100 - 1], seconds.back()};
+}
+
+void add_waits(const Trace& trace, const Replay& replay, Outcome& outcome) {
+  std::vector<double> all;
+  ByName<std::vector<double>> by_class;
+  ByName<std::vector<double>> by_queue;
+  Timeline waiting(replay.span);
+  for (std::size_t i = 0; i < replay.jobs.size(); ++i) {
+    const auto& start = replay.jobs[i].first_start;
+    const Arrival& arrival = trace.arrivals[i];
+    waiting.add(arrival.at, start.value_or(replay.span), 1);
+    for (auto* group :
+         {&all, &by_class[trace.kinds[arrival.kind].class_name], &by_queue[replay.jobs[i].cluster_queue]}) {
+      if (start) group->push_back(in_seconds(*start - arrival.at));
+    }
+  }
+  outcome.waits = waits_of("all", std::move(all));
+  for (const JobKind& kind : trace.kinds) {
+    if (auto group = by_class.extract(kind.class_name))
+      outcome.waits_by_class.push_back(waits_of(group.key(), std::move(group.mapped())));
+  }
+  for (auto& [name, seconds] : by_queue) outcome.waits_by_queue.push_back(waits_of(name, std::move(seconds)));
+  outcome.waiting_over_time = waiting.means();
+}
+
+void add_usage(const Replay& replay, Outcome& outcome) {
+  ByName<Timeline> used;
+  for (const Replay::Stint& stint : replay.stints) {
+    outcome.evictions += stint.evicted ? 1 : 0;
+    for (const auto& [resource, quantity] : stint.usage) {
+      const double* capacity = lookup(replay.capacity, resource);
+      if (!capacity || *capacity == 0 || resource == engine::pods_resource) continue;
+      used.try_emplace(resource, replay.span).first->second.add(stint.from, stint.to, quantity.to_double() / *capacity);
+      outcome.hours_lost[resource] +=
+          stint.evicted ? quantity.to_double() * in_seconds(stint.to - stint.from) / 3600 : 0;
+    }
+  }
+  for (const auto& [resource, timeline] : used) {
+    outcome.utilisation[resource] = timeline.mean();
+    outcome.utilisation_over_time[resource] = timeline.means();
+  }
+}
+
+}  // namespace
+
+Outcome summarise(const Trace& trace, const Replay& replay) {
+  Outcome outcome{.span_seconds = in_seconds(replay.span), .cycles = replay.cycles};
+  for (const Replay::Job& job : replay.jobs) {
+    outcome.finished += job.finished ? 1 : 0;
+    outcome.timed_out += job.timed_out ? 1 : 0;
+    outcome.never_started += job.first_start ? 0 : 1;
+    outcome.promises += job.promised ? 1 : 0;
+    outcome.promises_broken += job.promised && job.first_start.value_or(engine::Duration::max()) > job.promised ? 1 : 0;
+  }
+  add_waits(trace, replay, outcome);
+  add_usage(replay, outcome);
+  return outcome;
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waits, name, jobs, mean_seconds, p95_seconds, worst_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, policy, finished, timed_out, never_started, span_seconds, utilisation,
+                                   evictions, hours_lost, promises, promises_broken, waits, waits_by_class,
+                                   waits_by_queue, cycles, utilisation_over_time, waiting_over_time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, clock, source, site, jobs, skipped, outcomes)
+
+manifests::Json report_document(const Report& report) { return report; }
+
+}  // namespace berth::simulator
