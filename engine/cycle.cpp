@@ -22,6 +22,7 @@ void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) 
   std::set<std::uint64_t> bookmarks_seen;
   Backfill backfill(state.snapshot(), state.now());
   SecondLook second_look(state, backfill);
+  bool has_settled = false;
   while (!summary.settled && !out_of_work(summary, limits)) {
     bookmarks_seen.insert(state.snapshot().bookmark_digest());
     const Progress before = summary.progress;
@@ -34,7 +35,8 @@ void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) 
     if (summary.progress != before) bookmarks_seen.clear();
     summary.settled =
         bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
-    if (summary.settled && !limits.rounds_only && second_look.wake_one(summary.progress.reserved)) {
+    has_settled = has_settled || summary.settled;
+    if (has_settled && summary.progress == before && !limits.rounds_only && second_look.wake_one(summary.progress.reserved)) {
       summary.settled = false;
       bookmarks_seen.clear();
     }

@@ -11,23 +11,34 @@ void SecondLook::note(std::span<const Entry> entries) {
   }
 }
 
-bool SecondLook::wake_if_it_fits(const WorkloadSnapshot& waiter, std::int64_t reserved) {
-  ClusterQueueSnapshot* queue = waiter.waits_in;
-  const std::int64_t* woken_at = lookup(woken_at_, queue);
-  if (!queue || !queue->waiting.is_parked(waiter) || (woken_at && *woken_at == reserved)) return false;
-  if (!fit_without_preemption(state_.snapshot(), waiter)) return false;
-  woken_at_[queue] = reserved;
-  state_.wake(*queue);
+bool SecondLook::is_parked_but_fits(const WorkloadSnapshot& waiter) {
+  return waiter.waits_in && waiter.waits_in->waiting.is_parked(waiter) && fit_without_preemption(state_.snapshot(), waiter);
+}
+
+bool SecondLook::wake_unless_tried(const WorkloadSnapshot& waiter) {
+  constexpr std::size_t most_tries = 64;
+  auto& tried = tried_[waiter.waits_in];
+  if (tried.size() == most_tries || !tried.insert(state_.snapshot().bookmark_digest()).second) return false;
+  state_.wake(*waiter.waits_in);
   return true;
 }
 
 bool SecondLook::wake_one(std::int64_t reserved) {
-  while (!doubtful_.empty()) {
-    if (wake_if_it_fits(state_.snapshot().of(doubtful_.extract(doubtful_.begin()).value()), reserved)) return true;
+  Snapshot& snapshot = state_.snapshot();
+  if (std::exchange(reserved_, reserved) != reserved) tried_.clear();
+  for (auto next = doubtful_.begin(); next != doubtful_.end();) {
+    const WorkloadSnapshot& waiter = snapshot.of(*next);
+    if (!is_parked_but_fits(waiter)) {
+      next = doubtful_.erase(next);
+    } else if (wake_unless_tried(waiter)) {
+      return true;
+    } else {
+      ++next;
+    }
   }
-  return std::ranges::any_of(state_.snapshot().forest().queues(), [&](const ClusterQueueSnapshot& queue) {
+  return std::ranges::any_of(snapshot.forest().queues(), [&](const ClusterQueueSnapshot& queue) {
     const WorkloadSnapshot* promised = backfill_.promised_in(queue);
-    return promised && wake_if_it_fits(*promised, reserved);
+    return promised && is_parked_but_fits(*promised) && wake_unless_tried(*promised);
   });
 }
 

@@ -15,17 +15,20 @@ class SecondLook {
   /// Call before the decisions of the round are carried out.
   void note(std::span<const Entry> entries);
 
-  /// Wakes the queue of one that is parked and fits; false if there is none. A queue gets this chance once for as long
-  /// as `reserved` stays the same, so the rounds still come to an end.
+  /// Wakes the queue of one that is parked and fits; false if there is none. A head that goes round its flavors books
+  /// room in some rounds only, so a queue gets this chance for each state of the bookmarks: up to 64 times for as long
+  /// as `reserved` stays the same.
   bool wake_one(std::int64_t reserved);
 
  private:
-  bool wake_if_it_fits(const WorkloadSnapshot& waiter, std::int64_t reserved);
+  bool is_parked_but_fits(const WorkloadSnapshot& waiter);
+  bool wake_unless_tried(const WorkloadSnapshot& waiter);
 
   State& state_;
   Backfill& backfill_;
   std::set<WorkloadId> doubtful_;
-  std::map<const ClusterQueueSnapshot*, std::int64_t> woken_at_;
+  std::int64_t reserved_ = 0;
+  std::map<const ClusterQueueSnapshot*, std::set<std::uint64_t>> tried_;
 };
 
 }  // namespace berth::engine
