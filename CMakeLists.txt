@@ -19,6 +19,7 @@ endif()
 
 if(BERTH_STATIC)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(OPENSSL_USE_STATIC_LIBS ON)
 endif()
 
 # A library made of every source in the present folder and below it.
@@ -31,6 +32,7 @@ endfunction()
 add_library(berth_headers INTERFACE)
 target_include_directories(berth_headers INTERFACE ${PROJECT_SOURCE_DIR}/api/include)
 
+add_subdirectory(http)
 add_subdirectory(engine)
 add_subdirectory(manifests)
 add_subdirectory(storage)

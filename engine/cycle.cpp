@@ -30,13 +30,15 @@ void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) 
     if (!limits.rounds_only) second_look.note(decisions.entries);
     apply_decisions(state, decisions, summary.progress);
     ++summary.rounds;
+    if (limits.on_round) limits.on_round(summary.progress.reserved > before.reserved);
     if (!limits.rounds_only) settle_due(state);
 
     if (summary.progress != before) bookmarks_seen.clear();
     summary.settled =
         bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
     has_settled = has_settled || summary.settled;
-    if (has_settled && summary.progress == before && !limits.rounds_only && second_look.wake_one(summary.progress.reserved)) {
+    if (has_settled && summary.progress == before && !limits.rounds_only &&
+        second_look.wake_one(summary.progress.reserved)) {
       summary.settled = false;
       bookmarks_seen.clear();
     }

@@ -14,6 +14,9 @@ struct CycleLimits {
 
   /// An executor stands by to start the bound pods.
   bool launch = false;
+
+  /// Called after each round, with whether it reserved anything.
+  std::function<void(bool)> on_round;
 };
 
 struct CycleSummary {

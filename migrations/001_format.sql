@@ -252,6 +252,39 @@ CREATE TABLE events (
   uid TEXT
 ) STRICT;
 CREATE INDEX events_by_workload ON events (workload);
+CREATE INDEX events_by_object ON events (uid) WHERE uid IS NOT NULL;
+
+-- Roles on the Unix socket. The user may be '@GROUP' or '*'.
+CREATE TABLE grants (
+  user TEXT PRIMARY KEY,
+  role TEXT NOT NULL,
+  namespaces TEXT NOT NULL, -- JSON.
+  max_priority INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- A revoked token keeps its row, so that its id is never used again.
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY,
+  hash TEXT NOT NULL UNIQUE, -- SHA-256 of the secret, which is 256 random bits and so needs no salt.
+  user TEXT NOT NULL,
+  role TEXT NOT NULL,
+  namespaces TEXT NOT NULL,
+  max_priority INTEGER NOT NULL,
+  created_by TEXT NOT NULL,
+  created_at TEXT NOT NULL,
+  expires_at TEXT,
+  revoked_at TEXT
+) STRICT;
+
+-- What a request with an idempotency key was answered.
+CREATE TABLE receipts (
+  actor TEXT NOT NULL,
+  key TEXT NOT NULL,
+  digest INTEGER NOT NULL,
+  result TEXT NOT NULL,
+  at TEXT NOT NULL,
+  PRIMARY KEY (actor, key)
+) STRICT;
 
 CREATE VIEW audit_workloads AS
 SELECT w.namespace, w.name, w.uid, w.submitted_by, w.local_queue,

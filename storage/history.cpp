@@ -27,4 +27,14 @@ std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<engine::Time> s
   return workloads;
 }
 
+std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, engine::Time since) {
+  Rows row = sql.query(R"(
+      SELECT cluster_queue, amount, admitted_at, held_until FROM reservations CROSS JOIN reserved_resources USING (workload, attempt)
+      WHERE resource = ?1 AND admitted_at IS NOT NULL AND (held_until IS NULL OR held_until > ?2))",
+                       resource, since);
+  std::vector<PastUse> uses;
+  while (row.next()) uses.push_back({row.text(), row.integer(), row.time(), row.optional_time()});
+  return uses;
+}
+
 }  // namespace berth::storage

@@ -21,4 +21,14 @@ struct PastWorkload {
 std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<engine::Time> since,
                                          std::optional<engine::Time> until);
 
+/// What one pod set of one admitted reservation had of a resource.
+struct PastUse {
+  std::string cluster_queue;
+  engine::Amount amount = 0;
+  engine::Time from;
+  std::optional<engine::Time> until;
+};
+
+std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, engine::Time since);
+
 }  // namespace berth::storage

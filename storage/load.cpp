@@ -201,9 +201,12 @@ Site load_site(Sql& sql, Definitions& definitions) {
   return site;
 }
 
-Workloads load_workloads(Sql& sql, Definitions& definitions, const std::string& space) {
+Workloads load_workloads(Sql& sql, Definitions& definitions, const std::string& space, WorkloadId after,
+                         std::int64_t most) {
   return Loader(sql, definitions)
-      .load(sql.query(SELECT_WORKLOADS "WHERE deleted_at IS NULL AND (?1 = '' OR namespace = ?1) ORDER BY id", space));
+      .load(sql.query(SELECT_WORKLOADS
+                      "WHERE deleted_at IS NULL AND (?1 = '' OR namespace = ?1) AND id > ?2 ORDER BY id LIMIT ?3",
+                      space, after, most));
 }
 
 Workload load_workload(Sql& sql, Definitions& definitions, WorkloadId id) {

@@ -1,4 +1,5 @@
 #include "storage/records.h"
+#include <nlohmann/json.hpp>
 
 namespace berth::storage {
 
@@ -12,7 +13,7 @@ namespace {
   "(SELECT cluster_queue FROM audit_workloads WHERE uid = w.uid), w.priority, w.state, w.reason, "       \
   "(SELECT message FROM conditions WHERE workload = w.id AND reason = w.reason ORDER BY message = ''), " \
   "w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.attempts, "                   \
-  "(SELECT count(*) FROM pods WHERE workload = w.id), w.array_name, w.definition FROM workloads AS w "
+  "(SELECT count(*) FROM pods WHERE workload = w.id), w.array_name, w.definition, w.id FROM workloads AS w "
 
 #define SELECT_POD_RECORDS                                                                                  \
   "SELECT uid, attempt, pod_set, rank, try, workload, namespace, node, domain, devices, state, exit_code, " \
@@ -46,7 +47,8 @@ std::vector<ListedWorkload> read_workloads(Rows&& row) {
                           row.small(),
                           row.integer(),
                           row.text()},
-                         row.integer()});
+                         row.integer(),
+                         WorkloadId{row.integer()}});
   }
   return workloads;
 }
@@ -99,6 +101,18 @@ std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space)
       sql.query(SELECT_WORKLOAD_RECORDS "WHERE deleted_at IS NULL AND (?1 = '' OR namespace = ?1) ORDER BY id", space));
 }
 
+std::vector<ListedWorkload> search_workloads(Sql& sql, const Search& search) {
+  return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS R"(
+      WHERE deleted_at IS NULL AND w.id < ?1
+        AND (?2 = '' OR state = ?2 OR (?2 = 'Unfinished' AND finished_at IS NULL))
+        AND (?3 = '' OR instr(format('%s/%s %s %s %s', namespace, name, local_queue, w.cluster_queue, submitted_by), ?3))
+        AND (?4 = '' OR w.id IN (SELECT workload FROM pods WHERE node = ?4 AND ended_at IS NULL))
+        AND (?5 = 'null' OR namespace IN (SELECT value FROM json_each(?5)))
+      ORDER BY w.id DESC LIMIT ?6)",
+                                  search.before, search.state, search.text, search.node,
+                                  search.namespaces ? nlohmann::json(*search.namespaces).dump() : "null", search.most));
+}
+
 std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
   Rows row = id ? sql.query(SELECT_POD_RECORDS
                             "WHERE uid = (SELECT uid FROM workloads WHERE id = ?) ORDER BY attempt, pod_set, rank, try",
@@ -125,13 +139,15 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   Rows row = one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE seq IN (SELECT seq FROM events JOIN workloads AS w ON w.id = workload
                                      WHERE w.name = ?1 AND (?2 = '' OR w.namespace = ?2)) AND seq > ?4
+                       AND (?5 = '' OR uid IN (SELECT uid FROM workloads WHERE name = ?1 AND submitted_by = ?5))
                      ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most, filter.after)
+                                      filter.name, filter.space, filter.most, filter.after, filter.owner)
                           : sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2)
                          AND (?4 = '' OR kind = ?4) AND seq > ?5
+                       AND (?6 = '' OR (SELECT submitted_by FROM workloads AS w WHERE w.uid = audit_events.uid) = ?6)
                        ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most, filter.kind, filter.after);
+                                      filter.name, filter.space, filter.most, filter.kind, filter.after, filter.owner);
   std::vector<EventRecord> events;
   while (row.next()) {
     events.push_back({row.integer(),
@@ -147,8 +163,6 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   std::ranges::reverse(events);
   return events;
 }
-
-std::int64_t last_event(Sql& sql) { return sql.integer("SELECT coalesce(max(seq), 0) FROM events").value(); }
 
 std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until) {
   Rows row = sql.query(R"(

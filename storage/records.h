@@ -29,12 +29,26 @@ bool any_active(Sql& sql);
 struct ListedWorkload {
   WorkloadRecord record;
   std::int64_t definition = 0;
+  engine::WorkloadId id{};
 };
 
 ListedWorkload workload_record(Sql& sql, engine::WorkloadId id);
 
 /// In order of creation. An empty namespace means all.
 std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space);
+
+/// Each that is empty matches anything.
+struct Search {
+  std::string text;   ///< A part of the name, the namespace, a queue or the submitter.
+  std::string state;  ///< Or "Unfinished".
+  std::string node;   ///< That it has a live pod on.
+  std::optional<std::vector<std::string>> namespaces;
+  std::int64_t before = 0;  ///< An id.
+  std::int64_t most = 0;
+};
+
+/// The newest first.
+std::vector<ListedWorkload> search_workloads(Sql& sql, const Search& search);
 
 /// Every run of every pod of one workload, or of those that have not ended if there is no id.
 std::vector<PodRecord> pod_records(Sql& sql, std::optional<engine::WorkloadId> id);
@@ -45,13 +59,11 @@ struct EventFilter {
   std::string name;
   std::int64_t most = 0;   ///< Negative for no limit.
   std::int64_t after = 0;  ///< A seq.
+  std::string owner;       ///< Only events of the workloads that this user submitted.
 };
 
 /// The latest that match, oldest first. Empty fields match anything.
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
-
-/// Its seq; 0 if there is none.
-std::int64_t last_event(Sql& sql);
 
 /// What was used within the period while admitted, by ClusterQueue or by submitter.
 std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until);

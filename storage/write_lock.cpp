@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <sys/stat.h>
 #include <array>
 #include <chrono>
 #include <climits>
@@ -25,7 +26,14 @@ bool set_lock(int file, Byte byte, short type) {
 }  // namespace
 
 int WriteLock::file() {
-  if (!file_) file_ = Descriptor(checked(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666), "write to " + path_));
+  if (file_) return file_.get();
+  file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  // One that root makes must not lock out the database's owner.
+  if (struct stat owner{}; file_ && geteuid() == 0 && stat(path_.substr(0, path_.rfind('.')).c_str(), &owner) == 0) {
+    checked(fchown(file_.get(), owner.st_uid, owner.st_gid), "write to " + path_);
+  }
+  if (!file_ && errno == EEXIST) file_ = Descriptor(open(path_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+  checked(file_.get(), "write to " + path_);
   return file_.get();
 }
 

@@ -12,7 +12,8 @@ namespace berth::storage {
 /// processes write and checkpoint at the same instant.
 ///
 /// It is a file beside the database. Writers lock its first byte. A server locks the second too, so that the others
-/// know not to wait, and writes its address into the file. Child processes do not inherit the locks.
+/// know not to wait, and writes its address into the file. Child processes do not inherit the locks. Only
+/// the owner can open the file, since whoever can read it can lock it.
 class WriteLock {
  public:
   explicit WriteLock(const std::filesystem::path& database) : path_(database.string() + ".lock") {}

@@ -109,6 +109,21 @@ void check_option_gate(const Objects& objects, const std::vector<Manifest*>& man
   }
 }
 
+void check_before_any_change(Core& core, const std::vector<Manifest*>& manifests, const Apply& request) {
+  const Caller& caller = core.caller();
+  if (request.keep_status) caller.check_admin("import, which writes status");
+  for (const Manifest* manifest : manifests) {
+    const ObjectKey& key = manifest->key;
+    if (!manifest->workload) caller.check_admin(cat("change a ", name_of(key.kind)));
+    caller.check_namespace(key.name.space);
+    if (!request.create_only) continue;
+    if (manifest->workload ? storage::find_workload(core.sql(), key.name).has_value()
+                           : storage::find_object(core.sql(), key).has_value()) {
+      throw Error(Error::Code::Conflict, cat(key.text(), " exists already"));
+    }
+  }
+}
+
 void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) {
   ByName<QueueMemory> memory;
   for (const Manifest* manifest : manifests) {
@@ -125,6 +140,7 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
   const bool importing = request.keep_status;
   Applied result{.warnings = {input.warnings.begin(), input.warnings.end()}};
   const auto manifests = distinct(core, input.items, result);
+  check_before_any_change(core, manifests, request);
 
   SiteEdit edit{.allow_cohort_cycles = importing, .allow_evictions = request.force || importing};
   for (Manifest* manifest : manifests) {
@@ -143,6 +159,9 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
       result.changes[i].action = update_workload(core, *id, manifest, importing, result);
       continue;
     }
+    // Its uid would tie the workload to the tasks of another's array.
+    if (manifest.workload->written->definition.run.array)
+      core.caller().check_admin("make a task of an array from a manifest");
     Workload workload = new_workload(core, manifest, result);
     if (!uids.insert(workload.uid).second) manifest.refuse("metadata.uid", "appears twice in the input");
     if (workload.status.runner == Runner::Executor && !std::exchange(has_pods_elsewhere, true)) {

@@ -50,6 +50,10 @@ Workload new_workload(Core& core, Manifest& manifest, Applied& result) {
   State& state = core.state();
   complete_spec(core, manifest, result);
   default_queue(state.objects(), manifest);
+  core.caller().check_priority(manifest.workload->workload.spec, state.objects());
+  if (!core.caller().server_can_run_its_jobs) {
+    throw Error(Error::Code::Forbidden, "this server does not run as root, so it takes jobs only from its own user");
+  }
   if (!manifest.uid.empty() && storage::find_workload_by_uid(core.sql(), manifest.uid)) {
     manifest.refuse("metadata.uid", "another workload has had this uid");
   }
@@ -68,6 +72,7 @@ std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool 
   State& state = core.state();
   const Workload* live = lookup(state.site().workloads, id);
   const Workload old = live ? *live : storage::load_workload(core.sql(), core.definitions(), id);
+  core.caller().check_ownership(old.name, old.submitted_by);
   if (!manifest.uid.empty() && manifest.uid != old.uid)
     manifest.refuse("metadata.uid", cat("cannot change from ", old.uid));
   complete_spec(core, manifest, result);
@@ -82,6 +87,10 @@ std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool 
     spec.time_limit = old.spec.time_limit;
   if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
   if (spec == old.spec && !(importing && live)) return "unchanged";
+  if (spec.priority != old.spec.priority || spec.priority_class != old.spec.priority_class)
+    core.caller().check_priority(spec, state.objects());
+  if (spec.definition->run.array != old.spec.definition->run.array)
+    core.caller().check_admin("move a workload into or out of an array");
 
   if (live && old.holds_quota() && spec.definition->run.tasks != old.spec.definition->run.tasks) {
     manifest.refuse("spec", "its completions and limits cannot change while it holds quota");

@@ -12,11 +12,13 @@ using namespace engine;
 
 namespace {
 
-void control_one(State& state, const Workload& workload, const Control& request) {
+void control_one(Core& core, const Workload& workload, const Control& request) {
+  State& state = core.state();
   if (request.action == Control::Action::Cancel) return cancel(state, workload);
   WorkloadSpec spec = workload.spec;
   if (request.action == Control::Action::SetPriority) {
     set_priority(spec, request.priority, state.objects());
+    core.caller().check_priority(spec, state.objects());
   } else {
     spec.active = request.action == Control::Action::Release;
   }
@@ -28,7 +30,7 @@ void control_one(State& state, const Workload& workload, const Control& request)
 void control(Core& core, const Control& request) {
   std::vector<const Workload*> targets;
   for (const Name& name : request.workloads) {
-    for (const WorkloadId id : existing_workloads(core, name)) {
+    for (const WorkloadId id : own_workloads(core, name)) {
       if (const Workload* live = lookup(core.state().site().workloads, id)) targets.push_back(live);
     }
   }
@@ -37,7 +39,7 @@ void control(Core& core, const Control& request) {
     throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
   }
   for (const Workload* workload : targets) {
-    if (!workload->finished()) control_one(core.state(), *workload, request);
+    if (!workload->finished()) control_one(core, *workload, request);
   }
 }
 

@@ -13,8 +13,6 @@
 namespace berth::api {
 namespace {
 
-using Access = storage::Store::Access;
-
 Error failure(const std::string& path, const SQLite::Exception& error) {
   return {Error::Code::Unavailable, cat(path, ": ", error.what())};
 }
@@ -50,18 +48,18 @@ void Core::drop_state() {
   state_.reset();
 }
 
-void Core::transact(Access access, const std::function<void()>& work) {
+void Core::transact(storage::Store::Access access, const std::function<void()>& work) {
   try {
     if (store_.begin(access)) state_.reset();
     in_transaction_ = true;
     try {
       work();
-      access == Access::Rehearse ? store_.rollback() : store_.commit();
+      access == storage::Store::Access::Rehearse ? store_.rollback() : store_.commit();
       in_transaction_ = false;
     } catch (...) {
       in_transaction_ = false;
       store_.rollback();
-      if (access == Access::Write) drop_state();
+      if (access == storage::Store::Access::Write) drop_state();
       uncommitted_ = {};
       deleted_uids_.clear();
       throw;
@@ -94,7 +92,7 @@ void Core::write(const std::string& actor, const std::function<void()>& work) {
     sign(actor);
     return write_part(work);
   }
-  transact(Access::Write, [&] {
+  transact(storage::Store::Access::Write, [&] {
     sign(actor);
     work();
     flush();
@@ -107,6 +105,7 @@ void Core::write(const std::string& actor, const std::function<void()>& work) {
   std::ranges::move(done.starts, std::back_inserter(committed_.starts));
   std::ranges::move(done.stops, std::back_inserter(committed_.stops));
   committed_.changed_uids.merge(done.changed_uids);
+  for (const Observation& each : done.observations) counters_.add(each);
 }
 
 void Core::rehearse_part(const std::function<void()>& work) {
@@ -135,12 +134,12 @@ void Core::rehearse(const std::string& actor, const std::function<void()>& work)
     sign(actor);
     rehearse_part(work);
   };
-  in_transaction_ ? signed_work() : transact(Access::Rehearse, signed_work);
+  in_transaction_ ? signed_work() : transact(storage::Store::Access::Rehearse, signed_work);
 }
 
 void Core::read(const std::function<void()>& work) {
   if (in_transaction_) return work();
-  transact(Access::Read, [&] {
+  transact(storage::Store::Access::Read, [&] {
     sign("");
     work();
   });
@@ -159,6 +158,7 @@ void Core::flush() {
 
 void Core::note_effects(const engine::Changes& changes) {
   for (const auto& [id, change] : changes.workloads) uncommitted_.changed_uids.insert(change.workload->uid);
+  observe(changes, state_->objects(), uncommitted_.observations);
   Launcher launcher(state_->objects());
   for (const auto& [workload, pod] : changes.pods) {
     if (workload->status.runner != engine::Runner::Executor) continue;
@@ -193,16 +193,6 @@ std::vector<std::string> Core::new_uids(std::size_t count) {
 
 void Core::delete_finished(engine::WorkloadId id, std::string_view reason) {
   deleted_uids_.push_back(storage::delete_finished(sql(), id, reason, signature_));
-}
-
-std::string user_name(unsigned uid) {
-  // A static binary cannot load the modules through which getpwuid() sees the users of a directory.
-  std::array<char, 256> line{};
-  if (std::FILE* output = popen(cat("PATH=/usr/bin:/bin getent passwd ", uid).c_str(), "re")) {
-    if (!std::fgets(line.data(), line.size(), output)) line[0] = '\0';
-    pclose(output);
-  }
-  return line[0] == '\0' ? cat(uid) : split(line.data(), ':').front();
 }
 
 }  // namespace berth::api

@@ -5,6 +5,8 @@
 #include <functional>
 #include <set>
 
+#include "api/core/caller.h"
+#include "api/core/counters.h"
 #include "engine/state.h"
 #include "storage/definitions.h"
 #include "storage/objects.h"
@@ -17,6 +19,7 @@ struct Effects {
   std::vector<Launch> starts;
   std::vector<PodId> stops;
   std::set<std::string> changed_uids;
+  std::vector<Observation> observations;
 };
 
 /// The store, with the engine's state kept beside it. The store is the truth: the state is dropped whenever the two
@@ -55,6 +58,10 @@ class Core {
   /// Stores the engine's changes now, so that queries see them. The work must not refuse anything after that.
   void flush();
 
+  [[nodiscard]] const Caller& caller() const { return caller_; }
+  void set_caller(Caller caller) { caller_ = std::move(caller); }
+  Counters& counters() { return counters_; }
+
   storage::Store& store() { return store_; }
   [[nodiscard]] std::string pods_folder() const { return store_.path().string() + ".d/pods"; }
   void stop_clock(std::optional<engine::Time> at) { fixed_time_ = at; }
@@ -81,14 +88,13 @@ class Core {
   std::uint64_t loads_ = 0;
   std::optional<engine::Time> fixed_time_;
   storage::Signature signature_;
+  Caller caller_;
+  Counters counters_;
   bool in_transaction_ = false;
   bool keeps_effects_ = false;
   Effects uncommitted_;
   Effects committed_;
   std::vector<std::string> deleted_uids_;  ///< In this transaction.
 };
-
-/// The name of a user, or the number if there is none.
-std::string user_name(unsigned uid);
 
 }  // namespace berth::api

@@ -141,6 +141,7 @@ Launch Launcher::launch(const Workload& workload, const Pod& pod) {
   Launch launch{
       .id = pod_id(workload, pod),
       .workload = {workload.name.name, workload.name.space},
+      .user = workload.submitted_by,
       .node = pod.node,
       .base_environment = {policy.base_environment.begin(), policy.base_environment.end()},
       .environment_file = policy.env_file,

@@ -52,13 +52,14 @@ std::vector<WorkloadRecord> workloads(Core& core, const Query& query) {
       records.push_back(storage::workload_record(core.sql(), id).record);
     return records;
   }
+  core.caller().check_namespace(query.space);
   const Selection selection(query);
   std::map<std::int64_t, bool> taken;
   std::map<engine::ScopedName, ArraySummary> arrays;
-  for (auto& [record, definition] : storage::workload_records(core.sql(), query.space)) {
+  for (auto& [record, definition, id] : storage::workload_records(core.sql(), query.space)) {
     const auto [known, is_new] = taken.try_emplace(definition, true);
     if (is_new && selection.narrows()) known->second = selection.takes(*core.definitions().load(definition));
-    if (!known->second) continue;
+    if (!known->second || !core.caller().sees(record.name.space)) continue;
     if (!record.array.empty()) {
       const auto [array, is_first] = arrays.try_emplace({record.name.space, record.array}, records.size());
       array->second.add(record);

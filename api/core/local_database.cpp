@@ -3,10 +3,13 @@
 #include <berth/server.h>
 #include <sys/stat.h>
 
+#include <berth/account.h>
 #include <thread>
 
+#include "api/core/access.h"
 #include "api/core/naming.h"
 #include "api/core/operations.h"
+#include "api/core/receipts.h"
 #include "api/core/site_of_one.h"
 #include "storage/records.h"
 
@@ -20,12 +23,6 @@ std::unique_ptr<Database> Database::open(const std::string& path, const Options&
 
 std::optional<std::string> server_of(const std::string& database) {
   return storage::WriteLock(storage::resolve(database)).server();
-}
-
-std::string state_folder(const std::string& database) {
-  std::string folder = storage::resolve(database).string() + ".d";
-  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) checked(-1, "create " + folder);
-  return folder;
 }
 
 std::string version() { return BERTH_VERSION; }
@@ -43,15 +40,17 @@ std::optional<engine::Time> optional_time(const std::string& text) {
 }  // namespace
 
 const std::string& LocalDatabase::actor() {
-  if (actor_.empty()) actor_ = user_name(geteuid());
-  return actor_;
+  if (core_.caller().access.user.empty()) core_.set_caller({{user_name(geteuid()), Role::Admin}});
+  return core_.caller().access.user;
 }
 
 Applied LocalDatabase::apply(const Apply& request) {
   using manifests::Purpose;
   auto input =
       manifests::read_manifests(request.files, request.keep_status ? Purpose::Import : Purpose::Apply, request.space);
-  return written_or_tried(request.dry_run, [&] { return api::apply(core_, std::move(input), request); });
+  return written_or_tried(request.dry_run, [&] {
+    return only_once<Applied>(core_, request, [&] { return api::apply(core_, std::move(input), request); });
+  });
 }
 
 Applied LocalDatabase::remove(const Delete& request) {
@@ -59,7 +58,8 @@ Applied LocalDatabase::remove(const Delete& request) {
 }
 
 Submitted LocalDatabase::submit(const Job& job) {
-  return written_or_tried(job.dry_run, [&] { return api::submit(core_, job); });
+  return written_or_tried(job.dry_run,
+                          [&] { return only_once<Submitted>(core_, job, [&] { return api::submit(core_, job); }); });
 }
 
 void LocalDatabase::control(const Control& request) {
@@ -101,14 +101,9 @@ std::vector<WorkloadRecord> LocalDatabase::workloads(const Query& query) {
   return read([&] { return api::workloads(core_, query); });
 }
 
-engine::WorkloadId LocalDatabase::workload_with_uid(const std::string& uid) {
-  const auto id = storage::find_workload_by_uid(core_.sql(), uid);
-  if (!id) throw Error(Error::Code::NotFound, cat("no workload has the uid ", uid));
-  return *id;
-}
-
 std::optional<WorkloadRecord> LocalDatabase::changed_record(const WorkloadRecord& seen) {
-  WorkloadRecord now = read([&] { return storage::workload_record(core_.sql(), workload_with_uid(seen.uid)).record; });
+  WorkloadRecord now =
+      read([&] { return storage::workload_record(core_.sql(), workload_with_uid(core_, seen.uid)).record; });
   const bool same = now.state == seen.state && now.reason == seen.reason && now.pod_runs == seen.pod_runs;
   return same ? std::nullopt : std::optional(std::move(now));
 }
@@ -121,15 +116,21 @@ WorkloadRecord LocalDatabase::await_change(const WorkloadRecord& seen) {
 }
 
 std::vector<PodRecord> LocalDatabase::pods(const std::string& workload_uid) {
-  return read([&] {
-    return storage::pod_records(core_.sql(),
-                                workload_uid.empty() ? std::nullopt : std::optional(workload_with_uid(workload_uid)));
+  auto pods = read([&] {
+    return storage::pod_records(
+        core_.sql(), workload_uid.empty() ? std::nullopt : std::optional(workload_with_uid(core_, workload_uid)));
   });
+  std::erase_if(pods, [this](const PodRecord& pod) { return !core_.caller().sees(pod.workload.space); });
+  return pods;
 }
 
 std::vector<EventRecord> LocalDatabase::events(const EventQuery& query) {
+  const Caller& caller = core_.caller();
   const std::string kind(query.kind.empty() ? "" : name_of(parse_kind(query.kind).kind));
-  return read([&] { return storage::event_records(core_.sql(), {kind, query.space, query.name, query.most}); });
+  const storage::EventFilter filter{kind,       query.space, query.name,
+                                    query.most, 0,           caller.is_submitter() ? caller.access.user : ""};
+  caller.check_namespace(query.space);
+  return read([&] { return storage::event_records(core_.sql(), filter); });
 }
 
 Top LocalDatabase::top() {
@@ -147,7 +148,38 @@ Explanation LocalDatabase::why(const Name& workload) {
   return read([&] { return api::why(core_, workload); });
 }
 
-std::string LocalDatabase::pods_folder() { return core_.pods_folder(); }
+LogBatch LocalDatabase::logs(const LogQuery& query) {
+  return read([&] { return api::logs(core_, query); });
+}
+
+Token LocalDatabase::create_token(const NewToken& request) {
+  return written([&] { return api::create_token(core_, request); });
+}
+
+std::vector<Token> LocalDatabase::tokens() {
+  return read([&] { return storage::list_tokens(core_.sql()); });
+}
+
+void LocalDatabase::revoke_token(const std::int64_t& id) {
+  write([&] { api::revoke_token(core_, id); });
+}
+
+void LocalDatabase::grant(const Access& access) {
+  write([&] { api::grant(core_, access); });
+}
+
+std::vector<Access> LocalDatabase::grants() {
+  return read([&] { return storage::list_grants(core_.sql()); });
+}
+
+void LocalDatabase::revoke_grant(const std::string& user) {
+  write([&] { api::revoke_grant(core_, user); });
+}
+
+Access LocalDatabase::whoami() {
+  actor();
+  return core_.caller().access;
+}
 
 void LocalDatabase::set_clock(const std::string& now) { core_.stop_clock(optional_time(now)); }
 

@@ -15,8 +15,8 @@ class LocalDatabase final : public Database {
   Core& core() { return core_; }
   Scheduler& scheduler() { return scheduler_; }
 
-  /// Whom the audit names for the calls that follow. At first it is this process's user.
-  void act_as(std::string actor) { actor_ = std::move(actor); }
+  /// Who makes the calls that follow. At first it is this process's user, as an admin.
+  void act_as(Caller caller) { core_.set_caller(std::move(caller)); }
 
   Applied apply(const Apply& request) override;
   Applied remove(const Delete& request) override;
@@ -36,7 +36,14 @@ class LocalDatabase final : public Database {
   Top top() override;
   std::vector<UsageRecord> usage(const UsageQuery& query) override;
   Explanation why(const Name& workload) override;
-  std::string pods_folder() override;
+  LogBatch logs(const LogQuery& query) override;
+  Token create_token(const NewToken& request) override;
+  std::vector<Token> tokens() override;
+  void revoke_token(const std::int64_t& id) override;
+  void grant(const Access& access) override;
+  std::vector<Access> grants() override;
+  void revoke_grant(const std::string& user) override;
+  Access whoami() override;
   void set_clock(const std::string& now) override;
   CycleReport drive(Executor& executor) override;
   bool wants_background_server() override;
@@ -47,7 +54,6 @@ class LocalDatabase final : public Database {
  private:
   const std::string& actor();
   void write(const std::function<void()>& work) { core_.write(actor(), work); }
-  engine::WorkloadId workload_with_uid(const std::string& uid);
 
   template <class Work>
   auto written(const Work& work) {
@@ -74,7 +80,6 @@ class LocalDatabase final : public Database {
 
   Core core_;
   Scheduler scheduler_;
-  std::string actor_;
 };
 
 }  // namespace berth::api

@@ -1,6 +1,7 @@
 #include "api/core/naming.h"
 
 #include "manifests/names.h"
+#include "storage/load.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -101,12 +102,14 @@ Name name_in(const Query& query) {
 }
 
 storage::StoredObject existing_object(Core& core, const ObjectKey& key) {
+  core.caller().check_namespace(key.name.space);
   auto stored = storage::find_object(core.sql(), key);
   if (!stored) missing(key);
   return std::move(*stored);
 }
 
 std::vector<WorkloadId> existing_workloads(Core& core, const Name& name) {
+  core.caller().check_namespace(name.space);
   if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return {*id};
   auto tasks = storage::array_tasks(core.sql(), {name.space, name.name});
   if (tasks.empty()) missing(key_of(Kind::Workload, name));
@@ -114,6 +117,7 @@ std::vector<WorkloadId> existing_workloads(Core& core, const Name& name) {
 }
 
 WorkloadId existing_workload(Core& core, const Name& name) {
+  core.caller().check_namespace(name.space);
   if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return *id;
   const WorkloadRecord first = storage::workload_record(core.sql(), existing_workloads(core, name).front()).record;
   throw Error(Error::Code::Invalid, cat(name.name, " is an array; name one of its tasks, such as ", first.name.name));
@@ -123,6 +127,30 @@ const Workload& unfinished_workload(Core& core, const Name& name) {
   const Workload* workload = lookup(core.state().site().workloads, existing_workload(core, name));
   if (workload && !workload->finished()) return *workload;
   throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
+}
+
+WorkloadId workload_with_uid(Core& core, const std::string& uid) {
+  const auto id = storage::find_workload_by_uid(core.sql(), uid);
+  if (!id) throw Error(Error::Code::NotFound, cat("no workload has the uid ", uid));
+  if (core.caller().is_submitter())
+    core.caller().check_namespace(storage::workload_record(core.sql(), *id).record.name.space);
+  return *id;
+}
+
+Workload inspected_workload(Core& core, const Name& name) {
+  Workload workload = storage::load_workload(core.sql(), core.definitions(), existing_workload(core, name));
+  core.caller().check_inspection(workload.name, workload.submitted_by);
+  return workload;
+}
+
+std::vector<WorkloadId> own_workloads(Core& core, const Name& name) {
+  auto ids = existing_workloads(core, name);
+  if (core.caller().access.role == Role::Admin) return ids;
+  for (const WorkloadId id : ids) {
+    const WorkloadRecord record = storage::workload_record(core.sql(), id).record;
+    core.caller().check_ownership(scoped(record.name), record.submitted_by);
+  }
+  return ids;
 }
 
 void set_priority(WorkloadSpec& spec, const std::string& priority, const Objects& objects) {

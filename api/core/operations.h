@@ -24,6 +24,7 @@ std::string export_all(Core& core);
 std::vector<WorkloadRecord> workloads(Core& core, const Query& query);
 Top top(Core& core);
 Explanation why(Core& core, const Name& name);
+LogBatch logs(Core& core, const LogQuery& query);
 
 /// Gives a manifest's workload its id, uid and stored definition, ready to be added.
 engine::Workload new_workload(Core& core, manifests::Manifest& manifest, Applied& result);

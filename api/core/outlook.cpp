@@ -4,6 +4,7 @@
 #include "engine/cycle.h"
 #include "engine/explain/explain.h"
 #include "storage/records.h"
+#include "storage/revisions.h"
 
 namespace berth::api {
 
@@ -42,7 +43,7 @@ Outlook::Start start_of(const Workload& workload, const Admission& admission, bo
 /// Reads what has happened since a dry run began.
 class OutlookReader {
  public:
-  explicit OutlookReader(Core& core) : core_(core), last_event_(storage::last_event(core.sql())) {
+  explicit OutlookReader(Core& core) : core_(core), last_event_(storage::site_revision(core.sql())) {
     for (const auto& [id, workload] : core.state().site().workloads) {
       attempts_[id] = workload.status.attempts;
       if (!workload.status.pods.empty()) placed_[id] = places_of(workload, *workload.status.admission);

@@ -27,12 +27,14 @@ Occupants::Usage charge_of(const Workload& workload, const std::vector<Admission
   return most;
 }
 
-void count(Occupants& occupants, const Workload& workload) {
+void count(Occupants& occupants, const WorkloadSnapshot& seen) {
+  const Workload& workload = *seen.workload;
   const auto add = [](Occupants::Usage& sum, const Occupants::Usage& more) {
     for (const auto& [pair, amount] : more) sum[pair] = plus(sum[pair], amount);
   };
   if (!workload.holds_quota()) {
     occupants.pending += competes(workload) ? 1 : 0;
+    occupants.parked += seen.waits_in && (seen.waits_in->waiting.is_parked(seen) || workload.status.requeue_at) ? 1 : 0;
     return;
   }
   ++occupants.reserving;
@@ -92,10 +94,10 @@ Json history_status(const UsageHistory& history) {
 
 QueueStatus::QueueStatus(State& state) : state_(state) {
   for (const auto& [id, workload] : state.site().workloads) {
-    count(local_queues_[{workload.name.space, workload.spec.queue}], workload);
     const WorkloadSnapshot& seen = state.snapshot().of(id);
+    count(local_queues_[{workload.name.space, workload.spec.queue}], seen);
     if (const auto* queue = seen.holds_in ? seen.holds_in : seen.waits_in)
-      count(cluster_queues_[std::string(queue->name)], workload);
+      count(cluster_queues_[std::string(queue->name)], seen);
   }
 }
 

@@ -11,6 +11,7 @@ struct Occupants {
   using Usage = std::map<std::pair<std::string, std::string>, engine::Amount>;  ///< By flavor and resource.
 
   std::int64_t pending = 0;
+  std::int64_t parked = 0;  ///< Of those that are pending.
   std::int64_t reserving = 0;
   std::int64_t admitted = 0;
   Usage reserved;
@@ -25,6 +26,8 @@ class QueueStatus {
   /// For a ClusterQueue, a LocalQueue or a Cohort.
   manifests::Json of(const storage::StoredObject& stored);
   const Occupants& of_cluster_queue(std::string_view name) { return cluster_queues_[std::string(name)]; }
+
+  const Occupants& of_local_queue(const engine::ScopedName& name) { return local_queues_[name]; }
 
  private:
   manifests::Json cluster_queue(const storage::StoredObject& stored);

@@ -25,7 +25,7 @@ std::vector<ObjectKey> keys_of(const Delete& request) {
 
 std::string remove_workload(Core& core, const ScopedName& name) {
   bool stopping = false;
-  for (const WorkloadId id : existing_workloads(core, {name.name, name.space})) {
+  for (const WorkloadId id : own_workloads(core, {name.name, name.space})) {
     const Workload* workload = lookup(core.state().site().workloads, id);
     if (!workload) core.delete_finished(id, "");
     if (!workload || workload->finished()) continue;
@@ -46,6 +46,7 @@ Applied remove(Core& core, const Delete& request) {
     if (key.kind == Kind::Workload) {
       result.changes.back().action = remove_workload(core, key.name);
     } else {
+      core.caller().check_admin(cat("delete a ", name_of(key.kind)));
       storage::delete_object(core.sql(), existing_object(core, key), core.signature());
       edit.removals.push_back(key);
     }

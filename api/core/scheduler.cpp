@@ -43,13 +43,18 @@ std::optional<Time> apply_retention(Core& core) {
 
 }  // namespace
 
-CycleReport Scheduler::run(const CycleLimits& limits, const std::function<void()>& before) {
+CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& before) {
   CycleReport report;
   Stopwatch watch;
   core_.write(actor, [&] {
     core_.state();
     report.load_ms = watch.lap_ms();
     before();
+    limits.on_round = [this, round = Stopwatch()](bool reserved) mutable {
+      const std::string labels = metric_labels({{"result", reserved ? "success" : "inadmissible"}});
+      core_.counters().add({"admission_attempts_total", labels});
+      core_.counters().add({"admission_attempt_duration_seconds", labels, round.lap_ms() / 1000});
+    };
     const auto [progress, rounds, bound, settled] = run_cycle(core_.state(), limits);
     report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled,
               {},     report.load_ms,    watch.lap_ms()};
@@ -59,6 +64,10 @@ CycleReport Scheduler::run(const CycleLimits& limits, const std::function<void()
     if (next) report.next_cycle_ms = Milliseconds(*next - core_.now()).count();
   });
   report.commit_ms = watch.lap_ms();
+  for (const auto& [phase, ms] :
+       {std::pair("load", report.load_ms), {"decide", report.decide_ms}, {"commit", report.commit_ms}}) {
+    core_.counters().add({"berth_cycle_duration_seconds", metric_labels({{"phase", phase}}), ms / 1000});
+  }
   return report;
 }
 
@@ -123,6 +132,7 @@ void Scheduler::tell_executor() {
 }
 
 CycleReport Scheduler::step(const std::function<void()>& requests) {
+  failing_ = true;
   tell_executor();
   if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
   CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
@@ -133,6 +143,7 @@ CycleReport Scheduler::step(const std::function<void()>& requests) {
     core_.sign(actor);
   });
   events_.clear();
+  failing_ = false;
   tell_executor();
   if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
   return report;

@@ -23,6 +23,9 @@ class Scheduler {
   /// executor. If it throws, the reports are kept for the next step.
   CycleReport step(const std::function<void()>& requests);
 
+  /// Whether the latest step threw.
+  [[nodiscard]] bool is_failing() const { return failing_; }
+
   /// Why the executor could not be told in the latest step; empty if it could.
   [[nodiscard]] const std::string& executor_failure() const { return executor_failure_; }
 
@@ -30,7 +33,7 @@ class Scheduler {
   std::set<std::string> take_changed_uids() { return std::exchange(changed_uids_, {}); }
 
  private:
-  CycleReport run(const engine::CycleLimits& limits, const std::function<void()>& before);
+  CycleReport run(engine::CycleLimits limits, const std::function<void()>& before);
   void take_in_events();
   void announce_live_pods();
   void tell_executor();
@@ -39,6 +42,7 @@ class Scheduler {
   Executor* executor_ = nullptr;
   std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
   std::string executor_failure_;
+  bool failing_ = false;
   std::vector<PodEvent> events_;
   std::set<std::string> changed_uids_;
 };

@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t most_array_tasks = 1'000'000;
 
+/// Nothing else happens on the site while they are stored.
+constexpr std::size_t most_tasks_of_a_submitter = 10'000;
+
 bool is_taken(Core& core, const ScopedName& name) {
   return storage::find_workload(core.sql(), name) || !storage::array_tasks(core.sql(), name).empty();
 }
@@ -83,6 +86,9 @@ void object_to(const Job& job, const std::string& objection, Applied& result) {
 Submitted submit(Core& core, Job job) {
   if (job.command.empty() || job.command.front().empty()) throw Error(Error::Code::Invalid, "the job has no command");
   State& state = core.state();
+  core.caller().check_namespace(job.name.space);
+  if (job.array.size() > most_tasks_of_a_submitter)
+    core.caller().check_admin(cat("submit more than ", most_tasks_of_a_submitter, " tasks at once"));
   if (state.objects().cluster_queues.empty()) create_site_of_one(core, job.name.space);
   Applied result;
   if (!core.store().lock().serving() && !is_site_of_one(core)) {
@@ -90,6 +96,8 @@ Submitted submit(Core& core, Job job) {
   }
   if (job.name.name.empty()) job.name.name = made_up_name(core, job);
 
+  if (!manifests::dns_label.accepts(job.name.space))
+    throw Error(Error::Code::Invalid, cat("\"", job.name.space, "\" is not the name of a namespace"));
   const std::vector<File> files{{"", job_manifest(job, job.array.empty() ? "" : core.new_uid(), state.objects())}};
   auto input = manifests::read_manifests(files, manifests::Purpose::Apply, job.name.space);
   manifests::Manifest& manifest = input.items.front();

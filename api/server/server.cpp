@@ -1,17 +1,15 @@
+#include <berth/descriptor.h>
 #include <berth/server.h>
 
-#include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <thread>
 
-#include "api/core/local_database.h"
 #include "api/server/check_runner.h"
-#include "api/server/listener.h"
+#include "api/server/file_modes.h"
+#include "api/server/front.h"
 #include "api/server/log.h"
-#include "api/server/socket_path.h"
+#include "api/server/wire.h"
 
 namespace berth {
 namespace api {
@@ -20,8 +18,6 @@ namespace {
 namespace asio = boost::asio;
 using ErrorCode = boost::system::error_code;
 using namespace std::chrono_literals;
-
-Response going_away() { return to_response({Error::Code::Unreachable, "the server is stopping"}); }
 
 /// Takes the lock, from a background server if need be.
 void take_over(storage::WriteLock& lock, const std::string& address, bool is_background) {
@@ -32,25 +28,25 @@ void take_over(storage::WriteLock& lock, const std::string& address, bool is_bac
       if (error.code() != Error::Code::Served || is_background || tries == 1000) throw;
     }
     try {
-      const Response answer = ask_server(lock.server().value_or(""), {std::string(yield_verb)});
-      if (answer.status != 200 && answer.status != going_away().status) return lock.serve(address);
+      ask_to_yield(lock.server().value_or(""));
     } catch (const Error& error) {
-      if (error.code() != Error::Code::Unreachable) throw;
+      if (error.code() != Error::Code::Unreachable) return lock.serve(address);
     }
     std::this_thread::sleep_for(10ms);
   }
 }
 
-/// One thread. Writes wait for the next step, which commits all of them, and the cycle that follows, together.
+/// Writes wait for the next step, which commits all of them, and the cycle that follows, together.
 class Server {
  public:
-  Server(LocalDatabase& database, const std::string& socket, const ServerOptions& options)
+  Server(LocalDatabase& database, const ServerOptions& options)
       : database_(database),
         idle_limit_(options.exit_when_idle),
-        listener_(context_, socket, [this](Call call) { receive(std::move(call)); }),
+        front_(context_, database, options.client_timeout, {[this] { request_step(); }, [this] { yield(); }}),
         checks_(
             context_,
             [this](const CheckTask& task) {
+              act_as_check();
               return database_.get({"Workload", task.workload.name, task.workload.space});
             },
             [this](const CheckTask& task, const CheckAnswer& answer) {
@@ -58,9 +54,11 @@ class Server {
               request_step();
             }) {
     if (!options.executor) return;
-    executor_events_.assign(checked(dup(options.executor->descriptor()), "watch the executor"));
+    executor_events_.assign(checked(fcntl(options.executor->descriptor(), F_DUPFD_CLOEXEC, 0), "watch the executor"));
     await_executor();
   }
+
+  http::Listener& listener() { return front_.listener(); }
 
   void run() {
     signals_.async_wait([this](ErrorCode error, int) {
@@ -73,35 +71,8 @@ class Server {
   }
 
  private:
-  void receive(Call call) {
-    if (stopping_) return call.respond(going_away());
-    if (writes(call.request.verb)) {
-      writes_.push_back(std::move(call));
-      return request_step();
-    }
-    try {
-      if (call.request.verb == await_verb) return await(call);
-      if (call.request.verb == yield_verb) return yield(call);
-      call.respond(dispatch(database_, call.request));
-    } catch (const Error& error) {
-      call.respond(to_response(error));
-    } catch (const std::exception& error) {
-      log_error(error.what());
-      call.respond(to_response({Error::Code::Unavailable, error.what()}));
-    }
-  }
-
-  void await(const Call& call) {
-    const WorkloadRecord seen = decode_record(call.request);
-    if (const auto now = database_.changed_record(seen)) return call.respond(encode_record(*now));
-    std::vector<Call>& others = waiting_[seen.uid];
-    std::erase_if(others, [](const Call& other) { return other.abandoned(); });
-    others.push_back(call);
-  }
-
-  void yield(const Call& call) {
+  void yield() {
     if (!idle_limit_) throw Error(Error::Code::Served, "this server does not give way");
-    call.respond({});
     stop("another server takes over");
   }
 
@@ -122,33 +93,26 @@ class Server {
   }
 
   void step() {
-    std::vector<Call> calls = std::exchange(writes_, {});
-    std::vector<Response> responses;
     try {
-      const CycleReport report = database_.scheduler().step([&] {
+      const CycleReport report = database_.scheduler().step([this] {
         give_verdicts();
-        for (const Call& call : calls) responses.push_back(carry_out(call));
+        front_.carry_out_writes();
       });
       verdicts_.clear();
-      for (std::size_t i = 0; i < calls.size(); ++i) calls[i].respond(std::move(responses[i]));
-      calls.clear();
+      front_.committed(database_.scheduler().take_changed_uids());
       follow_up(report);
     } catch (const std::exception& error) {
       log_error(error.what());
-      for (const Call& call : calls) call.respond(to_response({Error::Code::Unavailable, error.what()}));
+      front_.failed(error.what());
       step_after(1s);
     }
+    if (front_.has_writes()) request_step();
   }
 
-  Response carry_out(const Call& call) {
-    const auto [user, is_new] = user_names_.try_emplace(call.user);
-    if (is_new) user->second = user_name(call.user);
-    database_.act_as(user->second);
-    return dispatch(database_, call.request);
-  }
+  void act_as_check() { database_.act_as({{"berth/command", Role::Admin}}); }
 
   void give_verdicts() {
-    database_.act_as("berth/command");
+    act_as_check();
     for (const auto& [key, answer] : verdicts_) {
       if (is_pending(database_.core(), key)) database_.answer(answer);
     }
@@ -160,10 +124,6 @@ class Server {
       log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired,
                    ", bound ", counted(report.bound, "pod")));
     }
-    for (const std::string& uid : database_.scheduler().take_changed_uids()) {
-      if (auto watchers = waiting_.extract(uid))
-        std::ranges::for_each(watchers.mapped(), [this](Call& call) { receive(std::move(call)); });
-    }
     bool idle = false;
     std::vector<CheckTask> tasks;
     database_.core().read([&] {
@@ -172,7 +132,6 @@ class Server {
       tasks = pending_check_tasks(database_.core());
     });
     checks_.follow(tasks);
-
     next_step_.cancel();
     if (!report.settled) request_step();
     if (report.next_cycle_ms)
@@ -198,12 +157,8 @@ class Server {
   void stop(std::string_view reason) {
     if (std::exchange(stopping_, true)) return;
     log_info(cat("stopping: ", reason));
-    listener_.close();
+    front_.close();
     checks_.follow({});
-    for (const Call& call : writes_) call.respond(going_away());
-    for (const auto& [uid, calls] : waiting_) {
-      for (const Call& call : calls) call.respond(going_away());
-    }
     signals_.cancel();
     next_step_.cancel();
     idle_.cancel();
@@ -217,12 +172,9 @@ class Server {
   asio::steady_timer next_step_{context_};
   asio::steady_timer idle_{context_};
   asio::posix::stream_descriptor executor_events_{context_};
-  Listener listener_;
+  Front front_;
   CheckRunner checks_;
-  std::vector<Call> writes_;
   std::vector<std::pair<CheckTask::Key, CheckAnswer>> verdicts_;
-  ByName<std::vector<Call>> waiting_;  ///< By the uid of the workload.
-  std::map<unsigned, std::string> user_names_;
   bool step_requested_ = false;
   bool stopping_ = false;
 };
@@ -232,14 +184,24 @@ class Server {
 
 void serve(const ServerOptions& options) {
   api::LocalDatabase database(options.database);
-  const std::string socket = options.socket.empty() ? state_folder(options.database) + "/socket"
-                                                    : std::filesystem::absolute(options.socket).string();
+  const std::string path = database.core().store().path();
+  const std::string socket =
+      options.socket.empty() ? state_folder(path) + "/socket" : std::filesystem::absolute(options.socket).string();
   const std::string address = cat(api::unix_scheme, socket);
   api::take_over(database.core().store().lock(), address, options.exit_when_idle.has_value());
   database.scheduler().attach(options.executor);
+  api::protect_files(path, options);
 
-  api::Server server(database, socket, options);
-  api::log_info(cat("serving ", database.core().store().path().string(), " at ", address, " with the executor ",
+  api::Server server(database, options);
+  std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";
+  if (!options.listen.empty()) {
+    const std::string url = server.listener().listen_on_port(
+        {options.listen, options.tls_certificate, options.tls_key, options.allow_plain_http});
+    dashboard = cat("the dashboard is at ", url, "/ and takes a token, as from: berth token create --role viewer");
+  }
+  server.listener().listen_on_socket(socket, api::is_shared(options) ? 0666 : 0600);
+  api::log_info(dashboard);
+  api::log_info(cat("serving ", path, " at ", address, " with the executor ",
                     options.executor ? options.executor->name() : "none"));
   server.run();
 }

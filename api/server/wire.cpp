@@ -1,137 +1,108 @@
 #include "api/server/wire.h"
 
-#include <functional>
-
-#include "api/server/wire_json.h"
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
+#include "manifests/documents.h"
 
-namespace berth {
-namespace api {
+namespace berth::api {
 namespace {
 
-using Json = nlohmann::json;
+using nlohmann::json;
 
-/// By Error::Code.
-constexpr std::array<unsigned, 6> statuses{400, 404, 409, 423, 503, 500};
-
-std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-template <class Value>
-Value decode(const Request& request) {
-  try {
-    return (request.is_cbor ? Json::from_cbor(request.body) : Json::parse(request.body)).get<Value>();
-  } catch (const Json::exception& error) {
-    throw Error(Error::Code::Invalid, cat("cannot read the request: ", error.what()));
-  }
-}
-
-struct Route {
-  bool writes = false;
-  std::function<Json(Client&, const Request&)> call;
+struct Status {
+  unsigned number;
+  std::string_view reason;
+  Error::Code code;
 };
 
-template <class Result, class... Argument>
-Route route(Result (Client::*method)(const Argument&...), bool writes) {
-  return {writes, [method](Client& client, [[maybe_unused]] const Request& request) -> Json {
-            if constexpr (std::is_void_v<Result>) {
-              (client.*method)(decode<Argument>(request)...);
-              return nullptr;
-            } else {
-              return (client.*method)(decode<Argument>(request)...);
-            }
-          }};
-}
+/// The first for a code is the one that it is sent as.
+constexpr std::array<Status, 14> statuses{{{400, "BadRequest", Error::Code::Invalid},
+                                           {401, "Unauthorized", Error::Code::Unauthorized},
+                                           {403, "Forbidden", Error::Code::Forbidden},
+                                           {404, "NotFound", Error::Code::NotFound},
+                                           {409, "Conflict", Error::Code::Conflict},
+                                           {423, "Locked", Error::Code::Served},
+                                           {500, "InternalError", Error::Code::Unavailable},
+                                           {503, "ServiceUnavailable", Error::Code::Unreachable},
+                                           {405, "MethodNotAllowed", Error::Code::Invalid},
+                                           {408, "Timeout", Error::Code::Unreachable},
+                                           {410, "Expired", Error::Code::Conflict},
+                                           {413, "RequestEntityTooLarge", Error::Code::Invalid},
+                                           {429, "TooManyRequests", Error::Code::Unreachable},
+                                           {431, "BadRequest", Error::Code::Invalid}}};
 
-const ByName<Route>& routes() {
-  static const ByName<Route> all{{"apply", route(&Client::apply, true)},
-                                 {"delete", route(&Client::remove, true)},
-                                 {"submit", route(&Client::submit, true)},
-                                 {"control", route(&Client::control, true)},
-                                 {"control-nodes", route(&Client::control_nodes, true)},
-                                 {"report", route(&Client::report, true)},
-                                 {"answer", route(&Client::answer, true)},
-                                 {"cycle", route(&Client::cycle, true)},
-                                 {"get", route(&Client::get, false)},
-                                 {"describe", route(&Client::describe, false)},
-                                 {"export", route(&Client::export_all, false)},
-                                 {"workloads", route(&Client::workloads, false)},
-                                 {"pods", route(&Client::pods, false)},
-                                 {"events", route(&Client::events, false)},
-                                 {"top", route(&Client::top, false)},
-                                 {"usage", route(&Client::usage, false)},
-                                 {"why", route(&Client::why, false)},
-                                 {"pods-folder", route(&Client::pods_folder, false)}};
-  return all;
-}
+bool is_packed(const http::Request& request) { return http::field(request.headers, "content-type") == packed_type; }
 
-class RemoteClient final : public Client {
+/// Builds the tree, and stops before one that is too deep exhausts the stack.
+class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<json> {
  public:
-  explicit RemoteClient(std::string address) : address_(std::move(address)) {}
+  using json_sax_dom_parser::json_sax_dom_parser;
 
-  Applied apply(const Apply& request) override { return call("apply", request); }
-  Applied remove(const Delete& request) override { return call("delete", request); }
-  Submitted submit(const Job& job) override { return call("submit", job); }
-  void control(const Control& request) override { call("control", request); }
-  Applied control_nodes(const NodeControl& request) override { return call("control-nodes", request); }
-  void report(const Report& report) override { call("report", report); }
-  void answer(const CheckAnswer& answer) override { call("answer", answer); }
-  CycleReport cycle(const Cycle& request) override { return call("cycle", request); }
-  std::string get(const Query& query) override { return call("get", query); }
-  std::string describe(const Query& query) override { return call("describe", query); }
-  std::string export_all() override { return call("export", nullptr); }
-  std::vector<WorkloadRecord> workloads(const Query& query) override { return call("workloads", query); }
-  WorkloadRecord await_change(const WorkloadRecord& seen) override { return call(await_verb, seen); }
-  std::vector<PodRecord> pods(const std::string& workload_uid) override { return call("pods", workload_uid); }
-  std::vector<EventRecord> events(const EventQuery& query) override { return call("events", query); }
-  Top top() override { return call("top", nullptr); }
-  std::vector<UsageRecord> usage(const UsageQuery& query) override { return call("usage", query); }
-  Explanation why(const Name& workload) override { return call("why", workload); }
-  std::string pods_folder() override { return call("pods-folder", nullptr); }
+  bool start_object(std::size_t size) { return descend() && json_sax_dom_parser::start_object(size); }
+  bool start_array(std::size_t size) { return descend() && json_sax_dom_parser::start_array(size); }
+  bool end_object() { return ascend() && json_sax_dom_parser::end_object(); }
+  bool end_array() { return ascend() && json_sax_dom_parser::end_array(); }
 
  private:
-  Json call(std::string_view verb, const Json& argument) {
-    Request request{.verb = std::string(verb), .is_cbor = true};
-    Json::to_cbor(argument, request.body);
-    const Response response = ask_server(address_, request);
-    Json result = Json::parse(response.body, nullptr, false);
-    if (response.status == 200 && !result.is_discarded()) return result;
-    const auto* known = std::ranges::find(statuses, response.status);
-    throw Error(known == statuses.end() ? Error::Code::Unavailable : static_cast<Error::Code>(known - statuses.begin()),
-                result.contains("message") ? result["message"].get<std::string>()
-                                           : cat("the server answered ", response.status));
-  }
+  bool descend() { return ++depth_ <= manifests::deepest_nesting; }
+  bool ascend() { return depth_-- > 0; }
 
-  std::string address_;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace
 
-Response to_response(const Error& error) {
-  return {statuses.at(static_cast<std::size_t>(error.code())), text_of({{"message", error.what()}})};
+std::string json_text(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
+
+http::Response text_response(std::string text, const std::string& type) {
+  return {200, {{"content-type", type}}, std::move(text)};
 }
 
-bool writes(const std::string& verb) {
-  const Route* found = lookup(routes(), verb);
-  return found && found->writes;
+http::Response encode(const http::Request& request, const json& value) {
+  if (!is_packed(request)) return text_response(json_text(value) + "\n", "application/json");
+  http::Response response = text_response("", packed_type);
+  json::to_msgpack(value, response.body);
+  return response;
 }
 
-Response dispatch(Client& client, const Request& request) {
+json parse_body(const http::Request& request) {
+  json body = json::object();
+  ShallowBuilder builder(body);
   try {
-    const Route* found = lookup(routes(), request.verb);
-    if (!found) throw Error(Error::Code::NotFound, cat("there is no route ", route_prefix, request.verb));
-    return {200, text_of(found->call(client, request))};
-  } catch (const Error& error) {
-    return to_response(error);
+    const auto format = is_packed(request) ? json::input_format_t::msgpack : json::input_format_t::json;
+    if (request.body.empty() || json::sax_parse(request.body, &builder, format)) return body;
+  } catch (const json::exception& error) {
+    throw Error(Error::Code::Invalid, cat("cannot read the request: ", error.what()));
   }
+  throw Error(Error::Code::Invalid, cat("the request nests more than ", manifests::deepest_nesting, " levels deep"));
 }
 
-WorkloadRecord decode_record(const Request& request) { return decode<WorkloadRecord>(request); }
+json status_document(unsigned status, const std::string& message) {
+  return {{"apiVersion", "v1"},
+          {"kind", "Status"},
+          {"status", "Failure"},
+          {"code", status},
+          {"reason", find_by(statuses, &Status::number, status)->reason},
+          {"message", message}};
+}
 
-Response encode_record(const WorkloadRecord& record) { return {200, text_of(record)}; }
+http::Response refusal(unsigned status, const std::string& message) {
+  http::Response response = encode({}, status_document(status, message));
+  response.status = status;
+  if (status == 401) response.headers["www-authenticate"] = "Bearer";
+  return response;
+}
 
-}  // namespace api
+http::Response refusal(const Error& error) {
+  return refusal(find_by(statuses, &Status::code, error.code())->number, error.what());
+}
 
-std::unique_ptr<Client> connect(const std::string& address) { return std::make_unique<api::RemoteClient>(address); }
+Error error_in(const http::Response& response) {
+  const Status* known = find_by(statuses, &Status::number, response.status);
+  const json body = json::parse(response.body, nullptr, false);
+  const bool says_why = body.contains("message") && body["message"].is_string();
+  return {known ? known->code : Error::Code::Unavailable,
+          says_why ? body["message"].get<std::string>() : cat("the server answered ", response.status)};
+}
 
-}  // namespace berth
+}  // namespace berth::api

@@ -1,44 +1,51 @@
 #pragma once
 
-// Client's calls as HTTP: POST /apis/berth/v1/VERB, with the argument as the body and the result as the answer.
-// Answers are JSON. A request is JSON, or CBOR, which can also carry a file in any encoding.
+// Bodies are JSON, or MessagePack, which can also carry files and logs in any encoding. An answer has the request's
+// form.
 
-#include <berth/client.h>
+#include <berth/error.h>
 
-#include <string>
+#include <nlohmann/json.hpp>
+
+#include "http/message.h"
 
 namespace berth::api {
 
-inline constexpr std::string_view route_prefix = "/apis/berth/v1/";
-inline constexpr std::string_view cbor_type = "application/cbor";
+inline constexpr std::string_view unix_scheme = "unix:";
+inline constexpr const char* packed_type = "application/msgpack";
 
-// The two verbs that the server answers itself.
-inline constexpr std::string_view await_verb = "await";
-inline constexpr std::string_view yield_verb = "yield";
+/// With U+FFFD for whatever is not UTF-8.
+std::string json_text(const nlohmann::json& value);
 
-struct Request {
-  std::string verb;
-  std::string body;
-  bool is_cbor = false;
-};
+http::Response text_response(std::string text, const std::string& type);
+http::Response encode(const http::Request& request, const nlohmann::json& value);
 
-struct Response {
-  unsigned status = 200;
-  std::string body;
-};
+/// An empty body is an empty map. Throws Error.
+nlohmann::json parse_body(const http::Request& request);
 
-Response to_response(const Error& error);
+template <class Value>
+Value decode(const http::Request& request) {
+  const nlohmann::json body = parse_body(request);
+  if (body.is_object() != nlohmann::json(Value()).is_object()) {
+    throw Error(Error::Code::Invalid,
+                std::string("cannot read the request: it must be a JSON ") + nlohmann::json(Value()).type_name());
+  }
+  try {
+    return body.get<Value>();
+  } catch (const nlohmann::json::exception& error) {
+    throw Error(Error::Code::Invalid, std::string("cannot read the request: ") + error.what());
+  }
+}
 
-/// Whether the verb changes anything.
-bool writes(const std::string& verb);
+/// A Status object, as Kubernetes has them.
+nlohmann::json status_document(unsigned status, const std::string& message);
+http::Response refusal(unsigned status, const std::string& message);
+http::Response refusal(const Error& error);
 
-/// Decodes the request, makes the call, and encodes its result or its refusal.
-Response dispatch(Client& client, const Request& request);
+/// The inverse.
+Error error_in(const http::Response& response);
 
-WorkloadRecord decode_record(const Request& request);
-Response encode_record(const WorkloadRecord& record);
-
-/// Sends one request to a server and waits for the answer. Throws Error, as Unreachable if it was not taken.
-Response ask_server(const std::string& address, const Request& request);
+/// Asks a server to exit, so that another can take its place.
+void ask_to_yield(const std::string& address);
 
 }  // namespace berth::api

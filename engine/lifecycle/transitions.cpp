@@ -93,6 +93,7 @@ void evict(State& state, Workload& workload, Eviction eviction) {
   reset(status.checks, state.now());
   status.unhealthy_nodes.clear();
   count_eviction(status, eviction);
+  eviction.detail.emplace_back("cause", eviction.cause);
   eviction.detail.emplace_back("message", std::move(eviction.message));
   state.record(workload, "Evicted", reason, std::move(eviction.detail));
 }

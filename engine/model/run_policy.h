@@ -42,6 +42,8 @@ struct ArrayRules {
   std::string name;  ///< Its tasks are named after it, with a dash and their index.
   std::string uid;
   std::optional<int> most_at_once;
+
+  bool operator==(const ArrayRules&) const = default;
 };
 
 struct RunPolicy {

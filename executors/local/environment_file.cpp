@@ -2,7 +2,9 @@
 
 #include <berth/descriptor.h>
 
-#include <fstream>
+#include <sys/stat.h>
+
+#include <sstream>
 
 namespace berth::local {
 namespace {
@@ -24,8 +26,12 @@ std::string_view unquoted(std::string_view value) {
 }  // namespace
 
 Environment read_environment_file(const std::string& path) {
-  std::ifstream file(path);
-  checked(file ? 0 : -1, "read " + path);
+  const Descriptor source(checked(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), "read " + path));
+  struct stat status {};
+  if (fstat(source.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > 1 << 20) {
+    throw Error(Error::Code::Invalid, path + " is not a plain file of at most 1 MiB");
+  }
+  std::istringstream file(read_all(source.get(), path));
   Environment environment;
   int number = 0;
   for (std::string text; std::getline(file, text);) {

@@ -5,13 +5,13 @@
 namespace berth {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, name, role, image, command, directory, environment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, programs, base_environment, environment_file, grace_seconds, script,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, user, programs, base_environment, environment_file, grace_seconds, script,
                                    output_file, error_file, memory_limit_bytes, cpuset)
 
 namespace local {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CgroupParents, memory, cpuset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, launch, cgroups, log_limit_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, launch, cgroups, log_limit_bytes, own_user)
 
 std::string encode(const Orders& orders) {
   std::string bytes;

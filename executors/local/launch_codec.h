@@ -11,6 +11,7 @@ struct Orders {
   Launch launch;
   CgroupParents cgroups;
   std::int64_t log_limit_bytes = 0;
+  std::string own_user;
 };
 
 std::string encode(const Orders& orders);

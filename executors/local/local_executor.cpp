@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include <berth/account.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -68,6 +69,7 @@ pid_t spawn_detached(std::vector<std::string> command, int control, int launch) 
 LocalExecutor::LocalExecutor(Options options)
     : options_(std::move(options)),
       cgroups_(find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
+      own_user_(user_name(geteuid())),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "watch pods")) {
   if (cgroups_.memory.empty())
@@ -122,12 +124,14 @@ void LocalExecutor::spawn(const Launch& pod) {
   const std::string what = "prepare " + folder.path().string();
   std::error_code shows_below;
   std::filesystem::create_directories(folder.path(), shows_below);
+  // The pod's user has to get through, and nobody has to list them.
+  for (const auto& path : {options_.pods_folder, folder.path().parent_path(), folder.path()}) chmod(path.c_str(), 0711);
   if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) checked(-1, what);
 
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
   const Descriptor reader = moved_up(Descriptor(open(folder.control().c_str(), O_RDWR | O_CLOEXEC)), what);
   const Descriptor launch = moved_up(Descriptor(memfd_create("launch", MFD_CLOEXEC)), what);
-  const std::string bytes = encode({pod, cgroups_, options_.log_limit_bytes});
+  const std::string bytes = encode({pod, cgroups_, options_.log_limit_bytes, own_user_});
   checked(pwrite(launch.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 

@@ -43,6 +43,7 @@ class LocalExecutor final : public Executor {
 
   Options options_;
   CgroupParents cgroups_;
+  std::string own_user_;
   bool has_mentioned_images_ = false;
   Descriptor watcher_;
   Descriptor bell_;

@@ -8,14 +8,16 @@ namespace berth::local {
 
 namespace {
 
-Descriptor open_for_appending(const std::string& path) {
-  return Descriptor(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), "write " + path));
+Descriptor open_for_appending(const std::string& path, mode_t mode) {
+  // A FIFO that nobody reads must not keep the pod from being stopped.
+  return Descriptor(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, mode),
+                            "write " + path));
 }
 
 }  // namespace
 
 LogFile::LogFile(const std::filesystem::path& path, std::int64_t limit_bytes)
-    : file_(open_for_appending(path)), limit_bytes_(limit_bytes) {
+    : file_(open_for_appending(path, 0600)), limit_bytes_(limit_bytes) {
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
   reading_end_ = Descriptor(ends[0]);
@@ -24,7 +26,7 @@ LogFile::LogFile(const std::filesystem::path& path, std::int64_t limit_bytes)
 }
 
 void LogFile::copy_to(const std::string& path) {
-  if (!path.empty()) users_file_ = open_for_appending(path);
+  if (!path.empty()) users_file_ = open_for_appending(path, 0666);
 }
 
 bool LogFile::copy() {

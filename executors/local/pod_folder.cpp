@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <berth/executor.h>
 #include <fstream>
 
 namespace berth::local {
@@ -16,7 +17,7 @@ std::string now_text() {
 /// Returns false if the file exists.
 bool write_once(const std::filesystem::path& path, const std::string& text) {
   const std::string what = "write " + path.string();
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file && errno == EEXIST) return false;
   checked(write(checked(file.get(), what), text.data(), text.size()), what);
   checked(fsync(file.get()), what);
@@ -27,9 +28,7 @@ bool write_once(const std::filesystem::path& path, const std::string& text) {
 }  // namespace
 
 PodFolder::PodFolder(const std::filesystem::path& pods_folder, const PodId& pod)
-    : path_(pods_folder / pod.workload_uid /
-            (std::to_string(pod.attempt) + "." + pod.pod_set + "." + std::to_string(pod.rank) + "." +
-             std::to_string(pod.try_number))) {}
+    : path_(pods_folder / pod.workload_uid / pod_folder_name(pod)) {}
 
 bool PodFolder::mark_started() const { return write_once(path_ / "started", now_text() + "\n"); }
 
@@ -39,7 +38,7 @@ void PodFolder::record_exit(int code, bool out_of_memory) const {
 
 std::string PodFolder::write_script(const std::string& text) const {
   const std::string what = "write the script";
-  const Descriptor file(checked(open((path_ / "script").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0755), what));
+  const Descriptor file(checked(open((path_ / "script").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0700), what));
   const ssize_t written = write(file.get(), text.data(), text.size());
   checked(written == std::ssize(text) ? 0 : -1, what);
   return path_ / "script";

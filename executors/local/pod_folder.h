@@ -15,6 +15,7 @@ namespace berth::local {
 ///   started   Created exclusively, and synced, before the first process starts. It holds the time.
 ///   exit      Synced when the last process has gone. It holds the time, the status, and whether memory ran out.
 ///   stdout, stderr
+///   script, work   For the pod itself, and the only things here that belong to its user.
 class PodFolder {
  public:
   using Time = std::chrono::system_clock::time_point;

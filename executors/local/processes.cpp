@@ -65,7 +65,7 @@ pid_t parent_of(pid_t process) {
 }  // namespace
 
 pid_t start_program(const Program& program, const Environment& environment, int output, int errors,
-                    const std::vector<std::string>& cgroup_entrances) {
+                    const std::vector<std::string>& cgroup_entrances, const std::optional<Identity>& user) {
   const pid_t child = checked(fork(), "start " + program.command.at(0));
   if (child > 0) return child;
   dup2(output, STDOUT_FILENO);
@@ -74,6 +74,7 @@ pid_t start_program(const Program& program, const Environment& environment, int 
   for (const std::string& entrance : cgroup_entrances) {
     if (write(open(entrance.c_str(), O_WRONLY | O_CLOEXEC), "0", 1) < 0) give_up("cannot join " + entrance);
   }
+  if (user && !user->assume()) give_up("cannot become " + user->account().name);
   become(program, environment);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include <sys/stat.h>
 #include <array>
 #include <csignal>
 
@@ -42,6 +43,7 @@ class Supervisor {
       : folder_(folder),
         launch_(std::move(orders.launch)),
         cgroup_parents_(std::move(orders.cgroups)),
+        own_user_(std::move(orders.own_user)),
         output_(folder.output(), orders.log_limit_bytes),
         errors_(folder.errors(), orders.log_limit_bytes) {}
 
@@ -57,18 +59,46 @@ class Supervisor {
   }
 
  private:
+  void take_on_user() {
+    const Account& account = user_.emplace(launch_.user).account();
+    launch_.base_environment.insert({{"HOME", account.home}, {"USER", account.name}, {"LOGNAME", account.name}});
+    // Or it could not open /dev/stdout.
+    user_->give(output_.writing_end());
+    user_->give(errors_.writing_end());
+  }
+
+  void as_user(const std::function<void()>& work) const { user_ ? user_->lend(work) : work(); }
+
+  void enter_work_folder() const {
+    const std::string path = folder_.path() / "work";
+    checked(mkdir(path.c_str(), 0700), "create " + path);
+    checked(chdir(path.c_str()), "enter " + path);
+    if (user_) user_->give(path);
+  }
+
   void prepare() {
     if (launch_.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
-    output_.copy_to(launch_.output_file);
-    errors_.copy_to(launch_.error_file);
-    if (!launch_.script.empty()) launch_.programs.back().command.at(0) = folder_.write_script(launch_.script);
+    if (launch_.user != own_user_) take_on_user();
+    as_user([this] {
+      output_.copy_to(launch_.output_file);
+      errors_.copy_to(launch_.error_file);
+      if (!launch_.environment_file.empty()) from_file_ = read_environment_file(launch_.environment_file);
+    });
+    if (!launch_.script.empty()) {
+      if (launch_.programs.back().command.empty())
+        throw Error(Error::Code::Invalid, "a script needs a command to stand in for");
+      const std::string& script = launch_.programs.back().command.front() = folder_.write_script(launch_.script);
+      if (user_) user_->give(script);
+    }
+    if (std::ranges::any_of(launch_.programs, [](const Program& each) { return !each.directory.starts_with('/'); }))
+      enter_work_folder();
     const std::string name = "berth-" + std::to_string(std::hash<std::string>()(folder_.path()));
     cgroups_.emplace(cgroup_parents_, name, launch_.memory_limit_bytes, launch_.cpuset);
   }
 
   Environment environment_of(const Program& program) {
     Environment environment = program.environment;
-    if (!launch_.environment_file.empty()) environment.merge(read_environment_file(launch_.environment_file));
+    environment.insert(from_file_.begin(), from_file_.end());
     environment.insert(launch_.base_environment.begin(), launch_.base_environment.end());
     environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
     environment[pod_folder_variable] = folder_.path();
@@ -81,7 +111,7 @@ class Supervisor {
                   "container " + program.name + " has no command, and the local executor does not use its image");
     }
     const pid_t child = start_program(program, environment_of(program), output_.writing_end(), errors_.writing_end(),
-                                      cgroups_->entrances());
+                                      cgroups_->entrances(), user_);
     if (program.role != Role::Sidecar) awaited_.push_back(child);
   }
 
@@ -150,7 +180,10 @@ class Supervisor {
   const PodFolder& folder_;
   Launch launch_;
   CgroupParents cgroup_parents_;
+  std::string own_user_;
+  std::optional<Identity> user_;
   std::optional<PodCgroups> cgroups_;
+  Environment from_file_;
   Descriptor children_ = watch_children();
   LogFile output_;
   LogFile errors_;
@@ -167,6 +200,7 @@ int supervise(const std::string& pod_folder) {
   Supervisor supervisor(folder, decode(read_all(Descriptor(launch_descriptor).get(), "the launch")));
   if (!folder.mark_started()) return 1;
   checked(chdir(pod_folder.c_str()), "enter " + pod_folder);
+  if (geteuid() == 0) umask(022);
   supervisor.run();
   return 0;
 }

@@ -25,6 +25,16 @@ def alive(pid):
         return False
 
 
+def require(case, condition, what):
+    """Skips the test without it, unless BERTH_NO_SKIPS is set, as it is in CI."""
+    if not condition:
+        (case.fail if os.environ.get("BERTH_NO_SKIPS") else case.skipTest)(f"it needs {what}")
+
+
+def require_root(case):
+    require(case, os.geteuid() == 0, "root")
+
+
 class SiteCase(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="berth-test-")))

@@ -17,7 +17,8 @@ void declare_globals(CLI::App& app, Globals& globals) {
     app.add_option(name, value, help)->type_name(type)->group("Global flags")->take_last();
   };
   add("--db", globals.database, "FILE", "The database (BERTH_DB)");
-  add("--server", globals.server, "URL", "A server's address, as unix:PATH (BERTH_SERVER)");
+  add("--server", globals.server, "URL",
+      "unix:PATH or http[s]://HOST:PORT (BERTH_SERVER), with BERTH_TOKEN and BERTH_CACERT");
   add("--now", globals.now, "TIME", "Stop the clock at this time, for replays");
   add("-n,--namespace", globals.space, "NAME", "The namespace (default: default)");
 }

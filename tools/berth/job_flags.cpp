@@ -86,6 +86,7 @@ void JobFlags::declare(Flags& flags) {
   flags.add("-e,--env", variables_, "NAME=VALUE, or NAME to pass on your own value; it is stored; may be repeated");
   flags.add("--env-file", job_.environment_file, "A file of NAME=VALUE lines, read when a pod starts and not stored");
   flags.add("--name-stem", job_.name_stem, "What a made-up name begins with, instead of the program's name");
+  flags.add("--idempotency-key", job_.idempotency_key, "Submitting the same again under this key makes no second job");
   flags.add("--retries", retries_, "How often to run a failed pod again (default: 0)", 0);
   flags.add("--array", array_,
             "Submit a task for each index, as in 1-1000%50, 0-100:5 or 1,4,9; %N lets N run at once");

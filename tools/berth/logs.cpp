@@ -13,21 +13,21 @@ class LogsCommand final : public Command {
   void declare(Flags& flags) override {
     flags.add("name", name_, "A workload", Flags::Need::Required);
     flags.add("-f,--follow", follow_, "Keep printing until it has finished");
-    flags.add("--rank", filter_.rank, "Only this pod", 0);
-    flags.add("--pod-set", filter_.pod_set, "Only this pod set");
-    flags.add("--attempt", filter_.attempt, "Only this attempt", 1);
-    flags.add("--prefix", with_prefix_, "Begin each line with its pod's rank");
+    flags.add("--rank", query_.rank, "Only this pod", 0);
+    flags.add("--pod-set", query_.pod_set, "Only this pod set");
+    flags.add("--attempt", query_.attempt, "Only this attempt", 1);
+    flags.add("--prefix", query_.with_prefix, "Begin each line with its pod's rank");
   }
 
   int run(Session& session) override {
     for (const WorkloadRecord& workload : find_workloads(session, name_)) {
-      LogFollower logs(session, with_prefix_, filter_);
-      if (follow_) {
-        watch_until_finished(session, workload,
-                             {[&](const WorkloadRecord& now) { logs.update(now); }, [&] { logs.copy(); }});
-      } else {
-        logs.print_all(workload);
-      }
+      query_.workload_uid = workload.uid;
+      query_.flush = !follow_;
+      LogFollower logs(session, query_);
+      logs.copy();
+      if (!follow_) continue;
+      watch_until_finished(session, workload, {nullptr, [&] { logs.glance(); }});
+      logs.copy();
     }
     return 0;
   }
@@ -35,8 +35,7 @@ class LogsCommand final : public Command {
  private:
   std::string name_;
   bool follow_ = false;
-  bool with_prefix_ = false;
-  PodFilter filter_;
+  LogQuery query_;
 };
 
 class WaitCommand final : public Command {

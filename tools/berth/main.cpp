@@ -30,6 +30,8 @@ const std::vector<CommandEntry>& all_commands() {
       {"import", "Objects", "Like apply, but keep uids, times and status", [] { return make_apply(true); }},
       {"export", "Objects", "Print everything, for import", make_export},
       {"serve", "Site", "Schedule, run the jobs, and answer the other commands", make_serve},
+      {"user", "Site", "Grant, list or revoke the roles of this machine's users; or whoami", make_user},
+      {"token", "Site", "Create, list or revoke tokens for the API and the dashboard", make_token},
       {"top", "Site", "Show what is used and free, by queue and by topology domain", make_top},
       {"usage", "Site", "Add up core-hours and GPU-hours, by queue or by user", make_usage},
       {"simulate", "Site", "Replay a scenario, a log or this site's history, and compare policies", make_simulate},

@@ -8,12 +8,25 @@ namespace berth::tools {
 
 inline constexpr const char* moment_help = "a date, a time, or a duration before now, such as 24h";
 
+/// As in 90s, 1h30m or 30d.
+inline std::optional<engine::Duration> parse_span(const std::string& given) {
+  const auto days = given.ends_with('d') ? parse_integer(given.substr(0, given.size() - 1)) : std::nullopt;
+  return days >= 0 && days < 50'000 ? std::chrono::days(*days) : engine::parse_duration(given);
+}
+
+inline engine::Duration duration(std::string_view flag, const std::string& given) {
+  const auto span = parse_span(given);
+  if (span <= engine::Duration(0))
+    throw UsageError(cat(flag, ": ", given, " is not a duration, such as 90s, 12h or 30d"));
+  return *span;
+}
+
 /// The value of such a flag; nothing if it is empty.
 inline std::optional<engine::Time> moment(std::string_view flag, const std::string& given, const Session& session) {
   if (given.empty()) return std::nullopt;
   if (const auto time = engine::parse_time(given)) return time;
   if (const auto date = engine::parse_time(given + "T00:00:00Z")) return date;
-  const auto ago = engine::parse_duration(given);
+  const auto ago = parse_span(given);
   if (!ago) throw UsageError(cat(flag, ": ", given, " is not a date, a time or a duration, such as 2030-01-31 or 24h"));
   const auto now = std::chrono::floor<engine::Duration>(std::chrono::system_clock::now());
   return engine::parse_time(session.globals().now).value_or(now) - *ago;

@@ -61,13 +61,13 @@ class RunCommand final : public Command {
  private:
   /// `whole` is the workload, or its array.
   int attend(Session& session, const WorkloadRecord& workload, const Name& whole) {
-    LogFollower logs(session, with_prefix_);
+    LogFollower logs(session, {.workload_uid = workload.uid, .with_prefix = with_prefix_});
     const auto on_change = [&](const WorkloadRecord& now) {
-      logs.update(now);
+      now.finished() ? logs.copy() : logs.glance();
       tell_if_waiting(session, now);
     };
     const auto meanwhile = [&] {
-      logs.copy();
+      logs.glance();
       if (interruptions == 1 || (interruptions == 0 && !std::cout)) cancel(session, whole);
     };
     const WorkloadRecord end = watch_until_finished(session, workload, {on_change, meanwhile});

@@ -5,6 +5,7 @@
 #include "engine/model/time.h"
 #include "executors/local/local_executor.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/moment.h"
 
 namespace berth::tools {
 namespace {
@@ -28,6 +29,12 @@ class ServeCommand final : public Command {
               "The most that is kept of each pod's stdout, and of its stderr (default: 256Mi)");
     flags.add("--exit-when-idle", idle_,
               "Exit after this long without work, as in 60s, and give way to any other server");
+    flags.add("--listen", options_.listen, "Also serve the API and the dashboard at HOST:PORT, to those with a token");
+    flags.add("--tls-cert", options_.tls_certificate, "With --listen: the certificate and its chain, as PEM");
+    flags.add("--tls-key", options_.tls_key, "Its key");
+    flags.add("--allow-plain-http", options_.allow_plain_http, "Listen beyond loopback without TLS");
+    flags.add("--client-timeout", timeout_, "How long a client may be silent, or read nothing (default: 30s)");
+    flags.add("--audit-group", options_.audit_group, "Let this group read the database, and no others");
   }
 
   int run(Session& session) override {
@@ -35,11 +42,13 @@ class ServeCommand final : public Command {
     options_.database = session.database_path();
     if (options_.database.empty())
       throw UsageError("a server is running at " + session.globals().server + "; name a database with --db");
-    if (!idle_.empty()) {
-      const auto limit = engine::parse_duration(idle_);
-      if (!limit) throw UsageError("--exit-when-idle: " + idle_ + " is not a duration, such as 60s");
-      options_.exit_when_idle = std::chrono::ceil<std::chrono::milliseconds>(*limit);
+    if (options_.tls_certificate.empty() != options_.tls_key.empty() ||
+        (options_.listen.empty() && !options_.tls_key.empty())) {
+      throw UsageError("--tls-cert and --tls-key go together, and with --listen");
     }
+    using std::chrono::milliseconds;
+    if (!idle_.empty()) options_.exit_when_idle = std::chrono::ceil<milliseconds>(duration("--exit-when-idle", idle_));
+    options_.client_timeout = std::chrono::ceil<milliseconds>(duration("--client-timeout", timeout_));
     raise_descriptor_limit();
     std::optional<local::LocalExecutor> local;
     if (executor_ == "local") {
@@ -57,6 +66,7 @@ class ServeCommand final : public Command {
   ServerOptions options_;
   std::string executor_ = "local";
   std::string idle_;
+  std::string timeout_ = "30s";
   std::string log_limit_ = "256Mi";
 };
 

@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr const char* machine_socket = "/run/berth/socket";
-constexpr auto patience = 15s;
+constexpr auto longest_absence = 15s;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -71,6 +71,12 @@ Session::Session(Globals globals) : globals_(std::move(globals)) {
   if (database.empty() && server.empty() && std::filesystem::is_socket(machine_socket, unreadable))
     server = cat("unix:", machine_socket);
   if (database.empty() && server.empty()) database = own_database();
+  // Another user's database is reached through the server beside it.
+  const std::string socket = std::filesystem::weakly_canonical(database, unreadable).string() + ".d/socket";
+  if (!database.empty() && access(database.c_str(), W_OK) != 0 && access(socket.c_str(), W_OK) == 0) {
+    server = "unix:" + socket;
+    database.clear();
+  }
   if (server.starts_with("unix://")) server.erase(5, 2);
   if (!now.empty() && (!server.empty() || server_of(database))) {
     throw Error(Error::Code::Conflict, "--now cannot be used while a server runs, since that keeps the real time");
@@ -91,19 +97,22 @@ Database& Session::database() {
 
 Client& Session::reader() {
   if (globals_.server.empty()) return database();
-  if (!remote_) remote_ = connect(globals_.server);
+  if (!remote_)
+    remote_ = connect(globals_.server, {std::string(trim(variable("BERTH_TOKEN"))), variable("BERTH_CACERT")});
   return *remote_;
 }
 
-void Session::call(const std::function<void(Client&)>& work) {
-  if (!globals_.server.empty()) return work(reader());
-  const auto give_up_at = std::chrono::steady_clock::now() + patience;
+void Session::call(const std::function<void(Client&)>& work, Patience patience) {
+  if (!globals_.server.empty() && patience == Patience::Usual) return work(reader());
+  std::optional<std::chrono::steady_clock::time_point> give_up_at;
   for (int tries = 0;; ++tries) {
     try {
+      if (!globals_.server.empty()) return work(reader());
       const auto address = server_of(globals_.database);
       return address ? work(*connect(*address)) : work(database());
     } catch (const Error& error) {
       const bool in_passing = error.code() == Error::Code::Served || error.code() == Error::Code::Unreachable;
+      if (!give_up_at) give_up_at = std::chrono::steady_clock::now() + longest_absence;
       if (!in_passing || (tries > 100 && std::chrono::steady_clock::now() > give_up_at)) throw;
     }
     std::this_thread::sleep_for(tries < 50 ? 1ms : 20ms);

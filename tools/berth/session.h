@@ -27,9 +27,14 @@ class Session {
   /// For questions. It reads the file if there is one, which costs a server nothing.
   Client& reader();
 
+  enum class Patience : std::uint8_t {
+    Usual,
+    Long,  ///< Also if the server was named by its address, because it is known to have been there.
+  };
+
   /// For calls that must go through the server while one runs. A call that a server did not take, because it was
   /// just coming or going, is made again.
-  void call(const std::function<void(Client&)>& work);
+  void call(const std::function<void(Client&)>& work, Patience patience = Patience::Usual);
 
   /// Starts a background server if this is a site of one that has work and no server.
   void ensure_server();

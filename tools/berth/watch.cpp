@@ -16,29 +16,31 @@ WorkloadRecord next_change(Session& session, const WorkloadRecord& seen) {
   if (static bool warned = false; !path.empty() && !server_of(path) && !std::exchange(warned, true)) {
     print_warnings({"no server is running for this site; nothing changes until `berth serve` or a launcher acts"});
   }
-  session.call([&](Client& client) { now = client.await_change(seen); });
+  session.call([&](Client& client) { now = client.await_change(seen); }, Session::Patience::Long);
   return now;
 }
 
 }  // namespace
 
-LogFollower::LogFollower(Session& session, bool with_prefix, PodFilter filter)
-    : session_(session), filter_(std::move(filter)), reader_(session.reader().pods_folder(), with_prefix) {}
-
-void LogFollower::update(const WorkloadRecord& workload) {
-  auto pods = session_.reader().pods(workload.uid);
-  std::erase_if(pods, [this](const PodRecord& pod) {
-    return filter_.attempt.value_or(pod.id.attempt) != pod.id.attempt ||
-           filter_.rank.value_or(pod.id.rank) != pod.id.rank ||
-           (!filter_.pod_set.empty() && filter_.pod_set != pod.id.pod_set);
-  });
-  reader_.follow(pods);
-  reader_.copy(workload.finished());
+void LogFollower::copy() {
+  for (bool more = true; more;) {
+    LogBatch batch = session_.reader().logs(query_);
+    std::cout << batch.output << std::flush;
+    std::cerr << batch.errors;
+    query_.offsets = std::move(batch.offsets);
+    more = batch.more;
+  }
 }
 
-void LogFollower::print_all(const WorkloadRecord& workload) {
-  update(workload);
-  reader_.copy(true);
+void LogFollower::glance() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_glance_) return;
+  if (session_.database_path().empty()) next_glance_ = now + std::chrono::milliseconds(200);
+  try {
+    copy();
+  } catch (const Error& error) {
+    if (error.code() != Error::Code::Unreachable) throw;
+  }
 }
 
 WorkloadRecord watch_until_finished(Session& session, WorkloadRecord seen, const Watch& watch) {

@@ -2,31 +2,24 @@
 
 #include <functional>
 
-#include "tools/berth/log_reader.h"
 #include "tools/berth/session.h"
 
 namespace berth::tools {
 
-/// Each that is not set matches any pod.
-struct PodFilter {
-  std::optional<int> attempt;
-  std::string pod_set;
-  std::optional<int> rank;
-};
-
-/// Prints a workload's output as its pods come and go.
+/// Copies a workload's output to this process's stdout and stderr, from where it left off.
 class LogFollower {
  public:
-  LogFollower(Session& session, bool with_prefix, PodFilter filter = {});
+  LogFollower(Session& session, LogQuery query) : session_(session), query_(std::move(query)) {}
 
-  void update(const WorkloadRecord& workload);
-  void copy() { reader_.copy(false); }
-  void print_all(const WorkloadRecord& workload);
+  void copy();
+
+  /// For calls in quick succession: does nothing if a server was asked a moment ago, or is away.
+  void glance();
 
  private:
   Session& session_;
-  PodFilter filter_;
-  LogReader reader_;
+  LogQuery query_;
+  std::chrono::steady_clock::time_point next_glance_;
 };
 
 struct Watch {

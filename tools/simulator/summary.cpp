@@ -1,37 +1,14 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "engine/model/timeline.h"
 #include "tools/simulator/report.h"
 
 namespace berth::simulator {
 namespace {
 
-double in_seconds(engine::Duration span) { return std::chrono::duration<double>(span).count(); }
-
-/// The mean of some quantity in each of some equal parts of a span.
-class Timeline {
- public:
-  explicit Timeline(engine::Duration span) : width_(in_seconds(span) / parts), means_(parts) {}
-
-  void add(engine::Duration from, engine::Duration to, double amount) {
-    if (width_ == 0) return;
-    const double first = in_seconds(from) / width_;
-    const double last = std::min<double>(in_seconds(to) / width_, parts);
-    for (auto part = static_cast<std::size_t>(first); static_cast<double>(part) < last; ++part) {
-      const auto left = static_cast<double>(part);
-      means_[part] += amount * std::max(0.0, std::min(last, left + 1) - std::max(first, left));
-    }
-  }
-
-  [[nodiscard]] const std::vector<double>& means() const { return means_; }
-  [[nodiscard]] double mean() const { return std::reduce(means_.begin(), means_.end()) / parts; }
-
- private:
-  static constexpr int parts = 200;
-
-  double width_;
-  std::vector<double> means_;
-};
+using engine::in_seconds;
+using engine::Timeline;
 
 Waits waits_of(std::string name, std::vector<double> seconds) {
   if (seconds.empty()) return {std::move(name)};

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "berth/access.h"
 #include "berth/error.h"
 #include "berth/requests.h"
 
@@ -67,12 +68,25 @@ class Client {
   /// Worked out now, by the code that decides.
   virtual Explanation why(const Name& workload) = 0;
 
-  /// The folder beside the database in which the local executor keeps each pod's logs.
-  virtual std::string pods_folder() = 0;
+  virtual LogBatch logs(const LogQuery& query) = 0;
+
+  // Who may do what through a server.
+  virtual Token create_token(const NewToken& request) = 0;
+  virtual std::vector<Token> tokens() = 0;
+  virtual void revoke_token(const std::int64_t& id) = 0;
+  virtual void grant(const Access& access) = 0;
+  virtual std::vector<Access> grants() = 0;
+  virtual void revoke_grant(const std::string& user) = 0;
+  virtual Access whoami() = 0;
 };
 
-/// `address` is "unix:" and the path of a server's socket. Nothing is sent until the first call.
-std::unique_ptr<Client> connect(const std::string& address);
+struct Credentials {
+  std::string token;    ///< Needed over TCP.
+  std::string ca_file;  ///< For https. Empty means the machine's own authorities.
+};
+
+/// `address` is unix:PATH, http://HOST:PORT or https://HOST:PORT. Nothing is sent until the first call.
+std::unique_ptr<Client> connect(const std::string& address, const Credentials& credentials = {});
 
 /// The address of the server that owns the file, if one does.
 std::optional<std::string> server_of(const std::string& database);

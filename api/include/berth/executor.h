@@ -32,6 +32,7 @@ struct Program {
 struct Launch {
   PodId id;
   Name workload;
+  std::string user;  ///< Its submitter, whom it must run as.
   std::string node;
   std::vector<Program> programs;
 
@@ -49,6 +50,12 @@ struct Launch {
   /// It has been reported as started. If it cannot be found, it is lost and must not be started again.
   bool started_before = false;
 };
+
+/// Clients are given the files `stdout` and `stderr` in STATE/pods/WORKLOAD_UID/THIS, where STATE is state_folder().
+inline std::string pod_folder_name(const PodId& pod) {
+  return std::to_string(pod.attempt) + "." + pod.pod_set + "." + std::to_string(pod.rank) + "." +
+         std::to_string(pod.try_number);
+}
 
 struct PodEvent {
   enum class Kind : std::uint8_t {

@@ -60,6 +60,10 @@ struct Apply {
   bool keep_status = false;       ///< An import: uids, times and status are taken as given.
   bool force = false;             ///< Allows a change of a Topology that evicts workloads.
   bool dry_run = false;           ///< Stores nothing, and gives the result an outlook.
+  bool create_only = false;       ///< Refuses an object that exists.
+
+  /// A request that its user has made before under this key is not done again, and gets the same answer.
+  std::string idempotency_key;
 };
 
 /// The objects in the files, and those of `kind` with these names.
@@ -125,7 +129,10 @@ struct Job {
 
   /// The submitter is going to wait, so refuse the job if nothing would run it, or if it can never fit.
   bool attended = false;
-  bool dry_run = false;  ///< As in Apply.
+
+  // As in Apply.
+  bool dry_run = false;
+  std::string idempotency_key;
 };
 
 struct Submitted {
@@ -207,6 +214,25 @@ struct EventQuery {
   std::string name;
   std::string space;
   std::int64_t most = 1000;
+};
+
+struct LogQuery {
+  std::string workload_uid;
+  std::optional<int> attempt;  ///< Each that is not set matches any pod.
+  std::string pod_set;
+  std::optional<int> rank;
+  bool with_prefix = false;                     ///< Each line begins with its pod's rank.
+  bool flush = false;                           ///< Takes a last line that has no line break yet.
+  std::map<std::string, std::int64_t> offsets;  ///< From the batch before.
+};
+
+/// About a mebibyte at most. Lines of different pods are never mixed.
+struct LogBatch {
+  std::string output;
+  std::string errors;
+  std::map<std::string, std::int64_t> offsets;
+  bool more = false;      ///< There is more already.
+  bool finished = false;  ///< The workload is.
 };
 
 struct UsageQuery {

@@ -11,7 +11,7 @@ namespace berth {
 struct ServerOptions {
   std::string database;
 
-  /// The path of the Unix socket, which only this user can open. Empty means beside the database.
+  /// The path of the Unix socket; empty means beside the database. Only root's is open to other users.
   std::string socket;
 
   /// Null if an outside launcher reads the pods and reports.
@@ -19,6 +19,16 @@ struct ServerOptions {
 
   /// Makes it a background server: it exits after this long without work, and gives way to any other server.
   std::optional<std::chrono::milliseconds> exit_when_idle;
+
+  std::string listen;           ///< HOST:PORT. Empty means no TCP.
+  std::string tls_certificate;  ///< PEM files.
+  std::string tls_key;
+  bool allow_plain_http = false;  ///< Beyond loopback too.
+
+  /// How long a client may take to send a request, stay silent between two, or read nothing of an answer.
+  std::chrono::milliseconds client_timeout = std::chrono::seconds(30);
+
+  std::string audit_group;  ///< Its members may read the database, and no others.
 };
 
 /// Owns the database, runs cycles when something changes or a deadline comes, and answers clients. Logs to stderr.

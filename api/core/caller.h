@@ -1,0 +1,32 @@
+#pragma once
+
+#include <berth/access.h>
+
+#include "engine/model/site.h"
+
+namespace berth::api {
+
+/// On whose behalf a call is made. Which calls a role may make is in the server's routes; this says on what.
+/// Each check throws Error as Forbidden.
+struct Caller {
+  Access access{.role = Role::Admin};
+  bool server_can_run_its_jobs = true;
+
+  [[nodiscard]] bool is_submitter() const { return access.role == Role::Submitter; }
+  [[nodiscard]] bool sees(const std::string& space) const;
+
+  /// Whether it may read a workload's manifest and events, which hold its command and its variables.
+  [[nodiscard]] bool may_inspect(const engine::ScopedName& name, const std::string& submitted_by) const;
+
+  void check_namespace(const std::string& space) const;
+  void check_inspection(const engine::ScopedName& name, const std::string& submitted_by) const;
+
+  /// For changing a workload, and for reading its logs.
+  void check_ownership(const engine::ScopedName& name, const std::string& submitted_by) const;
+
+  void check_priority(const engine::WorkloadSpec& spec, const engine::Objects& objects) const;
+  void check_admin(std::string_view action) const;
+  [[noreturn]] void forbid(std::string_view action) const;
+};
+
+}  // namespace berth::api

@@ -1,0 +1,42 @@
+#pragma once
+
+// What a server counts from its start, for its metrics.
+
+#include <span>
+
+#include "engine/changes.h"
+
+namespace berth::api {
+
+/// As Prometheus writes them: a="1",b="2".
+std::string metric_labels(std::initializer_list<std::pair<std::string_view, std::string_view>> labels);
+
+/// A name that ends in _seconds is a histogram's, and any other a counter's.
+struct Observation {
+  std::string metric;
+  std::string labels;
+  double value = 1;
+};
+
+/// The transitions in these changes.
+void observe(const engine::Changes& changes, const engine::Objects& objects, std::vector<Observation>& into);
+
+class Counters {
+ public:
+  struct Series {
+    double sum = 0;
+    std::vector<std::int64_t> buckets;  ///< By bounds_of(), with one more for the rest. Empty for a counter.
+  };
+
+  static std::span<const double> bounds_of(std::string_view metric);
+
+  void add(const Observation& observation);
+
+  /// By metric, then by labels.
+  [[nodiscard]] const ByName<ByName<Series>>& all() const { return metrics_; }
+
+ private:
+  ByName<ByName<Series>> metrics_;
+};
+
+}  // namespace berth::api

@@ -1,0 +1,59 @@
+#pragma once
+
+// The machine's users. A static binary cannot load the modules through which libc sees those of a directory, so these
+// ask getent and id.
+
+#include <cstdio>
+#include <optional>
+#include <sstream>
+#include <vector>
+
+#include "berth/descriptor.h"
+
+namespace berth {
+
+struct Account {
+  std::string name;
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::string home;
+};
+
+/// What `command` prints about the name, cut at each separator; nothing if it fails.
+inline std::vector<std::string> ask_about(const std::string& command, const std::string& name, char separator) {
+  std::string quoted;
+  for (const char letter : name) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  std::FILE* output = popen(("PATH=/usr/bin:/bin " + command + " -- '" + quoted + "' 2>/dev/null").c_str(), "re");
+  checked(output ? 0 : -1, "look up " + name);
+  std::istringstream text(read_all(fileno(output), "what is known of " + name));
+  std::vector<std::string> parts;
+  for (std::string part; std::getline(text, part, separator);) parts.push_back(part);
+  return pclose(output) == 0 ? parts : std::vector<std::string>();
+}
+
+/// By name or by number. A number that has no entry is a user too, in the group 65534.
+inline std::optional<Account> find_account(const std::string& user) {
+  const auto number = [](const std::string& text) { return static_cast<uid_t>(std::stoul(text)); };
+  const auto entry = ask_about("getent passwd", user, ':');
+  if (entry.size() >= 6) return Account{entry[0], number(entry[2]), number(entry[3]), entry[5]};
+  const bool is_number =
+      !user.empty() && user.size() <= 10 && user.find_first_not_of("0123456789") == std::string::npos;
+  return is_number && std::stoul(user) < static_cast<uid_t>(-1) ? std::optional(Account{user, number(user), 65534, "/"})
+                                                                : std::nullopt;
+}
+
+inline std::string user_name(uid_t uid) { return find_account(std::to_string(uid)).value().name; }
+
+inline std::vector<gid_t> groups_of(const Account& account) {
+  std::vector<gid_t> groups{account.gid};
+  for (const std::string& group : ask_about("id -Gz", account.name, '\0'))
+    groups.push_back(static_cast<gid_t>(std::stoul(group)));
+  return groups;
+}
+
+inline std::optional<gid_t> find_group(const std::string& name) {
+  const auto entry = ask_about("getent group", name, ':');
+  return entry.size() >= 3 ? std::optional(static_cast<gid_t>(std::stoul(entry[2]))) : std::nullopt;
+}
+
+}  // namespace berth

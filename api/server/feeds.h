@@ -1,0 +1,47 @@
+#pragma once
+
+#include <boost/asio/steady_timer.hpp>
+
+#include "api/server/gate.h"
+#include "api/server/readers.h"
+#include "api/server/routes.h"
+
+namespace berth::api {
+
+/// Sends the answers that come in parts, each as fast as its client reads.
+class Feeds {
+ public:
+  Feeds(boost::asio::io_context& context, Readers& readers, Gate& gate)
+      : readers_(readers), gate_(gate), timer_(context) {}
+
+  void start(const http::ExchangePtr& exchange, Reply reply);
+
+  /// Call after each commit.
+  void wake(const std::set<std::string>& changed_uids);
+
+  void drop_abandoned();
+
+  /// Cuts all off without their last part, which tells the clients to come back.
+  void close();
+
+ private:
+  struct Stream {
+    http::ExchangePtr exchange;
+    std::shared_ptr<Feed> feed;
+  };
+
+  void pull(const Stream& stream);
+  void park(const Stream& stream);
+  void resume(const std::function<bool(const Feed&)>& is_due);
+  void set_timer();
+
+  Readers& readers_;
+  Gate& gate_;
+  std::vector<Stream> parked_;
+  std::uint64_t commits_ = 0;
+  boost::asio::steady_timer timer_;
+  std::optional<std::chrono::steady_clock::time_point> timer_due_;
+  bool closed_ = false;
+};
+
+}  // namespace berth::api

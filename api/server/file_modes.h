@@ -1,0 +1,14 @@
+#pragma once
+
+#include <berth/server.h>
+
+namespace berth::api {
+
+/// Whether other users are meant to reach the server: it runs as root, and was started on purpose.
+bool is_shared(const ServerOptions& options);
+
+/// Leaves the database writable by the server alone, and readable by its auditors. Throws Error for a file with which
+/// another user could make root run a job.
+void protect_files(const std::string& database, const ServerOptions& options);
+
+}  // namespace berth::api

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <berth/server.h>
+
+#include <deque>
+
+#include "api/server/feeds.h"
+
+namespace berth::api {
+
+/// A server's clients: it admits their requests, and sends each down its lane.
+class Front {
+ public:
+  struct Hooks {
+    std::function<void()> request_step;
+    std::function<void()> yield;  ///< Throws Error to refuse.
+  };
+
+  Front(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience, Hooks hooks);
+
+  http::Listener& listener() { return listener_; }
+
+  /// Inside a step: carries out the writes that wait, for a quarter of a second at most. Their answers are kept.
+  void carry_out_writes();
+  [[nodiscard]] bool has_writes() const { return !writes_.empty(); }
+
+  /// After the step, whichever way it went.
+  void committed(const std::set<std::string>& changed_uids);
+  void failed(const std::string& cause);
+
+  /// Tells all who wait, and all who still come, that their request was not taken.
+  void close();
+
+ private:
+  struct Task {
+    http::ExchangePtr exchange;
+    Match match;
+    Caller caller;
+    Reply reply;
+  };
+
+  /// Sets the reply instead of the route if the request is refused.
+  Task admit(const http::Exchange& exchange);
+  void receive(const http::ExchangePtr& exchange);
+  void carry_out(Task& task, const Readers::Open& open) const;
+  void answer(Task& task);
+  void answer_next_question();
+
+  boost::asio::io_context& context_;
+  LocalDatabase& database_;
+  Hooks hooks_;
+  Gate gate_;
+  Readers readers_;
+  Feeds feeds_;
+  http::Listener listener_;
+  std::deque<Task> writes_;
+  std::vector<Task> uncommitted_;
+  std::deque<Task> questions_;
+  bool closed_ = false;
+};
+
+}  // namespace berth::api

@@ -1,0 +1,150 @@
+// Objects under the paths that Kubernetes has for them.
+
+#include "api/server/collection.h"
+#include "api/server/verbs.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+Json manifest_schema() { return {{"type", "object"}, {"description", "A manifest, as JSON or YAML"}}; }
+
+ObjectKey key_in(Kind kind, const Call& call) {
+  return key_of(kind, {http::field(call.parameters, "name"), http::field(call.parameters, "namespace")});
+}
+
+Json only_document(const Call& call) {
+  Json documents = manifests::parse_documents("the body", call.request.body);
+  std::erase(documents.get_ref<Json::array_t&>(), nullptr);
+  if (documents.size() != 1 || !documents[0].is_object())
+    throw Error(Error::Code::Invalid, "the body must be one object");
+  return std::move(documents[0]);
+}
+
+/// Fills in what the path says, and refuses a body that says otherwise.
+void agree_with_path(Json& object, const ObjectKey& key) {
+  const Json& kind = object["kind"];
+  if (kind != name_of(key.kind) && !(key.kind == Kind::Workload && (kind == "Job" || kind == "JobSet"))) {
+    throw Error(Error::Code::Invalid, cat("kind: this path is for a ", name_of(key.kind)));
+  }
+  if (!object["metadata"].is_object()) throw Error(Error::Code::Invalid, "metadata: must be a map");
+  for (const auto& [field, value] : {std::pair("name", key.name.name), std::pair("namespace", key.name.space)}) {
+    if (value.empty() || object["metadata"].emplace(field, value).first.value() == value) continue;
+    throw Error(Error::Code::Invalid, cat("metadata.", field, ": the path has ", value));
+  }
+}
+
+Reply store(Call& call, ObjectKey key, Json object, bool is_new) {
+  agree_with_path(object, key);
+  const std::string dry_run = call.query("dryRun");
+  if (!dry_run.empty() && dry_run != "All") throw Error(Error::Code::Invalid, "dryRun: must be All");
+  const Applied result = call.database.apply({.files = {{"", json_text(object)}},
+                                              .space = key.name.space.empty() ? "default" : key.name.space,
+                                              .dry_run = !dry_run.empty(),
+                                              .create_only = is_new,
+                                              .idempotency_key = http::field(call.request.headers, "idempotency-key")});
+  if (result.outlook) return {encode({}, result)};
+  if (result.changes.empty())
+    throw Error(Error::Code::Invalid, "the object is a part of another, and is not stored by itself");
+  key.name.name = result.changes.front().name;
+  Reply reply{encode({}, Collection::one(call.core(), key))};
+  reply.response.status = is_new ? 201 : 200;
+  return reply;
+}
+
+Reply replace(Call& call, Kind kind, bool as_patch) {
+  const ObjectKey key = key_in(kind, call);
+  Json object = Collection::one(call.core(), key);
+  const Json version = object["metadata"]["resourceVersion"];
+  if (as_patch) {
+    object.merge_patch(only_document(call));
+  } else {
+    object = only_document(call);
+  }
+  const Json::json_pointer place("/metadata/resourceVersion");
+  if (object.contains(place) && object[place] != version) {
+    throw Error(Error::Code::Conflict, cat(key.text(), " has changed: it is at resourceVersion ",
+                                           version.get<std::string>(), "; read it again"));
+  }
+  return store(call, key, std::move(object), false);
+}
+
+Reply erase(Call& call, Kind kind) {
+  if (!call.query("dryRun").empty()) throw Error(Error::Code::Invalid, "dryRun: there is none for deleting");
+  const ObjectKey key = key_in(kind, call);
+  const Applied result =
+      call.database.remove({.space = key.name.space, .kind = std::string(name_of(kind)), .names = {key.name.name}});
+  return {encode(
+      {}, {{"apiVersion", "v1"}, {"kind", "Status"}, {"status", "Success"}, {"message", result.changes.at(0).action}})};
+}
+
+Route creation(Kind kind, std::string path, std::string_view what) {
+  return {"POST",
+          std::move(path),
+          kind == Kind::Workload ? Audience::Submitters : Audience::Admins,
+          Lane::Write,
+          cat("Create a ", what),
+          [kind](Call& call) { return store(call, key_in(kind, call), only_document(call), true); },
+          manifest_schema,
+          manifest_schema,
+          {"dryRun"}};
+}
+
+void add_kind(Kind kind, std::vector<Route>& routes) {
+  const std::string_view name = name_of(kind);
+  const std::string root = kind <= Kind::Pod ? "/api/v1/" : cat("/apis/", manifests::kueue_version, "/");
+  const std::string plural =
+      kind == Kind::Topology ? "topologies" : cat(lowercase(name), name.ends_with('s') ? "es" : "s");
+  const std::string all = cat(root, is_namespaced(kind) ? "namespaces/{namespace}/" : "", plural);
+  const std::string one = all + "/{name}";
+  const Audience writers = kind == Kind::Workload ? Audience::Submitters : Audience::Admins;
+
+  const auto list = [kind](Call& call) {
+    return call.flag("watch") ? Collection(kind, call).watch(call) : Collection(kind, call).list(call);
+  };
+  for (const std::string& path : std::set{all, root + plural}) {
+    routes.push_back(
+        {"GET",
+         path,
+         Audience::AnyRole,
+         Lane::File,
+         cat("List or watch ", plural),
+         list,
+         nullptr,
+         manifest_schema,
+         {"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion", "timeoutSeconds"}});
+  }
+  routes.push_back(creation(kind, all, name));
+  routes.push_back(
+      {"GET", one, Audience::AnyRole, Lane::File, cat("Read a ", name),
+       [kind](Call& call) -> Reply { return {encode({}, Collection::one(call.core(), key_in(kind, call)))}; }, nullptr,
+       manifest_schema});
+  for (const bool as_patch : {false, true}) {
+    routes.push_back({as_patch ? "PATCH" : "PUT",
+                      one,
+                      writers,
+                      Lane::Write,
+                      cat(as_patch ? "Merge a patch into a " : "Replace a ", name),
+                      [kind, as_patch](Call& call) { return replace(call, kind, as_patch); },
+                      manifest_schema,
+                      manifest_schema,
+                      {"dryRun"}});
+  }
+  routes.push_back({"DELETE", one, writers, Lane::Write, cat("Delete a ", name),
+                    [kind](Call& call) { return erase(call, kind); }, nullptr, manifest_schema});
+}
+
+}  // namespace
+
+void add_object_routes(std::vector<Route>& routes) {
+  for (const std::string_view name : names_of(Kind{})) {
+    if (const Kind kind = from_name<Kind>(name).value(); kind != Kind::Configuration) add_kind(kind, routes);
+  }
+  routes.push_back(creation(Kind::Workload, "/apis/batch/v1/namespaces/{namespace}/jobs", "Workload from a Job"));
+  routes.push_back(creation(Kind::Workload, "/apis/jobset.x-k8s.io/v1alpha2/namespaces/{namespace}/jobsets",
+                            "Workload from a JobSet"));
+}
+
+}  // namespace berth::api

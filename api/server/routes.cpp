@@ -1,0 +1,75 @@
+#include "api/server/routes.h"
+
+#include "api/server/metrics.h"
+#include "api/server/wire.h"
+
+namespace berth::api {
+namespace {
+
+std::vector<Route> make_routes() {
+  std::vector<Route> routes{
+      {"GET", "/healthz", Audience::Anybody, Lane::Engine,
+       "Whether the server answers, and its latest cycle was stored",
+       [](Call& call) -> Reply {
+         if (call.database.scheduler().is_failing())
+           throw Error(Error::Code::Unreachable, "the latest cycle could not be stored");
+         return {text_response("ok\n", "text/plain")};
+       }},
+      {"GET", "/metrics", Audience::NoSubmitter, Lane::Engine, "Metrics, for Prometheus",
+       [](Call& call) -> Reply { return {text_response(metrics_text(call.core()), "text/plain; version=0.0.4")}; }},
+      {"GET", "/openapi.json", Audience::AnyRole, Lane::File, "This document",
+       [](Call& call) -> Reply { return {encode(call.request, openapi_document())}; }}};
+  for (const auto add : {add_verbs, add_object_routes, add_workload_routes, add_dashboard_routes}) add(routes);
+  return routes;
+}
+
+bool path_matches(std::string_view pattern, const std::vector<std::string>& path, http::Fields& parameters) {
+  parameters.clear();
+  for (const std::string& given : path) {
+    if (pattern.empty()) return false;
+    const std::string_view step = pattern.substr(1, pattern.find('/', 1) - 1);
+    if (step.starts_with('{') ? given.empty() : step != given) return false;
+    if (step.starts_with('{')) parameters.emplace(step.substr(1, step.size() - 2), given);
+    pattern.remove_prefix(step.size() + 1);
+  }
+  return pattern.empty() || (path.empty() && pattern == "/");
+}
+
+}  // namespace
+
+std::optional<std::int64_t> Call::number(std::string_view name) const {
+  const std::string given = query(name);
+  if (given.empty()) return std::nullopt;
+  const auto value = parse_integer(given);
+  if (value < 0) throw Error(Error::Code::Invalid, cat(name, ": ", given, " is not a whole number"));
+  return value;
+}
+
+std::vector<Role> roles_in(Audience audience) {
+  switch (audience) {
+    case Audience::Admins: return {Role::Admin};
+    case Audience::Launchers: return {Role::Launcher, Role::Admin};
+    case Audience::Submitters: return {Role::Submitter, Role::Admin};
+    case Audience::NoSubmitter: return {Role::Viewer, Role::Launcher, Role::Admin};
+    default: return {Role::Viewer, Role::Submitter, Role::Launcher, Role::Admin};
+  }
+}
+
+const std::vector<Route>& all_routes() {
+  static const std::vector<Route> routes = make_routes();
+  return routes;
+}
+
+Match match_route(const http::Request& request) {
+  Match match;
+  for (const Route& route : all_routes()) {
+    if (!path_matches(route.path, request.path, match.parameters)) continue;
+    match.path_exists = true;
+    if (route.method != request.method) continue;
+    match.route = &route;
+    break;
+  }
+  return match;
+}
+
+}  // namespace berth::api

@@ -1,0 +1,90 @@
+#pragma once
+
+// Everything that a server answers. The OpenAPI document is made from this table.
+
+#include <nlohmann/json.hpp>
+
+#include "api/core/local_database.h"
+#include "http/message.h"
+
+namespace berth::api {
+
+using manifests::Json;
+
+/// The rest of an answer that comes in parts. It is asked on a reading thread, each time in a new transaction.
+struct Feed {
+  struct Part {
+    std::string text;
+    bool is_last = false;
+    bool has_more = false;  ///< Ask again at once.
+  };
+
+  std::function<Part(LocalDatabase&)> next;
+  std::string workload_uid;  ///< Only a change to this workload is news; empty means any change.
+  bool polls = false;        ///< News can come without a commit.
+  std::optional<std::chrono::steady_clock::time_point> ends_at;
+};
+
+struct Reply {
+  http::Response response;
+  std::shared_ptr<Feed> feed;
+};
+
+struct Call {
+  LocalDatabase& database;
+  const http::Request& request;
+  http::Fields parameters;  ///< From the path.
+  std::function<void()> yield;
+
+  [[nodiscard]] Core& core() const { return database.core(); }
+  [[nodiscard]] std::string query(std::string_view name) const { return http::field(request.query, name); }
+
+  /// Throws Error for one that is not a number, or is negative.
+  [[nodiscard]] std::optional<std::int64_t> number(std::string_view name) const;
+  [[nodiscard]] bool flag(std::string_view name) const { return query(name) == "true" || query(name) == "1"; }
+};
+
+/// Where a request is carried out.
+enum class Lane : std::uint8_t {
+  Write,   ///< In the next step, sharing its commit.
+  Engine,  ///< Between steps, on the scheduler's own state, one at a time.
+  File,    ///< On a reading thread.
+};
+
+/// Who may ask.
+enum class Audience : std::uint8_t { Anybody, AnyRole, NoSubmitter, Submitters, Launchers, Admins };
+
+std::vector<Role> roles_in(Audience audience);
+
+struct Route {
+  std::string method;
+  std::string path;  ///< With {parameters}.
+  Audience audience = Audience::Admins;
+  Lane lane = Lane::File;
+  std::string summary;
+  std::function<Reply(Call&)> handle;
+
+  // For the OpenAPI document. A schema is null if there is no body, or it is not JSON.
+  Json (*request_schema)() = nullptr;
+  Json (*response_schema)() = nullptr;
+  std::vector<std::string> query;
+};
+
+const std::vector<Route>& all_routes();
+void add_verbs(std::vector<Route>& routes);
+void add_object_routes(std::vector<Route>& routes);
+void add_workload_routes(std::vector<Route>& routes);
+void add_dashboard_routes(std::vector<Route>& routes);
+
+struct Match {
+  const Route* route = nullptr;
+  http::Fields parameters;
+  bool path_exists = false;
+};
+
+Match match_route(const http::Request& request);
+
+Json openapi_document();
+http::Response dashboard_page();
+
+}  // namespace berth::api

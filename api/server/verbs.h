@@ -1,0 +1,20 @@
+#pragma once
+
+#include "api/server/routes.h"
+#include "api/server/wire.h"
+#include "api/server/wire_json.h"
+
+namespace berth::api {
+
+inline std::string verb_path(std::string_view verb) { return cat("/apis/berth/v1/", verb); }
+
+template <class Value>
+Json schema_for() {
+  if constexpr (std::is_void_v<Value>) {
+    return Json::object();
+  } else {
+    return schema_of(static_cast<const Value*>(nullptr));
+  }
+}
+
+}  // namespace berth::api

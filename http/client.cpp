@@ -1,0 +1,151 @@
+#include "http/client.h"
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/url.hpp>
+#include <boost/url/src.hpp>
+
+#include "http/transport.h"
+
+namespace berth::http {
+namespace {
+
+using Stage = Failure::Stage;
+using Patience = std::optional<std::chrono::milliseconds>;
+
+constexpr std::chrono::seconds connect_patience(10);
+
+std::string request_head(const Request& request, const std::string& host) {
+  boost::urls::url target("/");
+  target.segments().assign(request.path.begin(), request.path.end());
+  target.set_path_absolute(true);
+  for (const auto& [name, value] : request.query) target.params().append({name, value});
+  std::string head = request.method + " " + std::string(target.buffer()) + " HTTP/1.1\r\nhost: " + host +
+                     "\r\nconnection: close\r\ncontent-length: " + std::to_string(request.body.size()) + "\r\n";
+  for (const auto& [name, value] : request.headers) {
+    if (value.find_first_of("\r\n") != std::string::npos)
+      throw Failure(Stage::Refused, "its " + name + " has a line break");
+    head.append(name).append(": ").append(value).append("\r\n");
+  }
+  return head + "\r\n";
+}
+
+std::shared_ptr<asio::ssl::context> client_tls(const std::string& ca_file) {
+  auto tls = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
+  tls->set_verify_mode(asio::ssl::verify_peer);
+  ErrorCode error;
+  ca_file.empty() ? tls->set_default_verify_paths(error) : tls->load_verify_file(ca_file, error);
+  if (error) throw Failure(Stage::Refused, "cannot read the certificates in " + ca_file);
+  return tls;
+}
+
+class Conversation {
+ public:
+  explicit Conversation(const Peer& peer) : patience_(peer.patience) {
+    constexpr std::string_view unix_scheme = "unix:";
+    if (!peer.address.starts_with(unix_scheme)) {
+      connect_by_tcp(peer);
+      return;
+    }
+    transport_.emplace(Socket(context_), nullptr);
+    const SocketPath path(peer.address.substr(unix_scheme.size()));
+    ErrorCode error;
+    transport_->socket().connect(asio::local::stream_protocol::endpoint(path.get()), error);
+    if (error) throw Failure(error == asio::error::access_denied ? Stage::Refused : Stage::Connecting, error.message());
+  }
+
+  Response run(const Request& request) {
+    // If sending fails, the server may have refused early and said why.
+    const std::string text = request_head(request, host_) + request.body;
+    for (asio::const_buffer rest = asio::buffer(text); rest.size() > 0;) {
+      const auto [error, count] = await([&](auto done) { transport_->write_some(rest, done); }, patience_);
+      if (error) break;
+      rest += count;
+    }
+    return read();
+  }
+
+ private:
+  std::pair<ErrorCode, std::size_t> await(const std::function<void(Transport::Done)>& start, Patience patience) {
+    std::optional<std::pair<ErrorCode, std::size_t>> result;
+    start([&](ErrorCode error, std::size_t count) { result.emplace(error, count); });
+    context_.restart();
+    patience ? context_.run_for(*patience) : context_.run();
+    if (result) return *result;
+    transport_->close();
+    context_.run();
+    return {asio::error::timed_out, 0};
+  }
+
+  void connect_by_tcp(const Peer& peer) {
+    const auto url = boost::urls::parse_uri(peer.address);
+    if (!url || (url->scheme() != "http" && url->scheme() != "https") || url->host_address().empty()) {
+      throw Failure(Stage::Refused, "an address is unix:PATH, http://HOST:PORT or https://HOST:PORT");
+    }
+    host_ = url->encoded_host_and_port().decode();
+    transport_.emplace(Socket(context_), url->scheme() == "https" ? client_tls(peer.ca_file) : nullptr);
+    ErrorCode error;
+    const std::string port(url->has_port() ? url->port() : url->scheme());
+    for (const auto& found : asio::ip::tcp::resolver(context_).resolve(url->host_address(), port, {}, error)) {
+      transport_->close();
+      const auto connect = [&](const Transport::Done& done) {
+        transport_->socket().async_connect(found.endpoint(), [done](ErrorCode failure) { done(failure, 0); });
+      };
+      if (!(error = await(connect, connect_patience).first)) break;
+    }
+    if (error) throw Failure(Stage::Connecting, error.message());
+    transport_->socket().set_option(asio::ip::tcp::no_delay(true), error);
+    if (transport_->tls()) shake_hands(url->host_address());
+  }
+
+  void shake_hands(const std::string& host) {
+    SSL* session = transport_->tls()->native_handle();
+    SSL_set1_host(session, host.c_str());
+    SSL_set_tlsext_host_name(session, host.c_str());
+    const ErrorCode error =
+        await([this](auto done) { transport_->handshake(asio::ssl::stream_base::client, done); }, connect_patience)
+            .first;
+    if (const long verdict = SSL_get_verify_result(session); verdict != X509_V_OK) {
+      throw Failure(Stage::Refused,
+                    std::string("its certificate is not trusted: ") + X509_verify_cert_error_string(verdict));
+    }
+    if (error) throw Failure(Stage::Connecting, "TLS failed: " + error.message());
+  }
+
+  Response read() {
+    namespace beast = boost::beast::http;
+    beast::response_parser<beast::string_body> parser;
+    parser.body_limit(std::numeric_limits<std::uint64_t>::max());
+    parser.eager(true);
+    std::string unread;
+    for (std::array<char, 65536> block; !parser.is_done();) {
+      auto [error, count] = await([&](auto done) { transport_->read_some(asio::buffer(block), done); }, patience_);
+      if (error == asio::error::eof && parser.is_header_done()) {
+        parser.put_eof(error);
+      } else if (!error) {
+        unread.append(block.data(), count);
+        unread.erase(0, parser.put(asio::buffer(unread), error));
+      }
+      if (error && error != beast::error::need_more) throw Failure(Stage::Talking, error.message());
+    }
+    Response response{parser.get().result_int(), {}, std::move(parser.get().body())};
+    for (const auto& each : parser.get()) {
+      response.headers[boost::algorithm::to_lower_copy(std::string(each.name_string()))] = each.value();
+    }
+    return response;
+  }
+
+  asio::io_context context_{1};
+  Patience patience_;
+  std::string host_ = "localhost";
+  std::optional<Transport> transport_;
+};
+
+}  // namespace
+
+Response ask(const Peer& peer, const Request& request) { return Conversation(peer).run(request); }
+
+}  // namespace berth::http

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stdexcept>
+
+#include "http/message.h"
+
+namespace berth::http {
+
+/// No answer came.
+class Failure : public std::runtime_error {
+ public:
+  enum class Stage : std::uint8_t {
+    Refused,     ///< Trying again will not help: the address, a certificate or a permission is wrong.
+    Connecting,  ///< Nothing was sent.
+    Talking,
+  };
+
+  Failure(Stage stage, const std::string& cause) : std::runtime_error(cause), stage_(stage) {}
+  [[nodiscard]] Stage stage() const { return stage_; }
+
+ private:
+  Stage stage_;
+};
+
+struct Peer {
+  std::string address;  ///< unix:PATH, http://HOST[:PORT] or https://HOST[:PORT].
+  std::string ca_file;  ///< Empty means the machine's own authorities.
+
+  /// The longest silence. Connecting never takes more than 10 s.
+  std::optional<std::chrono::milliseconds> patience;
+};
+
+/// One request on a connection of its own. It blocks, and throws Failure.
+Response ask(const Peer& peer, const Request& request);
+
+}  // namespace berth::http

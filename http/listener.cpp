@@ -1,0 +1,189 @@
+#include "http/listener.h"
+
+#include <sys/stat.h>
+
+#include <boost/asio/ip/host_name.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/url.hpp>
+#include <list>
+
+#include "http/connection.h"
+
+namespace berth::http {
+namespace {
+
+using Generic = asio::generic::stream_protocol;
+
+std::shared_ptr<asio::ssl::context> server_tls(const TcpOptions& options) {
+  if (options.certificate_file.empty()) return nullptr;
+  auto tls = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_server);
+  SSL_CTX_set_min_proto_version(tls->native_handle(), TLS1_2_VERSION);
+  ErrorCode error;
+  tls->use_certificate_chain(asio::buffer(read_file(options.certificate_file)), error);
+  if (error) throw Error(Error::Code::Invalid, options.certificate_file + " is not a certificate in PEM form");
+  tls->use_private_key(asio::buffer(read_file(options.key_file)), asio::ssl::context::pem, error);
+  if (error || SSL_CTX_check_private_key(tls->native_handle()) != 1) {
+    throw Error(Error::Code::Invalid, options.key_file + " is not the certificate's key in PEM form");
+  }
+  return tls;
+}
+
+asio::ip::tcp::endpoint endpoint_of(asio::io_context& context, const std::string& address) {
+  const auto parts = boost::urls::parse_authority(address);
+  if (!parts || parts->port() != std::to_string(parts->port_number())) {
+    throw Error(Error::Code::Invalid, "--listen: " + address + " is not HOST:PORT, such as 127.0.0.1:8080");
+  }
+  ErrorCode error;
+  const std::string host = parts->host_address().empty() ? "0.0.0.0" : parts->host_address();
+  const auto found = asio::ip::tcp::resolver(context).resolve(host, std::string(parts->port()), {}, error);
+  if (error) throw Error(Error::Code::Invalid, "--listen: " + host + ": " + error.message());
+  return found.begin()->endpoint();
+}
+
+/// Nothing if the kernel does not say.
+std::optional<Connection::Origin> origin_of(int socket, int family) {
+  if (family == AF_UNIX) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
+    return Connection::Origin{"user " + std::to_string(peer.uid), peer.uid};
+  }
+  const int on = 1;
+  setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+  asio::ip::tcp::endpoint peer;
+  auto size = static_cast<socklen_t>(peer.capacity());
+  if (getpeername(socket, peer.data(), &size) != 0) return std::nullopt;
+  return Connection::Origin{peer.address().to_string()};
+}
+
+}  // namespace
+
+class Listener::Ports {
+ public:
+  Ports(asio::io_context& context, Handlers handlers, std::chrono::milliseconds patience)
+      : context_(context), roster_(std::make_shared<Roster>(Roster{std::move(handlers), patience})) {}
+
+  void listen_on_socket(const std::string& path, mode_t mode) {
+    path_.emplace(path);
+    if (std::filesystem::is_socket(path)) unlink(path_->get().c_str());
+    Port& port = bind_to(asio::local::stream_protocol::endpoint(path_->get()), path, nullptr);
+    checked(chmod(path_->get().c_str(), mode), "protect " + path);
+    start(port);
+  }
+
+  std::string listen_on_port(const TcpOptions& options) {
+    auto endpoint = endpoint_of(context_, options.address);
+    const auto tls = server_tls(options);
+    if (!tls && !options.allow_plain && !endpoint.address().is_loopback()) {
+      throw Error(
+          Error::Code::Invalid,
+          "--listen: tokens would cross the network unencrypted; give --tls-cert and --tls-key, or --allow-plain-http");
+    }
+    Port& port = bind_to(endpoint, options.address, tls);
+    start(port);
+    auto size = static_cast<socklen_t>(endpoint.capacity());
+    checked(getsockname(port.acceptor.native_handle(), endpoint.data(), &size), "listen on " + options.address);
+    const std::string host = options.address.substr(0, options.address.rfind(':'));
+    return (tls ? "https://" : "http://") + (endpoint.address().is_unspecified() ? asio::ip::host_name() : host) + ":" +
+           std::to_string(endpoint.port());
+  }
+
+  void close() {
+    if (std::exchange(roster_->closing, true)) return;
+    if (path_) unlink(path_->get().c_str());
+    for (Port& port : ports_) {
+      accept_some(port, most_connections);
+      ErrorCode ignored;
+      port.acceptor.close(ignored);
+    }
+    for (Connection* connection : roster_->connections) connection->close_if_idle();
+  }
+
+ private:
+  struct Port {
+    Generic protocol;
+    asio::basic_socket_acceptor<Generic> acceptor;
+    asio::steady_timer pause;
+    std::shared_ptr<asio::ssl::context> tls;
+  };
+
+  Port& bind_to(const Generic::endpoint& endpoint, const std::string& name, std::shared_ptr<asio::ssl::context> tls) {
+    const Generic protocol = endpoint.protocol();
+    const int descriptor =
+        checked(socket(protocol.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket");
+    Port& port = ports_.emplace_back(
+        Port{protocol, {context_, protocol, descriptor}, asio::steady_timer(context_), std::move(tls)});
+    port.acceptor.set_option(asio::socket_base::reuse_address(true));
+    checked(bind(descriptor, endpoint.data(), static_cast<socklen_t>(endpoint.size())), "listen on " + name);
+    return port;
+  }
+
+  void start(Port& port) {
+    checked(listen(port.acceptor.native_handle(), SOMAXCONN), "listen");
+    wait(port);
+  }
+
+  void wait(Port& port) {
+    constexpr std::size_t most_in_one_turn = 64;
+    port.acceptor.async_wait(asio::socket_base::wait_read, [this, &port](ErrorCode error) {
+      if (error || !port.acceptor.is_open()) return;
+      if (accept_some(port, most_in_one_turn)) return wait(port);
+      port.pause.expires_after(std::chrono::milliseconds(100));
+      port.pause.async_wait([this, &port](ErrorCode cancelled) {
+        if (!cancelled && port.acceptor.is_open()) wait(port);
+      });
+    });
+  }
+
+  /// Returns false if descriptors or memory have run out.
+  bool accept_some(Port& port, std::size_t most) {
+    for (std::size_t i = 0; i < most; ++i) {
+      Descriptor accepted(accept4(port.acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+      if (!accepted) return errno == EAGAIN || errno == ECONNABORTED;
+      auto origin = origin_of(accepted.get(), port.protocol.family());
+      if (!origin) continue;
+      auto refusal = refusal_of(*origin);
+      // Even a refusal takes a descriptor for a moment, so a flood gets none.
+      if (refusal && roster_->connections.size() >= 2 * most_connections) continue;
+      std::make_shared<Connection>(Socket(context_, port.protocol, accepted.release()), port.tls, std::move(*origin),
+                                   roster_)
+          ->start(std::move(refusal));
+    }
+    return true;
+  }
+
+  std::optional<Response> refusal_of(const Connection::Origin& origin) {
+    const auto own_are_many = [&] {
+      const auto found = roster_->by_peer.find(origin.peer);
+      return found != roster_->by_peer.end() && found->second >= most_connections_of_a_peer;
+    };
+    const auto all_are_many = [&] { return roster_->connections.size() >= most_connections; };
+    if (origin.user == geteuid() || !(own_are_many() || all_are_many())) return std::nullopt;
+    roster_->handlers.sweep();
+    if (own_are_many())
+      return roster_->handlers.refusal(
+          429, origin.peer + " has " + std::to_string(most_connections_of_a_peer) + " connections already");
+    if (all_are_many())
+      return roster_->handlers.refusal(503,
+                                       "the server has " + std::to_string(most_connections) + " connections already");
+    return std::nullopt;
+  }
+
+  asio::io_context& context_;
+  std::shared_ptr<Roster> roster_;
+  std::optional<SocketPath> path_;
+  std::list<Port> ports_;
+};
+
+Listener::Listener(asio::io_context& context, Handlers handlers, std::chrono::milliseconds patience)
+    : ports_(std::make_unique<Ports>(context, std::move(handlers), patience)) {}
+
+Listener::~Listener() = default;
+
+void Listener::listen_on_socket(const std::string& path, mode_t mode) { ports_->listen_on_socket(path, mode); }
+std::string Listener::listen_on_port(const TcpOptions& options) { return ports_->listen_on_port(options); }
+void Listener::close() { ports_->close(); }
+
+}  // namespace berth::http
