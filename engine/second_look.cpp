@@ -12,7 +12,8 @@ void SecondLook::note(std::span<const Entry> entries) {
 }
 
 bool SecondLook::is_parked_but_fits(const WorkloadSnapshot& waiter) {
-  return waiter.waits_in && waiter.waits_in->waiting.is_parked(waiter) && fit_without_preemption(state_.snapshot(), waiter);
+  return waiter.waits_in && waiter.waits_in->waiting.is_parked(waiter) &&
+         fit_without_preemption(state_.snapshot(), waiter);
 }
 
 bool SecondLook::wake_unless_tried(const WorkloadSnapshot& waiter) {

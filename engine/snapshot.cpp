@@ -96,7 +96,7 @@ void Snapshot::describe(WorkloadSnapshot& snapshot, const Workload& workload) {
   if (!snapshot.demand || snapshot.demand->definition != definition) {
     release_demand(snapshot);
     auto& shared = demands_[definition.get()];
-    if (!shared) shared = std::make_shared<Demand>(definition, configuration().resources, resources_);
+    if (!shared) shared = std::make_shared<Demand>(definition, objects(), resources_);
     snapshot.demand = shared;
   }
   if (!snapshot.local_queue || snapshot.local_queue->name->name != workload.spec.queue) {

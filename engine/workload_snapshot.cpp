@@ -27,14 +27,16 @@ void mix_options(Digest& digest, const Workload& workload) {
 
 }  // namespace
 
-Demand::Demand(std::shared_ptr<const Definition> source, const ResourceRules& rules, ResourceIds& resources)
+Demand::Demand(std::shared_ptr<const Definition> source, const Objects& objects, ResourceIds& resources)
     : definition(std::move(source)) {
   const auto& all = definition->pod_sets;
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Resources raw = raw_request(all[i].pod);
     const Amounts amounts = to_amounts(raw);
-    pod_sets.push_back({resources.request(to_amounts(quota_request(raw, rules))), resources.request(amounts),
-                        std::make_shared<PodShape>(PodShape{resources.pod_request(amounts), all[i].pod.filter})});
+    pod_sets.push_back(
+        {resources.request(to_amounts(quota_request(raw, objects.configuration.resources))), resources.request(amounts),
+         std::make_shared<PodShape>(
+             PodShape{resources.pod_request(node_request(amounts, objects.default_pod_memory)), all[i].pod.filter})});
     exceeds_limits = exceeds_limits || requests_more_than_limit(all[i].pod);
 
     const std::string& group = all[i].topology.group;

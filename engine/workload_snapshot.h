@@ -17,7 +17,7 @@ struct Demand {
     PodShapePtr pod;
   };
 
-  Demand(std::shared_ptr<const Definition> source, const ResourceRules& rules, ResourceIds& resources);
+  Demand(std::shared_ptr<const Definition> source, const Objects& objects, ResourceIds& resources);
 
   std::shared_ptr<const Definition> definition;
   std::vector<PodSet> pod_sets;

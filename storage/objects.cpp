@@ -74,6 +74,7 @@ void record(Sql& sql, const StoredObject& stored, std::string_view action, OrNul
 Objects load_objects(Sql& sql) {
   Objects objects;
   load_nodes(sql, objects);
+  objects.default_pod_memory = sql.integer("SELECT value FROM settings WHERE key = 'default_pod_memory'").value_or(0);
   Rows rows = sql.query("SELECT kind, namespace, name, document FROM objects WHERE kind < 'Node' OR kind > 'Node'");
   while (rows.next()) {
     const Kind kind = rows.named<Kind>();

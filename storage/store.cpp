@@ -131,6 +131,15 @@ void Store::unlock() {
   if (std::exchange(locked_, false)) lock_.release();
 }
 
+std::optional<std::string> Store::replication_risk() {
+  constexpr int first_safe_version = 3'051'003;
+  if (sqlite3_libversion_number() >= first_safe_version ||
+      !sql_.integer("SELECT 1 FROM sqlite_schema WHERE name = '_litestream_seq'"))
+    return std::nullopt;
+  return cat("Litestream uses this database, and this berth has SQLite ", sqlite3_libversion(),
+             ", which can lose commits beside it; build berth with 3.51.3 or later, or use backups");
+}
+
 std::string Store::setting(std::string_view key) { return sql_.text("SELECT value FROM settings WHERE key = ?", key); }
 
 void Store::set(std::string_view key, const std::string& value) {

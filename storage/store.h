@@ -42,6 +42,12 @@ class Store {
   /// Returns false if SQLite has given up the whole transaction.
   bool undo_part();
 
+  /// Outside a transaction, into an empty file.
+  void copy_into(const std::string& path) { sql_.run("VACUUM INTO ?", path); }
+
+  /// In words, if Litestream uses the file and this build's SQLite can lose commits beside it.
+  std::optional<std::string> replication_risk();
+
   std::string setting(std::string_view key);
   void set(std::string_view key, const std::string& value);
 

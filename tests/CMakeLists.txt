@@ -23,5 +23,9 @@ foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT BERTH_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT BERTH_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900
+                       SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endforeach()
+
+# The longest first, so that it does not end up running alone.
+set_tests_properties(test_nomad PROPERTIES COST 1000)

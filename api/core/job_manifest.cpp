@@ -72,6 +72,7 @@ Json pod_set(const Job& job, const std::vector<std::string>& levels) {
                  {"command", job.command},
                  {"workingDir", job.directory},
                  {"resources", {{"requests", job.resources}}}};
+  if (!job.image.empty()) container["image"] = job.image;
   if (const std::string* memory = lookup(job.resources, "memory")) container["resources"]["limits"]["memory"] = *memory;
   for (const auto& [name, value] : job.environment) container["env"].push_back({{"name", name}, {"value", value}});
   const Json spec{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", job.grace_seconds}};

@@ -1,6 +1,7 @@
 #include "api/core/launches.h"
 
 #include "engine/lifecycle/tasks.h"
+#include "engine/model/requests.h"
 
 namespace berth::api {
 
@@ -138,6 +139,7 @@ Launch Launcher::launch(const Workload& workload, const Pod& pod) {
   const PodTemplate& source = workload.pod_sets()[pod.pod_set].pod;
   const RunPolicy& policy = workload.spec.definition->run;
   const Node* node = lookup(objects_.nodes, pod.node);
+  Amounts request = node_request(to_amounts(raw_request(source)), objects_.default_pod_memory);
   Launch launch{
       .id = pod_id(workload, pod),
       .workload = {workload.name.name, workload.name.space},
@@ -150,6 +152,9 @@ Launch Launcher::launch(const Workload& workload, const Pod& pod) {
       .output_file = file_name(policy.output_file, workload, pod),
       .error_file = file_name(policy.error_file.empty() ? policy.output_file : policy.error_file, workload, pod),
       .memory_limit_bytes = memory_limit(source).value_or(0),
+      .cpu_millis = request["cpu"],
+      .memory_bytes = request["memory"],
+      .devices = pod.devices,
       .cpuset = node ? node->cpuset : "",
       .started_before = pod.started_at.has_value()};
   // Device numbers are then those that nvidia-smi shows, and not CUDA's order by speed.

@@ -1,8 +1,10 @@
 #include "api/core/scheduler.h"
 
 #include "api/core/launches.h"
+#include "api/core/reconciler.h"
 #include "engine/commands.h"
 #include "storage/records.h"
+#include "storage/strays.h"
 
 namespace berth::api {
 
@@ -79,6 +81,13 @@ void Scheduler::attach(Executor* executor) {
   const std::string name = executor ? executor->name() : "none";
   core_.write(actor, [&] {
     const std::string former = core_.store().setting("executor");
+    known_until_ = storage::known_until(core_.sql()).value_or(Time());
+    if (const Amount memory = executor ? executor->default_memory_bytes() : 0;
+        memory != core_.state().objects().default_pod_memory) {
+      core_.store().set("default_pod_memory", cat(memory));
+      core_.state().edit_objects([memory](Objects& objects) { objects.default_pod_memory = memory; });
+      core_.state().wake_topology_users();
+    }
     const auto& holders = core_.state().snapshot().holders();
     if (former == name) return;
     const auto live =
@@ -115,6 +124,24 @@ void Scheduler::take_in_events() {
   }
 }
 
+std::vector<std::string> Scheduler::take_in_survey() {
+  if (!survey_is_new_) return {};
+  const Caller caller = core_.caller();
+  core_.set_caller({{actor, Role::Admin}});
+  auto news = reconcile(core_, survey_, executor_->name());
+  core_.set_caller(caller);
+  return news;
+}
+
+void Scheduler::dismiss_strays() {
+  if (std::ranges::none_of(survey_.tasks, [](const Survey::Task& task) { return task.live && task.pod; })) return;
+  core_.read([this] {
+    for (const PodId& pod : pods_without_purpose(core_, survey_)) {
+      if (dismissed_.insert(pod).second) executor_->stop(pod);
+    }
+  });
+}
+
 void Scheduler::tell_executor() {
   Effects effects = core_.take_effects();
   changed_uids_.merge(effects.changed_uids);
@@ -123,6 +150,7 @@ void Scheduler::tell_executor() {
     for (const Launch& launch : effects.starts) executor_->start(launch);
     for (const PodId& pod : effects.stops) executor_->stop(pod);
     if (std::exchange(announced_load_, core_.loads()) != core_.loads()) core_.read([this] { announce_live_pods(); });
+    dismiss_strays();
     executor_failure_.clear();
   } catch (const Error& error) {
     executor_failure_ = error.what();
@@ -135,7 +163,13 @@ CycleReport Scheduler::step(const std::function<void()>& requests) {
   failing_ = true;
   tell_executor();
   if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
+  if (auto survey = executor_ ? executor_->survey(known_until_) : std::nullopt) {
+    survey_ = std::move(*survey);
+    survey_is_new_ = true;
+  }
+  std::vector<std::string> news;
   CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
+    news = take_in_survey();
     // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
     take_in_events();
     core_.flush();
@@ -143,6 +177,8 @@ CycleReport Scheduler::step(const std::function<void()>& requests) {
     core_.sign(actor);
   });
   events_.clear();
+  survey_is_new_ = false;
+  std::ranges::move(news, std::back_inserter(news_));
   failing_ = false;
   tell_executor();
   if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);

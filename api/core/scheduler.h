@@ -29,14 +29,19 @@ class Scheduler {
   /// Why the executor could not be told in the latest step; empty if it could.
   [[nodiscard]] const std::string& executor_failure() const { return executor_failure_; }
 
+  /// What the operator should be told of the steps since the last call.
+  std::vector<std::string> take_news() { return std::exchange(news_, {}); }
+
   /// The workloads that the steps since the last call have changed.
   std::set<std::string> take_changed_uids() { return std::exchange(changed_uids_, {}); }
 
  private:
   CycleReport run(engine::CycleLimits limits, const std::function<void()>& before);
   void take_in_events();
+  std::vector<std::string> take_in_survey();
   void announce_live_pods();
   void tell_executor();
+  void dismiss_strays();
 
   Core& core_;
   Executor* executor_ = nullptr;
@@ -44,6 +49,11 @@ class Scheduler {
   std::string executor_failure_;
   bool failing_ = false;
   std::vector<PodEvent> events_;
+  std::chrono::system_clock::time_point known_until_;
+  Survey survey_;
+  bool survey_is_new_ = false;
+  std::set<PodId> dismissed_;
+  std::vector<std::string> news_;
   std::set<std::string> changed_uids_;
 };
 

@@ -9,6 +9,9 @@ namespace berth::api {
 
 void create_site_of_one(Core& core, const std::string& space) {
   core.caller().check_admin("set up the site, which has no ClusterQueue yet");
+  if (core.store().setting("executor") == "nomad") {
+    throw Error(Error::Code::NotFound, "the site has no ClusterQueue; apply one for Nomad's machines");
+  }
   const Apply request{{{"the site of one", describe_machine(MachineDetail::OneNode)}}, space};
   apply(core, manifests::read_manifests(request.files, manifests::Purpose::Apply, space), request);
 }

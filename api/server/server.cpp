@@ -5,6 +5,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <thread>
 
+#include "api/server/backups.h"
 #include "api/server/check_runner.h"
 #include "api/server/file_modes.h"
 #include "api/server/front.h"
@@ -60,11 +61,13 @@ class Server {
 
   http::Listener& listener() { return front_.listener(); }
 
-  void run() {
+  /// The first step comes before any request, so that the executor's machines are known.
+  void run(const std::string& greeting) {
+    step();
+    log_info(greeting);
     signals_.async_wait([this](ErrorCode error, int) {
       if (!error) stop("asked to by a signal");
     });
-    request_step();
     while (!stopping_) context_.run_one();
     // Clients that have connected are told to come back, so that none is left in doubt about its request.
     context_.run_for(1s);
@@ -119,6 +122,7 @@ class Server {
   }
 
   void follow_up(const CycleReport& report) {
+    for (const std::string& news : database_.scheduler().take_news()) log_warning(news);
     if (const std::string& failure = database_.scheduler().executor_failure(); !failure.empty()) log_error(failure);
     if (report.reserved + report.evicted + report.repaired > 0) {
       log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired,
@@ -192,6 +196,7 @@ void serve(const ServerOptions& options) {
   database.scheduler().attach(options.executor);
   api::protect_files(path, options);
 
+  if (const auto risk = database.core().store().replication_risk()) api::log_warning(*risk);
   api::Server server(database, options);
   std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";
   if (!options.listen.empty()) {
@@ -201,9 +206,9 @@ void serve(const ServerOptions& options) {
   }
   server.listener().listen_on_socket(socket, api::is_shared(options) ? 0666 : 0600);
   api::log_info(dashboard);
-  api::log_info(cat("serving ", path, " at ", address, " with the executor ",
-                    options.executor ? options.executor->name() : "none"));
-  server.run();
+  const std::jthread backups = api::keep_backups(path, options.backups);
+  server.run(cat("serving ", path, " at ", address, " with the executor ",
+                 options.executor ? options.executor->name() : "none"));
 }
 
 }  // namespace berth

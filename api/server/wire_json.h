@@ -98,9 +98,10 @@ BERTH_JSON(Applied::Change, kind, name, action)
 BERTH_JSON(Applied, changes, warnings, outlook)
 BERTH_JSON(Job::Slice, level, size)
 BERTH_JSON(Job::After, name, on)
-BERTH_JSON(Job, name, queue, command, directory, base_environment, environment_file, environment, pods, resources,
-           flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices, name_stem,
-           script, retries, after, array, array_limit, output_file, error_file, attended, dry_run, idempotency_key)
+BERTH_JSON(Job, name, queue, command, image, directory, base_environment, environment_file, environment, pods,
+           resources, flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices,
+           name_stem, script, retries, after, array, array_limit, output_file, error_file, attended, dry_run,
+           idempotency_key)
 BERTH_JSON(Submitted, name, workload, warnings, outlook)
 BERTH_JSON(Control, action, workloads, priority)
 BERTH_JSON(Report, workload, event, exit_code)

@@ -74,7 +74,7 @@ class NodeMap {
     };
     const {compare} = new Intl.Collator('en', {numeric: true});
     this.order = names.map((_, i) => i).sort((a, b) => compare(paths[a], paths[b]) || compare(names[a], names[b]));
-    this.cells = names.map(name => html('div', {class: 'node'}, name));
+    this.cells = names.map(name => html('div', {class: 'node'}, names.length <= 96 && name));
     this.current = 0;
     this.map.replaceChildren();
     this.element.classList.toggle('dense', names.length > 96);
@@ -118,6 +118,30 @@ class NodeMap {
     this.moveTo(Math.max(0, Math.min(this.order.length - 1, this.current + step)));
     this.cells[this.order[this.current]].scrollIntoView({block: 'nearest'});
   }
+}
+
+/**
+ * On a large site, only the nodes that share a rack, or whatever lies above a host, with one of these.
+ * @param {Nodes} nodes
+ * @param {Set<string>} lit
+ * @returns {Nodes}
+ */
+function neighbours(nodes, lit) {
+  if (nodes.names.length <= 96) return nodes;
+  const paths = Object.values(nodes.paths)[0] ?? [];
+  const group = (/** @type {number} */ i) => paths[i]?.replace(`/${nodes.names[i]}`, '') || nodes.names[i];
+  const groups = new Set(nodes.names.flatMap((name, i) => lit.has(name) ? group(i) : []));
+  /** @type {<Value>(column: Value[]) => Value[]} */
+  const cut = column => column.filter((_, i) => groups.has(group(i)));
+  /** @type {<Value>(columns: Record<string, Value[]>) => Record<string, Value[]>} */
+  const cutAll = columns => Object.fromEntries(Object.entries(columns).map(([key, column]) => [key, cut(column)]));
+  return {
+    names: cut(nodes.names),
+    states: cut(nodes.states),
+    paths: cutAll(nodes.paths),
+    capacity: cutAll(nodes.capacity),
+    used: cutAll(nodes.used)
+  };
 }
 
 /**

@@ -129,7 +129,7 @@ function workloadPage(name, signal) {
         podTable, table(['Pod', 'Attempt', 'State', 'Node', 'Devices', 'Ran for', 'Exit'], pods.slice(-64).map(podRow)),
         pods.length > 64 && faint(`The last 64 of ${pods.length}.`));
     where.hidden = pods.length === 0;
-    if (pods.length > 0) map.show(await get('/dashboard/nodes'), nodesOf(pods));
+    if (pods.length > 0) map.show(neighbours(await get('/dashboard/nodes'), nodesOf(pods)), nodesOf(pods));
   };
   return {
     element: html('div', {class: 'stack'}, head, card('Output', [], liveOutput(name, signal)), where, eventList),

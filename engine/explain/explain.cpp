@@ -4,6 +4,7 @@
 #include "engine/cycle.h"
 #include "engine/explain/obstacles.h"
 #include "engine/explain/turn.h"
+#include "engine/lifecycle/strays.h"
 #include "engine/what_if.h"
 
 namespace berth::engine {
@@ -47,6 +48,8 @@ Explanation explain_waiting(State& settled, State& present, const Workload& work
   }
   WorkloadSnapshot& waiter = settled.snapshot().of(workload.id);
   if (waiter.waits_in) return explain_turn(settled, present, waiter);
+  if (awaits_stray(workload))
+    return because("OnHold", workload.status.conditions.find(condition::quota_reserved)->message);
   if (workload.has_options()) return because("NoPendingOption", "none of its options is pending");
   return because("NotQueued", "a condition that it was imported with keeps it out of its queue");
 }

@@ -17,6 +17,12 @@ Resources quota_request(const Resources& raw, const ResourceRules& rules);
 /// Rounded up. Zeros stay in the list: asking for none of a resource still picks a flavor for it.
 Amounts to_amounts(const Resources& resources);
 
+/// With the default in the place of no memory.
+inline Amounts node_request(Amounts raw, Amount default_memory) {
+  if (default_memory > 0 && raw["memory"] == 0) raw["memory"] = default_memory;
+  return raw;
+}
+
 bool requests_more_than_limit(const PodTemplate& pod);
 
 }  // namespace berth::engine

@@ -27,6 +27,16 @@ namespace {
 using Kind = PodEvent::Kind;
 using Clock = std::chrono::system_clock;
 
+/// Touched at each start. If it is no newer than the database, there is no need to go through all the folders.
+constexpr const char* latest_start_marker = ".latest-start";
+
+bool changed_after(const std::filesystem::path& path, Clock::time_point time) {
+  std::error_code missing;
+  const auto changed = std::filesystem::last_write_time(path, missing);
+  // File times come from a coarser clock.
+  return !missing && std::chrono::file_clock::to_sys(changed) + std::chrono::milliseconds(20) > time;
+}
+
 /// Null if no supervisor is reading.
 Descriptor open_control(const PodFolder& folder) {
   Descriptor control(open(folder.control().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
@@ -105,6 +115,37 @@ void LocalExecutor::stop(const PodId& pod) {
   if (found != watched_.end()) std::ignore = write(found->second.control.get(), "s", 1);
 }
 
+void LocalExecutor::look_for_strays(Clock::time_point known_until) {
+  // Strays that an earlier server found are older than what it then wrote.
+  const std::filesystem::path found_before = options_.pods_folder / ".strays-since";
+  if (std::int64_t ticks = 0; std::ifstream(found_before) >> ticks)
+    known_until = Clock::time_point(Clock::duration(ticks));
+  if (!changed_after(options_.pods_folder / latest_start_marker, known_until)) return;
+  for (const auto& workload : std::filesystem::directory_iterator(options_.pods_folder)) {
+    if (!workload.is_directory() || !changed_after(workload, known_until)) continue;
+    for (const auto& folder : std::filesystem::directory_iterator(workload)) {
+      const auto pod = pod_of_folder(workload.path().filename(), folder.path().filename());
+      if (pod && adopt(*pod)) strays_.insert(*pod);
+    }
+  }
+  std::filesystem::remove(found_before);
+  if (!watched_.empty()) std::ofstream(found_before) << known_until.time_since_epoch().count();
+}
+
+std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
+  const bool is_first = !std::exchange(has_looked_, true);
+  if (is_first) look_for_strays(known_until);
+  if (!std::exchange(strays_changed_, false) && !is_first) return std::nullopt;
+  Survey survey;
+  for (const PodId& pod : strays_) {
+    const auto exit = PodFolder(options_.pods_folder, pod).exit();
+    const bool was_stopped = exit && (exit->code == 128 + SIGTERM || exit->code == 128 + SIGKILL);
+    survey.tasks.push_back(
+        {"", pod, watched_.contains(pod), exit && !was_stopped ? std::optional(exit->code) : std::nullopt});
+  }
+  return survey;
+}
+
 bool LocalExecutor::adopt(const PodId& pod) {
   if (watched_.contains(pod)) return true;
   const PodFolder folder(options_.pods_folder, pod);
@@ -126,6 +167,7 @@ void LocalExecutor::spawn(const Launch& pod) {
   std::filesystem::create_directories(folder.path(), shows_below);
   // The pod's user has to get through, and nobody has to list them.
   for (const auto& path : {options_.pods_folder, folder.path().parent_path(), folder.path()}) chmod(path.c_str(), 0711);
+  std::ofstream(options_.pods_folder / latest_start_marker) << '\n';
   if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) checked(-1, what);
 
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
@@ -150,6 +192,7 @@ void LocalExecutor::watch(const PodId& pod, Descriptor control, pid_t supervisor
 }
 
 void LocalExecutor::report_end(const PodId& pod) {
+  strays_changed_ = strays_changed_ || strays_.contains(pod);
   const PodFolder folder(options_.pods_folder, pod);
   if (const auto exit = folder.exit()) return report({pod, Kind::Exited, exit->at, exit->code, exit->out_of_memory});
   kill_strays(folder.path());

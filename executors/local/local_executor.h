@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include <set>
+
 #include "executors/local/cgroups.h"
 #include "executors/local/pod_folder.h"
 
@@ -26,6 +28,7 @@ class LocalExecutor final : public Executor {
   void start(const Launch& pod) override;
   void stop(const PodId& pod) override;
   std::vector<PodEvent> collect() override;
+  std::optional<Survey> survey(std::chrono::system_clock::time_point known_until) override;
   [[nodiscard]] int descriptor() const override { return watcher_.get(); }
 
  private:
@@ -36,6 +39,7 @@ class LocalExecutor final : public Executor {
 
   /// Returns false if there is no trace of the pod.
   bool adopt(const PodId& pod);
+  void look_for_strays(std::chrono::system_clock::time_point known_until);
   void spawn(const Launch& pod);
   void watch(const PodId& pod, Descriptor control, pid_t supervisor);
   void report_end(const PodId& pod);
@@ -49,6 +53,9 @@ class LocalExecutor final : public Executor {
   Descriptor bell_;
   std::map<PodId, Watched> watched_;
   std::vector<PodEvent> events_;
+  bool has_looked_ = false;
+  bool strays_changed_ = false;
+  std::set<PodId> strays_;
 };
 
 }  // namespace berth::local

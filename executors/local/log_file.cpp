@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <berth/executor.h>
 #include <array>
 
 namespace berth::local {
@@ -38,7 +39,7 @@ bool LogFile::copy() {
   if (room > 0) append(file_, {block.data(), static_cast<std::size_t>(std::min(room, count))});
   if (room >= 0 && room < count) {
     append(file_, "\n");
-    say("this log has reached its limit of " + std::to_string(limit_bytes_) + " bytes; the rest is dropped");
+    say(log_limit_notice(limit_bytes_));
   }
   return true;
 }

@@ -30,6 +30,8 @@ CommandPtr make_machine();
 CommandPtr make_completion();
 CommandPtr make_node_control(NodeControl::Action action);
 CommandPtr make_serve();
+CommandPtr make_backup();
+CommandPtr make_verify();
 CommandPtr make_token();
 CommandPtr make_user();
 CommandPtr make_cycle();

@@ -87,6 +87,7 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--env-file", job_.environment_file, "A file of NAME=VALUE lines, read when a pod starts and not stored");
   flags.add("--name-stem", job_.name_stem, "What a made-up name begins with, instead of the program's name");
   flags.add("--idempotency-key", job_.idempotency_key, "Submitting the same again under this key makes no second job");
+  flags.add("--image", job_.image, "Where the server runs containers: run in this image, in a folder of its own");
   flags.add("--retries", retries_, "How often to run a failed pod again (default: 0)", 0);
   flags.add("--array", array_,
             "Submit a task for each index, as in 1-1000%50, 0-100:5 or 1,4,9; %N lets N run at once");
@@ -167,7 +168,7 @@ Job JobFlags::job(const Session& session) const {
   if (!job.name.name.empty()) checked_name("--name", job.name.name, manifests::subdomain);
   if (pods_ > manifests::most_pods) throw UsageError(cat("--pods: at most ", manifests::most_pods, " are allowed"));
   job.name.space = checked_name("--namespace", session.space(), manifests::dns_label);
-  job.directory = std::filesystem::current_path();
+  if (job.image.empty()) job.directory = std::filesystem::current_path();
   job.pods = pods_.value_or(1);
   if (!time_.empty()) job.time_limit_seconds = whole_seconds("--time", time_, clock_seconds(time_), 1);
   if (!grace_.empty()) job.grace_seconds = whole_seconds("--grace", grace_, parse_integer(grace_), 0);

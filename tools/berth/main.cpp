@@ -35,6 +35,8 @@ const std::vector<CommandEntry>& all_commands() {
       {"top", "Site", "Show what is used and free, by queue and by topology domain", make_top},
       {"usage", "Site", "Add up core-hours and GPU-hours, by queue or by user", make_usage},
       {"simulate", "Site", "Replay a scenario, a log or this site's history, and compare policies", make_simulate},
+      {"backup", "Site", "Write a verified copy of the database, even while a server runs", make_backup},
+      {"verify", "Site", "Check a database, and berth's invariants in it", make_verify},
       {"machine", "Site", "Print a site that has this machine's sockets and NUMA nodes as its topology", make_machine},
       {"cordon", "Site", "Keep new pods off nodes", [] { return make_node_control(NodeAction::Cordon); }},
       {"drain", "Site", "Cordon nodes and move their pods", [] { return make_node_control(NodeAction::Drain); }},

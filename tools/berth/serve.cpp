@@ -4,6 +4,7 @@
 #include "engine/model/quantity.h"
 #include "engine/model/time.h"
 #include "executors/local/local_executor.h"
+#include "executors/nomad/nomad_executor.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"
 
@@ -21,8 +22,11 @@ void raise_descriptor_limit() {
 class ServeCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.choice("--executor", executor_, {"local", "none"},
-                 "Who runs the pods: this machine (the default), or an outside launcher");
+    flags.choice("--executor", executor_, {"local", "nomad", "none"},
+                 "Who runs the pods: this machine (the default), Nomad at NOMAD_ADDR, or an outside launcher");
+    flags.choice("--nomad-driver", driver_, {"raw_exec", "docker"},
+                 "With docker, each pod runs in its image (default: raw_exec)");
+    flags.add("--nomad-memory", memory_, "What a pod that asks for no memory gets, and is limited to (default: 256Mi)");
     flags.add("--socket", options_.socket,
               "Where to listen (default: beside the database); commands find /run/berth/socket by themselves");
     flags.add("--log-limit", log_limit_,
@@ -35,13 +39,14 @@ class ServeCommand final : public Command {
     flags.add("--allow-plain-http", options_.allow_plain_http, "Listen beyond loopback without TLS");
     flags.add("--client-timeout", timeout_, "How long a client may be silent, or read nothing (default: 30s)");
     flags.add("--audit-group", options_.audit_group, "Let this group read the database, and no others");
+    flags.add("--backup-dir", options_.backups.folder, "Keep verified copies of the database in this folder");
+    flags.add("--backup-every", backup_interval_, "How often to make one (default: 1h)");
+    flags.add("--backup-keep", backups_kept_, "How many to keep (default: 5)", 1);
   }
 
   int run(Session& session) override {
     if (!session.globals().now.empty()) throw UsageError("a server keeps the real time, so --now cannot be used");
-    options_.database = session.database_path();
-    if (options_.database.empty())
-      throw UsageError("a server is running at " + session.globals().server + "; name a database with --db");
+    options_.database = session.needed_file();
     if (options_.tls_certificate.empty() != options_.tls_key.empty() ||
         (options_.listen.empty() && !options_.tls_key.empty())) {
       throw UsageError("--tls-cert and --tls-key go together, and with --listen");
@@ -49,23 +54,45 @@ class ServeCommand final : public Command {
     using std::chrono::milliseconds;
     if (!idle_.empty()) options_.exit_when_idle = std::chrono::ceil<milliseconds>(duration("--exit-when-idle", idle_));
     options_.client_timeout = std::chrono::ceil<milliseconds>(duration("--client-timeout", timeout_));
+    if (options_.backups.folder.empty() && (backups_kept_ || !backup_interval_.empty()))
+      throw UsageError("--backup-every and --backup-keep need --backup-dir");
+    if (!backup_interval_.empty())
+      options_.backups.every = std::chrono::ceil<milliseconds>(duration("--backup-every", backup_interval_));
+    options_.backups.keep = backups_kept_.value_or(options_.backups.keep);
     raise_descriptor_limit();
-    std::optional<local::LocalExecutor> local;
-    if (executor_ == "local") {
-      const auto limit = engine::Quantity::parse(log_limit_);
-      if (!limit || *limit < engine::Quantity())
-        throw UsageError("--log-limit: " + log_limit_ + " is not a size, such as 256Mi");
-      options_.executor = &local.emplace(local::LocalExecutor::Options{
-          state_folder(options_.database) + "/pods", {own_program, supervise_argument}, limit->amount("")});
-    }
+    const std::unique_ptr<Executor> executor = make_executor();
+    options_.executor = executor.get();
     serve(options_);
     return 0;
   }
 
  private:
+  static std::int64_t bytes(std::string_view flag, const std::string& given, std::int64_t least) {
+    const auto size = engine::Quantity::parse(given);
+    if (size < engine::Quantity(least))
+      throw UsageError(cat(flag, ": ", given, " is not a size of at least ", least, " bytes, such as 256Mi"));
+    return size->amount("");
+  }
+
+  [[nodiscard]] std::unique_ptr<Executor> make_executor() const {
+    if (executor_ == "none") return nullptr;
+    const std::int64_t log_limit = bytes("--log-limit", log_limit_, 0);
+    const std::string folder = state_folder(options_.database) + "/pods";
+    if (executor_ == "local") {
+      return std::make_unique<local::LocalExecutor>(
+          local::LocalExecutor::Options{folder, {own_program, supervise_argument}, log_limit});
+    }
+    return std::make_unique<nomad::NomadExecutor>(
+        nomad::Settings{folder, driver_, log_limit, bytes("--nomad-memory", memory_, 10 << 20)});
+  }
+
   ServerOptions options_;
   std::string executor_ = "local";
   std::string idle_;
+  std::string driver_ = "raw_exec";
+  std::string memory_ = "256Mi";
+  std::string backup_interval_;
+  std::optional<int> backups_kept_;
   std::string timeout_ = "30s";
   std::string log_limit_ = "256Mi";
 };

@@ -90,6 +90,12 @@ Name Session::workload_name(const std::string& given) const {
   return {given.substr(slash + 1), contains(std::array{"workload", "wl", "job", "jobset"}, prefix) ? space() : prefix};
 }
 
+const std::string& Session::needed_file() const {
+  if (database_path().empty())
+    throw UsageError("this needs the database itself, not the server at " + globals_.server + "; name it with --db");
+  return database_path();
+}
+
 Database& Session::database() {
   if (!database_) database_ = Database::open(globals_.database, {globals_.now});
   return *database_;

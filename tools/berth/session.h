@@ -45,6 +45,9 @@ class Session {
   /// Empty if the site is reached only through a server.
   [[nodiscard]] const std::string& database_path() const { return globals_.database; }
 
+  /// The same, for a command that cannot do without. Throws UsageError.
+  [[nodiscard]] const std::string& needed_file() const;
+
  private:
   Database& database();
 

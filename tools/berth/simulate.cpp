@@ -111,8 +111,7 @@ class SimulateCommand final : public Command {
   }
 
   [[nodiscard]] simulator::Trace read_history(const Session& session) const {
-    const std::string& database = source_.empty() ? session.database_path() : source_;
-    if (database.empty()) throw UsageError("a history is read from the file itself; name it with --db");
+    const std::string& database = source_.empty() ? session.needed_file() : source_;
     if (!fs::exists(database)) throw Error(Error::Code::NotFound, database + " does not exist, so it has no history");
     return simulator::read_history(database, moment("--since", since_, session), moment("--until", until_, session));
   }

@@ -19,11 +19,16 @@ struct Account {
   std::string home;
 };
 
+inline std::string shell_quoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? std::string_view("'\\''") : std::string_view(&letter, 1);
+  return quoted + "'";
+}
+
 /// What `command` prints about the name, cut at each separator; nothing if it fails.
 inline std::vector<std::string> ask_about(const std::string& command, const std::string& name, char separator) {
-  std::string quoted;
-  for (const char letter : name) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  std::FILE* output = popen(("PATH=/usr/bin:/bin " + command + " -- '" + quoted + "' 2>/dev/null").c_str(), "re");
+  std::FILE* output =
+      popen(("PATH=/usr/bin:/bin " + command + " -- " + shell_quoted(name) + " 2>/dev/null").c_str(), "re");
   checked(output ? 0 : -1, "look up " + name);
   std::istringstream text(read_all(fileno(output), "what is known of " + name));
   std::vector<std::string> parts;

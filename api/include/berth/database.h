@@ -31,4 +31,10 @@ class Database : public Client {
   virtual bool wants_background_server() = 0;
 };
 
+/// Checks the file with SQLite's checks and berth's own, and returns a line for each fault. A server may be running.
+std::vector<std::string> verify(const std::string& database);
+
+/// Writes a consistent copy to a new file, which appears only once it is verified and on disk. A server may be running.
+void backup(const std::string& database, const std::string& copy);
+
 }  // namespace berth

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -45,6 +47,9 @@ struct Launch {
   std::string output_file;  ///< Files that get a copy of the logs, if they are named.
   std::string error_file;
   std::int64_t memory_limit_bytes = 0;  ///< 0 means none.
+  std::int64_t cpu_millis = 0;          ///< These three are what berth has set aside for it on its node.
+  std::int64_t memory_bytes = 0;
+  std::vector<std::string> devices;
   std::string cpuset;
 
   /// It has been reported as started. If it cannot be found, it is lost and must not be started again.
@@ -56,6 +61,54 @@ inline std::string pod_folder_name(const PodId& pod) {
   return std::to_string(pod.attempt) + "." + pod.pod_set + "." + std::to_string(pod.rank) + "." +
          std::to_string(pod.try_number);
 }
+
+/// The inverse; nothing for any other name.
+inline std::optional<PodId> pod_of_folder(const std::string& workload_uid, std::string name) {
+  const std::string given = name;
+  std::ranges::replace(name, '.', ' ');
+  PodId pod{workload_uid};
+  std::istringstream(name) >> pod.attempt >> pod.pod_set >> pod.rank >> pod.try_number;
+  return pod_folder_name(pod) == given ? std::optional(pod) : std::nullopt;
+}
+
+/// The last line of a log that has been cut.
+inline std::string log_limit_notice(std::int64_t bytes) {
+  return "this log has reached its limit of " + std::to_string(bytes) + " bytes; the rest is dropped";
+}
+
+/// What is really there, whatever the database says.
+struct Survey {
+  struct Machine {
+    std::string name;
+    std::map<std::string, std::string> labels;  ///< Those that are not valid labels are left out.
+    std::int64_t cpu_millis = 0;
+    std::int64_t memory_bytes = 0;
+    std::vector<std::string> devices;
+    bool ready = false;
+    bool open = true;  ///< To new pods.
+    bool draining = false;
+
+    bool operator==(const Machine&) const = default;
+  };
+
+  /// Somebody else's work, or a pod, live or not, that this executor has not been told to start.
+  struct Task {
+    std::string name;
+    std::optional<PodId> pod;
+    bool live = false;
+    std::optional<int> exit_code;  ///< Only if it ended by itself, or with success.
+    std::string node;              ///< Where it takes the room that follows; may be empty.
+    std::int64_t cpu_millis = 0;
+    std::int64_t memory_bytes = 0;
+
+    bool operator==(const Task&) const = default;
+  };
+
+  std::optional<std::vector<Machine>> machines;  ///< If set, the site's Nodes follow them.
+  std::vector<Task> tasks;
+
+  bool operator==(const Survey&) const = default;
+};
 
 struct PodEvent {
   enum class Kind : std::uint8_t {
@@ -93,7 +146,13 @@ class Executor {
   /// What has happened since the last call.
   virtual std::vector<PodEvent> collect() = 0;
 
-  /// A file descriptor that is readable while collect() has something to return.
+  /// Asked before each cycle; nothing if it is as it was. Pods from before `known_until` may be left out.
+  virtual std::optional<Survey> survey(std::chrono::system_clock::time_point /*known_until*/) { return std::nullopt; }
+
+  /// What a pod that asks for no memory takes of its node.
+  [[nodiscard]] virtual std::int64_t default_memory_bytes() const { return 0; }
+
+  /// A file descriptor that is readable while collect() or survey() has something to return.
   [[nodiscard]] virtual int descriptor() const = 0;
 };
 

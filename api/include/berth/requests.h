@@ -104,6 +104,7 @@ struct Job {
   Name name;  ///< One is made up if it is empty.
   std::string queue = "default";
   std::vector<std::string> command;
+  std::string image;  ///< For an executor that runs containers.
   std::string directory;
   std::map<std::string, std::string> base_environment;  ///< Overridden by the file, and that by `environment`.
   std::string environment_file;                         ///< Read when a pod starts; its content is not stored.

@@ -29,6 +29,12 @@ struct ServerOptions {
   std::chrono::milliseconds client_timeout = std::chrono::seconds(30);
 
   std::string audit_group;  ///< Its members may read the database, and no others.
+
+  struct Backups {
+    std::string folder;  ///< Empty means none.
+    std::chrono::milliseconds every = std::chrono::hours(1);
+    int keep = 5;
+  } backups;
 };
 
 /// Owns the database, runs cycles when something changes or a deadline comes, and answers clients. Logs to stderr.

@@ -1,0 +1,58 @@
+#include "engine/lifecycle/strays.h"
+
+#include "engine/lifecycle/settle.h"
+#include "engine/lifecycle/transitions.h"
+
+namespace berth::engine {
+namespace {
+
+constexpr const char* stray_message = "an attempt that this file did not know of is still running";
+
+/// A later attempt exists, so this one's pods have gone.
+void give_up_attempt(State& state, const Workload& workload) {
+  for (Pod pod : std::vector(workload.status.pods)) {
+    if (!pod.takes_room()) continue;
+    pod.state = PodState::Stopped;
+    pod.ended_at = state.now();
+    state.put_pod(workload, std::move(pod));
+  }
+  state.edit(workload, [&](Workload& edited) {
+    evict(state, edited, {eviction::pods_stopped, "a later attempt has been found"});
+  });
+  settle(state, workload);
+}
+
+/// Only a gang's outcome can be told from its pods alone.
+void take_outcome(State& state, Workload& workload, const Stray& stray) {
+  const RunPolicy& policy = workload.spec.definition->run;
+  std::int64_t ranks = 0;
+  for (const PodSet& pod_set : workload.pod_sets()) ranks += pod_set.count;
+  const bool failed = stray.failure && policy.tasks.front().retries_per_task == 0;
+  if (policy.keeps_progress() || (stray.succeeded < ranks && !failed)) return;
+  workload.status.exit_code = failed ? *stray.failure : 0;
+  conclude(state, workload, failed ? WorkloadState::Failed : WorkloadState::Succeeded,
+           "it ran in an attempt that this file did not know of");
+}
+
+}  // namespace
+
+bool awaits_stray(const Workload& workload) {
+  const Condition* unreserved = workload.status.conditions.if_false(condition::quota_reserved);
+  return unreserved && unreserved->message == stray_message;
+}
+
+void follow_stray(State& state, const Workload& workload, const Stray& stray) {
+  const bool is_new = stray.attempt > workload.status.attempts;
+  if (!is_new && (stray.attempt < workload.status.attempts || stray.live || !awaits_stray(workload))) return;
+  if (workload.holds_quota()) give_up_attempt(state, workload);
+  if (workload.finished()) return;
+  state.edit(workload, [&](Workload& edited) {
+    edited.status.attempts = std::max(edited.status.attempts, stray.attempt);
+    edited.status.conditions.set_false(condition::quota_reserved, stray.live ? "OnHold" : "PendingEvaluation",
+                                       state.now(), stray.live ? stray_message : "");
+    if (!stray.live) take_outcome(state, edited, stray);
+  });
+  settle(state, workload);
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,179 @@
+#include "executors/nomad/cluster.h"
+
+#include <boost/algorithm/string.hpp>
+#include <cmath>
+
+#include "executors/nomad/pod_script.h"
+
+namespace berth::nomad {
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+constexpr std::string_view job_prefix = "berth.";
+
+bool is_nvidia_gpu(const Json& group) {
+  return string_at(group, "/Vendor") == "nvidia" && string_at(group, "/Type") == "gpu";
+}
+
+Client read_client(const Json& node, const std::string& driver) {
+  const auto total_mhz = number_at(node, "/NodeResources/Cpu/CpuShares");
+  const auto cores = std::max<std::int64_t>(1, number_at(node, "/NodeResources/Cpu/TotalCpuCores"));
+  const auto free_mhz = total_mhz - number_at(node, "/ReservedResources/Cpu/CpuShares");
+  Client client{string_at(node, "/ID"), at(node, "/Attributes").value("unique.network.ip-address", ""),
+                number_at(node, "/ModifyIndex"), static_cast<double>(total_mhz) / static_cast<double>(cores)};
+  Survey::Machine& machine = client.machine;
+  machine.name = boost::to_lower_copy(string_at(node, "/Name"));
+  machine.cpu_millis = total_mhz == 0 ? 0 : free_mhz * cores * 1000 / total_mhz;
+  machine.memory_bytes = mebibyte * (number_at(node, "/NodeResources/Memory/MemoryMB") -
+                                     number_at(node, "/ReservedResources/Memory/MemoryMB"));
+  machine.ready = string_at(node, "/Status") == "ready";
+  machine.open = string_at(node, "/SchedulingEligibility") == "eligible" &&
+                 at(node, ("/Drivers/" + driver + "/Healthy").c_str()) == true;
+  machine.draining = !at(node, "/DrainStrategy").is_null();
+  for (const auto& entry : at(node, "/Meta").items()) {
+    if (!entry.key().starts_with("connect.")) machine.labels[entry.key()] = entry.value();
+  }
+  for (const Json& group : at(node, "/NodeResources/Devices")) {
+    for (const Json& device : at(group, "/Instances")) {
+      if (is_nvidia_gpu(group) && at(device, "/Healthy") == true) machine.devices.push_back(string_at(device, "/ID"));
+    }
+  }
+  return client;
+}
+
+/// "complete" says nothing of success: a task that was killed ends so too.
+void read_outcome(const Json& stub, Allocation& allocation) {
+  bool restarted = false;
+  for (const Json& event : at(stub, "/TaskStates/main/Events")) {
+    const std::string type = string_at(event, "/Type");
+    const std::chrono::system_clock::time_point time(std::chrono::nanoseconds(number_at(event, "/Time")));
+    if (type == "Started") restarted = restarted || std::exchange(allocation.started_at, time);
+    if (type == "Failed Restoring Task") restarted = true;
+    if (type == "Killing" && !allocation.exit_code) allocation.interrupted = true;
+    if (type == "Driver Failure" || type == "Failed Validation" || type == "Setup Failure")
+      allocation.failure = string_at(event, "/DisplayMessage");
+    if (type != "Terminated") continue;
+    const auto signal = number_at(event, "/Signal");
+    allocation.ended_at = time;
+    allocation.exit_code = static_cast<int>(signal > 0 ? 128 + signal : number_at(event, "/ExitCode"));
+    allocation.out_of_memory = string_at(event, "/Details/oom_killed") == "true";
+    // Nomad records the loss of its own executor as an end too, with a message and no real status.
+    if (signal == 0 && *allocation.exit_code <= 0 && !string_at(event, "/Message").empty())
+      allocation.exit_code.reset();
+  }
+  if (restarted && allocation.exit_code == started_before_status) allocation.exit_code.reset();
+  if (!allocation.exit_code && allocation.failure.empty()) allocation.interrupted = true;
+}
+
+Allocation read_allocation(const Json& stub, const std::string& space) {
+  using Phase = Allocation::Phase;
+  const std::string status = string_at(stub, "/ClientStatus");
+  Allocation allocation{
+      .id = string_at(stub, "/ID"),
+      .phase = status == "pending"   ? Phase::Pending
+               : status == "running" ? Phase::Running
+               : status == "unknown" ? Phase::OutOfTouch
+                                     : Phase::Ended,
+      .pod = string_at(stub, "/Namespace") == space ? pod_of_job(string_at(stub, "/JobID")) : std::nullopt,
+      .node = boost::to_lower_copy(string_at(stub, "/NodeName"))};
+  for (const Json& task : at(stub, "/AllocatedResources/Tasks")) {
+    allocation.mhz += number_at(task, "/Cpu/CpuShares");
+    allocation.memory_bytes += mebibyte * number_at(task, "/Memory/MemoryMB");
+    for (const Json& group : at(task, "/Devices")) {
+      for (const Json& id : at(group, "/DeviceIDs")) allocation.devices.push_back(id);
+    }
+  }
+  if (allocation.pod) read_outcome(stub, allocation);
+  return allocation;
+}
+
+}  // namespace
+
+std::string job_id(const PodId& pod) { return std::string(job_prefix) + pod.workload_uid + "." + pod_folder_name(pod); }
+
+std::optional<PodId> pod_of_job(const std::string& job) {
+  if (!job.starts_with(job_prefix)) return std::nullopt;
+  auto dot = job.size();
+  for (int i = 0; i < 4 && dot > job_prefix.size(); ++i) dot = job.rfind('.', dot - 1);
+  if (dot <= job_prefix.size()) return std::nullopt;
+  return pod_of_folder(job.substr(job_prefix.size(), dot - job_prefix.size()), job.substr(dot + 1));
+}
+
+bool Cluster::refresh() {
+  // The indexes first: a change that slips in before the lists are read only has them read again.
+  const std::string nodes = api_.index_of("nodes");
+  const std::string allocations = api_.index_of("allocations");
+  if (nodes == nodes_index_ && allocations == allocations_index_) return false;
+  if (nodes != nodes_index_) read_clients();
+  if (allocations != allocations_index_) read_allocations();
+  nodes_index_ = nodes;
+  allocations_index_ = allocations;
+  return true;
+}
+
+void Cluster::read_clients() {
+  std::map<std::string, Client> clients;
+  for (const Json& stub : api_.call("GET", {"nodes"})) {
+    const std::string id = string_at(stub, "/ID");
+    const std::string name = boost::to_lower_copy(string_at(stub, "/Name"));
+    // A machine that was set up anew leaves its former self behind, under the same name.
+    if (clients.contains(name) && string_at(stub, "/Status") != "ready") continue;
+    const Client* known = client(name);
+    const bool same = known && known->id == id && known->modify_index == number_at(stub, "/ModifyIndex");
+    clients[name] = same ? *known : read_client(api_.call("GET", {"node", id}), driver_);
+  }
+  clients_ = std::move(clients);
+}
+
+void Cluster::read_allocations() {
+  Json stubs = api_.call("GET", {"allocations"}, {{"namespace", "*"}, {"resources", "true"}, {"task_states", "true"}});
+  std::sort(stubs.begin(), stubs.end(),
+            [](const Json& a, const Json& b) { return a["CreateIndex"] < b["CreateIndex"]; });
+  own_.clear();
+  others_.clear();
+  for (const Json& stub : stubs) {
+    Allocation allocation = read_allocation(stub, api_.space());
+    if (allocation.pod && !own_.contains(*allocation.pod)) {
+      own_.emplace(*allocation.pod, allocation);
+    } else if (allocation.phase != Allocation::Phase::Ended) {
+      allocation.pod.reset();
+      others_.push_back(std::move(allocation));
+    }
+  }
+}
+
+const Client* Cluster::client(const std::string& name) const {
+  const auto found = clients_.find(name);
+  return found == clients_.end() ? nullptr : &found->second;
+}
+
+const Allocation* Cluster::allocation(const PodId& pod) const {
+  const auto found = own_.find(pod);
+  return found == own_.end() ? nullptr : &found->second;
+}
+
+Survey Cluster::survey(const std::function<bool(const PodId&)>& is_known) const {
+  Survey survey{.machines = std::vector<Survey::Machine>()};
+  std::vector<std::string> taken;
+  const auto add = [&](const Allocation& each) {
+    const Client* host = client(each.node);
+    const double cores = host && host->mhz_per_core > 0 ? static_cast<double>(each.mhz) / host->mhz_per_core : 0;
+    const bool live = each.phase < Allocation::Phase::OutOfTouch;
+    const bool was_cut_off = each.interrupted && each.exit_code != 0;
+    survey.tasks.push_back({each.id, each.pod, live, live || was_cut_off ? std::nullopt : each.exit_code, each.node,
+                            static_cast<std::int64_t>(std::ceil(1000 * cores)), each.memory_bytes});
+    if (live && !each.pod) taken.insert(taken.end(), each.devices.begin(), each.devices.end());
+  };
+  std::ranges::for_each(others_, add);
+  for (const auto& [pod, each] : own_) {
+    if (!is_known(pod)) add(each);
+  }
+  // berth picks GPUs by id, so those of other jobs are left out of their machine.
+  for (const auto& [name, each] : clients_) {
+    std::erase_if(survey.machines->emplace_back(each.machine).devices,
+                  [&](const std::string& id) { return std::ranges::count(taken, id) > 0; });
+  }
+  return survey;
+}
+
+}  // namespace berth::nomad

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <berth/executor.h>
+
+#include "executors/nomad/nomad_api.h"
+
+namespace berth::nomad {
+
+/// Each pod is a job of its own, named so that the pod can be told from the name alone.
+std::string job_id(const PodId& pod);
+std::optional<PodId> pod_of_job(const std::string& job);
+
+struct Client {
+  std::string id;
+  std::string address;
+  std::int64_t modify_index = 0;
+  double mhz_per_core = 0;
+  Survey::Machine machine;
+};
+
+struct Allocation {
+  enum class Phase : std::uint8_t { Pending, Running, OutOfTouch, Ended };
+
+  std::string id;
+  Phase phase = Phase::Pending;
+  std::optional<PodId> pod;  ///< If it is berth's.
+  std::string node;
+  std::int64_t mhz = 0;
+  std::int64_t memory_bytes = 0;
+  std::vector<std::string> devices;
+
+  std::optional<std::chrono::system_clock::time_point> started_at;
+  std::optional<std::chrono::system_clock::time_point> ended_at;
+  std::optional<int> exit_code;
+  bool interrupted = false;  ///< It was stopped, or went down with its machine.
+  bool out_of_memory = false;
+  std::string failure;  ///< Why it could not start.
+};
+
+/// What Nomad has, as of the latest refresh. Whole lists are read, since Nomad's event stream can skip without a sign.
+class Cluster {
+ public:
+  Cluster(const Api& api, std::string driver) : api_(api), driver_(std::move(driver)) {}
+
+  /// Returns whether anything has changed.
+  bool refresh();
+
+  /// Null if there is none.
+  [[nodiscard]] const Client* client(const std::string& name) const;
+  [[nodiscard]] const Allocation* allocation(const PodId& pod) const;
+
+  /// `is_known` says which of berth's pods to leave out.
+  [[nodiscard]] Survey survey(const std::function<bool(const PodId&)>& is_known) const;
+
+ private:
+  void read_clients();
+  void read_allocations();
+
+  const Api& api_;
+  std::string driver_;
+  std::string nodes_index_;
+  std::string allocations_index_;
+  std::map<std::string, Client> clients_;  ///< By name, in lower case.
+  std::map<PodId, Allocation> own_;
+  std::vector<Allocation> others_;
+};
+
+}  // namespace berth::nomad

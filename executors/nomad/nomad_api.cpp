@@ -1,0 +1,60 @@
+#include "executors/nomad/nomad_api.h"
+
+#include <berth/error.h>
+
+namespace berth::nomad {
+namespace {
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value && *value ? value : otherwise;
+}
+
+}  // namespace
+
+Api::Api()
+    : peer_{setting("NOMAD_ADDR", "http://127.0.0.1:4646"), setting("NOMAD_CACERT", ""), std::chrono::seconds(10)},
+      token_(setting("NOMAD_TOKEN", "")),
+      space_(setting("NOMAD_NAMESPACE", "default")) {}
+
+http::Response Api::send(const std::string& method, std::vector<std::string> path, http::Fields query,
+                         const Json& body) const {
+  path.insert(path.begin(), "v1");
+  query.emplace("namespace", space_);
+  http::Request request{method, std::move(path), std::move(query), {}, body.is_null() ? "" : body.dump()};
+  if (!token_.empty()) request.headers["x-nomad-token"] = token_;
+  try {
+    http::Response response = http::ask(peer_, request);
+    if (response.status == 403) fail(response);
+    return response;
+  } catch (const http::Failure& failure) {
+    throw Error(Error::Code::Unavailable, "cannot reach Nomad at " + peer_.address + ": " + failure.what());
+  }
+}
+
+void Api::fail(const http::Response& response) const {
+  const std::string hint = response.status == 403 ? "; check NOMAD_TOKEN" : "";
+  throw Error(Error::Code::Unavailable, "Nomad at " + peer_.address + " answered " + std::to_string(response.status) +
+                                            ": " + response.body.substr(0, 300) + hint);
+}
+
+Json Api::call(const std::string& method, std::vector<std::string> path, http::Fields query) const {
+  const http::Response response = send(method, std::move(path), std::move(query));
+  Json answer = Json::parse(response.body, nullptr, false);
+  if (response.status != 200 || answer.is_discarded()) fail(response);
+  return answer;
+}
+
+std::string Api::index_of(const std::string& list) const {
+  const http::Response response = send("GET", {list}, {{"per_page", "1"}, {"namespace", "*"}});
+  if (response.status != 200) fail(response);
+  return http::field(response.headers, "x-nomad-index");
+}
+
+const Json& at(const Json& value, const char* pointer) {
+  static const Json nothing;
+  const Json::json_pointer path(pointer);
+  return value.contains(path) ? value[path] : nothing;
+}
+
+}  // namespace berth::nomad

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "http/client.h"
+
+namespace berth::nomad {
+
+using Json = nlohmann::json;
+
+/// Nomad's HTTP API. Every call blocks, and throws Error if Nomad cannot be reached or refuses the token.
+class Api {
+ public:
+  /// From NOMAD_ADDR, NOMAD_TOKEN, NOMAD_CACERT and NOMAD_NAMESPACE.
+  Api();
+
+  [[nodiscard]] const std::string& space() const { return space_; }
+
+  /// The path begins after /v1. The namespace is ours unless the query has one.
+  [[nodiscard]] http::Response send(const std::string& method, std::vector<std::string> path, http::Fields query = {},
+                                    const Json& body = nullptr) const;
+
+  /// These two throw for any status but 200.
+  Json call(const std::string& method, std::vector<std::string> path, http::Fields query = {}) const;
+
+  /// Changes whenever anything in that list does, and costs little.
+  [[nodiscard]] std::string index_of(const std::string& list) const;
+
+  [[noreturn]] void fail(const http::Response& response) const;
+
+ private:
+  http::Peer peer_;
+  std::string token_;
+  std::string space_;
+};
+
+/// Null if any step is missing. Nomad sends null for an empty list or map, and those iterate as empty.
+const Json& at(const Json& value, const char* pointer);
+
+inline std::int64_t number_at(const Json& value, const char* pointer) {
+  const Json& found = at(value, pointer);
+  return found.is_number() ? found.get<std::int64_t>() : 0;
+}
+
+inline std::string string_at(const Json& value, const char* pointer) {
+  const Json& found = at(value, pointer);
+  return found.is_string() ? found.get<std::string>() : "";
+}
+
+}  // namespace berth::nomad

@@ -1,0 +1,104 @@
+#include "executors/nomad/nomad_executor.h"
+
+#include <sys/eventfd.h>
+
+#include <iostream>
+
+namespace berth::nomad {
+
+using namespace std::chrono_literals;
+
+NomadExecutor::NomadExecutor(Settings settings)
+    : settings_(std::move(settings)), bell_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "watch Nomad")) {
+  publish({}, cluster_.refresh());
+  worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+}
+
+void NomadExecutor::start(const Launch& pod) { order({pod.id, pod}); }
+
+void NomadExecutor::stop(const PodId& pod) { order({pod}); }
+
+void NomadExecutor::order(Order order) {
+  const std::scoped_lock lock(mutex_);
+  orders_.push_back(std::move(order));
+  has_orders_.notify_one();
+}
+
+std::vector<PodEvent> NomadExecutor::collect() {
+  const std::scoped_lock lock(mutex_);
+  eventfd_t rings = 0;
+  eventfd_read(bell_.get(), &rings);
+  return std::exchange(events_, {});
+}
+
+std::optional<Survey> NomadExecutor::survey(std::chrono::system_clock::time_point /*known_until*/) {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(survey_, std::nullopt);
+}
+
+void NomadExecutor::publish(std::vector<PodEvent> events, bool cluster_changed) {
+  std::optional<Survey> survey;
+  if (cluster_changed) {
+    std::erase_if(started_, [this](const PodId& pod) { return !pods_.contains(pod) && !cluster_.allocation(pod); });
+    survey = cluster_.survey([this](const PodId& pod) { return started_.contains(pod); });
+    if (std::exchange(last_survey_, *survey) == *survey) survey.reset();
+  }
+  if (events.empty() && !survey) return;
+  const std::scoped_lock lock(mutex_);
+  std::ranges::move(events, std::back_inserter(events_));
+  if (survey) survey_ = std::move(survey);
+  eventfd_write(bell_.get(), 1);
+}
+
+void NomadExecutor::take_orders() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [id, launch] : std::exchange(orders_, {})) {
+    RemotePod& pod = pods_.try_emplace(id, id, api_, cluster_, settings_).first->second;
+    if (launch) started_.insert(id);
+    launch ? pod.start(std::move(*launch)) : pod.stop();
+  }
+}
+
+void NomadExecutor::make_a_pass(const std::stop_token& stop) {
+  take_orders();
+  publish({}, cluster_.refresh());
+  std::vector<PodEvent> events;
+  // A pod's end waits for the others', so that the server hears of a gang in one step.
+  const auto tell = [&] {
+    std::erase_if(pods_, [](const auto& entry) { return entry.second.is_over(); });
+    publish(std::move(events), false);
+  };
+  try {
+    for (auto& [id, pod] : pods_) {
+      if (!stop.stop_requested()) pod.advance(events);
+    }
+  } catch (...) {
+    tell();
+    throw;
+  }
+  tell();
+  const auto until = std::chrono::steady_clock::now() + 1s;
+  for (auto& [id, pod] : pods_) {
+    if (std::chrono::steady_clock::now() < until) pod.glance_at_logs();
+  }
+}
+
+void NomadExecutor::work(const std::stop_token& stop) {
+  std::chrono::milliseconds backoff(0);
+  while (!stop.stop_requested()) {
+    try {
+      make_a_pass(stop);
+      if (std::exchange(backoff, 0ms) > 0ms) std::cerr << "berth: Nomad answers again\n";
+    } catch (const std::exception& error) {
+      if (backoff == 0ms)
+        std::cerr << std::string("berth: warning: ") + error.what() + "; reservations are kept until it answers\n";
+      backoff = std::clamp<std::chrono::milliseconds>(2 * backoff, 250ms, 8s);
+      for (auto& [id, pod] : pods_) pod.restart_clock();
+    }
+    std::unique_lock lock(mutex_);
+    const auto pause = backoff > 0ms ? backoff : pods_.empty() ? 1000ms : 200ms;
+    has_orders_.wait_for(lock, stop, pause, [&] { return backoff == 0ms && !orders_.empty(); });
+  }
+}
+
+}  // namespace berth::nomad

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <berth/descriptor.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "executors/nomad/remote_pod.h"
+
+namespace berth::nomad {
+
+/// Runs each pod as a Nomad job. All talking is done on a thread of its own, so that no call here blocks.
+class NomadExecutor final : public Executor {
+ public:
+  /// Reads the cluster once, and throws Error if it cannot.
+  explicit NomadExecutor(Settings settings);
+
+  [[nodiscard]] std::string name() const override { return "nomad"; }
+  void start(const Launch& pod) override;
+  void stop(const PodId& pod) override;
+  std::vector<PodEvent> collect() override;
+  std::optional<Survey> survey(std::chrono::system_clock::time_point known_until) override;
+  [[nodiscard]] std::int64_t default_memory_bytes() const override { return settings_.default_memory_bytes; }
+  [[nodiscard]] int descriptor() const override { return bell_.get(); }
+
+ private:
+  /// A stop has no launch.
+  struct Order {
+    PodId pod;
+    std::optional<Launch> launch;
+  };
+
+  void order(Order order);
+  void work(const std::stop_token& stop);
+  void take_orders();
+  void make_a_pass(const std::stop_token& stop);
+  void publish(std::vector<PodEvent> events, bool cluster_changed);
+
+  const Settings settings_;
+  const Api api_;
+  Descriptor bell_;
+
+  // The worker's own.
+  Cluster cluster_{api_, settings_.driver};
+  std::map<PodId, RemotePod> pods_;
+  std::set<PodId> started_;  ///< Those that berth asked for and Nomad still lists. A survey leaves them out.
+  Survey last_survey_;
+
+  std::mutex mutex_;
+  std::condition_variable_any has_orders_;
+  std::vector<Order> orders_;
+  std::vector<PodEvent> events_;
+  std::optional<Survey> survey_;
+
+  std::jthread worker_;
+};
+
+}  // namespace berth::nomad

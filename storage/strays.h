@@ -1,0 +1,17 @@
+#pragma once
+
+// What a restored file knows, and what it is told.
+
+#include "storage/objects.h"
+
+namespace berth::storage {
+
+bool has_attempt(Sql& sql, const std::string& workload_uid, int attempt);
+
+/// The time of its latest event; nothing for an empty file.
+std::optional<engine::Time> known_until(Sql& sql);
+
+/// Returns false if this attempt has its event already.
+bool record_stray(Sql& sql, const std::string& workload_uid, int attempt, bool live, const Signature& signature);
+
+}  // namespace berth::storage

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/definitions.h"
+
+namespace berth::storage {
+
+/// SQLite's own checks, and berth's invariants. Returns a line for each fault, and at most ten of one sort.
+std::vector<std::string> find_faults(Sql& sql, Definitions& definitions);
+
+}  // namespace berth::storage

@@ -1,0 +1,272 @@
+"""berth on a real Nomad. test_nomad.py starts this."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+
+from harness import EXAMPLES, SiteCase, alive
+from nomad_cluster import ADDRESS, Cluster
+
+CORES = os.cpu_count() or 1
+AWAIT_GO = "until [ -e go ]; do sleep 0.1; done"
+
+
+def noting(name, then=AWAIT_GO):
+    return f'echo "$BERTH_ATTEMPT $BERTH_RANK $BERTH_NODE $$" >> {name}; {then}'
+
+
+class OnNomad(SiteCase):
+    cluster: Cluster
+
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.mkdtemp(prefix="berth-nomad-")
+        cls.addClassCleanup(shutil.rmtree, folder, ignore_errors=True)
+        cls.cluster = Cluster(folder)
+        cls.addClassCleanup(cls.cluster.close)
+
+    def setUp(self):
+        super().setUp()
+        self.folder.chmod(0o755)
+        self.cluster.make_whole()
+        self.space = self.folder.name.replace("_", "-")
+        self.env.update(NOMAD_ADDR=ADDRESS, NOMAD_NAMESPACE=self.space, NOMAD_TOKEN=self.cluster.token_for(self.space))
+        self.berth("apply", "-f", EXAMPLES / "nomad.yaml")
+        self.server = self.serve("--executor", "nomad")
+        self.addCleanup((self.folder / "go").touch)
+        self.until(lambda: not self.berth("get", "pods", "-A"))
+
+    def runs(self, name):
+        return sorted(line.rsplit(" ", 1)[0] for line in self.text(name).splitlines())
+
+    def await_runs(self, name, count):
+        self.until(lambda: len(self.runs(name)) == count)
+
+    def go(self, *names):
+        (self.folder / "go").touch()
+        self.berth("wait", *names)
+
+    def node(self, name):
+        return json.loads(self.berth("get", "node", name, "-o", "json"))
+
+    def test_a_gang_lands_in_one_block_and_its_output_is_kept(self):
+        node = self.node("n3")
+        self.assertEqual(
+            node["metadata"]["labels"],
+            {"berth/executor": "nomad", "block": "b2", "rack": "r3", "kubernetes.io/hostname": "n3"},
+        )
+        self.assertEqual(
+            (node["status"]["allocatable"]["cpu"], node["status"]["allocatable"]["memory"]), (str(CORES), str(4 << 30))
+        )
+        gang = ["--name", "gang", "--pods", 2, "--cpu", CORES, "--require", "block"]
+        output = self.berth("run", *gang, "sh", "-c", "echo $BERTH_RANK $BERTH_DOMAIN $BERTH_ADDRESSES")
+        expected = ["0 b1/r1/n1 127.0.0.1,127.0.0.1", "1 b1/r2/n2 127.0.0.1,127.0.0.1"]
+        self.assertEqual(sorted(output.splitlines()), expected)
+        allocations = self.cluster.call("GET", f"allocations?namespace={self.space}")
+        self.assertEqual(sorted(each["NodeName"] for each in allocations), ["n1", "n2"])
+        for each in allocations:
+            self.cluster.call("DELETE", f"job/{each['JobID']}?purge=true&namespace={self.space}")
+        self.assertEqual(self.berth("logs", "gang").splitlines(), expected)
+
+    def test_users_text_arrives_literally_and_failures_are_named(self):
+        words = ["${meta.rack}", "$${x} %{y} ${nosuch}", 'it\'s "$HOME" `id`\n\\n', "", "{{ env }} é"]
+        (self.folder / "script").write_text(
+            '#!/bin/sh\nprintf "[%s]" "$@" "$A" "$B" "$NOMAD_ALLOC_DIR"; echo no >&2\n#' + "x" * 120000
+        )
+        (self.folder / "vars").write_text("\ufeff# a comment\r\nexport B = '$(id) x'\r\nA=overridden")
+        self.berth(
+            "submit",
+            "--name",
+            "a",
+            "--cpu",
+            "10m",
+            "-e",
+            f"A={words[0]}",
+            "--env-file",
+            "vars",
+            "--output",
+            "out",
+            "script",
+            *words,
+        )
+        self.submit("fails", "exit 125")
+        self.submit("no-file", "true", "--env-file", "missing")
+        self.submit("greedy", "head -c 900m /dev/zero | tail")
+        self.berth("wait", "a")
+        expected = "".join(f"[{each}]" for each in [*words, words[0], "$(id) x", ""])
+        self.assertEqual((self.berth("logs", "a"), self.text("out").replace("no\n", "")), (expected, expected))
+        self.berth("wait", "fails", status=125)
+        self.berth("wait", "greedy", status=137)
+        self.berth("wait", "no-file", status=127)
+        self.assertIn(f"cannot read {self.folder}/missing", self.attempt("logs", "no-file").stderr)
+        self.assertRegex(self.berth("submit", "--dry-run", "--cpu", 0, "--pods", 49, "true"), "room for 48 of 49 pods")
+
+    def test_a_job_runs_as_its_submitter_and_a_gang_fails_whole(self):
+        def job(name, *containers, **pod):
+            requests = {"resources": {"requests": {"cpu": "10m"}}}
+            template = {
+                "spec": {
+                    "containers": [{"name": f"c{i}", **each, **requests} for i, each in enumerate(containers)],
+                    **pod,
+                }
+            }
+            spec = {"backoffLimit": 0, "template": template}
+            self.berth(
+                "apply",
+                "-f",
+                "-",
+                stdin=json.dumps({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": spec}),
+            )
+
+        self.env["BERTH_SERVER"] = f"unix:{self.db}.d/socket"
+        self.env["BERTH_TOKEN"] = self.berth("token", "create", "--role", "submitter", "--user", "nobody").strip()
+        del self.env["BERTH_DB"]
+        job(
+            "a",
+            {"command": ["sh", "-c", "cat made; id"]},
+            initContainers=[{"name": "first", "command": ["sh", "-c", "echo made > made"]}],
+        )
+        job("b", {"command": ["true"], "workingDir": "/no/such"})
+        self.submit("gang", "[ $BERTH_RANK = 0 ] || exec /no/such; sleep 600", "--pods", 2)
+        self.berth("wait", "a")
+        self.assertEqual(self.berth("logs", "a"), "made\n" + subprocess.check_output(["id", "nobody"], text=True))
+        self.berth("wait", "b", status=127)
+        self.assertIn("cannot enter /no/such", self.attempt("logs", "b").stderr)
+        self.berth("wait", "gang", status=127)
+        self.assertEqual(
+            self.sql("SELECT state FROM audit_pods WHERE workload = 'gang' ORDER BY rank"), [("Stopped",), ("Failed",)]
+        )
+
+    def test_preemption_and_an_upgrade_stop_and_restart_tasks(self):
+        self.submit("low", "trap 'echo saved; exit 1' TERM; " + noting("low"), "--pods", 3, "--cpu", CORES)
+        self.await_runs("low", 3)
+        self.berth("run", "--priority", 1, "true")
+        self.await_runs("low", 6)
+        self.assertEqual(self.berth("logs", "low", "--attempt", 1), "saved\n" * 3)
+        self.berth("cancel", "low")
+        self.berth("wait", "low", status=130)
+
+        self.berth("delete", "lq", "default")
+        self.berth("apply", "-f", EXAMPLES / "migration.yaml")
+        self.submit("first", "sleep 600", "--cpu", 1)
+        self.submit("mover", "echo $BERTH_FLAVORS $$ >> mover; " + AWAIT_GO, "--cpu", 1)
+        self.await_runs("mover", 1)
+        self.berth("cancel", "first")
+        self.await_runs("mover", 2)
+        self.assertEqual(self.runs("mover"), ["reserved", "spot"])
+        self.assertFalse(alive(int(self.text("mover").split()[1])))
+        self.go("mover")
+
+    def test_killing_berth_or_the_nomad_server_loses_and_repeats_nothing(self):
+        self.submit("a", noting("a"), "--pods", 2)
+        self.kill(self.server.pid)
+        self.serve("--executor", "nomad")
+        self.await_runs("a", 2)
+        self.cluster.kill("server")
+        self.until(lambda: "cannot reach Nomad" in self.server_log.read_text())
+        self.submit("b", noting("b"))
+        (self.folder / "go").touch()
+        self.assertEqual(self.sql("SELECT count(*) FROM audit_usage WHERE held_until IS NULL"), [(2,)])
+        self.cluster.make_whole()
+        self.go("a", "b")
+        self.assertEqual((self.runs("a"), len(self.runs("b"))), (["1 0 n1", "1 1 n1"], 1))
+
+    def test_a_dead_client_is_replaced_and_starts_nothing_when_it_returns(self):
+        self.submit("a", noting("a"), "--pods", 2, "--cpu", CORES, "--prefer", "block")
+        self.await_runs("a", 2)
+        self.until(lambda: self.sql("SELECT DISTINCT state FROM audit_pods") == [("Running",)])
+        self.cluster.kill("n2")
+        lost = next(int(line.split()[3]) for line in self.text("a").splitlines() if "n2" in line)
+        os.killpg(os.getpgid(lost), signal.SIGKILL)
+        self.await_runs("a", 3)
+        self.cluster.make_whole()
+        self.until(lambda: "NotReady" not in self.berth("get", "nodes"))
+        self.go("a")
+        self.assertEqual(self.runs("a"), ["1 0 n1", "1 1 n2", "1 1 n3"])
+
+    def test_other_jobs_count_and_a_drain_moves_pods(self):
+        task = {
+            "Name": "t",
+            "Driver": "raw_exec",
+            "Config": {"command": "sleep", "args": ["600"]},
+            "Resources": {"CPU": 8000, "MemoryMB": 64},
+        }
+        on_n1 = [{"LTarget": "${node.unique.name}", "Operand": "=", "RTarget": "n1"}]
+        self.cluster.call(
+            "POST",
+            "jobs",
+            {
+                "Job": {
+                    "ID": "other",
+                    "Type": "batch",
+                    "Constraints": on_n1,
+                    "TaskGroups": [{"Name": "g", "Tasks": [task]}],
+                }
+            },
+        )
+        self.until(lambda: "n1" in self.berth("get", "pods", "-A"))
+        self.submit("a", noting("a"), "--cpu", 1)
+        self.await_runs("a", 1)
+        n2 = next(each["ID"] for each in self.cluster.call("GET", "nodes") if each["Name"] == "n2")
+        self.cluster.call("POST", f"node/{n2}/drain", {"DrainSpec": {"Deadline": 3600 * 10**9}})
+        self.await_runs("a", 2)
+        self.cluster.call("POST", f"node/{n2}/drain", {"DrainSpec": None, "MarkEligible": True})
+        self.cluster.call("DELETE", "job/other")
+        self.until(lambda: not self.berth("get", "pods", "-A") and "Cordoned" not in self.berth("get", "nodes"))
+        self.go("a")
+        self.assertEqual(self.runs("a"), ["1 0 n2", "1 0 n3"])
+
+    def test_the_token_is_needed_and_never_written_down(self):
+        self.berth("run", "true")
+        token = self.env["NOMAD_TOKEN"].encode()
+        self.assertEqual([each for each in self.folder.rglob("*") if each.is_file() and token in each.read_bytes()], [])
+        self.kill(self.server.pid)
+        self.env["NOMAD_TOKEN"] = ""
+        self.assertIn("403: Permission denied; check NOMAD_TOKEN", self.berth("serve", "--executor", "nomad", status=1))
+
+    def test_a_database_restored_by_litestream_takes_over(self):
+        config = self.folder / "litestream.yml"
+        config.write_text(f"dbs: [{{path: {self.db}, replica: {{type: file, path: {self.folder}/replica}}}}]")
+        litestream = self.enterContext(
+            subprocess.Popen(["litestream", "replicate", "-config", config], stdout=subprocess.DEVNULL)
+        )
+        self.addCleanup(litestream.kill)
+        self.submit("known", noting("known"))
+        self.submit("gate", "until [ -e open ]; do sleep 0.1; done")
+        self.submit("ended", noting("ended", "true"), "--after", "gate")
+        self.submit("running", noting("running"), "--after", "gate")
+        self.until(
+            lambda: self.state("known") == self.state("gate") == "Running"
+            and list(self.folder.glob("replica/**/*.ltx"))
+        )
+        litestream.terminate()
+        litestream.wait()
+
+        (self.folder / "open").touch()
+        self.submit("unknown", noting("unknown"))
+        self.berth("wait", "ended")
+        self.until(lambda: self.runs("unknown") and self.runs("running"))
+        self.kill(self.server.pid)
+        lost, self.db = self.db, self.folder / "restored.db"
+        subprocess.run(["litestream", "restore", "-config", config, "-o", self.db, lost], check=True)
+        self.env["BERTH_DB"] = str(self.db)
+        self.berth("verify")
+        self.assertEqual(
+            [self.state(each) for each in ("known", "ended", "running")], ["Running", "Pending", "Pending"]
+        )
+
+        self.serve("--executor", "nomad")
+        for words in [
+            "1 of workload ended, which has ended",
+            "1 of workload running, which is running",
+            "an unknown workload",
+            "Litestream uses",
+        ]:
+            self.assertIn(words, self.server_log.read_text())
+        self.assertEqual(len(self.berth("get", "pods", "-A", "-o", "name").split()), 2)
+        self.go("known", "gate", "ended", "running")
+        self.assertEqual([len(self.runs(each)) for each in ("known", "ended", "running", "unknown")], [1, 1, 1, 1])
+        self.berth("verify")
