@@ -34,7 +34,8 @@ class Cluster:
             advertise {{ http = "127.0.0.1", rpc = "127.0.0.1", serf = "127.0.0.1" }}
             acl {{ enabled = true }}
             vault {{ enabled = false }}
-            consul {{ address = "{nowhere}", auto_advertise = false, server_auto_join = false, client_auto_join = false }}
+            consul {{ address = "{nowhere}",
+                      auto_advertise = false, server_auto_join = false, client_auto_join = false }}
             plugin "docker" {{ config {{ endpoint = "{nowhere}" }} }}
         """
         if name == "server":
@@ -109,7 +110,11 @@ class Cluster:
     def token_for(self, namespace):
         """With only the rights that the manual asks for."""
         rights = '["submit-job", "read-job", "list-jobs", "read-logs"]'
-        rules = f'namespace "{namespace}" {{ capabilities = {rights} }}\nnamespace "*" {{ capabilities = ["read-job"] }}\nnode {{ policy = "read" }}'
+        rules = f"""
+            namespace "{namespace}" {{ capabilities = {rights} }}
+            namespace "*" {{ capabilities = ["read-job"] }}
+            node {{ policy = "read" }}
+        """
         self.call("POST", f"namespace/{namespace}", {"Name": namespace})
         self.call("POST", f"acl/policy/{namespace}", {"Name": namespace, "Rules": rules})
         return self.call("POST", "acl/token", {"Type": "client", "Policies": [namespace]})["SecretID"]

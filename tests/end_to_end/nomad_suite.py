@@ -106,7 +106,7 @@ class OnNomad(SiteCase):
 
     def test_a_job_runs_as_its_submitter_and_a_gang_fails_whole(self):
         def job(name, *containers, **pod):
-            requests = {"resources": {"requests": {"cpu": "10m"}}}
+            requests: dict = {"resources": {"requests": {"cpu": "10m"}}}
             template = {
                 "spec": {
                     "containers": [{"name": f"c{i}", **each, **requests} for i, each in enumerate(containers)],

@@ -127,7 +127,8 @@ class Api(ApiCase):
         self.listen("--executor", "none", "--client-timeout", "10m")
 
         def client(number):
-            connection, uids = self.connect(), []
+            connection = self.connect()
+            uids: list[str] = []
             for i in range(each):
                 job = {"queue": "vision", "command": ["true"], "idempotency_key": f"{number}-{i}"}
                 answers = {
@@ -156,9 +157,11 @@ class Api(ApiCase):
             'kueue_pending_workloads{cluster_queue="vision",status="inadmissible"} 1',
             'kueue_admitted_workloads_total{cluster_queue="vision",priority_class=""} 2',
             'kueue_preempted_workloads_total{preempting_cluster_queue="speech",reason="InCohortReclamation"} 1',
-            'kueue_cluster_queue_resource_usage{cohort="lab",cluster_queue="vision",flavor="gpu",resource="nvidia.com/gpu"} 16',
+            'kueue_cluster_queue_resource_usage{cohort="lab",cluster_queue="vision",flavor="gpu",'
+            'resource="nvidia.com/gpu"} 16',
             'kueue_cohort_subtree_quota{cohort="lab",flavor="gpu",resource="cpu"} 64',
-            'kueue_local_queue_execution_time_seconds_bucket{name="speech",namespace="default",priority_class="",le="+Inf"} 1',
+            'kueue_local_queue_execution_time_seconds_bucket{name="speech",namespace="default",'
+            'priority_class="",le="+Inf"} 1',
             "# TYPE berth_cycle_duration_seconds histogram",
         ]:
             self.assertIn(line, text.splitlines())

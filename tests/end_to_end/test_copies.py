@@ -13,9 +13,10 @@ class Copies(SiteCase):
         (self.folder / "copies").mkdir()
         (self.folder / "copies/berth-mine.db").touch()
         server = self.serve("--backup-dir", "copies", "--backup-every", "200ms", "--backup-keep", 2)
-        seen = set()
+        seen: set = set()
         self.berth("run", "true")
-        self.until(lambda: seen.update(self.folder.glob("copies/berth-2*.db")) or len(seen) > 3)
+        while len(seen) < 4:
+            seen |= self.until(lambda: set(self.folder.glob("copies/berth-2*.db")) - seen)
         server.terminate()
         server.wait()
         kept = sorted((self.folder / "copies").iterdir())

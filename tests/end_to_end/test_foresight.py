@@ -4,7 +4,7 @@ import json
 import os
 import pty
 import random
-from html.parser import HTMLParser
+import re
 
 from harness import EXAMPLES, SiteCase
 
@@ -86,13 +86,10 @@ class Foresight(SiteCase):
         self.assertEqual(list(self.folder.glob("berth-simulation-*")), [])
 
     def test_the_page_has_plots_and_keeps_text_as_text(self):
-        tags = []
-        parser = HTMLParser()
-        parser.handle_starttag = lambda tag, attrs: tags.append(tag)
         page = self.berth(
             "simulate", self.write("s.yaml", SCENARIO), "-o", "html", "--policy=as-is", "--policy=Backfill"
         )
-        parser.feed(page)
+        tags = re.findall(r"<(\w+)", page)
         self.assertEqual((tags.count("polyline"), tags.count("b"), tags.count("script")), (4, 0, 0))
         self.assertIn("&lt;b&gt;low", page)
 

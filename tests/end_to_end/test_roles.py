@@ -28,7 +28,7 @@ KINDS = {
 def object_requests(name):
     for path, (kind, spec) in KINDS.items():
         version = "v1" if path.startswith("/api/") else "kueue.x-k8s.io/v1beta2"
-        body = {"apiVersion": version, "kind": kind, "metadata": {"name": name}}
+        body: dict = {"apiVersion": version, "kind": kind, "metadata": {"name": name}}
         body.update({"value": 1} if spec is None else {"spec": spec})
         writers = SUBMITTERS if kind == "Workload" else ADMINS
         yield "POST", path, body, writers

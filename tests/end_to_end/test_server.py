@@ -1,6 +1,5 @@
 """The server: who owns the file, and what survives its death."""
 
-import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor

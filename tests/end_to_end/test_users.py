@@ -25,9 +25,9 @@ class Users(SiteCase):
 
     def process_of(self, user, *command):
         account = pwd.getpwnam(user)
-        command = [f"/proc/self/fd/{self.program}" if each == "berth" else str(each) for each in command]
+        words = [f"/proc/self/fd/{self.program}" if each == "berth" else str(each) for each in command]
         return dict(
-            args=command,
+            args=words,
             user=account.pw_uid,
             group=account.pw_gid,
             extra_groups=[],
@@ -84,7 +84,7 @@ class Users(SiteCase):
         private.write_text("KEY=secret\n")
         private.chmod(0o660)
         os.symlink(private, self.folder / OTHER / "link")
-        for flags in [["--env-file", "link"], ["--output", "link"], ["--error", self.folder / ONE / "new"]]:
+        for flags in [["--env-file", "link"], ["--output", "link"], ["--error", f"../{ONE}/new"]]:
             self.assertIn("Permission denied", self.run_as(OTHER, *flags, "env", status=127))
         os.mkfifo(self.folder / OTHER / "fifo")
         self.assertIn("not a plain file", self.run_as(OTHER, "--env-file", "fifo", "env", status=127))
@@ -93,7 +93,8 @@ class Users(SiteCase):
         def job(name, directory):
             container = f'{{command: [touch, made], workingDir: "{directory}", resources: {{requests: {{cpu: 1}}}}}}'
             metadata = f"{{name: {name}, labels: {{kueue.x-k8s.io/queue-name: vision}}}}"
-            spec = f"{{backoffLimit: 0, template: {{spec: {{securityContext: {{runAsUser: 0}}, containers: [{container}]}}}}}}"
+            pod = f"{{securityContext: {{runAsUser: 0}}, containers: [{container}]}}"
+            spec = f"{{backoffLimit: 0, template: {{spec: {pod}}}}}"
             (self.folder / "job.yaml").write_text(
                 f"{{apiVersion: batch/v1, kind: Job, metadata: {metadata}, spec: {spec}}}"
             )

@@ -1,0 +1,104 @@
+"""Measures berth on large sites. The files go below TMPDIR, which should be on a disk."""
+
+import contextlib
+import json
+import sqlite3
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import sites
+from probes import Site, bare_commit_ms, kibibytes, milliseconds, wake_ups
+
+
+def cycle(site: Site) -> None:
+    for make in (sites.many_queues, sites.many_hosts):
+        own, items = Site(site.command[0], site.path.with_stem(make.__name__)), make()
+        text = sites.as_text(items)
+        rate = len(items) / milliseconds(lambda: own.run("apply", "-f", "-", given=text)) * 1000
+        report = json.loads(own.run("cycle", "-o", "json"))
+        phases = ", ".join(f"{phase} {report[phase + '_ms']:.0f} ms" for phase in ("load", "decide", "commit"))
+        with own.served("--executor", "none"):
+            resident = kibibytes(own.pid, "VmRSS") / 1024
+        print(f"{make.__name__}: {rate:.0f} objects/s; {report['reserved']} admitted; {phases}; {resident:.0f} MiB")
+
+
+def turn_over(site: Site, label: str) -> None:
+    """The answer to a report comes after the commit that also admits the successor."""
+    with site.served("--executor", "none") as start_up:
+        names = site.rows("SELECT name FROM audit_workloads WHERE state = 'Admitted' ORDER BY uid LIMIT 1500")
+        times = [
+            milliseconds(lambda: site.call("report", {"workload": {"name": name}, "event": "Succeeded"}))
+            for name, in names
+        ]
+    median, p99, floor = (
+        statistics.median(times),
+        statistics.quantiles(times, n=100)[98],
+        bare_commit_ms(site.path.parent),
+    )
+    print(f"{label}: median {median:.2f} ms, p99 {p99:.2f} ms, bare commit {floor:.2f} ms; start-up {start_up:.0f} ms")
+
+
+def add_history(path: Path, count: int) -> None:
+    """Copies the rows of one finished workload, over all hosts and 35 days."""
+    moment = "strftime('%Y-%m-%dT%H:%M:%f000Z', '2020-01-01', (n * 3) || ' seconds')"
+    reserved = "reservations reserved_pod_sets reserved_resources reserved_domains"
+    changed = {"id": "n", "workload": "n", "uid": "'old-' || n", "node": "'h' || (n % 8192)", "seq": "NULL"}
+    changed.update(dict.fromkeys(["started_at", "ended_at", "finished_at"], moment))
+    with contextlib.closing(sqlite3.connect(path)) as file, file:
+        (model,) = file.execute("SELECT workload FROM pods GROUP BY 1 HAVING count(*) = 1 AND ended_at > ''").fetchone()
+        (first,) = file.execute("SELECT max(id) + 1 FROM workloads").fetchone()
+        for table in f"workloads conditions {reserved} pods events".split():
+            own = {**changed, "name": "'old-' || n"} if table == "workloads" else {**changed, "uid": "uid"}
+            columns = ", ".join(
+                own.get(name, f'"{name}"')
+                for name, in file.execute("SELECT name FROM pragma_table_info(?)", [table]).fetchall()
+            )
+            numbers = "WITH RECURSIVE new (n) AS (SELECT ? UNION ALL SELECT n + 1 FROM new LIMIT ?)"
+            key = "id" if table == "workloads" else "workload"
+            file.execute(
+                f"{numbers} INSERT INTO {table} SELECT {columns} FROM new CROSS JOIN {table} WHERE {key} = ?",
+                [first, count, model],
+            )
+
+
+def warm(site: Site) -> None:
+    site.run("apply", "-f", "-", given=sites.as_text(sites.many_hosts()))
+    site.run("cycle")
+    turn_over(site, "from one job's end to the next one's admission")
+
+
+def history(site: Site) -> None:
+    warm(site)
+    add_history(site.path, 1_000_000)
+    turn_over(site, "the same with 1,000,000 finished workloads")
+    for query in [
+        "SELECT * FROM audit_pods WHERE workload = 'old-500000'",
+        "SELECT * FROM audit_events WHERE uid = 'old-500000'",
+        "SELECT * FROM audit_pods WHERE node = 'h77' AND ended_at > '2020-01-09T09' AND started_at < '2020-01-09T10'",
+    ]:
+        print(f"{milliseconds(lambda: site.rows(query)):.1f} ms: {query}")
+
+
+def idle(site: Site) -> None:
+    with site.served():
+        latency = statistics.median(milliseconds(lambda: site.run("run", "true")) for _ in range(15))
+        site.run("submit", "--name", "nap", "sleep", "8")
+        time.sleep(1)
+        supervisor = int(Path(f"/proc/{site.pid}/task/{site.pid}/children").read_text())
+        before = wake_ups(site.pid)
+        time.sleep(5)
+        print(f"a site of one: {kibibytes(site.pid, 'VmRSS')} KiB, {wake_ups(site.pid) - before} wake-ups in 5 s")
+        print(f"a supervisor: {kibibytes(supervisor, 'RssAnon')} KiB of its own; `run true`: {latency:.1f} ms")
+        site.run("wait", "nap")
+
+
+if __name__ == "__main__":
+    measures = {each.__name__: each for each in (idle, cycle, warm, history)}
+    if len(sys.argv) < 2 or not measures.keys() >= set(sys.argv[2:]):
+        sys.exit(f"Usage: bench.py BERTH [{'|'.join(measures)}]...")
+    for chosen in sys.argv[2:] or ["idle", "cycle", "history"]:
+        with tempfile.TemporaryDirectory(prefix="berth-bench-") as folder:
+            measures[chosen](Site(sys.argv[1], Path(folder) / "berth.db"))

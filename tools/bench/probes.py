@@ -1,0 +1,74 @@
+"""Ways to drive berth and to measure it from outside."""
+
+import contextlib
+import http.client
+import json
+import socket
+import sqlite3
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
+
+
+def kibibytes(pid: int, field: str) -> int:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field + ":"))
+
+
+def wake_ups(pid: int) -> int:
+    lines = [line for each in Path(f"/proc/{pid}/task").glob("*/status") for line in each.read_text().splitlines()]
+    return sum(int(line.split()[1]) for line in lines if "ctxt_switches" in line)
+
+
+def bare_commit_ms(folder: Path) -> float:
+    with contextlib.closing(sqlite3.connect(folder / "bare.db", isolation_level=None)) as bare:
+        bare.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE IF NOT EXISTS t (x)")
+        return statistics.median(milliseconds(lambda: bare.execute("INSERT INTO t VALUES (1)")) for _ in range(1500))
+
+
+class Site:
+    def __init__(self, berth: str, path: Path) -> None:
+        self.command = [berth, "--db", str(path)]
+        self.path = path
+        self.connection = http.client.HTTPConnection("berth")
+        self.pid = 0
+
+    def run(self, *words: str, given: str = "") -> str:
+        return subprocess.run(
+            [*self.command, *words], input=given, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
+
+    def rows(self, query: str) -> list[tuple[str, ...]]:
+        with contextlib.closing(sqlite3.connect(f"file:{self.path}?mode=ro", uri=True)) as auditor:
+            return auditor.execute(query).fetchall()
+
+    @contextlib.contextmanager
+    def served(self, *flags: str) -> Iterator[float]:
+        """Gives the milliseconds until the server's first answer."""
+        start = time.perf_counter()
+        with subprocess.Popen([*self.command, "serve", *flags], stderr=subprocess.DEVNULL) as server:
+            try:
+                self.pid = server.pid
+                self.connection.sock = socket.socket(socket.AF_UNIX)
+                while self.connection.sock.connect_ex(f"{self.path}.d/socket") != 0 and server.poll() is None:
+                    time.sleep(0.002)
+                self.call("whoami", {})
+                yield 1000 * (time.perf_counter() - start)
+            finally:
+                self.connection.close()
+                server.terminate()
+
+    def call(self, verb: str, argument: object) -> None:
+        self.connection.request("POST", f"/apis/berth/v1/{verb}", json.dumps(argument).encode())
+        answer = self.connection.getresponse()
+        text = answer.read()
+        if answer.status != 200:
+            raise RuntimeError(text)
