@@ -94,7 +94,8 @@ class Conversation {
       const auto connect = [&](const Transport::Done& done) {
         transport_->socket().async_connect(found.endpoint(), [done](ErrorCode failure) { done(failure, 0); });
       };
-      if (!(error = await(connect, connect_patience).first)) break;
+      error = await(connect, connect_patience).first;
+      if (!error) break;
     }
     if (error) throw Failure(Stage::Connecting, error.message());
     transport_->socket().set_option(asio::ip::tcp::no_delay(true), error);

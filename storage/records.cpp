@@ -88,6 +88,10 @@ std::optional<WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid)
 
 std::int64_t last_workload_id(Sql& sql) { return sql.integer("SELECT coalesce(max(id), 0) FROM workloads").value(); }
 
+std::string submitter_of(Sql& sql, WorkloadId id) {
+  return sql.text("SELECT submitted_by FROM workloads WHERE id = ?", id);
+}
+
 bool any_active(Sql& sql) {
   return sql.integer("SELECT 1 FROM workloads WHERE finished_at IS NULL AND state != 'Held' LIMIT 1").has_value();
 }

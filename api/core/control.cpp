@@ -29,7 +29,9 @@ void control_one(Core& core, const Workload& workload, const Control& request) {
 
 void control(Core& core, const Control& request) {
   std::vector<const Workload*> targets;
+  std::set<ScopedName> seen;
   for (const Name& name : request.workloads) {
+    if (!seen.insert(scoped(name)).second) continue;
     for (const WorkloadId id : own_workloads(core, name)) {
       if (const Workload* live = lookup(core.state().site().workloads, id)) targets.push_back(live);
     }

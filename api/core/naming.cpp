@@ -147,8 +147,7 @@ std::vector<WorkloadId> own_workloads(Core& core, const Name& name) {
   auto ids = existing_workloads(core, name);
   if (core.caller().access.role == Role::Admin) return ids;
   for (const WorkloadId id : ids) {
-    const WorkloadRecord record = storage::workload_record(core.sql(), id).record;
-    core.caller().check_ownership(scoped(record.name), record.submitted_by);
+    core.caller().check_ownership(scoped(name), storage::submitter_of(core.sql(), id));
   }
   return ids;
 }

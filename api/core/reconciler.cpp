@@ -50,15 +50,14 @@ class Reconciler {
       : core_(core), survey_(survey), executor_(executor) {}
 
   std::vector<std::string> run() {
-    std::map<std::pair<std::string, int>, std::vector<const Survey::Task*>> strays;
+    std::map<std::pair<std::string, int>, std::vector<const Survey::Task*>, std::greater<>> strays;
     for (const Survey::Task& task : survey_.tasks) {
       const bool is_known = task.pod && storage::has_attempt(core_.sql(), task.pod->workload_uid, task.pod->attempt);
       if (task.pod && !is_known) strays[{task.pod->workload_uid, task.pod->attempt}].push_back(&task);
       if (task.live && !is_known && manifests::subdomain.accepts(task.node)) outside_.push_back(&task);
     }
     // The latest attempt of each workload first, since that makes the earlier ones moot.
-    for (auto next = strays.rbegin(); next != strays.rend(); ++next)
-      take_stray(next->first.first, next->first.second, next->second);
+    for (const auto& [key, tasks] : strays) take_stray(key.first, key.second, tasks);
     for (const auto& [id, workload] : core_.state().site().workloads) {
       const int attempt = workload.status.attempts;
       if (awaits_stray(workload) && !strays.contains({workload.uid, attempt}))

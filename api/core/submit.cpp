@@ -104,7 +104,14 @@ Submitted submit(Core& core, Job job) {
   if (!job.priority.empty()) set_priority(manifest.workload->workload.spec, job.priority, state.objects());
   manifest.workload->gives_priority = !job.priority.empty();
   Workload model = new_workload(core, manifest, result);
-  for (const Job::After& after : job.after) add_dependency(core, job, after, model.status);
+  std::set<std::pair<std::string, Job::After::On>> awaited;
+  for (const Job::After& after : job.after) {
+    if (awaited.emplace(after.name, after.on).second) add_dependency(core, job, after, model.status);
+  }
+  if (model.status.dependencies.size() * job.array.size() > most_array_tasks) {
+    throw Error(Error::Code::Invalid,
+                cat("--after: an array's tasks times its dependencies may be at most ", most_array_tasks));
+  }
   model.status.throttled = !job.array.empty() && job.array_limit.has_value();
 
   const auto names = workload_names(core, job);

@@ -25,6 +25,7 @@ std::string watch_event(std::string_view type, const Json& object) {
 struct Happening {
   storage::Revision last;
   bool created = false;
+  bool updated = false;
 };
 
 }  // namespace
@@ -100,9 +101,10 @@ Reply Collection::list(const Call& call) const {
   const std::string given = call.query("continue");
   const auto dot = given.find('.');
   const auto revision = given.empty() ? storage::site_revision(call.core().sql()) : parse_integer(given.substr(0, dot));
-  if (!revision || (!given.empty() && dot == std::string::npos))
-    throw Error(Error::Code::Invalid, cat("continue: no list gave ", given));
   std::string cursor = given.substr(dot + 1);
+  const bool is_cursor = kind_ == Kind::Workload ? parse_integer(cursor).has_value() : contains(cursor, '_');
+  if (!revision || (!given.empty() && !is_cursor))
+    throw Error(Error::Code::Invalid, cat("continue: no list gave ", given));
 
   ListWriter items;
   const std::int64_t limit = call.number("limit").value_or(0);
@@ -126,6 +128,7 @@ Feed::Part Collection::changes_after(Core& core, std::int64_t& revision) const {
     if (each.kind != name_of(kind_) || !takes(core, each.name)) continue;
     Happening& happening = by_uid[each.uid];
     happening.created = happening.created || each.action == "Created";
+    happening.updated = happening.updated || each.action == "Updated";
     if (happening.last.action != "Deleted") happening.last = each;
   }
 
@@ -137,17 +140,22 @@ Feed::Part Collection::changes_after(Core& core, std::int64_t& revision) const {
                 {"kind", kind},
                 {"metadata", {{"name", name.name}, {"uid", uid}}}};
     if (!name.space.empty()) object["metadata"]["namespace"] = name.space;
+    bool selected = true;
     if (kind_ == Kind::Workload) {
       const Workload workload = storage::load_workload(core.sql(), core.definitions(), id);
-      if (!takes(core, workload)) continue;
+      if (!core.caller().may_inspect(workload.name, workload.submitted_by)) continue;
       object = writer.write(workload);
+      selected = takes(object);
     } else if (const auto stored = storage::find_object(core.sql(), {kind_, name}); stored && stored->uid == uid) {
-      if (!takes(object = writer.write(*stored))) continue;
+      object = writer.write(*stored);
+      selected = takes(object);
     }
     object = at_revision(std::move(object), seq);
-    if (happening.created || action != "Deleted")
+    if (selected && (happening.created || action != "Deleted"))
       lines[seq] = watch_event(happening.created ? "ADDED" : "MODIFIED", object);
-    if (action == "Deleted") lines[seq] += watch_event("DELETED", object);
+    // Its former labels are not known, so any edit may have taken it out of the selection.
+    if (selected ? action == "Deleted" : happening.updated && !happening.created)
+      lines[seq] += watch_event("DELETED", object);
   }
   Feed::Part part{.has_more = std::ssize(revisions) == objects_in_a_part};
   for (const auto& [seq, line] : lines) part.text += line;

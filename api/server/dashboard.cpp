@@ -98,7 +98,7 @@ Reply find_workloads(Call& call) {
 
 Reply usage_over_time(Call& call) {
   const Duration span =
-      std::chrono::minutes(std::clamp<std::int64_t>(call.number("minutes").value_or(60), 1, 366 * 24 * 60));
+      std::chrono::minutes(std::clamp<std::int64_t>(call.number("minutes").value_or(60), 1, 1'000'000));
   const Time until = call.core().now();
   const Time since = until - span;
   const std::string resource = call.query("resource");

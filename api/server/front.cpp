@@ -10,6 +10,14 @@ constexpr std::uint64_t admins_body_limit_bytes = std::uint64_t{1} << 30U;
 
 http::Response going_away() { return refusal(503, "the server is stopping"); }
 
+/// One that is passed over, such as dryRun, could turn a question into a change.
+void check_query(const Route& route, const http::Request& request) {
+  for (const auto& [name, value] : request.query) {
+    if (contains(route.query, name) || contains(std::array{"fieldManager", "pretty", "timeout"}, name)) continue;
+    throw Error(Error::Code::Invalid, cat("this route has no parameter ", name));
+  }
+}
+
 /// A browser cannot send a token when it opens a page, so the refusal is the page, which asks for one.
 http::Response refusal_of(const http::Request& request, const Error& error) {
   http::Response response = refusal(error);
@@ -54,6 +62,7 @@ Front::Task Front::admit(const http::Exchange& exchange) {
       return {.reply = {
                   refusal(task.match.path_exists ? 405 : 404, cat("there is no route ", what, "; see /openapi.json"))}};
     if (!contains(roles_in(route->audience), task.caller.access.role)) task.caller.forbid(what);
+    if (route->lane == Lane::Write) check_query(*route, request);
     return task;
   } catch (const Error& error) {
     return {.reply = {refusal_of(request, error)}};

@@ -2,6 +2,7 @@
 
 #include "api/server/collection.h"
 #include "api/server/verbs.h"
+#include "storage/records.h"
 
 namespace berth::api {
 
@@ -26,7 +27,8 @@ Json only_document(const Call& call) {
 /// Fills in what the path says, and refuses a body that says otherwise.
 void agree_with_path(Json& object, const ObjectKey& key) {
   const Json& kind = object["kind"];
-  if (kind != name_of(key.kind) && !(key.kind == Kind::Workload && (kind == "Job" || kind == "JobSet"))) {
+  const bool is_job = key.kind == Kind::Workload && (kind == "Job" || kind == "JobSet");
+  if (kind != name_of(key.kind) && !is_job) {
     throw Error(Error::Code::Invalid, cat("kind: this path is for a ", name_of(key.kind)));
   }
   if (!object["metadata"].is_object()) throw Error(Error::Code::Invalid, "metadata: must be a map");
@@ -49,6 +51,9 @@ Reply store(Call& call, ObjectKey key, Json object, bool is_new) {
   if (result.changes.empty())
     throw Error(Error::Code::Invalid, "the object is a part of another, and is not stored by itself");
   key.name.name = result.changes.front().name;
+  if (key.kind == Kind::Workload && !storage::find_workload(call.core().sql(), key.name)) {
+    return {refusal(410, cat(key.text(), " was created under this idempotency key, and has been deleted since"))};
+  }
   Reply reply{encode({}, Collection::one(call.core(), key))};
   reply.response.status = is_new ? 201 : 200;
   return reply;
@@ -72,7 +77,6 @@ Reply replace(Call& call, Kind kind, bool as_patch) {
 }
 
 Reply erase(Call& call, Kind kind) {
-  if (!call.query("dryRun").empty()) throw Error(Error::Code::Invalid, "dryRun: there is none for deleting");
   const ObjectKey key = key_in(kind, call);
   const Applied result =
       call.database.remove({.space = key.name.space, .kind = std::string(name_of(kind)), .names = {key.name.name}});

@@ -17,4 +17,12 @@ Json schema_for() {
   }
 }
 
+template <class Value>
+Value decode(const http::Request& request) {
+  static const Json schema = schema_for<Value>();
+  const Json body = parse_body(request);
+  check_shape(body, schema);
+  return body.get<Value>();
+}
+
 }  // namespace berth::api

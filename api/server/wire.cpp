@@ -3,6 +3,7 @@
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
 #include "manifests/documents.h"
+#include "manifests/names.h"
 
 namespace berth::api {
 namespace {
@@ -75,6 +76,34 @@ json parse_body(const http::Request& request) {
     throw Error(Error::Code::Invalid, cat("cannot read the request: ", error.what()));
   }
   throw Error(Error::Code::Invalid, cat("the request nests more than ", manifests::deepest_nesting, " levels deep"));
+}
+
+void check_shape(const json& value, const json& schema, const std::string& path) {
+  const auto refuse = [&](const std::string& why) {
+    throw Error(Error::Code::Invalid, cat(path.empty() ? "the body" : path, ": ", why));
+  };
+  if (value.is_null() && schema["type"].is_array()) return;
+  const std::string type = schema["type"].is_array() ? schema["type"][0] : schema["type"];
+  const json* properties = schema.contains("properties") ? &schema["properties"] : nullptr;
+  const auto keys = [&] {
+    std::vector<std::string> all;
+    for (const auto& each : properties->items()) all.push_back(each.key());
+    return all;
+  };
+  if (type == "integer" ? !value.is_number_integer() : type != value.type_name()) {
+    refuse(cat("must be a JSON ", type, properties ? cat(", with keys from ", join(keys(), ", ")) : ""));
+  }
+  if (schema.contains("maximum") && (value > schema["maximum"] || value < schema["minimum"])) refuse("is out of range");
+  if (type == "array") {
+    for (const json& item : value) check_shape(item, schema["items"], path);
+  }
+  if (type != "object") return;
+  for (const auto& each : value.items()) {
+    if (properties && !properties->contains(each.key()))
+      refuse(cat("has no key ", each.key(), manifests::suggestion(shortened(each.key(), 64), keys())));
+    check_shape(each.value(), properties ? (*properties)[each.key()] : schema["additionalProperties"],
+                cat(path, path.empty() ? "" : ".", each.key()));
+  }
 }
 
 json status_document(unsigned status, const std::string& message) {

@@ -23,19 +23,8 @@ http::Response encode(const http::Request& request, const nlohmann::json& value)
 /// An empty body is an empty map. Throws Error.
 nlohmann::json parse_body(const http::Request& request);
 
-template <class Value>
-Value decode(const http::Request& request) {
-  const nlohmann::json body = parse_body(request);
-  if (body.is_object() != nlohmann::json(Value()).is_object()) {
-    throw Error(Error::Code::Invalid,
-                std::string("cannot read the request: it must be a JSON ") + nlohmann::json(Value()).type_name());
-  }
-  try {
-    return body.get<Value>();
-  } catch (const nlohmann::json::exception& error) {
-    throw Error(Error::Code::Invalid, std::string("cannot read the request: ") + error.what());
-  }
-}
+/// Throws Error, naming the field, for an unknown key or a value of the wrong type.
+void check_shape(const nlohmann::json& value, const nlohmann::json& schema, const std::string& path = "");
 
 /// A Status object, as Kubernetes has them.
 nlohmann::json status_document(unsigned status, const std::string& message);

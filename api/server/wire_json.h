@@ -25,6 +25,10 @@ template <class Value>
 nlohmann::json schema_of(const Value* /*type*/) {
   if constexpr (std::is_same_v<Value, std::string>) {
     return {{"type", "string"}};
+  } else if constexpr (std::is_same_v<Value, int>) {
+    return {{"type", "integer"},
+            {"minimum", std::numeric_limits<int>::min()},
+            {"maximum", std::numeric_limits<int>::max()}};
   } else if constexpr (std::is_arithmetic_v<Value>) {
     return {{"type", std::is_same_v<Value, bool> ? "boolean" : std::is_integral_v<Value> ? "integer" : "number"}};
   } else if constexpr (requires { typename Value::mapped_type; }) {

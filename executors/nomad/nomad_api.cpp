@@ -28,7 +28,7 @@ http::Response Api::send(const std::string& method, std::vector<std::string> pat
     if (response.status == 403) fail(response);
     return response;
   } catch (const http::Failure& failure) {
-    throw Error(Error::Code::Unavailable, "cannot reach Nomad at " + peer_.address + ": " + failure.what());
+    throw Error(Error::Code::Unreachable, "cannot reach Nomad at " + peer_.address + ": " + failure.what());
   }
 }
 

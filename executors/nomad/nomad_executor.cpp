@@ -63,20 +63,18 @@ void NomadExecutor::make_a_pass(const std::stop_token& stop) {
   take_orders();
   publish({}, cluster_.refresh());
   std::vector<PodEvent> events;
-  // A pod's end waits for the others', so that the server hears of a gang in one step.
-  const auto tell = [&] {
-    std::erase_if(pods_, [](const auto& entry) { return entry.second.is_over(); });
-    publish(std::move(events), false);
-  };
-  try {
-    for (auto& [id, pod] : pods_) {
+  std::optional<Error> failure;
+  for (auto& [id, pod] : pods_) {
+    try {
       if (!stop.stop_requested()) pod.advance(events);
+    } catch (const Error& error) {
+      // What Nomad refuses for one pod must not hold up the others.
+      if (failure.emplace(error).code() == Error::Code::Unreachable) break;
     }
-  } catch (...) {
-    tell();
-    throw;
   }
-  tell();
+  std::erase_if(pods_, [](const auto& entry) { return entry.second.is_over(); });
+  publish(std::move(events), false);
+  if (failure) throw Error(*failure);
   const auto until = std::chrono::steady_clock::now() + 1s;
   for (auto& [id, pod] : pods_) {
     if (std::chrono::steady_clock::now() < until) pod.glance_at_logs();

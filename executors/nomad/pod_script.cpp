@@ -24,9 +24,18 @@ await() {
 }
 finish() {
   stop
+  [ -s failed ] && read -r berth_status <failed
   exec >&- 2>&-
   if [ "$berth_copiers" ]; then (sleep 5; kill -KILL $berth_copiers) & wait $berth_copiers; fi
   exit $berth_status
+}
+watch() {
+  trap : TERM
+  ("$1") && return
+  berth_code=$?
+  [ -s failed ] || echo $berth_code >failed
+  kill -TERM $$
+  return $berth_code
 }
 copy() {
   true 2>/dev/null >>"$2" || fail "cannot write $2"
@@ -74,9 +83,9 @@ bool is_shell_name(const std::string& name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 && std::ranges::all_of(name, plain);
 }
 
-/// Starts it in the background.
+/// The body of a function that becomes the program.
 std::string program_lines(const Launch& pod, const Program& program) {
-  std::string lines = "(\n";
+  std::string lines;
   for (const auto& [name, value] : pod.base_environment) {
     if (is_shell_name(name)) lines += "export " + name + "=" + shell_quoted(value) + "\n";
   }
@@ -92,7 +101,7 @@ std::string program_lines(const Launch& pod, const Program& program) {
   for (const std::string& word : program.command) {
     lines += is_script && &word == program.command.data() ? R"( "$berth_folder/script")" : " " + shell_quoted(word);
   }
-  return lines + "\n) &\n";
+  return lines + "\n";
 }
 
 std::string users_part(const Launch& pod) {
@@ -101,8 +110,10 @@ std::string users_part(const Launch& pod) {
   if (!pod.error_file.empty()) script += "copy err " + shell_quoted(pod.error_file) + " >&2\n";
   script += std::string(pod.output_file.empty() ? "" : "exec >out\n") + (pod.error_file.empty() ? "" : "exec 2>err\n");
   for (const Program& program : pod.programs) {
-    script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n" +
-              program_lines(pod, program);
+    script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n";
+    // A shell waits for one child at a time, so each main program has another that tells of its failure.
+    script += "program() {\n" + program_lines(pod, program) +
+              (program.role == Program::Role::Main ? "}\nwatch program &\n" : "}\nprogram &\n");
     if (program.role == Program::Role::Init) script += "await $!\n";
     if (program.role == Program::Role::Main) script += "berth_main=\"$berth_main $!\"\n";
   }

@@ -68,8 +68,9 @@ std::optional<PodEvent> RemotePod::register_job() {
   const http::Response response = api_.send("POST", {"jobs"}, {}, request);
   const auto says = [&](const char* words) { return response.body.find(words) != std::string::npos; };
   if (response.status != 200 && !says("job already exists")) {
-    if (response.status != 400 && !says("error occurred") && !says("errors occurred") && !says("nonexistent namespace"))
-      api_.fail(response);
+    const bool is_invalid = response.status == 400 || says("error occurred") || says("errors occurred");
+    if (!is_invalid && Steady::now() - waiting_since_ < longest_placement) return std::nullopt;
+    if (!is_invalid) delete_job();
     return fail("Nomad refused this pod: " + response.body);
   }
   registered_ = true;

@@ -129,10 +129,12 @@ class OnNomad(SiteCase):
             {"command": ["sh", "-c", "cat made; id"]},
             initContainers=[{"name": "first", "command": ["sh", "-c", "echo made > made"]}],
         )
+        job("pair", {"command": ["sleep", "600"]}, {"command": ["sh", "-c", "exit 3"]})
         job("b", {"command": ["true"], "workingDir": "/no/such"})
         self.submit("gang", "[ $BERTH_RANK = 0 ] || exec /no/such; sleep 600", "--pods", 2)
         self.berth("wait", "a")
         self.assertEqual(self.berth("logs", "a"), "made\n" + subprocess.check_output(["id", "nobody"], text=True))
+        self.berth("wait", "pair", status=3)
         self.berth("wait", "b", status=127)
         self.assertIn("cannot enter /no/such", self.attempt("logs", "b").stderr)
         self.berth("wait", "gang", status=127)

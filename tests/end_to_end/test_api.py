@@ -32,7 +32,13 @@ class Api(ApiCase):
         self.assertEqual(pages(f"{KUEUE}/workloads?labelSelector=even%3DTrue"), ["w0 w2", "w4"])
         self.assertEqual(pages(f"{WORKLOADS}?fieldSelector=metadata.name!%3Dw1"), ["w0 w2", "w3 w4"])
         self.assertEqual(pages("/api/v1/nodes?labelSelector=dc/block+in+(b2)"), ["h5 h6", "h7 h8"])
-        for query in ["limit=-1", "continue=x", "labelSelector=%3D%3D", "fieldSelector=status.phase%3Dx"]:
+        for query in [
+            "limit=-1",
+            "continue=x",
+            "continue=1.zz",
+            "labelSelector=%3D%3D",
+            "fieldSelector=status.phase%3Dx",
+        ]:
             self.call("GET", f"{WORKLOADS}?{query}", status=400)
 
     def test_a_stale_resource_version_conflicts(self):
@@ -76,6 +82,13 @@ class Api(ApiCase):
         self.assertEqual(
             self.call("GET", f"{WORKLOADS}?watch=true&resourceVersion=99999", status=410)["reason"], "Expired"
         )
+
+    def test_a_watch_tells_of_an_object_that_leaves_its_selection(self):
+        self.listen("--executor", "none")
+        watch = self.open("GET", "/api/v1/nodes?watch=true&labelSelector=dc/rack%3Dr1")
+        self.assertEqual(next_events(watch, 2)[0], ["ADDED h1", "ADDED h2"])
+        self.call("PATCH", "/api/v1/nodes/h2", {"metadata": {"labels": {"dc/rack": "r2"}}})
+        self.assertEqual(next_events(watch, 1)[0], ["DELETED h2"])
 
     def test_logs_stream_and_commands_work_remotely(self):
         self.listen()

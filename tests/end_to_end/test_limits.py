@@ -44,6 +44,23 @@ class Limits(ApiCase):
             self.call("POST", WORKLOADS, body, 400)
         self.assertEqual(self.sql("SELECT * FROM audit_workloads"), [])
 
+    def test_a_slip_in_a_request_is_refused_and_not_taken_for_something_else(self):
+        self.listen("--executor", "none")
+        job = {"command": ["true"], "queue": "vision"}
+        for path, body, message in [
+            ("control", {"Action": "Hold"}, "the body: has no key Action; did you mean action?"),
+            ("submit", {**job, "dryRun": True}, "the body: has no key dryRun; did you mean dry_run?"),
+            ("submit?dryRun=All", job, "this route has no parameter dryRun"),
+            ("submit", {**job, "pods": 2**32 + 1}, "pods: is out of range"),
+            ("submit", {**job, "name": "a"}, "name: must be a JSON object, with keys from name, space"),
+        ]:
+            self.assertEqual(self.call("POST", f"{VERBS}/{path}", body, 400)["message"], message)
+        self.assertEqual(self.sql("SELECT * FROM audit_workloads"), [])
+
+        self.call("POST", f"{VERBS}/submit", {**job, "name": {"name": "a"}})
+        self.call("POST", f"{VERBS}/submit", {**job, "name": {"name": "b"}, "after": [{"name": "a"}] * 1000})
+        self.assertEqual(self.sql("SELECT details FROM workloads WHERE name = 'b'")[0][0].count('"a"'), 1)
+
     def test_silent_and_slow_clients_are_dropped_and_hold_up_nobody(self):
         self.listen("--client-timeout", "2s")
         self.berth("run", "--name", "loud", "--queue", "vision", "head", "-c", "30000000", "/dev/zero")
