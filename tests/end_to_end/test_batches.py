@@ -48,7 +48,7 @@ class Batches(SiteCase):
         self.berth("cancel", "sweep")
         self.berth("wait", "sweep", status=130)
         self.berth("delete", "workload", "sweep")
-        self.assertEqual(list(self.folder.glob("berth.db.d/pods/*")), [])
+        self.assertEqual([each.name for each in self.folder.glob("berth.db.d/pods/*")], [".latest-start"])
         self.assertEqual(
             self.berth("run", "--name", "sweep", "--array", "1-3", "sh", "-c", "echo $BERTH_ARRAY_INDEX"), "1\n2\n3\n"
         )
