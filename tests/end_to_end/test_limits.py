@@ -46,14 +46,15 @@ class Limits(ApiCase):
 
     def test_a_slip_in_a_request_is_refused_and_not_taken_for_something_else(self):
         self.listen("--executor", "none")
-        job = {"command": ["true"], "queue": "vision"}
-        for path, body, message in [
+        job: dict[str, object] = {"command": ["true"], "queue": "vision"}
+        slips: list[tuple[str, dict[str, object], str]] = [
             ("control", {"Action": "Hold"}, "the body: has no key Action; did you mean action?"),
             ("submit", {**job, "dryRun": True}, "the body: has no key dryRun; did you mean dry_run?"),
             ("submit?dryRun=All", job, "this route has no parameter dryRun"),
             ("submit", {**job, "pods": 2**32 + 1}, "pods: is out of range"),
             ("submit", {**job, "name": "a"}, "name: must be a JSON object, with keys from name, space"),
-        ]:
+        ]
+        for path, body, message in slips:
             self.assertEqual(self.call("POST", f"{VERBS}/{path}", body, 400)["message"], message)
         self.assertEqual(self.sql("SELECT * FROM audit_workloads"), [])
 
