@@ -40,6 +40,7 @@ Snapshot::Snapshot(Site& site, Time now)
     ClusterQueueSnapshot* target = forest_.queue(spec.cluster_queue);
     LocalQueueSnapshot& queue = local_queues_[name];
     queue = {.name = &name, .spec = &spec, .queue = target, .tracked = target && target->orders_by_usage};
+    local_queues_by_space_[name.space][name.name] = &queue;
     if (queue.tracked) refresh_usage(*tracked_.emplace_back(&queue));
   }
   workloads_.reserve(site.workloads.size());
@@ -91,6 +92,12 @@ void Snapshot::release_demand(WorkloadSnapshot& snapshot) {
   snapshot.demand.reset();
 }
 
+LocalQueueSnapshot* Snapshot::local_queue_of(const Workload& workload) {
+  auto* in_space = lookup(local_queues_by_space_, workload.name.space);
+  LocalQueueSnapshot* const* found = in_space ? lookup(*in_space, workload.spec.queue) : nullptr;
+  return found ? *found : nullptr;
+}
+
 void Snapshot::describe(WorkloadSnapshot& snapshot, const Workload& workload) {
   const auto& definition = workload.spec.definition;
   if (!snapshot.demand || snapshot.demand->definition != definition) {
@@ -100,7 +107,7 @@ void Snapshot::describe(WorkloadSnapshot& snapshot, const Workload& workload) {
     snapshot.demand = shared;
   }
   if (!snapshot.local_queue || snapshot.local_queue->name->name != workload.spec.queue) {
-    snapshot.local_queue = lookup(local_queues_, ScopedName{workload.name.space, workload.spec.queue});
+    snapshot.local_queue = local_queue_of(workload);
   }
   snapshot.workload = &workload;
   snapshot.priority = workload.spec.priority;
@@ -249,8 +256,8 @@ bool Snapshot::still_holds(const ClaimedVictim& victim) const {
 }
 
 ClusterQueueSnapshot* Snapshot::queue_of(const Workload& workload) {
-  const WorkloadSnapshot& snapshot = of(workload.id);
   if (workload.status.admission) return forest_.queue(workload.status.admission->cluster_queue);
+  const WorkloadSnapshot& snapshot = of(workload.id);
   return snapshot.local_queue ? snapshot.local_queue->queue : nullptr;
 }
 

@@ -67,6 +67,7 @@ class Snapshot {
   [[nodiscard]] std::uint64_t bookmark_digest() const { return bookmark_digest_; }
 
  private:
+  LocalQueueSnapshot* local_queue_of(const Workload& workload);
   void describe(WorkloadSnapshot& snapshot, const Workload& workload);
   void describe_holding(WorkloadSnapshot& holder);
   void count_holding(WorkloadSnapshot& holder, int sign);
@@ -85,6 +86,7 @@ class Snapshot {
   Ties ties_;
   Devices devices_;
   std::map<ScopedName, LocalQueueSnapshot> local_queues_;
+  std::map<std::string_view, std::unordered_map<std::string_view, LocalQueueSnapshot*>> local_queues_by_space_;
   std::vector<LocalQueueSnapshot*> tracked_;
   std::unordered_map<const Definition*, std::shared_ptr<const Demand>> demands_;
   std::unordered_map<WorkloadId, WorkloadSnapshot> workloads_;

@@ -92,20 +92,6 @@ CREATE TABLE workloads (
   active INTEGER NOT NULL,
   time_limit_seconds INTEGER CHECK (time_limit_seconds > 0),
 
-  -- The state and the reason follow from the conditions; they are here to be filtered on.
-  state TEXT NOT NULL CHECK (instr('|Pending|Held|Reserved|Admitted|Running|Evicting|Succeeded|Failed|TimedOut|Cancelled|',
-                                   '|' || state || '|')),
-  reason TEXT,
-  cluster_queue TEXT,
-  attempt INTEGER, -- The reservation that its status shows.
-  attempts INTEGER NOT NULL CHECK (attempts >= coalesce(attempt, 0)),
-  runner TEXT,
-  admitted_at TEXT,
-  exit_code INTEGER,
-  evictions INTEGER NOT NULL,
-  details TEXT, -- JSON: checks, backoff, claim, bookmarks and the like. Most workloads have none.
-  deletion_requested_at TEXT,
-
   finished_at TEXT,
   expires_at TEXT, -- When a finished job asks to be deleted.
   deleted_at TEXT CHECK (deleted_at IS NULL OR finished_at IS NOT NULL)
@@ -116,15 +102,31 @@ CREATE INDEX workloads_expiring ON workloads (expires_at) WHERE expires_at IS NO
 CREATE INDEX workloads_unfinished ON workloads (id) WHERE finished_at IS NULL;
 CREATE INDEX workloads_finished ON workloads (finished_at) WHERE finished_at IS NOT NULL AND deleted_at IS NULL;
 
-CREATE TABLE conditions (
-  workload INTEGER NOT NULL REFERENCES workloads ON DELETE CASCADE,
-  type TEXT NOT NULL,
-  status TEXT NOT NULL,
-  reason TEXT NOT NULL,
-  message TEXT NOT NULL,
-  since TEXT NOT NULL,
-  PRIMARY KEY (workload, type)
-) STRICT, WITHOUT ROWID;
+-- A workload has no row here while it is Pending and nothing has happened to it. So admitting some of many adds a few
+-- short rows, and rewrites no page of the others.
+CREATE TABLE statuses (
+  workload INTEGER PRIMARY KEY REFERENCES workloads ON DELETE CASCADE,
+  -- The state and the reason follow from the conditions; they are here to be filtered on.
+  state TEXT NOT NULL CHECK (instr('|Pending|Held|Reserved|Admitted|Running|Evicting|Succeeded|Failed|TimedOut|Cancelled|',
+                                   '|' || state || '|')),
+  reason TEXT,
+  cluster_queue TEXT,
+  attempt INTEGER, -- The reservation that it shows.
+  attempts INTEGER NOT NULL CHECK (attempts >= attempt),
+  runner TEXT,
+  admitted_at TEXT,
+  exit_code INTEGER,
+  evictions INTEGER NOT NULL,
+  conditions TEXT, -- A line for each: type, status, time, reason and message, between tabs.
+  details TEXT, -- JSON: checks, backoff, claim, bookmarks and the like. Most workloads have none.
+  deletion_requested_at TEXT
+) STRICT;
+
+CREATE VIEW workloads_with_status AS
+SELECT w.*, coalesce(state, 'Pending') AS state, reason, cluster_queue, attempt, coalesce(attempts, 0) AS attempts,
+       runner, admitted_at, exit_code, coalesce(evictions, 0) AS evictions, conditions, details
+FROM workloads AS w
+LEFT JOIN statuses ON workload = id;
 
 CREATE TABLE reservations (
   workload INTEGER NOT NULL REFERENCES workloads ON DELETE CASCADE,
@@ -293,7 +295,7 @@ SELECT w.namespace, w.name, w.uid, w.submitted_by, w.local_queue,
          AS cluster_queue,
        w.priority, w.state, w.reason, w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions,
        w.deleted_at, w.array_name
-FROM workloads AS w;
+FROM workloads_with_status AS w;
 
 CREATE VIEW audit_assignments AS
 SELECT w.namespace, w.name AS workload, w.uid, d.attempt, r.option, s.name AS pod_set, s.levels, d.level_values, d.path,
@@ -334,11 +336,15 @@ SELECT w.namespace, w.name AS workload, w.uid, o.name AS option, o.rank, o.state
 FROM options AS o
 JOIN workloads AS w ON w.id = o.workload;
 
+-- In two parts, so that a search by name or uid can use the indexes of each.
 CREATE VIEW audit_events AS
-SELECT e.seq, e.at, e.actor, coalesce(e.kind, 'Workload') AS kind, coalesce(w.namespace, e.namespace) AS namespace,
-       coalesce(w.name, e.name) AS name, coalesce(w.uid, e.uid) AS uid, e.action, e.reason,
+SELECT e.seq, e.at, e.actor, CAST('Workload' AS TEXT) AS kind, w.namespace, w.name, w.uid, e.action, e.reason,
        CASE WHEN e.definition IS NULL THEN coalesce(e.detail, '{}')
             ELSE substr(e.detail, 1, length(e.detail) - 1) || ',' ||
                  (SELECT substr(document, 2) FROM definitions WHERE id = e.definition) END AS detail
 FROM events AS e
-LEFT JOIN workloads AS w ON w.id = e.workload;
+JOIN workloads AS w ON w.id = e.workload
+UNION ALL
+SELECT seq, at, actor, kind, namespace, name, uid, action, reason, coalesce(detail, '{}')
+FROM events WHERE workload IS NULL
+ORDER BY 1;

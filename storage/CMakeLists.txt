@@ -1,4 +1,3 @@
-find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
 
 file(GLOB migration_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/*.sql)
@@ -11,4 +10,4 @@ file(CONFIGURE OUTPUT migrations.inc CONTENT "@migrations@" @ONLY)
 
 berth_library(berth_storage)
 target_include_directories(berth_storage PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(berth_storage PUBLIC berth_manifests ${SQLITECPP_LIBRARY} ${SQLITE_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(berth_storage PUBLIC berth_manifests ${SQLITE_LIBRARY} ${CMAKE_DL_LIBS})

@@ -38,7 +38,7 @@ void put_grant(Sql& sql, const Access& grant, const Signature& signature) {
 
 bool delete_grant(Sql& sql, const std::string& user, const Signature& signature) {
   sql.run("DELETE FROM grants WHERE user = ?", user);
-  if (sql.database().getChanges() == 0) return false;
+  if (sql.changed_rows() == 0) return false;
   record_access(sql, "Grant", user, "Deleted", nullptr, signature);
   return true;
 }
@@ -57,12 +57,12 @@ void add_token(Sql& sql, const Access& access, const std::string& hash, std::opt
                const Signature& signature) {
   sql.run("INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", hash, access.user, access.role,
           word_list(access.namespaces), access.max_priority, signature.actor, signature.at, expires_at);
-  record_access(sql, "Token", cat(sql.database().getLastInsertRowid()), "Created", &access, signature);
+  record_access(sql, "Token", cat(sql.inserted_id()), "Created", &access, signature);
 }
 
 bool revoke_token(Sql& sql, std::int64_t id, const Signature& signature) {
   sql.run("UPDATE tokens SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", signature.at, id);
-  if (sql.database().getChanges() == 0) return false;
+  if (sql.changed_rows() == 0) return false;
   record_access(sql, "Token", cat(id), "Deleted", nullptr, signature);
   return true;
 }

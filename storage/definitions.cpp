@@ -21,7 +21,7 @@ Definitions::Pointer Definitions::intern(const manifests::WrittenDefinition& wri
   auto id = sql_.integer("SELECT id FROM definitions WHERE digest = ? AND document = ?", digest, written.document);
   if (!id) {
     sql_.run("INSERT INTO definitions VALUES (NULL, ?, ?)", digest, written.document);
-    id = sql_.database().getLastInsertRowid();
+    id = sql_.inserted_id();
   }
   Pointer known = parsed_[*id].lock();
   return known ? known : keep(*id, written.definition);

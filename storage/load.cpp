@@ -1,6 +1,7 @@
 #include "storage/load.h"
 
 #include "manifests/status.h"
+#include "storage/condition_text.h"
 #include "storage/objects.h"
 #include "storage/word_list.h"
 
@@ -11,9 +12,8 @@ using namespace engine;
 namespace {
 
 #define SELECT_WORKLOADS                                                                                           \
-  "SELECT id, namespace, name, uid, submitted_by, created_at, generation, deletion_requested_at, local_queue, "    \
-  "priority, priority_class, priority_class_kind, active, time_limit_seconds, definition, attempts, admitted_at, " \
-  "runner, exit_code, details, attempt FROM workloads "
+  "SELECT id, namespace, name, uid, submitted_by, created_at, generation, local_queue, priority, priority_class, " \
+  "priority_class_kind, active, time_limit_seconds, definition FROM workloads "
 
 /// Reads workloads with all their parts. Each table of parts is scanned once for each run of consecutive ids.
 class Loader {
@@ -29,7 +29,7 @@ class Loader {
  private:
   struct Member {
     Workload* workload;
-    int leading_attempt;
+    int leading_attempt = 0;
     std::vector<std::shared_ptr<Admission>> admissions;
 
     [[nodiscard]] std::shared_ptr<Admission> admission(int attempt) const {
@@ -40,7 +40,8 @@ class Loader {
 
   void read_workload(Rows& row) {
     const std::int64_t id = row.integer();
-    if (!run_.empty() && id != first_ + std::ssize(run_)) read_parts();
+    // Short runs are still in the processor's cache when their parts are read.
+    if (!run_.empty() && (id != first_ + std::ssize(run_) || run_.size() == 256)) read_parts();
     if (run_.empty()) first_ = id;
 
     Workload& workload = workloads_.try_emplace(workloads_.end(), WorkloadId{id})->second;
@@ -50,18 +51,12 @@ class Loader {
     workload.submitted_by = row.view();
     workload.created_at = row.time();
     workload.generation = row.integer();
-    workload.deletion_requested_at = row.optional_time();
+
     workload.spec = {row.text(), row.small(), row.text(), row.named<PriorityClassKind>(), row.flag()};
     if (const auto limit = row.optional_small()) workload.spec.time_limit = Seconds(*limit);
     workload.spec.definition = definitions_.load(row.integer());
 
-    WorkloadStatus& status = workload.status;
-    status.attempts = row.small();
-    status.first_admitted_at = row.optional_time();
-    status.runner = row.named<Runner>();
-    status.exit_code = row.optional_small();
-    manifests::parse_details(row.text(), workload);
-    run_.push_back({&workload, row.small()});
+    run_.push_back({&workload});
   }
 
   /// The first column is the workload.
@@ -78,11 +73,25 @@ class Loader {
     });
   }
 
+  void read_statuses() {
+    each(
+        R"(SELECT workload, attempt, attempts, admitted_at, runner, exit_code, conditions, details, deletion_requested_at
+            FROM statuses WHERE workload BETWEEN ? AND ?)",
+        [](Member& member, Rows& row) {
+          member.leading_attempt = row.small();
+          WorkloadStatus& status = member.workload->status;
+          status.attempts = row.small();
+          status.first_admitted_at = row.optional_time();
+          status.runner = row.named<Runner>();
+          status.exit_code = row.optional_small();
+          status.conditions = read_conditions(row.view());
+          manifests::parse_details(row.text(), *member.workload);
+          member.workload->deletion_requested_at = row.optional_time();
+        });
+  }
+
   void read_parts() {
-    each("SELECT workload, type, status, reason, message, since FROM conditions WHERE workload BETWEEN ? AND ?",
-         [](const Member& member, Rows& row) {
-           member.workload->status.conditions.set({row.text(), row.named<Truth>(), row.text(), row.text(), row.time()});
-         });
+    read_statuses();
     if (std::ranges::any_of(run_, &Member::leading_attempt)) {
       read_reservations();
       read_pods();
@@ -193,10 +202,12 @@ void load_queue_memory(Sql& sql, Site& site) {
 }  // namespace
 
 Site load_site(Sql& sql, Definitions& definitions) {
-  Site site{.objects = load_objects(sql),
-            .workloads = Loader(sql, definitions)
-                             .load(sql.query(SELECT_WORKLOADS
-                                             "INDEXED BY workloads_unfinished WHERE finished_at IS NULL ORDER BY id"))};
+  Site site;
+  site.objects = load_objects(sql, [&] {
+    site.workloads =
+        Loader(sql, definitions)
+            .load(sql.query(SELECT_WORKLOADS "INDEXED BY workloads_unfinished WHERE finished_at IS NULL ORDER BY id"));
+  });
   load_queue_memory(sql, site);
   return site;
 }

@@ -1,5 +1,7 @@
 #include "storage/objects.h"
 
+#include <future>
+
 #include "manifests/manifest.h"
 #include "storage/word_list.h"
 
@@ -9,11 +11,12 @@ using namespace engine;
 
 namespace {
 
-void load_nodes(Sql& sql, Objects& objects) {
+ByName<Node> load_nodes(Sql& sql) {
+  ByName<Node> by_name;
   std::unordered_map<std::int64_t, Node*> nodes;
   for (Rows rows = sql.query("SELECT id, name, ready, unschedulable, devices, cpuset FROM nodes"); rows.next();) {
     Node*& node = nodes[rows.integer()];
-    node = &objects.nodes.emplace_hint(objects.nodes.end(), rows.text(), Node())->second;
+    node = &by_name.emplace_hint(by_name.end(), rows.text(), Node())->second;
     node->ready = rows.flag();
     node->unschedulable = rows.flag();
     node->devices = comma_separated(rows.view());
@@ -33,6 +36,7 @@ void load_nodes(Sql& sql, Objects& objects) {
     Node& node = *nodes.at(rows.integer());
     node.taints.push_back({rows.text(), rows.text(), rows.named<Effect>()});
   }
+  return by_name;
 }
 
 void insert_node(Sql& sql, std::int64_t id, const std::string& name, const Node& node) {
@@ -60,7 +64,7 @@ void insert_quotas(Sql& sql, std::int64_t id, const QuotaOwner& owner) {
 
 bool erase(Sql& sql, const ObjectKey& key) {
   sql.run("DELETE FROM objects WHERE (kind, namespace, name) = (?, ?, ?)", key.kind, key.name.space, key.name.name);
-  return sql.database().getChanges() > 0;
+  return sql.changed_rows() > 0;
 }
 
 void record(Sql& sql, const StoredObject& stored, std::string_view action, OrNull detail, const Signature& signature) {
@@ -71,16 +75,26 @@ void record(Sql& sql, const StoredObject& stored, std::string_view action, OrNul
 
 }  // namespace
 
-Objects load_objects(Sql& sql) {
-  Objects objects;
-  load_nodes(sql, objects);
-  objects.default_pod_memory = sql.integer("SELECT value FROM settings WHERE key = 'default_pod_memory'").value_or(0);
-  Rows rows = sql.query("SELECT kind, namespace, name, document FROM objects WHERE kind < 'Node' OR kind > 'Node'");
-  while (rows.next()) {
-    const Kind kind = rows.named<Kind>();
-    const ScopedName name{rows.text(), rows.text()};
-    objects.put(name, manifests::parse_object(kind, rows.text()));
+Objects load_objects(Sql& sql, const std::function<void()>& meanwhile) {
+  std::vector<StoredObject> stored;
+  for (Rows rows =
+           sql.query("SELECT kind, namespace, name, document FROM objects WHERE kind < 'Node' OR kind > 'Node'");
+       rows.next();) {
+    stored.push_back({.key = {rows.named<Kind>(), {rows.text(), rows.text()}}, .document = rows.text()});
   }
+  constexpr std::size_t worth_a_thread = 200;
+  auto parsed = std::async(
+      stored.size() < worth_a_thread ? std::launch::deferred : std::launch::async | std::launch::deferred, [&stored] {
+        Objects objects;
+        for (const StoredObject& each : stored)
+          objects.put(each.key.name, manifests::parse_object(each.key.kind, each.document));
+        return objects;
+      });
+  ByName<Node> nodes = load_nodes(sql);
+  meanwhile();
+  Objects objects = parsed.get();
+  objects.nodes = std::move(nodes);
+  objects.default_pod_memory = sql.integer("SELECT value FROM settings WHERE key = 'default_pod_memory'").value_or(0);
   return objects;
 }
 
@@ -118,7 +132,7 @@ void put_object(Sql& sql, const StoredObject& stored, const Object& object, cons
   const bool existed = erase(sql, key);
   sql.run("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", key.kind, key.name.space, key.name.name,
           stored.uid, stored.created_at, stored.generation, OrNull{parent}, stored.document);
-  const std::int64_t id = sql.database().getLastInsertRowid();
+  const std::int64_t id = sql.inserted_id();
   if (owner) insert_quotas(sql, id, *owner);
   if (const auto* node = std::get_if<Node>(&object)) insert_node(sql, id, key.name.name, *node);
   record(sql, stored, existed ? "Updated" : "Created", {stored.document}, signature);

@@ -23,7 +23,9 @@ struct Signature {
   std::string actor;
 };
 
-engine::Objects load_objects(Sql& sql);
+/// `meanwhile` runs on this thread, while another parses the documents.
+engine::Objects load_objects(
+    Sql& sql, const std::function<void()>& meanwhile = [] {});
 std::optional<StoredObject> find_object(Sql& sql, const engine::ObjectKey& key);
 
 /// By namespace and name. An empty namespace means all.

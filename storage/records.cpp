@@ -1,5 +1,8 @@
 #include "storage/records.h"
+
 #include <nlohmann/json.hpp>
+
+#include "storage/condition_text.h"
 
 namespace berth::storage {
 
@@ -7,13 +10,13 @@ using engine::WorkloadId;
 
 namespace {
 
-// The message is that of the condition which gave the reason.
-#define SELECT_WORKLOAD_RECORDS                                                                          \
-  "SELECT w.name, w.namespace, w.uid, w.submitted_by, w.local_queue, "                                   \
-  "(SELECT cluster_queue FROM audit_workloads WHERE uid = w.uid), w.priority, w.state, w.reason, "       \
-  "(SELECT message FROM conditions WHERE workload = w.id AND reason = w.reason ORDER BY message = ''), " \
-  "w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.attempts, "                   \
-  "(SELECT count(*) FROM pods WHERE workload = w.id), w.array_name, w.definition, w.id FROM workloads AS w "
+#define SELECT_WORKLOAD_RECORDS                                                                                        \
+  "SELECT w.name, w.namespace, w.uid, w.submitted_by, w.local_queue, "                                                 \
+  "(SELECT cluster_queue FROM audit_workloads WHERE uid = w.uid), w.priority, w.state, w.reason, "                     \
+  "w.conditions, "                                                                                                     \
+  "w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions, w.attempts, "                                 \
+  "(SELECT count(*) FROM pods WHERE workload = w.id), w.array_name, w.definition, w.id FROM workloads_with_status AS " \
+  "w "
 
 #define SELECT_POD_RECORDS                                                                                  \
   "SELECT uid, attempt, pod_set, rank, try, workload, namespace, node, domain, devices, state, exit_code, " \
@@ -25,6 +28,13 @@ namespace {
 
 std::optional<WorkloadId> as_id(std::optional<std::int64_t> number) {
   return number ? std::optional(WorkloadId{*number}) : std::nullopt;
+}
+
+std::string message_for(std::string_view reason, const engine::Conditions& conditions) {
+  for (const engine::Condition& condition : conditions.all()) {
+    if (condition.reason == reason && !condition.message.empty()) return condition.message;
+  }
+  return "";
 }
 
 std::vector<ListedWorkload> read_workloads(Rows&& row) {
@@ -49,6 +59,8 @@ std::vector<ListedWorkload> read_workloads(Rows&& row) {
                           row.text()},
                          row.integer(),
                          WorkloadId{row.integer()}});
+    WorkloadRecord& record = workloads.back().record;
+    record.message = message_for(record.reason, read_conditions(record.message));
   }
   return workloads;
 }
@@ -74,11 +86,12 @@ bool has_failed(Sql& sql, WorkloadId id, bool whole_array) {
   const auto failed =
       whole_array
           ? sql.integer(R"(
-      SELECT 1 FROM workloads AS one JOIN workloads AS task USING (array_name, namespace, definition)
+      SELECT 1 FROM workloads AS one JOIN workloads_with_status AS task USING (array_name, namespace, definition)
       WHERE one.id = ? AND task.finished_at IS NOT NULL AND task.state != 'Succeeded')",
                         id)
-          : sql.integer("SELECT 1 FROM workloads WHERE id = ? AND finished_at IS NOT NULL AND state != 'Succeeded'",
-                        id);
+          : sql.integer(
+                "SELECT 1 FROM workloads_with_status WHERE id = ? AND finished_at IS NOT NULL AND state != 'Succeeded'",
+                id);
   return failed.has_value();
 }
 
@@ -93,7 +106,8 @@ std::string submitter_of(Sql& sql, WorkloadId id) {
 }
 
 bool any_active(Sql& sql) {
-  return sql.integer("SELECT 1 FROM workloads WHERE finished_at IS NULL AND state != 'Held' LIMIT 1").has_value();
+  return sql.integer("SELECT 1 FROM workloads_with_status WHERE finished_at IS NULL AND state != 'Held' LIMIT 1")
+      .has_value();
 }
 
 ListedWorkload workload_record(Sql& sql, WorkloadId id) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "manifests/status.h"
+#include "storage/condition_text.h"
 #include "storage/word_list.h"
 
 namespace berth::storage {
@@ -18,39 +19,16 @@ void with_spec(const Workload& workload, const auto& use) {
       OrNull{spec.priority_class.empty() ? "" : name_of(spec.priority_class_kind)}, spec.active, spec.time_limit);
 }
 
-void with_status(const Workload& workload, const auto& use) {
-  const WorkloadStatus& status = workload.status;
-  const Admission* admission = status.admission.get();
-  use(workload.state(), OrNull{workload.reason()}, OrNull{admission ? std::string_view(admission->cluster_queue) : ""},
-      admission ? std::optional(admission->attempt) : std::nullopt, status.attempts,
-      OrNull{status.runner == Runner::Nobody ? "" : name_of(status.runner)}, status.first_admitted_at, status.exit_code,
-      workload.eviction_count(), OrNull{manifests::write_details(workload)}, workload.deletion_requested_at);
-}
-
 void insert_row(Sql& sql, const Workload& workload) {
   const auto& array = workload.spec.definition->run.array;
   with_spec(workload, [&](const auto&... spec) {
-    with_status(workload, [&](const auto&... status) {
-      sql.run(R"(INSERT INTO workloads
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
-                         NULL, NULL, NULL))",
-              workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
-              workload.created_at, OrNull{array ? std::string_view(array->name) : ""}, spec..., status...);
-    });
+    sql.run("INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)", workload.id,
+            workload.name.space, workload.name.name, workload.uid, workload.submitted_by, workload.created_at,
+            OrNull{array ? std::string_view(array->name) : ""}, spec...);
   });
 }
 
-/// In separate statements, because naming a column rewrites its indexes even if the value stays.
-void update_row(Sql& sql, const WorkloadChange& change) {
-  const Workload& workload = *change.workload;
-  with_status(workload, [&](const auto&... status) {
-    sql.run(R"(UPDATE workloads
-               SET (state, reason, cluster_queue, attempt, attempts, runner, admitted_at, exit_code, evictions, details,
-                    deletion_requested_at) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-               WHERE id = ?)",
-            status..., workload.id);
-  });
-  if (!change.spec_changed) return;
+void update_spec(Sql& sql, const Workload& workload) {
   with_spec(workload, [&](const auto&... spec) {
     sql.run(R"(UPDATE workloads
                SET (generation, definition, local_queue, priority, priority_class, priority_class_kind, active,
@@ -58,6 +36,24 @@ void update_row(Sql& sql, const WorkloadChange& change) {
                WHERE id = ?)",
             spec..., workload.id);
   });
+}
+
+void save_status(Sql& sql, const WorkloadChange& change) {
+  const Workload& workload = *change.workload;
+  const WorkloadStatus& status = workload.status;
+  const std::string details = manifests::write_details(workload);
+  const bool is_blank = workload.spec.active && status.conditions.all().empty() && status.attempts == 0 &&
+                        details.empty() && status.runner == Runner::Nobody && !status.first_admitted_at &&
+                        !status.exit_code && !workload.deletion_requested_at;
+  if (change.created && is_blank) return;
+  const Admission* admission = status.admission.get();
+  sql.run("INSERT OR REPLACE INTO statuses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", workload.id,
+          workload.state(), OrNull{workload.reason()},
+          OrNull{admission ? std::string_view(admission->cluster_queue) : ""},
+          admission ? std::optional(admission->attempt) : std::nullopt, status.attempts,
+          OrNull{status.runner == Runner::Nobody ? "" : name_of(status.runner)}, status.first_admitted_at,
+          status.exit_code, workload.eviction_count(), OrNull{write_conditions(status.conditions)}, OrNull{details},
+          workload.deletion_requested_at);
 }
 
 void save_options(Sql& sql, const Workload& workload) {
@@ -74,15 +70,9 @@ void save_options(Sql& sql, const Workload& workload) {
 
 void save_workload(Sql& sql, const WorkloadChange& change, Time now) {
   const Workload& workload = *change.workload;
-  if (change.created) {
-    insert_row(sql, workload);
-  } else {
-    update_row(sql, change);
-    sql.run("DELETE FROM conditions WHERE workload = ?", workload.id);
-  }
-  for (const auto& [type, status, reason, message, since] : workload.status.conditions.all()) {
-    sql.run("INSERT INTO conditions VALUES (?, ?, ?, ?, ?, ?)", workload.id, type, status, reason, message, since);
-  }
+  if (change.created) insert_row(sql, workload);
+  if (!change.created && change.spec_changed) update_spec(sql, workload);
+  save_status(sql, change);
   if (change.options_changed) save_options(sql, workload);
   if (const Condition* end = workload.status.conditions.if_true(condition::finished)) {
     const auto& keep = workload.spec.definition->run.keep_when_finished;
@@ -100,17 +90,30 @@ void save_pod(Sql& sql, WorkloadId workload, const Pod& pod) {
           OrNull{join(pod.devices, ",")}, pod.state, pod.exit_code, pod.started_at, pod.ended_at, pod.task);
 }
 
+/// Events are many and their text is mostly plain, so the JSON library is asked only for what needs escapes.
+std::string json_string(std::string_view text) {
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
+  return std::ranges::all_of(text, is_plain) ? cat('"', text, '"') : Json(text).dump();
+}
+
 std::string detail_of(const Event& event) {
-  Json detail;
+  std::string members;
+  const auto add = [&](std::string_view key, const auto& json) {
+    members.append(members.empty() ? "{\"" : ",\"").append(key).append("\":");
+    append(members, json);
+  };
   for (const auto& [key, value] : event.detail) {
-    if (!value.empty()) detail[key] = value;
+    if (!value.empty()) add(key, json_string(value));
   }
   if (const auto& spec = event.spec) {
-    detail = {{"queueName", spec->queue}, {"priority", spec->priority}, {"active", spec->active}};
-    if (spec->time_limit) detail["maximumExecutionTimeSeconds"] = spec->time_limit->count();
-    if (!spec->priority_class.empty()) detail["priorityClass"] = spec->priority_class;
+    add("queueName", json_string(spec->queue));
+    add("priority", spec->priority);
+    add("active", std::string_view(spec->active ? "true" : "false"));
+    if (spec->time_limit) add("maximumExecutionTimeSeconds", spec->time_limit->count());
+    if (!spec->priority_class.empty()) add("priorityClass", json_string(spec->priority_class));
   }
-  return detail.is_null() ? "" : detail.dump();
+  if (!members.empty()) members += '}';
+  return members;
 }
 
 void save_event(Sql& sql, const Event& event) {

@@ -1,17 +1,25 @@
 #pragma once
 
-#include <SQLiteCpp/Database.h>
-#include <SQLiteCpp/Statement.h>
-
+#include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <unordered_map>
+#include <vector>
 
 #include "engine/model/enum_names.h"
 #include "engine/model/time.h"
 
+struct sqlite3;
+struct sqlite3_stmt;
+
 namespace berth::storage {
+
+/// A failure of SQLite or of the file. Unlike a berth::Error, it ends the whole transaction.
+struct Failure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// Text that is stored as NULL when it is empty.
 struct OrNull {
@@ -21,27 +29,25 @@ struct OrNull {
 /// The result of a query. Columns are read from left to right.
 class Rows {
  public:
-  explicit Rows(SQLite::Statement& statement) : statement_(statement) {}
+  explicit Rows(sqlite3_stmt* statement) : statement_(statement) {}
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;
-  ~Rows() { statement_.tryReset(); }
+  ~Rows();
 
-  bool next() {
-    column_ = 0;
-    return statement_.executeStep();
-  }
+  bool next();
+  [[nodiscard]] bool has_more_columns() const;
 
   /// Valid until the next row. NULL reads as empty.
   std::string_view view();
   std::string text() { return std::string(view()); }
-  std::int64_t integer() { return statement_.getColumn(column_++).getInt64(); }
+  std::int64_t integer();
   int small() { return static_cast<int>(integer()); }
   std::size_t index() { return static_cast<std::size_t>(integer()); }
   bool flag() { return integer() != 0; }
-  double real() { return statement_.getColumn(column_++).getDouble(); }
+  double real();
   std::optional<int> optional_small();
   engine::Time time() { return optional_time().value(); }
-  std::optional<engine::Time> optional_time() { return engine::parse_time(view()); }
+  std::optional<engine::Time> optional_time() { return engine::parse_sortable_time(view()); }
 
   /// NULL reads as the first enumerator.
   template <class Enum>
@@ -51,25 +57,57 @@ class Rows {
   }
 
  private:
-  SQLite::Statement& statement_;
+  sqlite3_stmt* statement_;
   int column_ = 0;
 };
 
+/// A prepared statement. It keeps its own copy of each bound text, in room that the next run uses again.
+class Statement {
+ public:
+  Statement(sqlite3* connection, std::string_view sql);
+
+  Rows run(const auto&... values) {
+    [[maybe_unused]] int position = 0;
+    (bind(++position, values), ...);
+    return Rows(handle_.get());
+  }
+
+ private:
+  void bind_null(int at);
+  void bind_integer(int at, std::int64_t number);
+  void bind(int at, std::string_view text);
+  void bind(int at, OrNull value) { value.text.empty() ? bind_null(at) : bind(at, value.text); }
+  void bind(int at, engine::Time time) { bind(at, engine::SortableTime(time).text()); }
+  void bind(int at, engine::Seconds span) { bind_integer(at, span.count()); }
+
+  template <class Number>
+    requires std::is_integral_v<Number> || std::is_enum_v<Number>
+  void bind(int at, Number number) {
+    if constexpr (requires { names_of(number); }) {
+      bind(at, engine::name_of(number));
+    } else {
+      bind_integer(at, static_cast<std::int64_t>(number));
+    }
+  }
+
+  template <class Value>
+  void bind(int at, const std::optional<Value>& value) {
+    value ? bind(at, *value) : bind_null(at);
+  }
+
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+  std::vector<std::string> texts_;
+};
+
 /// A connection that keeps its prepared statements. Values are always bound, never put into the SQL, which must be
-/// text that lives for ever.
+/// text that lives for ever. Every call throws Failure if SQLite reports one.
 class Sql {
  public:
   explicit Sql(const std::string& path);
 
-  SQLite::Database& database() { return database_; }
+  sqlite3* handle() { return connection_.get(); }
 
-  Rows query(std::string_view sql, const auto&... values) {
-    SQLite::Statement& statement = prepared(sql);
-    [[maybe_unused]] int position = 0;
-    (bind(statement, ++position, values), ...);
-    return Rows(statement);
-  }
-
+  Rows query(std::string_view sql, const auto&... values) { return prepared(sql).run(values...); }
   void run(std::string_view sql, const auto&... values) { query(sql, values...).next(); }
 
   std::optional<std::int64_t> integer(std::string_view sql, const auto&... values) {
@@ -82,37 +120,22 @@ class Sql {
     return rows.next() ? rows.text() : "";
   }
 
+  /// Any number of statements, none of which is kept.
+  void run_script(const std::string& sql);
+  bool try_script(const char* sql);
+
+  // Of the latest statement that wrote.
+  std::int64_t changed_rows();
+  std::int64_t inserted_id();
+
  private:
-  SQLite::Statement& prepared(std::string_view sql);
+  Statement& prepared(std::string_view sql);
 
-  static void bind(SQLite::Statement& to, int at, const std::string& text) { to.bind(at, text); }
-  static void bind(SQLite::Statement& to, int at, const char* text) { to.bind(at, text); }
-  static void bind(SQLite::Statement& to, int at, std::string_view text) { to.bind(at, std::string(text)); }
-  static void bind(SQLite::Statement& to, int at, OrNull value) {
-    value.text.empty() ? to.bind(at) : bind(to, at, value.text);
-  }
-  static void bind(SQLite::Statement& to, int at, engine::Time time) {
-    to.bind(at, engine::format_sortable_time(time));
-  }
-  static void bind(SQLite::Statement& to, int at, engine::Seconds span) { to.bind(at, std::int64_t{span.count()}); }
-
-  template <class Number>
-    requires std::is_integral_v<Number> || std::is_enum_v<Number>
-  static void bind(SQLite::Statement& to, int at, Number number) {
-    if constexpr (requires { names_of(number); }) {
-      bind(to, at, engine::name_of(number));
-    } else {
-      to.bind(at, static_cast<std::int64_t>(number));
-    }
-  }
-
-  template <class Value>
-  static void bind(SQLite::Statement& to, int at, const std::optional<Value>& value) {
-    value ? bind(to, at, *value) : to.bind(at);
-  }
-
-  SQLite::Database database_;
-  std::unordered_map<std::string_view, SQLite::Statement> statements_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::unordered_map<const char*, Statement> statements_;
 };
+
+/// Spares every allocation of SQLite's a lock. It holds for the whole process, so it is for main() to call, first.
+void stop_counting_memory();
 
 }  // namespace berth::storage

@@ -47,9 +47,10 @@ std::filesystem::path resolve(const std::filesystem::path& database) {
 Store::Store(const std::filesystem::path& path)
     : path_(on_local_disk(resolve(path))), lock_(path_), sql_(path_.string()) {
   // Closing would checkpoint outside the lock, and remove the files that a read-only user needs.
-  sqlite3_db_config(sql_.database().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-  sql_.database().exec(
-      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY");
+  sqlite3_db_config(sql_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  // A server's commit changes a row or two in each of twenty tables and indexes, so small pages make it short.
+  sql_.run_script(R"(PRAGMA page_size = 2048; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+                      PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF)");
   if (is_current()) return;
   try {
     migrate();
@@ -63,8 +64,8 @@ Store::~Store() {
   // So that the main file alone is a whole copy whenever nobody is using it.
   try {
     if (!has_written_ || !lock_.try_acquire()) return;
-    sql_.database().setBusyTimeout(0);
-    sql_.database().tryExec("PRAGMA wal_checkpoint(TRUNCATE)");
+    sqlite3_busy_timeout(sql_.handle(), 0);
+    sql_.try_script("PRAGMA wal_checkpoint(TRUNCATE)");
   } catch (const std::exception&) {
     // Every commit is safe in the log already.
   }
@@ -92,8 +93,8 @@ void Store::migrate() {
   begin(Access::Write);
   if (!is_current()) {
     const auto done = static_cast<std::size_t>(sql_.integer("PRAGMA user_version").value());
-    for (std::size_t i = done; i < migrations.size(); ++i) sql_.database().exec(migrations.at(i));
-    sql_.database().exec(cat("PRAGMA application_id = ", application_id, "; PRAGMA user_version = ", format_version()));
+    for (std::size_t i = done; i < migrations.size(); ++i) sql_.run_script(migrations.at(i));
+    sql_.run_script(cat("PRAGMA application_id = ", application_id, "; PRAGMA user_version = ", format_version()));
   }
   commit();
 }
@@ -121,13 +122,19 @@ void Store::commit() {
 }
 
 void Store::rollback() {
-  sql_.database().tryExec("ROLLBACK");
+  sql_.try_script("ROLLBACK");
   unlock();
 }
 
-bool Store::undo_part() { return sql_.database().tryExec("ROLLBACK TO part; RELEASE part") == SQLITE_OK; }
+bool Store::undo_part() { return sql_.try_script("ROLLBACK TO part; RELEASE part"); }
+
+void Store::expect_many_writes() {
+  if (!std::exchange(has_large_cache_, true)) sql_.run_script("PRAGMA cache_size = -65536");
+}
 
 void Store::unlock() {
+  // Most commits walk the whole cache, so it is kept as small as SQLite's default.
+  if (std::exchange(has_large_cache_, false)) sql_.try_script("PRAGMA cache_size = -2000");
   if (std::exchange(locked_, false)) lock_.release();
 }
 

@@ -35,6 +35,9 @@ class Store {
   void commit();
   void rollback();
 
+  /// Makes room for them in the cache, until the transaction ends.
+  void expect_many_writes();
+
   /// A part of a transaction that can be undone alone.
   void begin_part() { sql_.run("SAVEPOINT part"); }
   void keep_part() { sql_.run("RELEASE part"); }
@@ -62,6 +65,7 @@ class Store {
   std::int64_t data_version_ = -1;
   bool locked_ = false;
   bool has_written_ = false;
+  bool has_large_cache_ = false;
 };
 
 /// The same file always gets the same path, and so the same lock, whatever links lead to it.

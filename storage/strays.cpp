@@ -22,7 +22,7 @@ bool record_stray(Sql& sql, const std::string& workload_uid, int attempt, bool l
       FROM (SELECT 1) LEFT JOIN workloads ON uid = ?5
       WHERE NOT EXISTS (SELECT 1 FROM events AS e WHERE e.uid = ?5 AND kind = 'Stray' AND detail ->> 'attempt' = ?4))",
           signature.at, signature.actor, live, attempt, workload_uid);
-  return sql.database().getChanges() > 0;
+  return sql.changed_rows() > 0;
 }
 
 }  // namespace berth::storage

@@ -6,7 +6,8 @@
 namespace berth::storage {
 namespace {
 
-#define NAMING_WORKLOAD(fault) "SELECT format('workload %s/%s " fault "', namespace, w.name) FROM workloads AS w "
+#define NAMING_WORKLOAD(fault) \
+  "SELECT format('workload %s/%s " fault "', namespace, w.name) FROM workloads_with_status AS w "
 
 /// Each lists its faults in words.
 constexpr std::array invariants{
@@ -33,7 +34,7 @@ void compare_states(Sql& sql, Definitions& definitions, std::vector<std::string>
     if (some.empty()) return;
     after = some.rbegin()->first;
     for (const auto& [id, workload] : some) {
-      const std::string stored = sql.text("SELECT state FROM workloads WHERE id = ?", id);
+      const std::string stored = sql.text("SELECT state FROM workloads_with_status WHERE id = ?", id);
       if (stored == name_of(workload.state()) || faults.size() == 10) continue;
       faults.push_back(cat("workload ", workload.name.text(), " is listed as ", stored, ", but its conditions make it ",
                            name_of(workload.state())));

@@ -52,7 +52,7 @@ void backup(const std::string& database, const std::string& copy) {
   const Draft draft(std::filesystem::absolute(copy));
   try {
     storage::Store(database).copy_into(draft.path);
-  } catch (const SQLite::Exception& error) {
+  } catch (const storage::Failure& error) {
     throw Error(Error::Code::Unavailable, cat("cannot copy ", database, " to ", copy, ": ", error.what()));
   }
   if (const auto faults = verify(draft.path); !faults.empty()) {

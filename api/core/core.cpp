@@ -1,6 +1,5 @@
 #include "api/core/core.h"
 
-#include <SQLiteCpp/Exception.h>
 #include <sys/random.h>
 
 #include <cstdio>
@@ -10,18 +9,27 @@
 #include "storage/records.h"
 #include "storage/save.h"
 
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void* object);
+
 namespace berth::api {
 namespace {
 
-Error failure(const std::string& path, const SQLite::Exception& error) {
+Error failure(const std::string& path, const storage::Failure& error) {
   return {Error::Code::Unavailable, cat(path, ": ", error.what())};
 }
 
 }  // namespace
 
 Core::Core(const std::string& path) try : store_(path), definitions_(store_.sql()) {
-} catch (const SQLite::Exception& error) {
+} catch (const storage::Failure& error) {
   throw failure(path, error);
+}
+
+Core::~Core() {
+  if (!leaves_memory_) return;
+  // On purpose, which is what this tells a leak checker.
+  if (__lsan_ignore_object) __lsan_ignore_object(state_.get());
+  std::ignore = state_.release();
 }
 
 engine::Time Core::now() const {
@@ -64,7 +72,7 @@ void Core::transact(storage::Store::Access access, const std::function<void()>& 
       deleted_uids_.clear();
       throw;
     }
-  } catch (const SQLite::Exception& error) {
+  } catch (const storage::Failure& error) {
     throw failure(store_.path().string(), error);
   }
 }
@@ -82,7 +90,7 @@ void Core::write_part(const std::function<void()>& work) {
     if (state_ && state_->revision() != revision) state_.reset();
     definitions_.forget();
     deleted_uids_.resize(deleted);
-    if (!store_.undo_part()) throw SQLite::Exception("the transaction was lost");
+    if (!store_.undo_part()) throw storage::Failure("the transaction was lost");
     throw;
   }
 }
@@ -117,7 +125,7 @@ void Core::rehearse_part(const std::function<void()>& work) {
     state_ = std::move(real);
     std::tie(stored_revision_, keeps_effects_, deleted_uids_) = kept;
     definitions_.forget();
-    if (!store_.undo_part()) throw SQLite::Exception("the transaction was lost");
+    if (!store_.undo_part()) throw storage::Failure("the transaction was lost");
   };
   try {
     store_.begin_part();
@@ -148,6 +156,7 @@ void Core::read(const std::function<void()>& work) {
 void Core::flush() {
   if (!state_ || state_->revision() == stored_revision_) return;
   const engine::Changes changes = state_->take_changes();
+  if (changes.events.size() > 1000) store_.expect_many_writes();
   storage::save(sql(), changes, signature_.at);
   stored_revision_ = state_->revision();
   for (const auto& [id, workload] : changes.retired) {

@@ -27,6 +27,12 @@ struct Effects {
 class Core {
  public:
   explicit Core(const std::string& path);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core();
+
+  /// The state will outlive this object, until the process ends.
+  void leave_memory() { leaves_memory_ = true; }
 
   /// Runs `work` in a transaction and stores what it changed. Inside another write it is a part of that one, and
   /// is undone alone if it throws.
@@ -72,7 +78,8 @@ class Core {
 
   /// From now on, commits leave effects to be taken.
   void keep_effects() { keeps_effects_ = true; }
-  Effects take_effects() { return std::exchange(committed_, {}); }
+  std::set<std::string> take_changed_uids() { return std::exchange(committed_.changed_uids, {}); }
+  Effects take_effects() { return std::exchange(committed_, {.changed_uids = take_changed_uids()}); }
 
  private:
   void transact(storage::Store::Access access, const std::function<void()>& work);
@@ -92,6 +99,7 @@ class Core {
   Counters counters_;
   bool in_transaction_ = false;
   bool keeps_effects_ = false;
+  bool leaves_memory_ = false;
   Effects uncommitted_;
   Effects committed_;
   std::vector<std::string> deleted_uids_;  ///< In this transaction.

@@ -18,6 +18,7 @@ namespace berth {
 std::unique_ptr<Database> Database::open(const std::string& path, const Options& options) {
   auto database = std::make_unique<api::LocalDatabase>(path);
   database->set_clock(options.now);
+  if (options.leaves_memory) database->core().leave_memory();
   return database;
 }
 
@@ -185,9 +186,7 @@ void LocalDatabase::set_clock(const std::string& now) { core_.stop_clock(optiona
 
 CycleReport LocalDatabase::drive(Executor& executor) {
   if (!scheduler_.attached_to(&executor)) scheduler_.attach(&executor);
-  const CycleReport report = scheduler_.step([] {});
-  scheduler_.take_changed_uids();
-  return report;
+  return scheduler_.step([] {}, [](const std::set<std::string>&) {});
 }
 
 bool LocalDatabase::wants_background_server() {

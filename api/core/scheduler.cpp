@@ -143,8 +143,7 @@ void Scheduler::dismiss_strays() {
 }
 
 void Scheduler::tell_executor() {
-  Effects effects = core_.take_effects();
-  changed_uids_.merge(effects.changed_uids);
+  const Effects effects = core_.take_effects();
   if (!executor_) return;
   try {
     for (const Launch& launch : effects.starts) executor_->start(launch);
@@ -159,7 +158,7 @@ void Scheduler::tell_executor() {
   }
 }
 
-CycleReport Scheduler::step(const std::function<void()>& requests) {
+CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommit& committed) {
   failing_ = true;
   tell_executor();
   if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
@@ -180,6 +179,7 @@ CycleReport Scheduler::step(const std::function<void()>& requests) {
   survey_is_new_ = false;
   std::ranges::move(news, std::back_inserter(news_));
   failing_ = false;
+  committed(core_.take_changed_uids());
   tell_executor();
   if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
   return report;

@@ -19,9 +19,12 @@ class Scheduler {
   void attach(Executor* executor);
   [[nodiscard]] bool attached_to(const Executor* executor) const { return executor_ == executor; }
 
-  /// One transaction: `requests`, the executor's reports, then a cycle of bounded size. Afterwards it tells the
-  /// executor. If it throws, the reports are kept for the next step.
-  CycleReport step(const std::function<void()>& requests);
+  /// Gets the workloads that have changed.
+  using OnCommit = std::function<void(const std::set<std::string>& uids)>;
+
+  /// One transaction: the executor's reports, `requests`, then a cycle of bounded size. Afterwards it calls
+  /// `committed`, and tells the executor. If it throws, the reports are kept for the next step.
+  CycleReport step(const std::function<void()>& requests, const OnCommit& committed);
 
   /// Whether the latest step threw.
   [[nodiscard]] bool is_failing() const { return failing_; }
@@ -31,9 +34,6 @@ class Scheduler {
 
   /// What the operator should be told of the steps since the last call.
   std::vector<std::string> take_news() { return std::exchange(news_, {}); }
-
-  /// The workloads that the steps since the last call have changed.
-  std::set<std::string> take_changed_uids() { return std::exchange(changed_uids_, {}); }
 
  private:
   CycleReport run(engine::CycleLimits limits, const std::function<void()>& before);
@@ -54,7 +54,6 @@ class Scheduler {
   bool survey_is_new_ = false;
   std::set<PodId> dismissed_;
   std::vector<std::string> news_;
-  std::set<std::string> changed_uids_;
 };
 
 }  // namespace berth::api

@@ -42,7 +42,7 @@ class BackupFolder {
  private:
   /// Without colons, which scp and some file systems dislike.
   [[nodiscard]] std::string path_of(engine::Time time) const {
-    return fs::path(schedule_.folder) / cat(prefix_, join(split(engine::format_sortable_time(time), ':'), "_"), ".db");
+    return fs::path(schedule_.folder) / cat(prefix_, join(split(engine::SortableTime(time).text(), ':'), "_"), ".db");
   }
 
   [[nodiscard]] std::set<engine::Time> list() const {

@@ -1,5 +1,6 @@
 #include <berth/descriptor.h>
 #include <berth/server.h>
+#include <malloc.h>
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -96,13 +97,17 @@ class Server {
   }
 
   void step() {
+    const auto began = std::chrono::steady_clock::now();
     try {
-      const CycleReport report = database_.scheduler().step([this] {
-        give_verdicts();
-        front_.carry_out_writes();
-      });
-      verdicts_.clear();
-      front_.committed(database_.scheduler().take_changed_uids());
+      const CycleReport report = database_.scheduler().step(
+          [this] {
+            give_verdicts();
+            front_.carry_out_writes();
+          },
+          [this](const std::set<std::string>& changed_uids) {
+            verdicts_.clear();
+            front_.committed(changed_uids);
+          });
       follow_up(report);
     } catch (const std::exception& error) {
       log_error(error.what());
@@ -110,6 +115,9 @@ class Server {
       step_after(1s);
     }
     if (front_.has_writes()) request_step();
+    // What a load or a large request has needed for a moment goes back to the system.
+    if (std::chrono::steady_clock::now() - began > 100ms && !step_requested_)
+      asio::post(context_, [] { malloc_trim(0); });
   }
 
   void act_as_check() { database_.act_as({{"berth/command", Role::Admin}}); }

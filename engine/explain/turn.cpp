@@ -116,7 +116,7 @@ class TurnExplainer {
     result_.reserved = backfill_.promised_in(queue_) == &waiter_;
     if (!expected || expected->gone.empty()) return;
     if (expected->at) {
-      result_.earliest_start = format_sortable_time(*expected->at);
+      result_.earliest_start = SortableTime(*expected->at).text();
       const std::string time = format_second(*expected->at);
       return say(result_.reserved ? cat("room is reserved for it, and time limits let it start by ", time)
                                   : cat("time limits will free its room by ", time, ", unless others take it first"));

@@ -39,6 +39,18 @@ std::int64_t number(std::string_view text) {
   return value;
 }
 
+int part(std::string_view text, std::size_t at, std::size_t size) {
+  return static_cast<int>(number({text.data() + at, size}));
+}
+
+chrono::year_month_day date_in(std::string_view text) {
+  return chrono::year(part(text, 0, 4)) / part(text, 5, 2) / part(text, 8, 2);
+}
+
+Seconds time_of_day_in(std::string_view text) {
+  return Seconds(part(text, 11, 2) * 3600 + part(text, 14, 2) * 60 + part(text, 17, 2));
+}
+
 /// `unit` times the decimal fraction that has these digits.
 std::int64_t fraction_of(std::int64_t unit, std::string_view decimals) {
   decimals = decimals.substr(0, 18);
@@ -70,12 +82,9 @@ std::optional<std::int64_t> take_unit_ns(std::string_view& text) {
 
 std::optional<Time> parse_time(std::string_view text) {
   if (!matches(text.substr(0, whole_seconds_length), "0000-00-00T00:00:00")) return std::nullopt;
-  const auto part = [text](std::size_t at, std::size_t size) {
-    return static_cast<int>(number(text.substr(at, size)));
-  };
-  const auto date = chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
-  if (!date.ok() || part(11, 2) > 23 || part(14, 2) > 59 || part(17, 2) > 59) return std::nullopt;
-  Time time = chrono::sys_days(date) + chrono::hours(part(11, 2)) + chrono::minutes(part(14, 2)) + Seconds(part(17, 2));
+  const auto date = date_in(text);
+  if (!date.ok() || part(text, 11, 2) > 23 || part(text, 14, 2) > 59 || part(text, 17, 2) > 59) return std::nullopt;
+  Time time = chrono::sys_days(date) + time_of_day_in(text);
 
   text.remove_prefix(whole_seconds_length);
   if (take(text, ".")) {
@@ -91,13 +100,12 @@ std::optional<Time> parse_time(std::string_view text) {
   return printable ? std::optional(time) : std::nullopt;
 }
 
-std::string format_sortable_time(Time time) {
+SortableTime::SortableTime(Time time) {
   const auto day = chrono::floor<chrono::days>(time);
   const chrono::year_month_day date(day);
   const chrono::hh_mm_ss clock(time - day);
-  std::string text = "0000-00-00T00:00:00.000000Z";
-  const auto put = [&text](std::size_t last, std::int64_t value) {
-    for (; value > 0 && last < text.size(); value /= 10) text[last--] = static_cast<char>('0' + value % 10);
+  const auto put = [this](std::size_t last, std::int64_t value) {
+    for (; value > 0 && last < text_.size(); value /= 10) text_[last--] = static_cast<char>('0' + value % 10);
   };
   put(3, static_cast<int>(date.year()));
   put(6, static_cast<unsigned>(date.month()));
@@ -106,19 +114,23 @@ std::string format_sortable_time(Time time) {
   put(15, clock.minutes().count());
   put(18, clock.seconds().count());
   put(25, clock.subseconds().count());
-  return text;
+}
+
+std::optional<Time> parse_sortable_time(std::string_view text) {
+  if (text.size() != whole_seconds_length + 8) return std::nullopt;
+  return chrono::sys_days(date_in(text)) + time_of_day_in(text) + Duration(part(text, 20, 6));
 }
 
 std::string format_time(Time time) {
-  std::string text = format_sortable_time(time);
+  std::string text(SortableTime(time).text());
   if (time == chrono::floor<Seconds>(time)) text.erase(whole_seconds_length, 7);
   return text;
 }
 
 std::string format_duration(Seconds span) {
-  const auto part = [](std::int64_t count, const char* unit) { return count == 0 ? "" : std::to_string(count) + unit; };
+  const auto some = [](std::int64_t count, const char* unit) { return count == 0 ? "" : std::to_string(count) + unit; };
   const std::int64_t seconds = span.count();
-  return seconds == 0 ? "0s" : part(seconds / 3600, "h") + part(seconds / 60 % 60, "m") + part(seconds % 60, "s");
+  return seconds == 0 ? "0s" : some(seconds / 3600, "h") + some(seconds / 60 % 60, "m") + some(seconds % 60, "s");
 }
 
 std::string format_roughly(Seconds span) {

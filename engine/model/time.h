@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -27,7 +28,17 @@ std::string format_duration(Seconds span);
 std::string format_roughly(Seconds span);
 
 /// RFC 3339 in UTC, always with six decimals, so that text order is time order.
-std::string format_sortable_time(Time time);
+class SortableTime {
+ public:
+  explicit SortableTime(Time time);
+  [[nodiscard]] std::string_view text() const { return {text_.data(), text_.size() - 1}; }
+
+ private:
+  std::array<char, 28> text_{"0000-00-00T00:00:00.000000Z"};
+};
+
+/// For text that a SortableTime gave; only its length is checked.
+std::optional<Time> parse_sortable_time(std::string_view text);
 
 /// Numbers with units, such as "90s" or "1.5h30m". At most 200 years, so that sums of times cannot overflow.
 std::optional<Duration> parse_duration(std::string_view text);

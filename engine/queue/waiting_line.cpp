@@ -12,25 +12,26 @@ void WaitingLine::add(WorkloadSnapshot& workload) {
   if (workload.workload->uid == memory_->sticky) sticky_ = &workload;
   if (workload.has_claim()) return claimants_.push_back(&workload);
 
-  Ordered& peers = classes_[workload.class_id][lane_of(workload)];
-  const auto place = peers.insert(peers.end(), &workload);
-  if (place != peers.begin()) return;
+  SortedLine<Place>& peers = classes_[{workload.class_id, lane_of(workload)}];
+  if (peers.insert(Place(workload)) > 0) return;
   Ordered& fronts = fronts_of(workload);
-  if (peers.size() > 1) fronts.erase(*std::next(place));
-  fronts.insert(&workload);
+  if (peers.items().size() > 1) fronts.erase(peers.items()[1]);
+  fronts.emplace(workload);
 }
 
 void WaitingLine::remove(WorkloadSnapshot& workload) {
   if (sticky_ == &workload) sticky_ = nullptr;
   if (std::erase(claimants_, &workload) > 0) return;
 
-  auto* lanes = lookup(classes_, workload.class_id);
-  Ordered* peers = lanes ? lookup(*lanes, lane_of(workload)) : nullptr;
-  if (!peers || peers->erase(&workload) == 0) return;
+  const auto peers = classes_.find({workload.class_id, lane_of(workload)});
+  if (peers == classes_.end() || !peers->second.erase(Place(workload))) return;
+  const auto left = peers->second.items();
   Ordered& fronts = fronts_of(workload);
-  if (fronts.erase(&workload) > 0 && !peers->empty()) fronts.insert(*peers->begin());
-  if (peers->empty()) lanes->erase(lane_of(workload));
-  if (lanes->empty()) classes_.erase(workload.class_id);
+  if (auto front = fronts.extract(Place(workload)); front && !left.empty()) {
+    front.value() = left.front();
+    fronts.insert(std::move(front));
+  }
+  if (left.empty()) classes_.erase(peers);
 }
 
 bool WaitingLine::goes_before(const WorkloadSnapshot& a, const WorkloadSnapshot& b) const {
@@ -51,7 +52,7 @@ WorkloadSnapshot* WaitingLine::head() const {
     if (!first || goes_before(*other, *first)) first = other;
   };
   for (const auto& [lane, fronts] : fronts_) {
-    if (!fronts.empty()) consider(*fronts.begin());
+    if (!fronts.empty()) consider(fronts.begin()->workload);
   }
   std::ranges::for_each(claimants_, consider);
   return first;
@@ -60,17 +61,15 @@ WorkloadSnapshot* WaitingLine::head() const {
 const WorkloadSnapshot* WaitingLine::first_parked(const std::function<bool(const WorkloadSnapshot&)>& test) const {
   const WorkloadSnapshot* first = nullptr;
   for (const auto& [lane, fronts] : parked_fronts_) {
-    const auto found = std::ranges::find_if(fronts, [&](const WorkloadSnapshot* each) { return test(*each); });
-    if (found != fronts.end() && (!first || goes_before(**found, *first))) first = *found;
+    const auto found = std::ranges::find_if(fronts, [&](const Place& each) { return test(*each.workload); });
+    if (found != fronts.end() && (!first || goes_before(*found->workload, *first))) first = found->workload;
   }
   return first;
 }
 
 std::int64_t WaitingLine::count_if(const std::function<bool(const WorkloadSnapshot*)>& test) const {
   std::int64_t count = std::ranges::count_if(claimants_, test);
-  for (const auto& [id, lanes] : classes_) {
-    for (const auto& [lane, peers] : lanes) count += std::ranges::count_if(peers, test);
-  }
+  for (const auto& [key, peers] : classes_) count += std::ranges::count_if(peers.items(), test, &Place::workload);
   return count;
 }
 
@@ -83,9 +82,12 @@ std::int64_t WaitingLine::size() const {
 }
 
 void WaitingLine::block(ClassId blocked) {
-  const auto* lanes = lookup(classes_, blocked);
-  if (!memory_->blocked.insert(blocked).second || !lanes) return;
-  for (const auto& [lane, peers] : *lanes) parked_fronts_[lane].insert(fronts_[lane].extract(*peers.begin()));
+  if (!memory_->blocked.insert(blocked).second) return;
+  for (auto next = classes_.lower_bound({blocked, nullptr}); next != classes_.end() && next->first.first == blocked;
+       ++next) {
+    const Lane lane = next->first.second;
+    parked_fronts_[lane].insert(fronts_[lane].extract(next->second.items().front()));
+  }
 }
 
 void WaitingLine::unblock_all() {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <vector>
 
-#include <functional>
-
+#include "engine/queue/sorted_line.h"
 #include "engine/workload_snapshot.h"
 
 namespace berth::engine {
@@ -43,7 +43,22 @@ class WaitingLine {
   void make_sticky(WorkloadSnapshot* workload);
 
  private:
-  using Ordered = std::set<WorkloadSnapshot*, QueueOrder>;
+  /// In QueueOrder. It repeats what that compares, since following the pointer nearly always misses the cache.
+  struct Place {
+    explicit Place(WorkloadSnapshot& of) : priority(of.priority), order_time(of.order_time), workload(&of) {}
+
+    bool operator<(const Place& other) const {
+      if (priority != other.priority) return priority > other.priority;
+      if (order_time != other.order_time) return order_time < other.order_time;
+      return workload != other.workload && QueueOrder()(workload, other.workload);
+    }
+
+    int priority;
+    Time order_time;
+    WorkloadSnapshot* workload;
+  };
+
+  using Ordered = std::set<Place>;
 
   /// Within a lane the order is fixed; between lanes it follows usage.
   using Lane = const LocalQueueSnapshot*;
@@ -57,7 +72,7 @@ class WaitingLine {
 
   QueueMemory* memory_ = nullptr;
   bool by_usage_ = false;
-  std::map<ClassId, std::map<Lane, Ordered>> classes_;
+  std::map<std::pair<ClassId, Lane>, SortedLine<Place>> classes_;
   std::map<Lane, Ordered> fronts_;            ///< The first of each class that is not blocked.
   std::map<Lane, Ordered> parked_fronts_;     ///< And of each that is.
   std::vector<WorkloadSnapshot*> claimants_;  ///< Never parked, so kept out of the classes.

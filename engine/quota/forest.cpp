@@ -158,6 +158,7 @@ Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
     ClusterQueueSnapshot& queue = queues_.emplace_back();
     queue.name = name;
     queue.spec = &spec;
+    queues_by_name_[name] = &queue;
     queue.inactivity = inactivity_of(spec, objects);
     queue.orders_by_usage = spec.order_by_usage && objects.configuration.admission_fair_sharing;
     queue.waiting = WaitingLine(site.queue_memory[name], queue.orders_by_usage);
@@ -204,8 +205,8 @@ void Forest::plant_trees() {
 }
 
 ClusterQueueSnapshot* Forest::queue(std::string_view name) {
-  const auto found = std::ranges::lower_bound(queues_, name, {}, &QuotaNode::name);
-  return found != queues_.end() && found->name == name ? &*found : nullptr;
+  ClusterQueueSnapshot* const* found = lookup(queues_by_name_, name);
+  return found ? *found : nullptr;
 }
 
 }  // namespace berth::engine

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 
 #include "engine/quota/queue_snapshot.h"
 
@@ -26,6 +27,7 @@ class Forest {
   void plant_trees();
 
   std::vector<ClusterQueueSnapshot> queues_;
+  std::unordered_map<std::string_view, ClusterQueueSnapshot*> queues_by_name_;
   ByName<CohortSnapshot> cohorts_;
   std::deque<CohortTree> trees_;
 };

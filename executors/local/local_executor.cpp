@@ -4,12 +4,13 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
+
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <berth/account.h>
+#include <sys/timerfd.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -81,7 +82,7 @@ LocalExecutor::LocalExecutor(Options options)
       cgroups_(find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
       own_user_(user_name(geteuid())),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
-      bell_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "watch pods")) {
+      bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
   if (cgroups_.memory.empty())
     std::cerr << "berth: warning: no writable memory cgroup, so memory limits are not enforced\n";
   if (cgroups_.cpuset.empty())
@@ -163,11 +164,13 @@ bool LocalExecutor::adopt(const PodId& pod) {
 void LocalExecutor::spawn(const Launch& pod) {
   const PodFolder folder(options_.pods_folder, pod.id);
   const std::string what = "prepare " + folder.path().string();
-  std::error_code shows_below;
-  std::filesystem::create_directories(folder.path(), shows_below);
-  // The pod's user has to get through, and nobody has to list them.
-  for (const auto& path : {options_.pods_folder, folder.path().parent_path(), folder.path()}) chmod(path.c_str(), 0711);
-  std::ofstream(options_.pods_folder / latest_start_marker) << '\n';
+  // The pod's user has to get through, and nobody has to list them. A failure shows at the next step.
+  for (const auto& path : {options_.pods_folder, folder.path().parent_path(), folder.path()}) {
+    if (mkdir(path.c_str(), 0711) == 0) chmod(path.c_str(), 0711);
+  }
+  const Descriptor marker(
+      open((options_.pods_folder / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  futimens(marker.get(), nullptr);
   if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) checked(-1, what);
 
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
@@ -200,8 +203,15 @@ void LocalExecutor::report_end(const PodId& pod) {
 }
 
 void LocalExecutor::report(PodEvent event) {
+  // Nothing waits for the news of a start, so it may share a later commit.
+  constexpr long patience_ns = 10'000'000;
+  if (event.kind != Kind::Started || events_.empty()) set_bell(event.kind == Kind::Started ? patience_ns : 1);
   events_.push_back(std::move(event));
-  eventfd_write(bell_.get(), 1);
+}
+
+void LocalExecutor::set_bell(long nanoseconds) const {
+  const itimerspec once{.it_value = {.tv_nsec = nanoseconds}};
+  timerfd_settime(bell_.get(), 0, &once, nullptr);
 }
 
 std::vector<PodEvent> LocalExecutor::collect() {
@@ -214,8 +224,7 @@ std::vector<PodEvent> LocalExecutor::collect() {
     if (ended.mapped().supervisor > 0) waitpid(ended.mapped().supervisor, nullptr, 0);
     report_end(ended.key());
   }
-  eventfd_t rings = 0;
-  eventfd_read(bell_.get(), &rings);
+  if (!events_.empty()) set_bell(0);
   return std::exchange(events_, {});
 }
 

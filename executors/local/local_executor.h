@@ -45,6 +45,9 @@ class LocalExecutor final : public Executor {
   void report_end(const PodId& pod);
   void report(PodEvent event);
 
+  /// Zero silences it.
+  void set_bell(long nanoseconds) const;
+
   Options options_;
   CgroupParents cgroups_;
   std::string own_user_;

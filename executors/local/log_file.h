@@ -10,7 +10,7 @@ namespace berth::local {
 /// A pipe for the pod's processes to write to, and the file that it is copied into, up to a limit.
 class LogFile {
  public:
-  LogFile(const std::filesystem::path& path, std::int64_t limit_bytes);
+  LogFile(std::filesystem::path path, std::int64_t limit_bytes);
 
   [[nodiscard]] int writing_end() const { return writing_end_.get(); }
   [[nodiscard]] int reading_end() const { return reading_end_.get(); }
@@ -25,8 +25,10 @@ class LogFile {
   void say(const std::string& message);
 
  private:
+  const Descriptor& file();
   static void append(const Descriptor& file, std::string_view bytes);
 
+  std::filesystem::path path_;
   Descriptor file_;
   Descriptor users_file_;
   Descriptor reading_end_;

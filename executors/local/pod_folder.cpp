@@ -14,15 +14,9 @@ std::string now_text() {
   return std::to_string(std::chrono::floor<microseconds>(std::chrono::system_clock::now()).time_since_epoch().count());
 }
 
-/// Returns false if the file exists.
-bool write_once(const std::filesystem::path& path, const std::string& text) {
-  const std::string what = "write " + path.string();
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file && errno == EEXIST) return false;
-  checked(write(checked(file.get(), what), text.data(), text.size()), what);
-  checked(fsync(file.get()), what);
-  checked(fsync(Descriptor(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
-  return true;
+void append_durably(const Descriptor& file, const std::string& line, const std::string& what) {
+  checked(write(checked(file.get(), what), line.data(), line.size()), what);
+  checked(fdatasync(file.get()), what);
 }
 
 }  // namespace
@@ -30,10 +24,18 @@ bool write_once(const std::filesystem::path& path, const std::string& text) {
 PodFolder::PodFolder(const std::filesystem::path& pods_folder, const PodId& pod)
     : path_(pods_folder / pod.workload_uid / pod_folder_name(pod)) {}
 
-bool PodFolder::mark_started() const { return write_once(path_ / "started", now_text() + "\n"); }
+Descriptor PodFolder::mark_started() const {
+  const std::string what = "write " + record().string();
+  Descriptor file(open(record().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file && errno == EEXIST) return file;
+  append_durably(file, now_text() + "\n", what);
+  checked(fsync(Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
+  return file;
+}
 
-void PodFolder::record_exit(int code, bool out_of_memory) const {
-  write_once(path_ / "exit", now_text() + " " + std::to_string(code) + (out_of_memory ? " 1\n" : " 0\n"));
+void PodFolder::record_exit(const Descriptor& record, int code, bool out_of_memory) {
+  append_durably(record, now_text() + " " + std::to_string(code) + (out_of_memory ? " 1\n" : " 0\n"),
+                 "record the exit");
 }
 
 std::string PodFolder::write_script(const std::string& text) const {
@@ -46,21 +48,22 @@ std::string PodFolder::write_script(const std::string& text) const {
 
 bool PodFolder::was_started() const {
   std::error_code unreadable;
-  return std::filesystem::exists(path_ / "started", unreadable) || unreadable;
+  return std::filesystem::exists(record(), unreadable) || unreadable;
 }
 
 std::optional<PodFolder::Time> PodFolder::started_at() const {
   std::int64_t at = 0;
-  return std::ifstream(path_ / "started") >> at ? std::optional(Time(microseconds(at))) : std::nullopt;
+  return std::ifstream(record()) >> at ? std::optional(Time(microseconds(at))) : std::nullopt;
 }
 
 std::optional<PodFolder::Exit> PodFolder::exit() const {
-  std::ifstream file(path_ / "exit");
+  std::ifstream file(record());
+  std::int64_t started = 0;
   std::int64_t at = 0;
   int code = 0;
   bool out_of_memory = false;
   // Without its line's end, the record was cut short by a power cut.
-  if (!(file >> at >> code >> out_of_memory) || file.get() != '\n') return std::nullopt;
+  if (!(file >> started >> at >> code >> out_of_memory) || file.get() != '\n') return std::nullopt;
   return Exit{Time(microseconds(at)), code, out_of_memory};
 }
 

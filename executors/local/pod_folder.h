@@ -12,9 +12,10 @@ namespace berth::local {
 ///
 ///   control   A FIFO that the supervisor holds open, so it has a reader exactly as long as the supervisor lives.
 ///             That tells of a death without pids, which a reboot would reuse. A byte written to it means stop.
-///   started   Created exclusively, and synced, before the first process starts. It holds the time.
-///   exit      Synced when the last process has gone. It holds the time, the status, and whether memory ran out.
-///   stdout, stderr
+///   record    Created exclusively, and synced, before the first process starts, with a line that holds the time.
+///             When the last process has gone, a second line is synced: the time, the status, and whether memory ran
+///             out. That needs no new block, so a full disk cannot lose it.
+///   stdout, stderr   Once there is output.
 ///   script, work   For the pod itself, and the only things here that belong to its user.
 class PodFolder {
  public:
@@ -34,9 +35,9 @@ class PodFolder {
   [[nodiscard]] std::filesystem::path output() const { return path_ / "stdout"; }
   [[nodiscard]] std::filesystem::path errors() const { return path_ / "stderr"; }
 
-  /// Returns false if the pod has been started before.
-  [[nodiscard]] bool mark_started() const;
-  void record_exit(int code, bool out_of_memory) const;
+  /// Returns the open record, or null if the pod has been started before.
+  [[nodiscard]] Descriptor mark_started() const;
+  static void record_exit(const Descriptor& record, int code, bool out_of_memory);
 
   /// Returns its path.
   [[nodiscard]] std::string write_script(const std::string& text) const;
@@ -46,6 +47,8 @@ class PodFolder {
   [[nodiscard]] std::optional<Exit> exit() const;
 
  private:
+  [[nodiscard]] std::filesystem::path record() const { return path_ / "record"; }
+
   std::filesystem::path path_;
 };
 

@@ -47,7 +47,7 @@ class Supervisor {
         output_(folder.output(), orders.log_limit_bytes),
         errors_(folder.errors(), orders.log_limit_bytes) {}
 
-  void run() {
+  void run(const Descriptor& record) {
     start_next();
     while (reap()) wait();
     while (output_.copy() || errors_.copy()) continue;
@@ -55,7 +55,7 @@ class Supervisor {
     if (out_of_memory)
       errors_.say("killed for exceeding its memory limit of " + std::to_string(launch_.memory_limit_bytes) + " bytes");
     cgroups_.reset();
-    folder_.record_exit(code_, out_of_memory);
+    PodFolder::record_exit(record, code_, out_of_memory);
   }
 
  private:
@@ -198,10 +198,11 @@ class Supervisor {
 int supervise(const std::string& pod_folder) {
   const PodFolder folder(pod_folder);
   Supervisor supervisor(folder, decode(read_all(Descriptor(launch_descriptor).get(), "the launch")));
-  if (!folder.mark_started()) return 1;
+  const Descriptor record = folder.mark_started();
+  if (!record) return 1;
   checked(chdir(pod_folder.c_str()), "enter " + pod_folder);
   if (geteuid() == 0) umask(022);
-  supervisor.run();
+  supervisor.run(record);
   return 0;
 }
 

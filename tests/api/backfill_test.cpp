@@ -104,7 +104,7 @@ TEST_P(Backfilling, AfterAThousandRefusalsTheRestWaitForTheNextWake) {
 }
 
 TEST_P(Backfilling, AQueueGivesADefaultLimitAndRefusesALongerOne) {
-  const auto limits = [&] { return sql("SELECT time_limit_seconds FROM workloads ORDER BY id"); };
+  const auto limits = [&] { return sql("SELECT time_limit_seconds FROM workloads_with_status ORDER BY id"); };
   const auto site = [](const std::string& more) { return object("ResourceFlavor", "f") + queue("q", "f=1", more); };
   run(site("queueingStrategy: StrictFIFO") + workload("runs", "q", 1) + workload("long", "q", 1, lasting(7200)) +
       workload("waits", "q", 1));
@@ -166,7 +166,7 @@ TEST_P(Backfilling, NoReservedJobOfALogStartsLaterThanPromised) {
     }
     cycle();
     bool one_waits = false;
-    const std::string admitted = " " + sql("SELECT name FROM workloads WHERE state = 'Admitted'") + " ";
+    const std::string admitted = " " + sql("SELECT name FROM workloads_with_status WHERE state = 'Admitted'") + " ";
     for (LoggedJob& job : log) {
       if (job.arrives > now() || job.ends) continue;
       if (admitted.find(" " + job.name + " ") != std::string::npos) {
@@ -182,7 +182,7 @@ TEST_P(Backfilling, NoReservedJobOfALogStartsLaterThanPromised) {
       }
     }
   }
-  EXPECT_EQ(sql("SELECT count(*) FROM workloads WHERE state = 'Succeeded'"), "120");
+  EXPECT_EQ(sql("SELECT count(*) FROM workloads_with_status WHERE state = 'Succeeded'"), "120");
   EXPECT_GT(kept, 20);
   EXPECT_GT(overtook, 20);
 }

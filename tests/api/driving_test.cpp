@@ -79,7 +79,8 @@ TEST(Driving, AWorkloadsRowDoesNotGrowWithItsEvictions) {
       database->cycle({});
       database->report({{"a"}, Report::Event::Stopped});
     }
-    std::string text = database->get({.name = "a"}) + query_file(folder / "berth.db", "SELECT * FROM workloads");
+    std::string text =
+        database->get({.name = "a"}) + query_file(folder / "berth.db", "SELECT * FROM workloads_with_status");
     std::erase_if(text, [](char letter) { return letter >= '0' && letter <= '9'; });
     return text.size();
   };

@@ -40,7 +40,7 @@ std::set<std::string> expected_facts(const Json& expect) {
 std::set<std::string> stored_facts(const std::string& path) {
   const std::string lines = query_file(path, R"(SELECT group_concat(fact, char(10)) FROM (
       WITH held AS (SELECT r.*, namespace || '/' || name AS who
-                    FROM reservations AS r JOIN workloads ON id = workload WHERE held_until IS NULL),
+                    FROM reservations AS r JOIN workloads_with_status ON id = workload WHERE held_until IS NULL),
            sets AS (SELECT s.*, who || ' ' || name || ' ' AS which
                     FROM held JOIN reserved_pod_sets AS s USING (workload, attempt))
       SELECT who || ' in ' || cluster_queue || iif(admitted_at IS NULL, '', ' admitted') AS fact FROM held

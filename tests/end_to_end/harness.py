@@ -107,6 +107,7 @@ class SiteCase(unittest.TestCase):
             with contextlib.suppress(OSError), open(os.open(control, os.O_WRONLY | os.O_NONBLOCK), "wb") as fifo:
                 fifo.write(b"s")
                 fifo.flush()
-                self.until((control.parent / "exit").exists)
+                record = control.parent / "record"
+                self.until(lambda: record.exists() and record.read_text().count("\n") == 2)
         for log in [*self.folder.glob("*.log"), *self.folder.glob("*.d/server.log")]:
             self.assertNotRegex(log.read_text(), r"Sanitizer|runtime error|\[error\]")

@@ -33,7 +33,7 @@ class Copies(SiteCase):
             ("DELETE FROM definitions", "refer to missing rows of definitions"),
             ("UPDATE reservations SET held_until = NULL", "default/a has finished, but holds quota"),
             ("UPDATE pods SET ended_at = NULL", "default/a has a live pod without quota"),
-            ("DELETE FROM conditions WHERE type = 'Finished'", "default/a is listed as Succeeded, but"),
+            ("UPDATE statuses SET conditions = NULL", "default/a is listed as Succeeded, but"),
             ("UPDATE objects SET document = '{' WHERE kind = 'LocalQueue'", "it cannot be read"),
         ]:
             shutil.copy(self.folder / "good.db", self.folder / "bad.db")

@@ -60,7 +60,7 @@ class Limits(ApiCase):
 
         self.call("POST", f"{VERBS}/submit", {**job, "name": {"name": "a"}})
         self.call("POST", f"{VERBS}/submit", {**job, "name": {"name": "b"}, "after": [{"name": "a"}] * 1000})
-        self.assertEqual(self.sql("SELECT details FROM workloads WHERE name = 'b'")[0][0].count('"a"'), 1)
+        self.assertEqual(self.sql("SELECT details FROM workloads_with_status WHERE name = 'b'")[0][0].count('"a"'), 1)
 
     def test_silent_and_slow_clients_are_dropped_and_hold_up_nobody(self):
         self.listen("--client-timeout", "2s")

@@ -31,8 +31,9 @@ inline void check_why_against_a_cycle(World& world) {
               std::tie(why.position, why.can_ever_fit, why.earliest_start));
     if (why.reason != "WaitingForPreemptedWorkloads") continue;
     for (const std::string& victim : why.would_preempt) {
-      EXPECT_EQ(world.auditor.text("SELECT state FROM workloads WHERE namespace || '/' || name = ?", victim),
-                "Evicting");
+      EXPECT_EQ(
+          world.auditor.text("SELECT state FROM workloads_with_status WHERE namespace || '/' || name = ?", victim),
+          "Evicting");
     }
   }
 }
@@ -67,7 +68,7 @@ inline void check_dry_run_against_a_cycle(World& world, const std::function<Appl
   }
   storage::Rows row = world.auditor.query(R"(
       SELECT w.name, r.attempt, coalesce(d.pods, s.pods), format('%s %s %s %s %s', w.name, option, s.name, flavor, path)
-      FROM reservations AS r JOIN workloads AS w ON w.id = r.workload JOIN reserved_pod_sets AS s USING (workload, attempt)
+      FROM reservations AS r JOIN workloads_with_status AS w ON w.id = r.workload JOIN reserved_pod_sets AS s USING (workload, attempt)
       JOIN reserved_resources AS u ON (u.workload, u.attempt, u.pod_set) = (s.workload, s.attempt, s.position)
       LEFT JOIN reserved_domains AS d ON (d.workload, d.attempt, d.pod_set) = (s.workload, s.attempt, s.position)
       WHERE held_until IS NULL AND replaced_at IS NULL)");

@@ -99,8 +99,7 @@ class Simulation {
   void answer_checks(Verdict verdict) {
     const std::string waiting = kept_.rows(R"(
         SELECT name, iif(EXISTS (SELECT 1 FROM options WHERE workload = id AND attempt = r.attempt), option, '')
-        FROM workloads JOIN reservations AS r ON r.workload = id WHERE held_until IS NULL AND r.admitted_at IS NULL)",
-                                           2);
+        FROM workloads_with_status JOIN reservations AS r ON r.workload = id WHERE held_until IS NULL AND r.admitted_at IS NULL)");
     for (const std::string& line : split(waiting, '\n')) {
       const auto parts = split(line, '|');
       if (parts.size() > 1)
@@ -118,7 +117,7 @@ class Simulation {
                                      coalesce(details ->> '$.reclaimablePods[0].count', 0))) / 1000 AS cores
                 FROM reservations AS r JOIN reserved_pod_sets USING (workload, attempt)
                 JOIN reserved_resources USING (workload, attempt)
-                JOIN workloads AS w ON w.id = workload JOIN definitions AS d ON d.id = definition
+                JOIN workloads_with_status AS w ON w.id = workload JOIN definitions AS d ON d.id = definition
                 WHERE pod_set = position AND held_until IS NULL AND r.cluster_queue = ? AND flavor = ?
                 GROUP BY workload, r.attempt)
               GROUP BY workload))",
@@ -134,13 +133,11 @@ class Simulation {
         JOIN reserved_pod_sets AS s ON (s.workload, s.attempt, s.position) = (p.workload, p.attempt, p.pod_set)
         JOIN reserved_resources USING (workload, attempt, pod_set)
         JOIN nodes AS n ON n.name = p.node JOIN node_resources AS has ON has.node = n.id AND has.resource = 'cpu'
-        WHERE ended_at IS NULL GROUP BY p.node HAVING sum(amount / s.pods) > allocatable)",
-                         1),
+        WHERE ended_at IS NULL GROUP BY p.node HAVING sum(amount / s.pods) > allocatable)"),
               "")
         << "overbooked";
     EXPECT_EQ(kept_.rows("SELECT workload FROM pods JOIN reservations USING (workload, attempt) WHERE ended_at IS NULL "
-                         "AND held_until IS NOT NULL",
-                         1),
+                         "AND held_until IS NOT NULL"),
               "")
         << "quota was freed under a live pod";
   }
@@ -155,16 +152,16 @@ class Simulation {
   /// Lets time pass until `query` has given the same for some steps.
   bool comes_to_rest(std::string_view query) {
     for (int i = 0; i < 40 && !::testing::Test::HasFailure(); ++i) {
-      const std::string before = kept_.rows(query, 1);
+      const std::string before = kept_.rows(query);
       let_time_pass(4);
-      if (kept_.rows(query, 1) == before) return true;
+      if (kept_.rows(query) == before) return true;
     }
     return false;
   }
 
   void check_that_evictions_stop() {
     kept_.machines.endless = restarted_.machines.endless = true;
-    EXPECT_TRUE(comes_to_rest("SELECT total(evictions) FROM workloads")) << "evictions go on for ever";
+    EXPECT_TRUE(comes_to_rest("SELECT total(evictions) FROM workloads_with_status")) << "evictions go on for ever";
     auto waiting = waiting_by_reason();
     EXPECT_THAT(waiting["PendingEvaluation"], ::testing::IsEmpty()) << "these fit, but wait";
     for (const std::string& name : waiting["GivingWay"]) check_that_no_wake_was_missed(name);
@@ -181,23 +178,25 @@ class Simulation {
   /// While pods run on, a blocked head of another queue may keep free room for itself. Then a wake changes nothing.
   void check_that_no_wake_was_missed(const std::string& name) {
     const std::string queue =
-        split(kept_.rows(cat("SELECT local_queue FROM workloads WHERE name = '", name, "'"), 1), '|')[0];
-    EXPECT_NE(
-        kept_.auditor.integer("SELECT count(*) FROM workloads WHERE finished_at IS NULL AND local_queue != ?", queue),
-        0)
+        split(kept_.rows(cat("SELECT local_queue FROM workloads_with_status WHERE name = '", name, "'")), '|')[0];
+    EXPECT_NE(kept_.auditor.integer(
+                  "SELECT count(*) FROM workloads_with_status WHERE finished_at IS NULL AND local_queue != ?", queue),
+              0)
         << name << " gives way to nobody";
     const std::string nudge = cat("nudge-", name);
     apply(workload(cat(nudge, ", uid: ", nudge), queue, 1), true);
     both([&](World& world) { world.database->remove({.kind = "wl", .names = {nudge}}); });
     step(0s);
-    EXPECT_EQ(kept_.auditor.integer("SELECT count(*) FROM workloads WHERE name = ? AND state = 'Pending'", name), 1)
+    EXPECT_EQ(
+        kept_.auditor.integer("SELECT count(*) FROM workloads_with_status WHERE name = ? AND state = 'Pending'", name),
+        1)
         << name << " waited for a wake that never came";
   }
 
   void check_that_whatever_fits_is_admitted() {
     kept_.machines.endless = restarted_.machines.endless = false;
     EXPECT_TRUE(comes_to_rest("SELECT count(*) FROM events UNION ALL SELECT count(*) FROM pods"));
-    EXPECT_EQ(kept_.rows("SELECT workload FROM reservations WHERE held_until IS NULL", 1), "") << "quota has leaked";
+    EXPECT_EQ(kept_.rows("SELECT workload FROM reservations WHERE held_until IS NULL"), "") << "quota has leaked";
     auto waiting = waiting_by_reason();
     for (const char* reason : {"PendingEvaluation", "GivingWay", "RoomIsReserved", "WaitingToPreempt"})
       EXPECT_THAT(waiting[reason], ::testing::IsEmpty()) << "these fit, but wait";

@@ -10,22 +10,21 @@ namespace berth::testing {
 struct World {
   World() : database(Database::open(path)), auditor(path) {}
 
-  std::string rows(std::string_view sql, int columns) {
+  std::string rows(std::string_view sql) {
     std::string text;
-    for (storage::Rows row = auditor.query(sql); row.next(); text += '\n') {
-      for (int i = 0; i < columns; ++i) text += cat(row.view(), "|");
+    storage::Statement query(auditor.handle(), sql);
+    for (storage::Rows row = query.run(); row.next(); text += '\n') {
+      while (row.has_more_columns()) text += cat(row.view(), "|");
     }
     return text;
   }
 
   /// All that steers a decision or records one.
   std::string contents() {
-    return rows("SELECT name, state, reason, priority, attempts, runner, evictions, details FROM workloads", 8) +
-           rows("SELECT * FROM conditions", 6) + rows("SELECT * FROM reservations", 7) +
-           rows("SELECT * FROM reserved_domains", 10) + rows("SELECT * FROM options", 14) +
-           rows("SELECT * FROM pods", 13) + rows("SELECT * FROM blocked_classes", 2) +
-           rows("SELECT * FROM sticky_workloads", 2) + rows("SELECT * FROM usage_history", 4) +
-           rows("SELECT count(*) FROM events", 1);
+    return rows("SELECT name, priority FROM workloads") + rows("SELECT * FROM statuses") +
+           rows("SELECT * FROM reservations") + rows("SELECT * FROM reserved_domains") + rows("SELECT * FROM options") +
+           rows("SELECT * FROM pods") + rows("SELECT * FROM blocked_classes") + rows("SELECT * FROM sticky_workloads") +
+           rows("SELECT * FROM usage_history") + rows("SELECT count(*) FROM events");
   }
 
   TemporaryFolder folder{"/dev/shm"};

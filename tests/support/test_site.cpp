@@ -1,7 +1,8 @@
 #include "tests/support/test_site.h"
 
-#include <SQLiteCpp/Database.h>
-#include <SQLiteCpp/Statement.h>
+#include <sqlite3.h>
+
+#include "storage/sql.h"
 
 namespace berth::testing {
 namespace {
@@ -74,13 +75,16 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 std::string query_file(const std::string& path, const std::string& sql) {
-  const SQLite::Database file(
-      path, sql.starts_with("SELECT") ? SQLite::OPEN_READONLY : SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  sqlite3* handle = nullptr;
+  sqlite3_open_v2(path.c_str(), &handle,
+                  sql.starts_with("SELECT") ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                  nullptr);
+  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> file(handle, sqlite3_close);
+  storage::Statement query(handle, sql);
   std::vector<std::string> rows;
-  for (SQLite::Statement query(file, sql); query.executeStep();) {
+  for (storage::Rows row = query.run(); row.next();) {
     std::vector<std::string> columns;
-    columns.reserve(static_cast<std::size_t>(query.getColumnCount()));
-    for (int i = 0; i < query.getColumnCount(); ++i) columns.push_back(query.getColumn(i).getString());
+    while (row.has_more_columns()) columns.push_back(row.text());
     rows.push_back(join(columns, "|"));
   }
   return join(rows, " ");
@@ -112,7 +116,7 @@ void SiteTest::run(const std::string& yaml) {
 }
 
 std::string SiteTest::states() const {
-  return sql("SELECT name || '=' || state FROM workloads WHERE deleted_at IS NULL ORDER BY id");
+  return sql("SELECT name || '=' || state FROM workloads_with_status WHERE deleted_at IS NULL ORDER BY id");
 }
 
 std::string SiteTest::reason(const std::string& name) const {

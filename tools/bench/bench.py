@@ -50,7 +50,7 @@ def add_history(path: Path, count: int) -> None:
     with contextlib.closing(sqlite3.connect(path)) as file, file:
         (model,) = file.execute("SELECT workload FROM pods GROUP BY 1 HAVING count(*) = 1 AND ended_at > ''").fetchone()
         (first,) = file.execute("SELECT max(id) + 1 FROM workloads").fetchone()
-        for table in f"workloads conditions {reserved} pods events".split():
+        for table in f"workloads statuses {reserved} pods events".split():
             own = {**changed, "name": "'old-' || n"} if table == "workloads" else {**changed, "uid": "uid"}
             columns = ", ".join(
                 own.get(name, f'"{name}"')

@@ -6,6 +6,7 @@
 #include "engine/model/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/files.h"
+#include "tools/berth/heap.h"
 #include "tools/berth/outlook.h"
 #include "tools/berth/output.h"
 
@@ -31,6 +32,7 @@ class ApplyCommand final : public Command {
   }
 
   int run(Session& session) override {
+    prefer_huge_pages();
     request_.files = read_files(paths_);
     request_.space = session.space();
     Applied result;

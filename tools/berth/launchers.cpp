@@ -5,6 +5,7 @@
 
 #include "engine/model/text.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/heap.h"
 #include "tools/berth/output.h"
 #include "tools/berth/tables.h"
 
@@ -24,6 +25,7 @@ class CycleCommand final : public Command {
   }
 
   int run(Session& session) override {
+    prefer_huge_pages();
     CycleReport done;
     session.call([&](Client& client) { done = client.cycle({rounds_}); });
     if (format_.empty()) {

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "executors/local/supervisor.h"
+#include "storage/sql.h"
 #include "tools/berth/commands.h"
 
 namespace berth::tools {
@@ -60,6 +61,7 @@ int main(int argc, char** argv) {
     prctl(PR_SET_NAME, supervises ? "berth-pod" : "berth");
     if (supervises) return local::supervise(arguments[1]);
 
+    storage::stop_counting_memory();
     const int status = tools::run_command_line(std::move(arguments));
     if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
     return status;

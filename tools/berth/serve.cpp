@@ -6,6 +6,7 @@
 #include "executors/local/local_executor.h"
 #include "executors/nomad/nomad_executor.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/heap.h"
 #include "tools/berth/moment.h"
 
 namespace berth::tools {
@@ -59,6 +60,7 @@ class ServeCommand final : public Command {
     if (!backup_interval_.empty())
       options_.backups.every = std::chrono::ceil<milliseconds>(duration("--backup-every", backup_interval_));
     options_.backups.keep = backups_kept_.value_or(options_.backups.keep);
+    prefer_huge_pages();
     raise_descriptor_limit();
     const std::unique_ptr<Executor> executor = make_executor();
     options_.executor = executor.get();

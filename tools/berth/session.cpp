@@ -97,7 +97,7 @@ const std::string& Session::needed_file() const {
 }
 
 Database& Session::database() {
-  if (!database_) database_ = Database::open(globals_.database, {globals_.now});
+  if (!database_) database_ = Database::open(globals_.database, {.now = globals_.now, .leaves_memory = true});
   return *database_;
 }
 

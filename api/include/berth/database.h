@@ -14,6 +14,9 @@ class Database : public Client {
   struct Options {
     /// An RFC 3339 time at which to stop the clock. Empty means the real one.
     std::string now;
+
+    /// For a process that is about to exit: closing does not free the snapshot, which takes long on a large site.
+    bool leaves_memory = false;
   };
 
   /// Creates the file if it is missing, and migrates an older format.
