@@ -50,7 +50,7 @@ Snapshot::Snapshot(Site& site, Time now)
   }
 }
 
-WorkloadSnapshot& Snapshot::attach(const Workload& workload) {
+void Snapshot::attach(const Workload& workload) {
   WorkloadSnapshot& snapshot = workloads_[workload.id];
   describe(snapshot, workload);
   if (workload.holds_quota()) {
@@ -67,7 +67,6 @@ WorkloadSnapshot& Snapshot::attach(const Workload& workload) {
   count_local_usage(snapshot, 1);
   ties_.count(workload, 1);
   count_preemptor(workload, 1);
-  return snapshot;
 }
 
 void Snapshot::detach(const Workload& workload) {

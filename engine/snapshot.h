@@ -21,7 +21,7 @@ class Snapshot {
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
 
-  WorkloadSnapshot& attach(const Workload& workload);
+  void attach(const Workload& workload);
   void detach(const Workload& workload);
 
   /// Drops a finished workload, which holds nothing and waits for nothing.

@@ -1,5 +1,4 @@
 #include "engine/model/text.h"
-#include "manifests/selectors.h"
 #include "manifests/site_objects.h"
 
 namespace berth::manifests {

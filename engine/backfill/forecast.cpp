@@ -13,6 +13,14 @@ struct Departure {
   [[nodiscard]] auto key() const { return std::tuple(at, holder->reserved_at, holder->workload->id); }
 };
 
+/// The latest time at which a holder lets go: its time limit, or its eviction, and then its grace period.
+std::optional<Time> latest_end(const Workload& holder, Time now) {
+  std::optional<Time> stop = time_limit_reached_at(holder);
+  const Condition* evicted = holder.status.conditions.if_true(condition::evicted);
+  if (evicted && !find_by(holder.status.options, &Option::destination, true)) keep_earliest(stop, evicted->since);
+  return stop ? std::optional(std::max(now, *stop + holder.grace_period())) : std::nullopt;
+}
+
 /// Those of its cohort tree, and those of other trees that may be on its nodes.
 std::vector<Departure> departures_that_matter(Snapshot& snapshot, const WorkloadSnapshot& waiter, Time now) {
   std::vector<Departure> departures;
@@ -40,13 +48,6 @@ bool fits_an_empty_site(Attempt attempt) {
 }
 
 }  // namespace
-
-std::optional<Time> latest_end(const Workload& holder, Time now) {
-  std::optional<Time> stop = time_limit_reached_at(holder);
-  const Condition* evicted = holder.status.conditions.if_true(condition::evicted);
-  if (evicted && !find_by(holder.status.options, &Option::destination, true)) keep_earliest(stop, evicted->since);
-  return stop ? std::optional(std::max(now, *stop + holder.grace_period())) : std::nullopt;
-}
 
 std::vector<int> least_counts(const Attempt& attempt) {
   const Workload& workload = *attempt.workload.workload;

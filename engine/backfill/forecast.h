@@ -6,9 +6,6 @@
 
 namespace berth::engine {
 
-/// The latest time at which a holder lets go: its time limit, or its eviction, and then its grace period.
-std::optional<Time> latest_end(const Workload& holder, Time now);
-
 /// The fewest pods with which it could be admitted, by pod set.
 std::vector<int> least_counts(const Attempt& attempt);
 

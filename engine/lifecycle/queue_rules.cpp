@@ -1,4 +1,5 @@
 #include "engine/lifecycle/queue_rules.h"
+
 #include "engine/lifecycle/time_limits.h"
 
 namespace berth::engine {

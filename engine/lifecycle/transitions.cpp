@@ -172,7 +172,7 @@ void finish(State& state, Workload& workload) {
   }
   status.unhealthy_nodes.clear();
   status.conditions.erase(condition::pods_bound);
-  close_options(workload, "WorkloadFinished");
+  close_options(workload);
   state.record(workload, "Finished", ending.reason, {{"message", ending.message}});
   if (workload.deletion_requested_at) state.record(workload, "Deleted");
 }

@@ -37,11 +37,6 @@ bool dropped_for_its_rank(const Option& option) {
 
 }  // namespace
 
-const Option* running_option(const Options& options) {
-  const auto found = std::ranges::find_if(options, is_running);
-  return found == options.end() ? nullptr : &*found;
-}
-
 Option* running_option(Options& options) {
   const auto found = std::ranges::find_if(options, is_running);
   return found == options.end() ? nullptr : &*found;

@@ -11,7 +11,6 @@ namespace berth::engine {
 using Options = std::vector<Option>;
 
 /// The admitted option, or the one that is being stopped.
-const Option* running_option(const Options& options);
 Option* running_option(Options& options);
 
 /// Gives back what it holds.

@@ -181,9 +181,9 @@ void restart_options(Workload& workload, Time now) {
   }
 }
 
-void close_options(Workload& workload, std::string_view reason) {
+void close_options(Workload& workload) {
   for (Option& option : workload.status.options) {
-    if (option.state != OptionState::Deactivated) drop(option, reason);
+    if (option.state != OptionState::Deactivated) drop(option, "WorkloadFinished");
   }
 }
 

@@ -29,6 +29,8 @@ bool complete_migration(State& state, Workload& workload);
 
 /// All options start over, as if the workload had just been created.
 void restart_options(Workload& workload, Time now);
-void close_options(Workload& workload, std::string_view reason);
+
+/// Drops all that are left when the workload finishes.
+void close_options(Workload& workload);
 
 }  // namespace berth::engine

@@ -17,7 +17,6 @@ struct FlavorNote {
     Amount wanted = 0;
   };
 
-  std::size_t pod_set = 0;  ///< The first of its unit.
   const Offer* offer = nullptr;
   std::optional<Mismatch> mismatch;
   std::vector<Shortage> shortages;

@@ -108,7 +108,7 @@ ScanResult scan_flavors(const Attempt& attempt, const ScanRequest& request) {
   Rating best{Grade::Impossible};
   for (std::size_t i = request.start; i < offers.size(); ++i) {
     const auto passed_over = first_mismatch(attempt, request, offers[i]);
-    if (attempt.notes) attempt.notes->push_back({request.pod_sets.front(), &offers[i], passed_over, {}});
+    if (attempt.notes) attempt.notes->push_back({&offers[i], passed_over, {}});
     if (passed_over) continue;
 
     FlavorRating rating = rate_flavor(attempt, request, offers[i]);

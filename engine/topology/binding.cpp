@@ -12,13 +12,11 @@ namespace {
 std::vector<Pod> missing_pods(const Workload& workload, std::size_t pod_set, Time now) {
   const Admission& admission = *workload.status.admission;
   const auto& topology = admission.pod_sets[pod_set].topology;
-  const auto key = [&](std::string_view path) {
-    return topology && topology->host_level() ? leaf_of_path(path) : path;
-  };
-
   Timer timer(now);
   std::vector<Pod> missing = pods_to_start(workload, pod_set, timer);
   if (!topology) return missing;
+
+  const auto key = [&](std::string_view path) { return topology->host_level() ? leaf_of_path(path) : path; };
   std::map<std::string_view, int> staying;
   for (const Pod& pod : workload.status.pods) {
     if (pod.pod_set == pod_set && !std::ranges::binary_search(missing, pod.rank, {}, &Pod::rank))

@@ -48,7 +48,6 @@ class CapacityIndex {
     return room_ == &room && shape_ == shape;
   }
   [[nodiscard]] const GangShape& shape() const { return shape_; }
-  [[nodiscard]] const Eligibility& eligibility() const { return eligibility_; }
   [[nodiscard]] Capacities capacities() const { return capacities_; }
 
   /// In the whole tree, with the leader where it costs least.

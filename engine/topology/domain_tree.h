@@ -26,7 +26,6 @@ struct IdRange {
   std::uint32_t first = 0;
   std::uint32_t last = 0;
 
-  [[nodiscard]] bool holds(std::uint32_t id) const { return id >= first && id < last; }
   [[nodiscard]] std::size_t size() const { return last - first; }
   void append_to(std::vector<std::uint32_t>& ids) const;
   [[nodiscard]] std::vector<std::uint32_t> ids() const;

@@ -64,18 +64,17 @@ bool has_room(const Placements& placements, const NodeUsage& usage) {
   return true;
 }
 
-void GangPlan::add_alone(std::size_t pod_set, Gang gang) {
-  const auto place = std::ranges::upper_bound(steps_, gang.topology->name(), {},
-                                              [](const Step& step) { return step.gang.topology->name(); });
-  steps_.insert(place, {.gang = std::move(gang), .workers = pod_set});
-}
-
 void GangPlan::add(std::size_t pod_set, Gang gang) {
   const std::string& group = gang.request->group;
   const auto first = std::ranges::find_if(steps_, [&](const Step& step) {
     return !group.empty() && step.gang.request->group == group && step.gang.topology == gang.topology;
   });
-  if (first == steps_.end()) return add_alone(pod_set, std::move(gang));
+  if (first == steps_.end()) {
+    const auto place = std::ranges::upper_bound(steps_, gang.topology->name(), {},
+                                                [](const Step& step) { return step.gang.topology->name(); });
+    steps_.insert(place, {.gang = std::move(gang), .workers = pod_set});
+    return;
+  }
   if (gang.count > first->gang.count) {
     std::swap(first->gang, gang);
     std::swap(first->workers, pod_set);

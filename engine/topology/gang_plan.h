@@ -24,7 +24,6 @@ class GangPlan {
 
   /// Call in order of pod set. The second member of a group joins the first, if they have the same flavor.
   void add(std::size_t pod_set, Gang gang);
-  void add_alone(std::size_t pod_set, Gang gang);
 
   [[nodiscard]] bool empty() const { return steps_.empty(); }
 
