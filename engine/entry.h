@@ -30,6 +30,8 @@ struct Entry {
   Nomination nomination;
   bool recomputed = false;                       ///< Against what earlier entries had booked.
   Outcome outcome = Outcome::AwaitingReadiness;  ///< Stays so if the round ends before its turn.
+
+  [[nodiscard]] bool failed() const { return outcome == Outcome::NoFit || outcome == Outcome::Blocked; }
 };
 
 /// Nominates a workload; of its options, the best that gets anywhere.

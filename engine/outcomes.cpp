@@ -131,8 +131,7 @@ class Applier {
     if (!assignment.bookmarks.empty()) bookmarks = {.marks = assignment.bookmarks, .option = option_, .recent = true};
     remember(keeps_claim ? workload_.status.claim : std::vector<ClaimedVictim>(), std::move(bookmarks));
 
-    const bool failed = entry_.outcome == Outcome::NoFit || entry_.outcome == Outcome::Blocked;
-    if (failed && best_effort_ && assignment.bookmarks.empty() && workload_.status.claim.empty()) {
+    if (entry_.failed() && best_effort_ && assignment.bookmarks.empty() && workload_.status.claim.empty()) {
       ++progress_.parked;
       state_.block(queue_, entry_.workload->class_id);
     }
@@ -151,9 +150,7 @@ class Applier {
   }
 
   void say(Hindrance why) {
-    if (workload_.holds_quota()) return;
-    state_.note(workload_, {std::string(condition::quota_reserved), Truth::False, std::string(why.reason),
-                            std::move(why.message), state_.now()});
+    if (!workload_.holds_quota()) note_hindrance(state_, workload_, std::move(why));
   }
 
   State& state_;

@@ -5,9 +5,8 @@ namespace berth::engine {
 void SecondLook::note(std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
     const Workload& workload = *entry.workload->workload;
-    const bool failed = entry.outcome == Outcome::NoFit || entry.outcome == Outcome::Blocked;
     const bool saw_less = entry.recomputed || !workload.status.bookmarks.marks.empty();
-    if (failed && saw_less && !entry.promised) doubtful_.insert(workload.id);
+    if (entry.failed() && saw_less && !entry.promised) doubtful_.insert(workload.id);
   }
 }
 

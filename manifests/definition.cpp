@@ -95,7 +95,7 @@ Definition read_definition(const Field& metadata, const Field& spec) {
   }
 
   Distinct names;
-  const auto fields = spec["podSets"].items(1, 18);
+  const auto fields = spec["podSets"].items(1, most_pod_sets);
   for (const Field& field : fields) {
     const bool has_elastic =
         std::ranges::any_of(definition.pod_sets, [](const PodSet& each) { return each.min_count.has_value(); });

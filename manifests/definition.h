@@ -12,6 +12,7 @@ inline constexpr std::string_view gates_key = "kueue.x-k8s.io/admission-gated-by
 inline constexpr std::string_view run_policy_key = "berth/run-policy";
 
 inline constexpr int most_pods = 1'000'000;
+inline constexpr std::size_t most_pod_sets = 18;
 
 /// From a Workload's `metadata` and `spec`.
 engine::Definition read_definition(const Field& metadata, const Field& spec);

@@ -105,7 +105,7 @@ void job_set_to_workload(const Field& job_set) {
       {"replicatedJobs", "successPolicy", "failurePolicy", "startupPolicy", "suspend", "ttlSecondsAfterFinished"},
       {"network", "coordinator", "volumeClaimPolicies", "managedBy"});
   std::vector<Translation> parts;
-  for (const Field& entry : spec["replicatedJobs"].items(1, 18)) {
+  for (const Field& entry : spec["replicatedJobs"].items(1, most_pod_sets)) {
     entry.expect({"name", "replicas", "template", "dependsOn"}, {"groupName"});
     const std::string name = lowercase(entry["name"].text());
     const int replicas = entry.with_default("replicas", 1).integer(0, most_pods);

@@ -5,7 +5,6 @@
 #include "engine/explain/obstacles.h"
 #include "engine/explain/turn.h"
 #include "engine/lifecycle/strays.h"
-#include "engine/what_if.h"
 
 namespace berth::engine {
 namespace {
@@ -85,9 +84,7 @@ void explain_options(Snapshot& snapshot, const Workload& workload, Explanation& 
                                option.reason.empty() ? "" : ": ", option.reason));
   }
   if (const WorkloadSnapshot& holder = snapshot.of(workload.id); holder.holds_in && holder.waits_in) {
-    WhatIf without_siblings(snapshot.fleet());
-    without_siblings.take_out(holder);
-    for (const Attempt& attempt : attempts_of(snapshot, holder)) explain_obstacles(attempt, workload.counts(), into);
+    explain_attempts(snapshot, holder, into);
   }
   if (std::ranges::any_of(workload.pod_sets(), [](const PodSet& each) { return each.min_count.has_value(); })) {
     into.details.emplace_back("minCount is ignored, because its ClusterQueue has a concurrentAdmissionPolicy");

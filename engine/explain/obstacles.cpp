@@ -1,6 +1,7 @@
 #include "engine/explain/obstacles.h"
 
 #include "engine/entry.h"
+#include "engine/what_if.h"
 
 namespace berth::engine {
 namespace {
@@ -198,6 +199,13 @@ Assignment explain_obstacles(Attempt attempt, std::span<const int> counts, Expla
   };
   walk_flavors(attempt, assign, attempt.site_to_itself ? Mode::Preempt : Mode::Fit);
   return last;
+}
+
+void explain_attempts(Snapshot& snapshot, const WorkloadSnapshot& waiter, Explanation& into) {
+  WhatIf without_siblings(snapshot.fleet());
+  without_siblings.take_out(waiter);
+  const std::vector<int> counts = waiter.workload->counts();
+  for (const Attempt& attempt : attempts_of(snapshot, waiter)) explain_obstacles(attempt, counts, into);
 }
 
 }  // namespace berth::engine

@@ -10,4 +10,7 @@ namespace berth::engine {
 /// the way on each. Returns the last assignment.
 Assignment explain_obstacles(Attempt attempt, std::span<const int> counts, Explanation& into);
 
+/// The same at full size, for the workload or each of its pending options, as if it held nothing.
+void explain_attempts(Snapshot& snapshot, const WorkloadSnapshot& waiter, Explanation& into);
+
 }  // namespace berth::engine

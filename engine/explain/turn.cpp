@@ -4,7 +4,6 @@
 #include "engine/explain/explain.h"
 #include "engine/explain/obstacles.h"
 #include "engine/outcomes.h"
-#include "engine/what_if.h"
 
 namespace berth::engine {
 namespace {
@@ -28,7 +27,7 @@ class TurnExplainer {
     result_.position = queue_.waiting.count_before(waiter_) + 1;
     result_.queue_length = std::max(result_.position, queue_.waiting.size());
     say(cat("it is number ", result_.position, " of ", result_.queue_length, " in ClusterQueue ", queue_.name));
-    add_obstacles();
+    explain_attempts(snapshot_, waiter_, result_);
     result_.can_ever_fit = !why_it_never_fits(settled_, workload_);
     if (!*result_.can_ever_fit) {
       say("it can never fit the site as it is");
@@ -82,14 +81,6 @@ class TurnExplainer {
     return {hindrance_for(Obstacle::Promised).reason, cat("the room is reserved for ", name)};
   }
 
-  void add_obstacles() {
-    WhatIf without_siblings(snapshot_.fleet());
-    without_siblings.take_out(waiter_);
-    for (const Attempt& attempt : attempts_of(snapshot_, waiter_)) {
-      explain_obstacles(attempt, workload_.counts(), result_);
-    }
-  }
-
   void add_victims() {
     const auto& [assignment, victims] = entry_.nomination;
     for (const Victim& victim : victims) {
@@ -101,10 +92,9 @@ class TurnExplainer {
     }
     if (victims.size() > most_named) say(cat("and so for ", victims.size() - most_named, " more"));
     if (entry_.nomination.viable() || assignment.obstacle == Obstacle::Promised) return;
-    const Preemption& policy = queue_.spec->preemption;
     if (workload_.has_preempted_too_often()) {
       say("it keeps preempting while nothing finishes, so it may not preempt again until something does");
-    } else if (policy.within_queue == PreemptionPolicy::Never && policy.reclaim == PreemptionPolicy::Never) {
+    } else if (queue_.spec->preemption.never()) {
       say("its ClusterQueue does not preempt");
     } else {
       say("those whom it may preempt would not free enough");

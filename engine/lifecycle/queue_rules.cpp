@@ -76,4 +76,9 @@ bool is_hindrance(std::string_view reason) {
                   reason);
 }
 
+void note_hindrance(State& state, const Workload& workload, Hindrance hindrance) {
+  state.note(workload, {std::string(condition::quota_reserved), Truth::False, std::string(hindrance.reason),
+                        std::move(hindrance.message), state.now()});
+}
+
 }  // namespace berth::engine

@@ -22,6 +22,11 @@ struct Hindrance {
 };
 
 std::optional<Hindrance> hindrance_of(State& state, const Workload& workload);
+
+/// Whether hindrance_of() can give this reason.
 bool is_hindrance(std::string_view reason);
+
+/// Makes it the reason that the workload's QuotaReserved condition gives.
+void note_hindrance(State& state, const Workload& workload, Hindrance hindrance);
 
 }  // namespace berth::engine

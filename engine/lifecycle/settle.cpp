@@ -114,8 +114,7 @@ class Stepper {
     auto hindrance = hindrance_of(state_, workload_);
     if (!hindrance && known && is_hindrance(known->reason)) hindrance = {"PendingEvaluation", ""};
     if (!hindrance || (known && known->reason == "OnHold")) return false;
-    state_.note(workload_, {std::string(condition::quota_reserved), Truth::False, std::string(hindrance->reason),
-                            std::move(hindrance->message), state_.now()});
+    note_hindrance(state_, workload_, std::move(*hindrance));
     return false;
   }
 

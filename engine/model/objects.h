@@ -106,6 +106,10 @@ struct Preemption {
   PreemptionPolicy reclaim = PreemptionPolicy::Never;
   bool while_borrowing = false;
   std::optional<int> max_priority_while_borrowing;
+
+  [[nodiscard]] bool never() const {
+    return within_queue == PreemptionPolicy::Never && reclaim == PreemptionPolicy::Never;
+  }
 };
 
 struct Fungibility {

@@ -14,8 +14,7 @@ Victims find_victims_by_share(const PreemptionProblem& problem, Fleet& fleet,
                               const std::vector<FairStrategy>& strategies);
 
 inline Victims find_victims(const PreemptionProblem& problem, Fleet& fleet, const Configuration& configuration) {
-  const Preemption& policy = problem.queue.spec->preemption;
-  if (policy.within_queue == PreemptionPolicy::Never && policy.reclaim == PreemptionPolicy::Never) return {};
+  if (problem.queue.spec->preemption.never()) return {};
   return configuration.fair_sharing() ? find_victims_by_share(problem, fleet, configuration.fair_strategies)
                                       : find_victims_by_priority(problem, fleet);
 }
