@@ -21,7 +21,7 @@ enum class Refusal : std::uint8_t { CheckNotReset, NamespaceNotSelected, Request
 std::optional<Refusal> refusal_of(const WorkloadSnapshot& workload, const ClusterQueueSnapshot& queue,
                                   const Objects& objects);
 
-/// Not if it has done so too often. And after one option has evicted others, its siblings may not for a while.
+/// False once it has preempted too often, and for a while after another of its options has preempted.
 bool may_preempt(const Workload& workload, const Option* option);
 
 }  // namespace berth::engine

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `cordon` and `drain` write into a Node's document. An annotation tells it from what its author wrote.
+// What `cordon` and `drain` write into a Node's document. An annotation sets that apart from what the user wrote.
 
 #include "manifests/documents.h"
 

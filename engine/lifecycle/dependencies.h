@@ -9,7 +9,7 @@ namespace berth::engine {
 /// Whether a dependency is met, given that its target has finished.
 bool is_met(const Dependency& dependency);
 
-/// How a workload ends if the dependency is not.
+/// How a workload ends if the dependency is not met.
 Ending never_met(const Dependency& dependency);
 
 /// Tells those that wait for a finished workload, or for its array. They are settled with the others that are due.

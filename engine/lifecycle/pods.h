@@ -13,7 +13,7 @@ std::optional<NodeFilter> launch_filter(const Workload& workload, std::size_t po
 /// Asks the executor to stop the pod. One that no executor was told of ends at once.
 void stop_pod(State& state, const Workload& workload, std::size_t index);
 
-/// Each returns whether it changed anything.
+// Each of these four returns whether it changed anything.
 bool stop_pods(State& state, const Workload& workload);
 bool judge_losses(State& state, const Workload& workload);
 bool track_readiness(State& state, const Workload& workload);

@@ -1,7 +1,7 @@
 #pragma once
 
-// A file that was restored from a copy can be behind what has really run. A stray is an attempt that it knows nothing
-// of.
+// A file that was restored from a copy can be behind what has really run.
+// A stray is an attempt that the file knows nothing of.
 
 #include "engine/state.h"
 

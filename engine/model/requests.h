@@ -17,7 +17,7 @@ Resources quota_request(const Resources& raw, const ResourceRules& rules);
 /// Rounded up. Zeros stay in the list: asking for none of a resource still picks a flavor for it.
 Amounts to_amounts(const Resources& resources);
 
-/// With the default in the place of no memory.
+/// A pod that asks for no memory takes `default_memory` of its node.
 inline Amounts node_request(Amounts raw, Amount default_memory) {
   if (default_memory > 0 && raw["memory"] == 0) raw["memory"] = default_memory;
   return raw;

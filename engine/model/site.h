@@ -60,7 +60,7 @@ struct Objects {
   ByName<Cohort> cohorts;
   ByName<ClusterQueue> cluster_queues;
   std::map<ScopedName, LocalQueue> local_queues;
-  Amount default_pod_memory = 0;  ///< What the executor has a pod take of its node if it asks for none.
+  Amount default_pod_memory = 0;  ///< What a pod that asks for no memory takes; the executor sets it.
 
   void put(const ScopedName& name, Object object);
   void erase(const ObjectKey& key);

@@ -41,7 +41,7 @@ void admit_option(State& state, Workload& workload, Option& option) {
   admit(state, workload);
 }
 
-/// Null if the workload has no options and is not to get any.
+/// Nothing if the workload has no options and is not to get any.
 std::optional<Options> under_policy(State& state, const Workload& workload) {
   const WorkloadStatus& status = workload.status;
   const ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);

@@ -19,7 +19,7 @@ class Forest {
   std::deque<CohortTree>& trees() { return trees_; }
   ClusterQueueSnapshot* queue(std::string_view name);
 
-  /// Those that are only named too, but none that lies in or below a cycle.
+  /// Includes those that are named but not declared, and leaves out any in or below a cycle.
   ByName<CohortSnapshot>& cohorts() { return cohorts_; }
 
  private:

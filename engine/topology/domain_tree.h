@@ -40,6 +40,9 @@ std::optional<std::string> path_of(const Node& node, const Topology& topology);
 /// Compares element by element, which comparing the joined texts would not.
 bool path_less(std::string_view a, std::string_view b);
 
+/// The path of the leaf's ancestor at a level.
+std::string_view path_prefix(std::string_view path, Level level);
+
 /// The domains of one topology flavor. They are numbered level by level from the top, and in path order within a
 /// level, so comparing ids compares paths, and the children of a domain, or of a run of domains, are a run of ids.
 class DomainTree {
@@ -85,8 +88,5 @@ class DomainTree {
   std::vector<Domain> domains_;
   std::vector<IdRange> levels_;
 };
-
-/// The path of the leaf's ancestor at a level.
-std::string_view path_prefix(std::string_view path, Level level);
 
 }  // namespace berth::engine
