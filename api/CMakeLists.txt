@@ -17,3 +17,4 @@ target_link_libraries(berth_api PUBLIC berth_headers PRIVATE berth_storage berth
 # Debian has no static spdlog or fmt.
 target_compile_definitions(berth_api PRIVATE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL BERTH_VERSION="${PROJECT_VERSION}")
 add_library(berth::berth ALIAS berth_api)
+set_target_properties(berth_api PROPERTIES EXPORT_NAME berth)

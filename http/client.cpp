@@ -45,7 +45,6 @@ std::shared_ptr<asio::ssl::context> client_tls(const std::string& ca_file) {
 class Conversation {
  public:
   explicit Conversation(const Peer& peer) : patience_(peer.patience) {
-    constexpr std::string_view unix_scheme = "unix:";
     if (!peer.address.starts_with(unix_scheme)) {
       connect_by_tcp(peer);
       return;
@@ -99,6 +98,10 @@ class Conversation {
     }
     if (error) throw Failure(Stage::Connecting, error.message());
     transport_->socket().set_option(asio::ip::tcp::no_delay(true), error);
+    // A call may wait for days, so only this can tell that the other machine has gone.
+    transport_->socket().set_option(asio::socket_base::keep_alive(true), error);
+    const int idle_seconds = 60;
+    setsockopt(transport_->socket().native_handle(), IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
     if (transport_->tls()) shake_hands(url->host_address());
   }
 

@@ -141,7 +141,11 @@ class Listener::Ports {
   bool accept_some(Port& port, std::size_t most) {
     for (std::size_t i = 0; i < most; ++i) {
       Descriptor accepted(accept4(port.acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
-      if (!accepted) return errno == EAGAIN || errno == ECONNABORTED;
+      if (!accepted && (errno == EAGAIN || errno == ECONNABORTED)) return true;
+      if (!accepted) {
+        roster_->handlers.complain("cannot take a connection: " + std::generic_category().message(errno));
+        return false;
+      }
       auto origin = origin_of(accepted.get(), port.protocol.family());
       if (!origin) continue;
       auto refusal = refusal_of(*origin);
@@ -176,6 +180,13 @@ class Listener::Ports {
   std::optional<SocketPath> path_;
   std::list<Port> ports_;
 };
+
+bool is_live_socket(const std::string& path) {
+  const SocketPath short_path(path);
+  const asio::local::stream_protocol::endpoint endpoint(short_path.get());
+  const Descriptor probe(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
+  return connect(probe.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) == 0 || errno == EAGAIN;
+}
 
 Listener::Listener(asio::io_context& context, Handlers handlers, std::chrono::milliseconds patience)
     : ports_(std::make_unique<Ports>(context, std::move(handlers), patience)) {}

@@ -54,6 +54,7 @@ struct Handlers {
 
   /// Called when connections run short, to drop the exchanges that are abandoned.
   std::function<void()> sweep;
+  std::function<void(const std::string& trouble)> complain;
 };
 
 struct TcpOptions {
@@ -66,6 +67,9 @@ struct TcpOptions {
 inline constexpr std::size_t header_limit_bytes = 16384;
 inline constexpr std::size_t most_connections = 4096;
 inline constexpr std::size_t most_connections_of_a_peer = 1024;
+
+/// Whether some process listens at the path.
+bool is_live_socket(const std::string& path);
 
 /// Takes HTTP/1.1 requests. A client that is silent, or reads nothing, for `patience` is dropped. The process's own
 /// user can always connect to its Unix socket, however many connections there are.

@@ -6,6 +6,8 @@
 
 namespace berth::http {
 
+inline constexpr std::string_view unix_scheme = "unix:";
+
 using Fields = std::map<std::string, std::string, std::less<>>;
 
 /// Empty if it is not there.

@@ -12,14 +12,19 @@ namespace {
 
 /// JSON is YAML too, but its own parser is some fifty times as fast.
 bool is_json(std::string_view text) {
-  text = trim(text);
+  text = trim(without_byte_order_mark(text));
   return text.starts_with('{') && trim(text.substr(1)).starts_with('"') &&
          text.find("\n---") == std::string_view::npos && text.find("\n#") == std::string_view::npos;
 }
 
 }  // namespace
 
+void refuse_size(const std::string& file) {
+  throw Error(Error::Code::Invalid, cat(file, " has ", file_limit_bytes >> 20U, " MiB or more; split it"));
+}
+
 Json parse_documents(const std::string& file, const std::string& text) {
+  if (text.size() >= file_limit_bytes) refuse_size(file);
   try {
     return is_json(text) ? parse_json(text) : parse_yaml(text);
   } catch (const SyntaxError& error) {

@@ -14,6 +14,9 @@ using Json = nlohmann::json;
 using Path = std::vector<std::string>;
 
 inline constexpr std::size_t deepest_nesting = 100;
+inline constexpr std::size_t file_limit_bytes = std::size_t{256} << 20U;
+
+[[noreturn]] void refuse_size(const std::string& file);
 
 /// The documents of a JSON or YAML text, as an array; an empty one is null. A number that is not a plain integer
 /// stays text, so that nothing is rounded. Throws berth::Error, naming `file` and the line.

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "engine/lifecycle/tasks.h"
 #include "manifests/selectors.h"
 #include "manifests/status.h"
 
@@ -123,9 +124,15 @@ Option read_option(const Field& field, const Workload& workload) {
 
 Pod read_pod_run(const Field& field, const Workload& workload) {
   field.check(workload.holds_quota(), "the workload holds no quota");
+  const std::size_t pod_set = read_pod_set_name(field["podSet"], workload.pod_sets());
+  const int rank = field["rank"].integer(0, workload.status.admission->pod_sets[pod_set].count - 1);
+  const auto& earlier = workload.status.pods;
+  field.check(earlier.empty() || std::pair(earlier.back().pod_set, earlier.back().rank) < std::pair(pod_set, rank),
+              "pods must be in order of pod set and rank");
+  field["task"].check(field["task"].integer(0) < task_count(workload, pod_set), "the pod set has no such task");
   return {.attempt = workload.status.admission->attempt,
-          .pod_set = read_pod_set_name(field["podSet"], workload.pod_sets()),
-          .rank = field["rank"].integer(0),
+          .pod_set = pod_set,
+          .rank = rank,
           .try_number = field["try"].integer(1),
           .node = field["node"].optional_text(),
           .domain = field["domain"].optional_text(),

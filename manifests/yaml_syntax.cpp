@@ -13,6 +13,24 @@ namespace {
   throw SyntaxError{std::max(where.line, 0) + 1, std::move(message)};
 }
 
+bool is_too_deep(const YAML::Exception& error) { return error.msg == YAML::ErrorMsg::BAD_FILE; }
+
+/// YAML takes a lone CR for the end of a line, and yaml-cpp does not.
+std::vector<YAML::Node> load_documents(std::string text) {
+  if (!contains(text, '\n') && !contains(text, '\0')) std::ranges::replace(text, '\r', '\n');
+  return YAML::LoadAll(text);
+}
+
+/// yaml-cpp scans brackets to their end before it minds their depth, so the beginning of a long text is tried alone.
+void check_depth_early(const std::string& text) {
+  constexpr std::size_t beginning_bytes = 16384;
+  try {
+    if (text.size() > 4 * beginning_bytes) YAML::LoadAll(text.substr(0, beginning_bytes));
+  } catch (const YAML::Exception& error) {
+    if (is_too_deep(error)) throw;
+  }
+}
+
 bool is_plain(const YAML::Node& scalar) { return scalar.Tag() == "?"; }
 
 /// Only what prints as it was written gets a type. Anything else, such as `no` or `007`, is left to its reader.
@@ -115,17 +133,18 @@ void emit(YAML::Emitter& out, const Json& value) {
 
 Json parse_yaml(const std::string& text) {
   try {
+    check_depth_early(text);
     Converter converter(text.size());
     Json documents = Json::array();
-    for (const YAML::Node& document : YAML::LoadAll(text)) documents.push_back(converter.convert(document, 1));
+    for (const YAML::Node& document : load_documents(text)) documents.push_back(converter.convert(document, 1));
     return documents;
   } catch (const YAML::Exception& error) {
-    fail(error.mark, error.msg == YAML::ErrorMsg::BAD_FILE ? "nested too deeply" : error.msg);
+    fail(error.mark, is_too_deep(error) ? cat("nested more than ", deepest_nesting, " levels deep") : error.msg);
   }
 }
 
 int yaml_line(const std::string& text, const Path& path) {
-  const YAML::Node document = YAML::LoadAll(text).at(std::stoul(path.at(0)));
+  const YAML::Node document = load_documents(text).at(std::stoul(path.at(0)));
   return line_below(document, document.Mark().line + 1, path.begin() + 1, path.end());
 }
 

@@ -10,4 +10,5 @@ file(CONFIGURE OUTPUT migrations.inc CONTENT "@migrations@" @ONLY)
 
 berth_library(berth_storage)
 target_include_directories(berth_storage PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(berth_storage PUBLIC berth_manifests ${SQLITE_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(berth_storage PUBLIC berth_manifests $<BUILD_INTERFACE:${SQLITE_LIBRARY}>
+                      $<INSTALL_INTERFACE:sqlite3> ${CMAKE_DL_LIBS})

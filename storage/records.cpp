@@ -99,7 +99,12 @@ std::optional<WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid)
   return as_id(sql.integer("SELECT id FROM workloads WHERE uid = ?", uid));
 }
 
-std::int64_t last_workload_id(Sql& sql) { return sql.integer("SELECT coalesce(max(id), 0) FROM workloads").value(); }
+std::int64_t last_workload_id(Sql& sql) {
+  return sql
+      .integer(R"(SELECT max(coalesce((SELECT max(id) FROM workloads), 0),
+                        coalesce((SELECT CAST(value AS INTEGER) FROM settings WHERE key = 'last_workload_id'), 0)))")
+      .value();
+}
 
 std::string submitter_of(Sql& sql, WorkloadId id) {
   return sql.text("SELECT submitted_by FROM workloads WHERE id = ?", id);

@@ -21,6 +21,8 @@ bool has_failed(Sql& sql, engine::WorkloadId id, bool whole_array);
 
 /// Deleted ones too.
 std::optional<engine::WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid);
+
+/// Pruned ones too.
 std::int64_t last_workload_id(Sql& sql);
 std::string submitter_of(Sql& sql, engine::WorkloadId id);
 

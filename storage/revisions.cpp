@@ -4,7 +4,9 @@ namespace berth::storage {
 
 std::int64_t site_revision(Sql& sql) { return sql.integer("SELECT max(seq) FROM events").value(); }
 
-std::int64_t oldest_revision(Sql& sql) { return sql.integer("SELECT min(seq) - 1 FROM events").value(); }
+std::int64_t oldest_revision(Sql& sql) {
+  return sql.integer("SELECT value FROM settings WHERE key = 'pruned_at_revision'").value_or(0);
+}
 
 std::int64_t revision_of(Sql& sql, engine::WorkloadId id) {
   return sql.integer("SELECT max(seq) FROM events WHERE workload = ?", id).value();

@@ -8,7 +8,7 @@ namespace berth::storage {
 
 std::int64_t site_revision(Sql& sql);
 
-/// The earliest after which every event is still there.
+/// The earliest that a watcher can go on from. Pruning takes workloads away without an event for each.
 std::int64_t oldest_revision(Sql& sql);
 
 std::int64_t revision_of(Sql& sql, engine::WorkloadId id);

@@ -2,11 +2,27 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
+#include <system_error>
+
 namespace berth::storage {
 namespace {
 
+std::string cause_of(int result, sqlite3* connection) {
+  const std::string from_system = std::generic_category().message(errno);
+  switch (result) {
+    case SQLITE_FULL: return "the disk is full";
+    case SQLITE_READONLY: return "the file, its folder or its disk is read-only for this user";
+    case SQLITE_CORRUPT: return "the file is damaged; restore a copy";
+    case SQLITE_BUSY: return "another program keeps it locked; auditors must open it read-only";
+    case SQLITE_CANTOPEN: return "cannot open it: " + from_system;
+    case SQLITE_IOERR: return "cannot read or write it: " + from_system;
+    default: return sqlite3_errmsg(connection);
+  }
+}
+
 void check(int result, sqlite3* connection) {
-  if (result != SQLITE_OK) throw Failure(sqlite3_errmsg(connection));
+  if (result != SQLITE_OK) throw Failure(cause_of(result, connection));
 }
 
 void check(int result, sqlite3_stmt* statement) {

@@ -1,6 +1,7 @@
 #include "storage/store.h"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "engine/model/lookup.h"
@@ -36,6 +37,12 @@ std::filesystem::path on_local_disk(std::filesystem::path path) {
   return path;
 }
 
+/// 0 if there is no such file.
+ino_t inode_of(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
 }  // namespace
 
 int format_version() { return static_cast<int>(migrations.size()); }
@@ -50,7 +57,9 @@ Store::Store(const std::filesystem::path& path)
   sqlite3_db_config(sql_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // A server's commit changes a row or two in each of twenty tables and indexes, so small pages make it short.
   sql_.run_script(R"(PRAGMA page_size = 2048; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-                      PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF)");
+                      PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF;
+                      PRAGMA journal_size_limit = 8388608)");
+  sqlite3_wal_hook(sql_.handle(), checkpoint_if_due, this);
   if (is_current()) return;
   try {
     migrate();
@@ -68,6 +77,40 @@ Store::~Store() {
     sql_.try_script("PRAGMA wal_checkpoint(TRUNCATE)");
   } catch (const std::exception&) {
     // Every commit is safe in the log already.
+  }
+}
+
+/// As SQLite would by itself, but it also notes what a reader has kept it from copying.
+int Store::checkpoint_if_due(void* store, sqlite3* connection, const char* schema, int logged_pages) {
+  constexpr int worth_a_checkpoint = 1000;
+  int copied_pages = 0;
+  if (logged_pages >= worth_a_checkpoint)
+    sqlite3_wal_checkpoint_v2(connection, schema, SQLITE_CHECKPOINT_PASSIVE, nullptr, &copied_pages);
+  static_cast<Store*>(store)->uncopied_pages_ = logged_pages - copied_pages;
+  return SQLITE_OK;
+}
+
+std::optional<std::string> Store::log_risk() const {
+  constexpr int many_pages = 8192;
+  if (uncopied_pages_ < many_pages) return std::nullopt;
+  return cat(path_.string(), "-wal grows until a long query of another program ends, or the disk has room");
+}
+
+std::optional<std::string> Store::lost_file() const {
+  for (const auto& [path, inode] : inodes_) {
+    if (inode_of(path) != inode) return path;
+  }
+  return std::nullopt;
+}
+
+/// SQLite would go on writing to a file that has lost its name, where nobody would find the commits.
+void Store::check_in_place() {
+  if (const auto lost = lost_file())
+    throw Failure(cat(*lost, " was moved or removed while in use; put it back, or restart berth"));
+  if (!inodes_.empty()) return;
+  for (const char* ending : {"", "-wal", ".lock"}) {
+    const std::string path = path_.string() + ending;
+    inodes_.emplace_back(path, inode_of(path));
   }
 }
 
@@ -90,6 +133,9 @@ bool Store::is_current() {
 }
 
 void Store::migrate() {
+  lock_.acquire();
+  // So that pruning can give space back. Only an empty file can take this, and not within a transaction.
+  if (sql_.integer("PRAGMA page_count") == 0) sql_.run_script("PRAGMA auto_vacuum = INCREMENTAL");
   begin(Access::Write);
   if (!is_current()) {
     const auto done = static_cast<std::size_t>(sql_.integer("PRAGMA user_version").value());
@@ -105,9 +151,11 @@ bool Store::begin(Access access) {
       lock_.acquire();
       locked_ = true;
       // Not only for a new file: a copy made by other tools may have another journal mode.
-      if (!std::exchange(has_written_, true)) sql_.run("PRAGMA journal_mode = WAL");
+      if (!has_written_) sql_.run("PRAGMA journal_mode = WAL");
+      has_written_ = true;
     }
     sql_.run(access == Access::Read ? "BEGIN" : "BEGIN IMMEDIATE");
+    if (access == Access::Write) check_in_place();
     const std::int64_t version = sql_.integer("PRAGMA data_version").value();
     return std::exchange(data_version_, version) != version;
   } catch (...) {
@@ -125,6 +173,8 @@ void Store::rollback() {
   sql_.try_script("ROLLBACK");
   unlock();
 }
+
+void Store::forget_pages() { sqlite3_db_release_memory(sql_.handle()); }
 
 bool Store::undo_part() { return sql_.try_script("ROLLBACK TO part; RELEASE part"); }
 

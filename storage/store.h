@@ -35,6 +35,9 @@ class Store {
   void commit();
   void rollback();
 
+  /// After a failure, so that a file that has been mended is read afresh.
+  void forget_pages();
+
   /// Makes room for them in the cache, until the transaction ends.
   void expect_many_writes();
 
@@ -51,10 +54,18 @@ class Store {
   /// In words, if Litestream uses the file and this build's SQLite can lose commits beside it.
   std::optional<std::string> replication_risk();
 
+  /// In words, if the latest commit found that the log keeps growing.
+  [[nodiscard]] std::optional<std::string> log_risk() const;
+
+  /// One of its files that has been moved or removed since the first write. While there is one, writes fail.
+  [[nodiscard]] std::optional<std::string> lost_file() const;
+
   std::string setting(std::string_view key);
   void set(std::string_view key, const std::string& value);
 
  private:
+  static int checkpoint_if_due(void* store, sqlite3* connection, const char* schema, int logged_pages);
+  void check_in_place();
   bool is_current();
   void migrate();
   void unlock();
@@ -62,6 +73,8 @@ class Store {
   std::filesystem::path path_;
   WriteLock lock_;
   Sql sql_;
+  std::vector<std::pair<std::string, ino_t>> inodes_;
+  int uncopied_pages_ = 0;
   std::int64_t data_version_ = -1;
   bool locked_ = false;
   bool has_written_ = false;

@@ -12,7 +12,7 @@ bool has_attempt(Sql& sql, const std::string& workload_uid, int attempt) {
 }
 
 std::optional<engine::Time> known_until(Sql& sql) {
-  return engine::parse_time(sql.text("SELECT at FROM events ORDER BY seq DESC LIMIT 1"));
+  return engine::parse_time(sql.text("SELECT at FROM events WHERE actor = 'scheduler' ORDER BY seq DESC LIMIT 1"));
 }
 
 bool record_stray(Sql& sql, const std::string& workload_uid, int attempt, bool live, const Signature& signature) {

@@ -8,7 +8,7 @@ namespace berth::storage {
 
 bool has_attempt(Sql& sql, const std::string& workload_uid, int attempt);
 
-/// The time of its latest event; nothing for an empty file.
+/// The time of the scheduler's latest event. A user's may come from a write to a restored copy, before any server.
 std::optional<engine::Time> known_until(Sql& sql);
 
 /// Returns false if this attempt has its event already.

@@ -13,7 +13,9 @@ namespace {
 constexpr std::array invariants{
     "SELECT integrity_check FROM pragma_integrity_check(10) WHERE integrity_check != 'ok'",
     "SELECT DISTINCT format('rows of %s refer to missing rows of %s', \"table\", parent) FROM pragma_foreign_key_check",
-    "SELECT format('%d events are missing', max(seq) - min(seq) + 1 - count(*)) FROM events HAVING max(seq) - min(seq) + 1 > count(*)",
+    R"(SELECT format('%d events are missing', missing) FROM (
+         SELECT max(seq) - count(*) - total(iif(action = 'Pruned', detail ->> 'events', 0)) AS missing FROM events)
+       WHERE missing > 0)",
     "SELECT format('Node %s has no figures', name) FROM objects WHERE kind = 'Node' AND id NOT IN (SELECT id FROM nodes)",
     NAMING_WORKLOAD("has no event of its creation") "WHERE NOT EXISTS (SELECT 1 FROM events WHERE workload = w.id AND action = 'Created')",
     NAMING_WORKLOAD("has finished, but holds quota") "JOIN reservations ON workload = id WHERE finished_at IS NOT NULL AND held_until IS NULL",

@@ -1,9 +1,15 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS berth/*.cpp simulator/*.cpp)
+# The readers of users' files are a library, for the fuzzers.
+set(readers berth/script.cpp berth/sbatch.cpp simulator/scenario.cpp simulator/swf.cpp)
+add_library(berth_readers STATIC ${readers})
+target_link_libraries(berth_readers PUBLIC berth_manifests)
+
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS berth/*.cpp simulator/*.cpp)
+list(REMOVE_ITEM sources ${readers})
 add_executable(berth ${sources})
-target_link_libraries(berth PRIVATE berth_api berth_executors berth_storage CLI11::CLI11)
+target_link_libraries(berth PRIVATE berth_readers berth_api berth_executors berth_storage CLI11::CLI11)
 if(BERTH_STATIC)
   target_link_options(berth PRIVATE -static)
 endif()

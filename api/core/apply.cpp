@@ -162,6 +162,8 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
     // Its uid would tie the workload to the tasks of another's array.
     if (manifest.workload->written->definition.run.array)
       core.caller().check_admin("make a task of an array from a manifest");
+    if (!storage::array_tasks(core.sql(), manifest.key.name).empty())
+      manifest.refuse("metadata.name", "an array has this name");
     Workload workload = new_workload(core, manifest, result);
     if (!uids.insert(workload.uid).second) manifest.refuse("metadata.uid", "appears twice in the input");
     if (workload.status.runner == Runner::Executor && !std::exchange(has_pods_elsewhere, true)) {

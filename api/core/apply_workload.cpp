@@ -91,12 +91,18 @@ std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool 
     core.caller().check_priority(spec, state.objects());
   if (spec.definition->run.array != old.spec.definition->run.array)
     core.caller().check_admin("move a workload into or out of an array");
+  if ((spec.definition->run.array || old.spec.definition->run.array) && spec.definition != old.spec.definition)
+    manifest.refuse("", "a task of an array keeps its pod sets, labels and annotations");
 
-  if (live && old.holds_quota() && spec.definition->run.tasks != old.spec.definition->run.tasks) {
-    manifest.refuse("spec", "its completions and limits cannot change while it holds quota");
-  }
   if (!live)
     manifest.refuse("metadata.name", "a workload of this name has finished; delete it first, or choose another name");
+  const auto& tasks = spec.definition->run.tasks;
+  const auto& old_tasks = old.spec.definition->run.tasks;
+  if (old.holds_quota() && tasks != old_tasks)
+    manifest.refuse("spec", "its completions and limits cannot change while it holds quota");
+  const auto numbering = [](const TaskRules& each) { return std::pair(each.replicas, each.completions); };
+  if (!old.status.progress.empty() && !std::ranges::equal(tasks, old_tasks, {}, numbering, numbering))
+    manifest.refuse("spec", "its completions cannot change once it has done part of its work");
   if ((old.holds_quota() || !old.status.progress.empty()) && spec.definition != old.spec.definition &&
       !manifests::same_pod_sets(manifest.workload->written->document,
                                 core.definitions().document(old.spec.definition->id))) {

@@ -27,22 +27,29 @@ void control_one(Core& core, const Workload& workload, const Control& request) {
 
 }  // namespace
 
-void control(Core& core, const Control& request) {
+Applied control(Core& core, const Control& request) {
+  constexpr std::array done{"cancelled", "held", "released", "configured"};
+  Applied result;
   std::vector<const Workload*> targets;
   std::set<ScopedName> seen;
   for (const Name& name : request.workloads) {
     if (!seen.insert(scoped(name)).second) continue;
+    const std::size_t earlier = targets.size();
     for (const WorkloadId id : own_workloads(core, name)) {
       if (const Workload* live = lookup(core.state().site().workloads, id)) targets.push_back(live);
     }
+    result.changes.push_back(
+        {"Workload", name.name,
+         targets.size() > earlier ? done.at(static_cast<std::size_t>(request.action)) : "finished already"});
   }
   if (targets.empty() && !request.workloads.empty()) {
-    const Name& name = request.workloads.front();
-    throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
+    throw Error(Error::Code::Conflict,
+                cat("workload ", scoped(request.workloads.front()).text(), " has finished already"));
   }
   for (const Workload* workload : targets) {
     if (!workload->finished()) control_one(core, *workload, request);
   }
+  return result;
 }
 
 Applied control_nodes(Core& core, const NodeControl& request) {

@@ -32,10 +32,6 @@ Core::~Core() {
   std::ignore = state_.release();
 }
 
-engine::Time Core::now() const {
-  return fixed_time_.value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()));
-}
-
 void Core::sign(std::string actor) {
   signature_ = {now(), std::move(actor)};
   if (state_) state_->begin(signature_.at, signature_.actor);
@@ -62,7 +58,7 @@ void Core::transact(storage::Store::Access access, const std::function<void()>& 
     in_transaction_ = true;
     try {
       work();
-      access == storage::Store::Access::Rehearse ? store_.rollback() : store_.commit();
+      access == storage::Store::Access::Write ? store_.commit() : store_.rollback();
       in_transaction_ = false;
     } catch (...) {
       in_transaction_ = false;
@@ -73,6 +69,7 @@ void Core::transact(storage::Store::Access access, const std::function<void()>& 
       throw;
     }
   } catch (const storage::Failure& error) {
+    store_.forget_pages();
     throw failure(store_.path().string(), error);
   }
 }

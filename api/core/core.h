@@ -6,6 +6,7 @@
 #include <set>
 
 #include "api/core/caller.h"
+#include "api/core/clock.h"
 #include "api/core/counters.h"
 #include "engine/state.h"
 #include "storage/definitions.h"
@@ -64,14 +65,17 @@ class Core {
   /// Stores the engine's changes now, so that queries see them. The work must not refuse anything after that.
   void flush();
 
+  /// For work that has changed the tables behind the state's back.
+  void drop_state();
+
   [[nodiscard]] const Caller& caller() const { return caller_; }
   void set_caller(Caller caller) { caller_ = std::move(caller); }
   Counters& counters() { return counters_; }
 
   storage::Store& store() { return store_; }
   [[nodiscard]] std::string pods_folder() const { return store_.path().string() + ".d/pods"; }
-  void stop_clock(std::optional<engine::Time> at) { fixed_time_ = at; }
-  [[nodiscard]] engine::Time now() const;
+  Clock& clock() { return clock_; }
+  [[nodiscard]] engine::Time now() const { return clock_.now(); }
 
   /// How often the state has been loaded. What another process did in between has left no effects here.
   [[nodiscard]] std::uint64_t loads() const { return loads_; }
@@ -86,14 +90,13 @@ class Core {
   void rehearse_part(const std::function<void()>& work);
   void write_part(const std::function<void()>& work);
   void note_effects(const engine::Changes& changes);
-  void drop_state();
 
   storage::Store store_;
   storage::Definitions definitions_;
   std::unique_ptr<engine::State> state_;
   std::uint64_t stored_revision_ = 0;
   std::uint64_t loads_ = 0;
-  std::optional<engine::Time> fixed_time_;
+  Clock clock_;
   storage::Signature signature_;
   Caller caller_;
   Counters counters_;

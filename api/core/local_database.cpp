@@ -1,9 +1,7 @@
 #include "api/core/local_database.h"
 
-#include <berth/server.h>
-#include <sys/stat.h>
-
 #include <berth/account.h>
+
 #include <thread>
 
 #include "api/core/access.h"
@@ -63,8 +61,8 @@ Submitted LocalDatabase::submit(const Job& job) {
                           [&] { return only_once<Submitted>(core_, job, [&] { return api::submit(core_, job); }); });
 }
 
-void LocalDatabase::control(const Control& request) {
-  write([&] { api::control(core_, request); });
+Applied LocalDatabase::control(const Control& request) {
+  return written([&] { return api::control(core_, request); });
 }
 
 Applied LocalDatabase::control_nodes(const NodeControl& request) {
@@ -77,6 +75,12 @@ void LocalDatabase::report(const Report& report) {
 
 void LocalDatabase::answer(const CheckAnswer& answer) {
   write([&] { api::answer(core_, answer); });
+}
+
+Pruned LocalDatabase::prune(const Prune& request) {
+  const auto before = optional_time(request.before);
+  if (!before) throw Error(Error::Code::Invalid, "pruning needs a time, such as 2030-01-31T09:00:00Z");
+  return written([&] { return api::prune(core_, *before, request.dry_run); });
 }
 
 CycleReport LocalDatabase::cycle(const Cycle& request) {
@@ -182,7 +186,7 @@ Access LocalDatabase::whoami() {
   return core_.caller().access;
 }
 
-void LocalDatabase::set_clock(const std::string& now) { core_.stop_clock(optional_time(now)); }
+void LocalDatabase::set_clock(const std::string& now) { core_.clock().stop(optional_time(now)); }
 
 CycleReport LocalDatabase::drive(Executor& executor) {
   if (!scheduler_.attached_to(&executor)) scheduler_.attach(&executor);

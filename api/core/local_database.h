@@ -21,10 +21,11 @@ class LocalDatabase final : public Database {
   Applied apply(const Apply& request) override;
   Applied remove(const Delete& request) override;
   Submitted submit(const Job& job) override;
-  void control(const Control& request) override;
+  Applied control(const Control& request) override;
   Applied control_nodes(const NodeControl& request) override;
   void report(const Report& report) override;
   void answer(const CheckAnswer& answer) override;
+  Pruned prune(const Prune& request) override;
   CycleReport cycle(const Cycle& request) override;
   std::string get(const Query& query) override;
   std::string describe(const Query& query) override;

@@ -6,6 +6,7 @@
 #include <berth/requests.h>
 
 #include "api/core/core.h"
+#include "manifests/selector_text.h"
 
 namespace berth::api {
 
@@ -17,11 +18,11 @@ struct KindName {
 
 KindName parse_kind(std::string_view word);
 engine::ObjectKey key_of(engine::Kind kind, const Name& name);
-engine::LabelSelector parse_selector(std::string_view text);
 
 /// What a query without a name asks for.
 struct Selection {
-  explicit Selection(const Query& query) : kind(parse_kind(query.kind)), labels(parse_selector(query.selector)) {}
+  explicit Selection(const Query& query)
+      : kind(parse_kind(query.kind)), labels(manifests::parse_selector(query.selector)) {}
 
   [[nodiscard]] bool narrows() const { return kind.origin || !labels.requirements.empty(); }
   [[nodiscard]] bool takes(const engine::Definition& definition) const {

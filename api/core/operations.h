@@ -13,10 +13,11 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request);
 Applied remove(Core& core, const Delete& request);
 Submitted submit(Core& core, Job job);
 
-void control(Core& core, const Control& request);
+Applied control(Core& core, const Control& request);
 Applied control_nodes(Core& core, const NodeControl& request);
 void report(Core& core, const Report& report);
 void answer(Core& core, const CheckAnswer& answer);
+Pruned prune(Core& core, engine::Time before, bool is_dry_run);
 
 std::string get(Core& core, const Query& query);
 std::string describe(Core& core, const Query& query);

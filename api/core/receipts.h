@@ -1,8 +1,8 @@
 #pragma once
 
 #include "api/core/core.h"
-#include "api/server/wire.h"
-#include "api/server/wire_json.h"
+
+#include "api/json.h"
 #include "engine/model/digest.h"
 #include "storage/access.h"
 

@@ -63,7 +63,7 @@ class Reconciler {
       if (awaits_stray(workload) && !strays.contains({workload.uid, attempt}))
         follow_stray(core_.state(), workload, {attempt});
     }
-    if (survey_.machines) follow_machines(*survey_.machines);
+    if (survey_.machines) try_following(*survey_.machines);
     return std::move(news_);
   }
 
@@ -89,6 +89,16 @@ class Reconciler {
     }
     const Workload* workload = id ? lookup(core_.state().site().workloads, *id) : nullptr;
     if (workload && !workload->finished()) follow_stray(core_.state(), *workload, stray);
+  }
+
+  /// A refusal must not fail the step, or no write could ever mend its cause.
+  void try_following(const std::vector<Survey::Machine>& machines) {
+    core_.flush();
+    try {
+      core_.write(std::string(core_.signature().actor), [&] { follow_machines(machines); });
+    } catch (const Error& error) {
+      news_.push_back(cat("the Nodes do not follow the machines: ", error.what()));
+    }
   }
 
   void follow_machines(const std::vector<Survey::Machine>& machines) {

@@ -3,6 +3,8 @@
 #include "api/core/launches.h"
 #include "api/core/reconciler.h"
 #include "engine/commands.h"
+#include "engine/lifecycle/clock_jump.h"
+#include "storage/clock_jump.h"
 #include "storage/records.h"
 #include "storage/strays.h"
 
@@ -109,9 +111,8 @@ void Scheduler::announce_live_pods() {
   for (const auto& [uid, workload] : core_.state().snapshot().holders()) {
     if (workload->status.runner != Runner::Executor) continue;
     for (const Pod& pod : workload->status.pods) {
-      if (pod.state == PodState::Starting || pod.state == PodState::Running)
-        executor_->start(launcher.launch(*workload, pod));
-      if (pod.state == PodState::Stopping) executor_->stop(pod_id(*workload, pod));
+      if (pod.state == PodState::Starting || pod.state == PodState::Running) start(launcher.launch(*workload, pod));
+      if (pod.state == PodState::Stopping) stop(pod_id(*workload, pod));
     }
   }
 }
@@ -142,24 +143,50 @@ void Scheduler::dismiss_strays() {
   });
 }
 
-void Scheduler::tell_executor() {
-  const Effects effects = core_.take_effects();
-  if (!executor_) return;
+/// The commit stands, and must not be reported as failed. The next step tells the executor of all live pods again.
+void Scheduler::try_telling(const std::function<void()>& tell) {
   try {
-    for (const Launch& launch : effects.starts) executor_->start(launch);
-    for (const PodId& pod : effects.stops) executor_->stop(pod);
-    if (std::exchange(announced_load_, core_.loads()) != core_.loads()) core_.read([this] { announce_live_pods(); });
-    dismiss_strays();
-    executor_failure_.clear();
-  } catch (const Error& error) {
-    executor_failure_ = error.what();
-    // The commit stands, and must not be reported as failed. The next step tells it of all live pods again.
+    tell();
+  } catch (const std::exception& error) {
+    if (executor_failure_.empty()) executor_failure_ = error.what();
     announced_load_.reset();
   }
 }
 
+void Scheduler::start(const Launch& pod) {
+  try_telling([&] { executor_->start(pod); });
+}
+
+void Scheduler::stop(const PodId& pod) {
+  try_telling([&] { executor_->stop(pod); });
+}
+
+void Scheduler::tell_executor() {
+  const Effects effects = core_.take_effects();
+  if (!executor_) return;
+  executor_failure_.clear();
+  const bool knows_the_rest = std::exchange(announced_load_, core_.loads()) == core_.loads();
+  for (const Launch& launch : effects.starts) start(launch);
+  for (const PodId& pod : effects.stops) stop(pod);
+  try_telling([&] {
+    if (!knows_the_rest) core_.read([this] { announce_live_pods(); });
+    dismiss_strays();
+  });
+}
+
+std::vector<std::string> Scheduler::follow_clock() {
+  if (jump_ == Seconds(0)) return {};
+  shift_statuses(core_.state(), jump_);
+  core_.flush();
+  storage::shift_unfinished(core_.sql(), jump_, core_.signature());
+  core_.drop_state();
+  return {cat("the clock has jumped ", jump_ > Seconds(0) ? "forward" : "back", " by ",
+              format_roughly(std::chrono::abs(jump_)), "; the times of unfinished work have moved with it")};
+}
+
 CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommit& committed) {
   failing_ = true;
+  jump_ += core_.clock().catch_up();
   tell_executor();
   if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
   if (auto survey = executor_ ? executor_->survey(known_until_) : std::nullopt) {
@@ -168,7 +195,8 @@ CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommi
   }
   std::vector<std::string> news;
   CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
-    news = take_in_survey();
+    news = follow_clock();
+    std::ranges::move(take_in_survey(), std::back_inserter(news));
     // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
     take_in_events();
     core_.flush();
@@ -176,6 +204,7 @@ CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommi
     core_.sign(actor);
   });
   events_.clear();
+  jump_ = {};
   survey_is_new_ = false;
   std::ranges::move(news, std::back_inserter(news_));
   failing_ = false;

@@ -40,7 +40,11 @@ class Scheduler {
   void take_in_events();
   std::vector<std::string> take_in_survey();
   void announce_live_pods();
+  void try_telling(const std::function<void()>& tell);
+  void start(const Launch& pod);
+  void stop(const PodId& pod);
   void tell_executor();
+  std::vector<std::string> follow_clock();
   void dismiss_strays();
 
   Core& core_;
@@ -48,6 +52,7 @@ class Scheduler {
   std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
   std::string executor_failure_;
   bool failing_ = false;
+  engine::Seconds jump_{};  ///< Of the clock, that the stored times have yet to follow.
   std::vector<PodEvent> events_;
   std::chrono::system_clock::time_point known_until_;
   Survey survey_;

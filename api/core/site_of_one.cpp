@@ -13,7 +13,11 @@ void create_site_of_one(Core& core, const std::string& space) {
     throw Error(Error::Code::NotFound, "the site has no ClusterQueue; apply one for Nomad's machines");
   }
   const Apply request{{{"the site of one", describe_machine(MachineDetail::OneNode)}}, space};
-  apply(core, manifests::read_manifests(request.files, manifests::Purpose::Apply, space), request);
+  const Applied made = apply(core, manifests::read_manifests(request.files, manifests::Purpose::Apply, space), request);
+  if (const auto* replaced = find_by(made.changes, &Applied::Change::action, "configured")) {
+    throw Error(Error::Code::Conflict, cat("the site has no ClusterQueue, and a site of one would replace its ",
+                                           replaced->kind, " ", replaced->name, "; apply a ClusterQueue"));
+  }
 }
 
 bool is_site_of_one(Core& core) {

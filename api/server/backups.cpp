@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <set>
 
+#include "api/core/clock.h"
 #include "api/server/log.h"
 #include "engine/model/text.h"
 #include "engine/model/time.h"
@@ -15,8 +16,6 @@ namespace berth::api {
 namespace {
 
 namespace fs = std::filesystem;
-
-engine::Time wall_time() { return std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()); }
 
 /// The copies of one database, each named after it and its time. No other file of the folder is touched.
 class BackupFolder {

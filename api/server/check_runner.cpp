@@ -30,7 +30,7 @@ constexpr std::size_t kept_output_bytes = 4096;
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
-  signal(SIGPIPE, SIG_DFL);
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) signal(ignored, SIG_DFL);
   const char* inherited = getenv("PATH");
   const std::string path = inherited ? inherited : "/usr/bin:/bin";
   clearenv();

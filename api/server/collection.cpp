@@ -33,8 +33,8 @@ struct Happening {
 Collection::Collection(Kind kind, const Call& call)
     : kind_(kind),
       space_(http::field(call.parameters, "namespace")),
-      labels_(parse_selector(call.query("labelSelector"))),
-      fields_(parse_selector(call.query("fieldSelector"))) {
+      labels_(manifests::parse_selector(call.query("labelSelector"))),
+      fields_(manifests::parse_selector(call.query("fieldSelector"))) {
   call.core().caller().check_namespace(space_);
   for (const Requirement& each : fields_.requirements) {
     if (each.key == "metadata.name" || each.key == "metadata.namespace") continue;

@@ -1,5 +1,7 @@
 #include "api/server/feeds.h"
 
+#include "api/server/log.h"
+
 namespace berth::api {
 namespace {
 
@@ -31,7 +33,8 @@ void Feeds::pull(const Stream& stream) {
       LocalDatabase& database = open();
       database.act_as(caller);
       database.core().read([&] { *part = feed->next(database); });
-    } catch (const std::exception&) {
+    } catch (const std::exception& error) {
+      log_warning(cat("a stream was cut: ", error.what()));
       part->reset();
     }
   };

@@ -1,5 +1,6 @@
 #include "api/server/front.h"
 
+#include "api/server/log.h"
 #include "api/server/wire.h"
 
 namespace berth::api {
@@ -46,7 +47,8 @@ Front::Front(boost::asio::io_context& context, LocalDatabase& database, std::chr
            },
            .handle = [this](const http::ExchangePtr& exchange) { receive(exchange); },
            .refusal = [](unsigned status, const std::string& message) { return refusal(status, message); },
-           .sweep = [this] { feeds_.drop_abandoned(); }},
+           .sweep = [this] { feeds_.drop_abandoned(); },
+           .complain = log_error},
           patience) {}
 
 Front::Task Front::admit(const http::Exchange& exchange) {
@@ -98,6 +100,7 @@ void Front::carry_out(Task& task, const Readers::Open& open) const {
     task.reply = {refusal(error)};
   } catch (const std::exception& error) {
     if (route.lane == Lane::Write) throw;
+    log_error(error.what());
     task.reply = {refusal(500, error.what())};
   }
 }

@@ -77,6 +77,11 @@ Reply replace(Call& call, Kind kind, bool as_patch) {
 }
 
 Reply erase(Call& call, Kind kind) {
+  // Kubernetes' clients put these in the body. Passing over one would delete what was not meant to go.
+  const Json options = call.request.body.empty() ? Json::object() : only_document(call);
+  for (const char* key : {"dryRun", "preconditions"}) {
+    if (!options.value(key, Json()).empty()) throw Error(Error::Code::Invalid, cat(key, ": deleting does not take it"));
+  }
   const ObjectKey key = key_in(kind, call);
   const Applied result =
       call.database.remove({.space = key.name.space, .kind = std::string(name_of(kind)), .names = {key.name.name}});

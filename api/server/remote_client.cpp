@@ -1,7 +1,7 @@
 #include <berth/client.h>
 
 #include "api/server/wire.h"
-#include "api/server/wire_json.h"
+
 #include "engine/model/text.h"
 #include "http/client.h"
 
@@ -17,10 +17,11 @@ class RemoteClient final : public Client {
   Applied apply(const Apply& request) override { return change("apply", request); }
   Applied remove(const Delete& request) override { return change("delete", request); }
   Submitted submit(const Job& job) override { return change("submit", job); }
-  void control(const Control& request) override { change("control", request); }
+  Applied control(const Control& request) override { return change("control", request); }
   Applied control_nodes(const NodeControl& request) override { return change("control-nodes", request); }
   void report(const Report& report) override { change("report", report); }
   void answer(const CheckAnswer& answer) override { change("answer", answer); }
+  Pruned prune(const Prune& request) override { return change("prune", request); }
   CycleReport cycle(const Cycle& request) override { return change("cycle", request); }
   Token create_token(const NewToken& request) override { return change("create-token", request); }
   void revoke_token(const std::int64_t& id) override { change("revoke-token", id); }

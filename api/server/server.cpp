@@ -113,6 +113,7 @@ class Server {
       log_error(error.what());
       front_.failed(error.what());
       step_after(1s);
+      if (idle_limit_ && database_.core().store().lost_file()) stop("its files are gone");
     }
     if (front_.has_writes()) request_step();
     // What a load or a large request has needed for a moment goes back to the system.
@@ -125,13 +126,18 @@ class Server {
   void give_verdicts() {
     act_as_check();
     for (const auto& [key, answer] : verdicts_) {
-      if (is_pending(database_.core(), key)) database_.answer(answer);
+      try {
+        if (is_pending(database_.core(), key)) database_.answer(answer);
+      } catch (const Error& error) {
+        log_warning(error.what());
+      }
     }
   }
 
   void follow_up(const CycleReport& report) {
     for (const std::string& news : database_.scheduler().take_news()) log_warning(news);
     if (const std::string& failure = database_.scheduler().executor_failure(); !failure.empty()) log_error(failure);
+    if (const auto risk = database_.core().store().log_risk()) log_warning(*risk);
     if (report.reserved + report.evicted + report.repaired > 0) {
       log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired,
                    ", bound ", counted(report.bound, "pod")));
@@ -199,7 +205,11 @@ void serve(const ServerOptions& options) {
   const std::string path = database.core().store().path();
   const std::string socket =
       options.socket.empty() ? state_folder(path) + "/socket" : std::filesystem::absolute(options.socket).string();
-  const std::string address = cat(api::unix_scheme, socket);
+  const std::string address = cat(http::unix_scheme, socket);
+  // Before the lock file names the socket, or this file's commands would go to that other server. It is
+  // tried twice, since this file's own server may have stopped in between.
+  if (http::is_live_socket(socket) && server_of(path) != address && http::is_live_socket(socket))
+    throw Error(Error::Code::Conflict, "another server listens at " + socket);
   api::take_over(database.core().store().lock(), address, options.exit_when_idle.has_value());
   database.scheduler().attach(options.executor);
   api::protect_files(path, options);

@@ -64,6 +64,7 @@ void add_verbs(std::vector<Route>& routes) {
           verb("report", &Client::report, Launchers, Write, "Say that a workload has started or ended"),
           verb("answer", &Client::answer, Launchers, Write, "Answer an admission check"),
           verb("cycle", &Client::cycle, Launchers, Write, "Run a cycle now"),
+          verb("prune", &Client::prune, Admins, Write, "Erase a batch of what finished before a time"),
           verb("create-token", &Client::create_token, Admins, Write, "Make a token; only this answer has its secret"),
           verb("revoke-token", &Client::revoke_token, Admins, Write, "Revoke a token, by its id"),
           verb("grant", &Client::grant, Admins, Write, "Give a role to a user, a @group or *"),

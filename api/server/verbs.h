@@ -2,7 +2,6 @@
 
 #include "api/server/routes.h"
 #include "api/server/wire.h"
-#include "api/server/wire_json.h"
 
 namespace berth::api {
 

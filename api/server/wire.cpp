@@ -53,8 +53,6 @@ class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<json> {
 
 }  // namespace
 
-std::string json_text(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
-
 http::Response text_response(std::string text, const std::string& type) {
   return {200, {{"content-type", type}}, std::move(text)};
 }

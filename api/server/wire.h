@@ -7,15 +7,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/json.h"
 #include "http/message.h"
 
 namespace berth::api {
 
-inline constexpr std::string_view unix_scheme = "unix:";
 inline constexpr const char* packed_type = "application/msgpack";
-
-/// With U+FFFD for whatever is not UTF-8.
-std::string json_text(const nlohmann::json& value);
 
 http::Response text_response(std::string text, const std::string& type);
 http::Response encode(const http::Request& request, const nlohmann::json& value);

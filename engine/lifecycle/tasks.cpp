@@ -236,6 +236,11 @@ bool judge_tasks(State& state, const Workload& workload, Timer& timer) {
   return true;
 }
 
+std::int64_t task_count(const Workload& workload, std::size_t pod_set) {
+  const Tasks tasks(workload, pod_set);
+  return std::int64_t{tasks.rules().replicas} * tasks.size();
+}
+
 std::pair<int, int> index_and_replica(const Workload& workload, const Pod& pod) {
   const int size = Tasks(workload, pod.pod_set).size();
   return {pod.task % size, pod.task / size};

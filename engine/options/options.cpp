@@ -167,7 +167,7 @@ bool complete_migration(State& state, Workload& workload) {
   WorkloadStatus& status = workload.status;
   Option* destination = find_by(status.options, &Option::destination, true);
   if (!destination || !is_ready(*destination)) return false;
-  drop(*running_option(status.options), "Migrated");
+  if (Option* running = running_option(status.options)) drop(*running, "Migrated");
   status.conditions.withdraw(condition::evicted, "QuotaReserved", state.now());
   status.conditions.withdraw(condition::admitted, "NoReservation", state.now());
   admit_option(state, workload, *destination);

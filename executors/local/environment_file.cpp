@@ -31,16 +31,20 @@ Environment read_environment_file(const std::string& path) {
   if (fstat(source.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > 1 << 20) {
     throw Error(Error::Code::Invalid, path + " is not a plain file of at most 1 MiB");
   }
-  std::istringstream file(read_all(source.get(), path));
+  const std::string all = read_all(source.get(), path);
+  if (all.find('\0') != std::string::npos)
+    throw Error(Error::Code::Invalid, path + " is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+  const char line_end = all.find('\n') == std::string::npos ? '\r' : '\n';
+  std::istringstream file(all);
   Environment environment;
   int number = 0;
-  for (std::string text; std::getline(file, text);) {
+  for (std::string text; std::getline(file, text, line_end);) {
     ++number;
     const std::string_view line = without("export ", trimmed(without("\xEF\xBB\xBF", text)));
     if (line.empty() || line.starts_with('#')) continue;
     const auto equals = line.find('=');
-    if (equals == 0 || equals == std::string_view::npos || line.find('\0') != std::string_view::npos) {
-      throw Error(Error::Code::Invalid, path + ":" + std::to_string(number) + ": expected NAME=VALUE, as UTF-8 text");
+    if (equals == 0 || equals == std::string_view::npos) {
+      throw Error(Error::Code::Invalid, path + ":" + std::to_string(number) + ": expected NAME=VALUE");
     }
     environment[std::string(trimmed(line.substr(0, equals)))] = unquoted(trimmed(line.substr(equals + 1)));
   }

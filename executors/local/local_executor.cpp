@@ -1,16 +1,15 @@
 #include "executors/local/local_executor.h"
 
+#include <berth/account.h>
 #include <berth/argument_vector.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/epoll.h>
-
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
-#include <berth/account.h>
-#include <sys/timerfd.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -101,12 +100,7 @@ void LocalExecutor::start(const Launch& pod) {
     std::cerr
         << "berth: warning: the local executor runs each container's command on this machine; images are not used\n";
   }
-  try {
-    spawn(pod);
-  } catch (const Error& error) {
-    std::ofstream(PodFolder(options_.pods_folder, pod.id).errors(), std::ios::app) << "berth: " << error.what() << '\n';
-    report({pod.id, Kind::Lost, Clock::now()});
-  }
+  spawn(pod);
 }
 
 void LocalExecutor::stop(const PodId& pod) {
@@ -134,9 +128,9 @@ void LocalExecutor::look_for_strays(Clock::time_point known_until) {
 }
 
 std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
-  const bool is_first = !std::exchange(has_looked_, true);
-  if (is_first) look_for_strays(known_until);
-  if (!std::exchange(strays_changed_, false) && !is_first) return std::nullopt;
+  if (!has_looked_) look_for_strays(known_until);
+  has_looked_ = true;
+  if (!strays_changed_) return std::nullopt;
   Survey survey;
   for (const PodId& pod : strays_) {
     const auto exit = PodFolder(options_.pods_folder, pod).exit();
@@ -144,6 +138,7 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
     survey.tasks.push_back(
         {"", pod, watched_.contains(pod), exit && !was_stopped ? std::optional(exit->code) : std::nullopt});
   }
+  strays_changed_ = false;
   return survey;
 }
 
@@ -156,17 +151,21 @@ bool LocalExecutor::adopt(const PodId& pod) {
   if (control) {
     watch(pod, std::move(control), 0);
   } else {
-    report_end(pod);
+    report(end_of(pod));
   }
   return true;
 }
 
 void LocalExecutor::spawn(const Launch& pod) {
   const PodFolder folder(options_.pods_folder, pod.id);
-  const std::string what = "prepare " + folder.path().string();
-  // The pod's user has to get through, and nobody has to list them. A failure shows at the next step.
+  const std::string what = "start pods in " + options_.pods_folder.string();
+  // The pod's user has to get through, and nobody has to list them.
   for (const auto& path : {options_.pods_folder, folder.path().parent_path(), folder.path()}) {
-    if (mkdir(path.c_str(), 0711) == 0) chmod(path.c_str(), 0711);
+    if (mkdir(path.c_str(), 0711) == 0) {
+      chmod(path.c_str(), 0711);
+    } else if (errno != EEXIST) {
+      checked(-1, what);
+    }
   }
   const Descriptor marker(
       open((options_.pods_folder / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
@@ -188,18 +187,21 @@ void LocalExecutor::spawn(const Launch& pod) {
 }
 
 void LocalExecutor::watch(const PodId& pod, Descriptor control, pid_t supervisor) {
-  auto& entry = *watched_.emplace(pod, Watched{std::move(control), supervisor}).first;
+  const auto entry = watched_.emplace(pod, Watched{std::move(control), supervisor}).first;
   // No event is asked for: that the last reader has gone is always reported.
-  epoll_event gone{.events = 0, .data = {.ptr = &entry}};
-  checked(epoll_ctl(watcher_.get(), EPOLL_CTL_ADD, entry.second.control.get(), &gone), "watch a pod");
+  epoll_event gone{.events = 0, .data = {.ptr = &*entry}};
+  if (epoll_ctl(watcher_.get(), EPOLL_CTL_ADD, entry->second.control.get(), &gone) == 0) return;
+  // So that it is adopted when it is next announced.
+  watched_.erase(entry);
+  checked(-1, "watch a pod");
 }
 
-void LocalExecutor::report_end(const PodId& pod) {
+PodEvent LocalExecutor::end_of(const PodId& pod) {
   strays_changed_ = strays_changed_ || strays_.contains(pod);
   const PodFolder folder(options_.pods_folder, pod);
-  if (const auto exit = folder.exit()) return report({pod, Kind::Exited, exit->at, exit->code, exit->out_of_memory});
+  if (const auto exit = folder.exit()) return {pod, Kind::Exited, exit->at, exit->code, exit->out_of_memory};
   kill_strays(folder.path());
-  report({pod, Kind::Lost, Clock::now()});
+  return {pod, Kind::Lost, Clock::now()};
 }
 
 void LocalExecutor::report(PodEvent event) {
@@ -222,9 +224,11 @@ std::vector<PodEvent> LocalExecutor::collect() {
     const auto ended = watched_.extract(static_cast<decltype(watched_)::value_type*>(event.data.ptr)->first);
     epoll_ctl(watcher_.get(), EPOLL_CTL_DEL, ended.mapped().control.get(), nullptr);
     if (ended.mapped().supervisor > 0) waitpid(ended.mapped().supervisor, nullptr, 0);
-    report_end(ended.key());
+    ended_.push_back(ended.key());
   }
   if (!events_.empty()) set_bell(0);
+  // One whose record cannot be read now stays for the next call.
+  for (; !ended_.empty(); ended_.pop_front()) events_.push_back(end_of(ended_.front()));
   return std::exchange(events_, {});
 }
 

@@ -2,8 +2,8 @@
 
 #include <berth/executor.h>
 
+#include <deque>
 #include <map>
-
 #include <set>
 
 #include "executors/local/cgroups.h"
@@ -42,7 +42,7 @@ class LocalExecutor final : public Executor {
   void look_for_strays(std::chrono::system_clock::time_point known_until);
   void spawn(const Launch& pod);
   void watch(const PodId& pod, Descriptor control, pid_t supervisor);
-  void report_end(const PodId& pod);
+  PodEvent end_of(const PodId& pod);
   void report(PodEvent event);
 
   /// Zero silences it.
@@ -55,9 +55,10 @@ class LocalExecutor final : public Executor {
   Descriptor watcher_;
   Descriptor bell_;
   std::map<PodId, Watched> watched_;
+  std::deque<PodId> ended_;
   std::vector<PodEvent> events_;
   bool has_looked_ = false;
-  bool strays_changed_ = false;
+  bool strays_changed_ = true;
   std::set<PodId> strays_;
 };
 

@@ -2,8 +2,9 @@
 
 #include <fcntl.h>
 
-#include <berth/executor.h>
-#include <fstream>
+#include <sstream>
+
+#include "executors/local/shortage.h"
 
 namespace berth::local {
 namespace {
@@ -14,9 +15,30 @@ std::string now_text() {
   return std::to_string(std::chrono::floor<microseconds>(std::chrono::system_clock::now()).time_since_epoch().count());
 }
 
+void write_whole(const Descriptor& file, std::string_view text, const std::string& what) {
+  const int number = checked(file.get(), what);
+  while (!text.empty()) {
+    const ssize_t count = checked(outwaiting_shortage([&] { return write(number, text.data(), text.size()); }), what);
+    text.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
 void append_durably(const Descriptor& file, const std::string& line, const std::string& what) {
-  checked(write(checked(file.get(), what), line.data(), line.size()), what);
+  write_whole(file, line, what);
   checked(fdatasync(file.get()), what);
+}
+
+Descriptor create_file(const std::filesystem::path& path, int flags, mode_t mode) {
+  return Descriptor(
+      outwaiting_shortage([&] { return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode); }));
+}
+
+/// Empty if it cannot be read. A shortage throws instead, since a pod that seems to have no status would run again.
+std::istringstream record_text(const std::filesystem::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && is_shortage(errno)) checked(-1, "read " + path.string());
+  std::array<char, 128> text{};
+  return std::istringstream(read(file.get(), text.data(), text.size() - 1) > 0 ? text.data() : "");
 }
 
 }  // namespace
@@ -26,10 +48,12 @@ PodFolder::PodFolder(const std::filesystem::path& pods_folder, const PodId& pod)
 
 Descriptor PodFolder::mark_started() const {
   const std::string what = "write " + record().string();
-  Descriptor file(open(record().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  Descriptor file = create_file(record(), O_EXCL, 0600);
   if (!file && errno == EEXIST) return file;
   append_durably(file, now_text() + "\n", what);
-  checked(fsync(Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
+  for (const auto& folder : {path_, path_.parent_path(), path_.parent_path().parent_path()}) {
+    checked(fsync(Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
+  }
   return file;
 }
 
@@ -39,10 +63,7 @@ void PodFolder::record_exit(const Descriptor& record, int code, bool out_of_memo
 }
 
 std::string PodFolder::write_script(const std::string& text) const {
-  const std::string what = "write the script";
-  const Descriptor file(checked(open((path_ / "script").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0700), what));
-  const ssize_t written = write(file.get(), text.data(), text.size());
-  checked(written == std::ssize(text) ? 0 : -1, what);
+  write_whole(create_file(path_ / "script", 0, 0700), text, "write the script");
   return path_ / "script";
 }
 
@@ -53,11 +74,11 @@ bool PodFolder::was_started() const {
 
 std::optional<PodFolder::Time> PodFolder::started_at() const {
   std::int64_t at = 0;
-  return std::ifstream(record()) >> at ? std::optional(Time(microseconds(at))) : std::nullopt;
+  return record_text(record()) >> at ? std::optional(Time(microseconds(at))) : std::nullopt;
 }
 
 std::optional<PodFolder::Exit> PodFolder::exit() const {
-  std::ifstream file(record());
+  std::istringstream file = record_text(record());
   std::int64_t started = 0;
   std::int64_t at = 0;
   int code = 0;

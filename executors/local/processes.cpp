@@ -11,6 +11,8 @@
 #include <map>
 #include <sstream>
 
+#include "executors/local/shortage.h"
+
 namespace berth::local {
 namespace {
 
@@ -52,7 +54,7 @@ pid_t parent_of(pid_t process) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  signal(SIGPIPE, SIG_DFL);
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) signal(ignored, SIG_DFL);
   clearenv();
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
   if (!program.directory.empty() && chdir(program.directory.c_str()) != 0) give_up("cannot enter " + program.directory);
@@ -66,7 +68,7 @@ pid_t parent_of(pid_t process) {
 
 pid_t start_program(const Program& program, const Environment& environment, int output, int errors,
                     const std::vector<std::string>& cgroup_entrances, const std::optional<Identity>& user) {
-  const pid_t child = checked(fork(), "start " + program.command.at(0));
+  const pid_t child = checked(outwaiting_shortage(fork), "start " + program.command.at(0));
   if (child > 0) return child;
   dup2(output, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);

@@ -14,6 +14,7 @@
 #include "executors/local/log_file.h"
 #include "executors/local/pod_folder.h"
 #include "executors/local/processes.h"
+#include "executors/local/shortage.h"
 
 namespace berth::local {
 namespace {
@@ -59,8 +60,21 @@ class Supervisor {
   }
 
  private:
+  /// As a system call would, it returns -1 if there is no process or descriptor to ask with.
+  int look_up_user() {
+    try {
+      user_.emplace(launch_.user);
+      return 0;
+    } catch (const Error& error) {
+      if (error.code() != Error::Code::Unavailable) throw;
+      errno = EAGAIN;
+      return -1;
+    }
+  }
+
   void take_on_user() {
-    const Account& account = user_.emplace(launch_.user).account();
+    checked(outwaiting_shortage([this] { return look_up_user(); }), "look up " + launch_.user);
+    const Account& account = user_->account();
     launch_.base_environment.insert({{"HOME", account.home}, {"USER", account.name}, {"LOGNAME", account.name}});
     // Or it could not open /dev/stdout.
     user_->give(output_.writing_end());
@@ -71,7 +85,7 @@ class Supervisor {
 
   void enter_work_folder() const {
     const std::string path = folder_.path() / "work";
-    checked(mkdir(path.c_str(), 0700), "create " + path);
+    checked(outwaiting_shortage([&] { return mkdir(path.c_str(), 0700); }), "create " + path);
     checked(chdir(path.c_str()), "enter " + path);
     if (user_) user_->give(path);
   }

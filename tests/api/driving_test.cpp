@@ -13,8 +13,10 @@ class InstantExecutor final : public Executor {
   }
   void stop(const PodId& /*pod*/) override { was_told_to_stop = true; }
   std::vector<PodEvent> collect() override { return is_silent ? std::vector<PodEvent>() : std::exchange(events_, {}); }
+  std::optional<Survey> survey(std::chrono::system_clock::time_point /*known_until*/) override { return seen; }
   [[nodiscard]] int descriptor() const override { return -1; }
 
+  std::optional<Survey> seen;
   bool is_broken = false;
   bool is_silent = false;
   bool was_told_to_stop = false;
@@ -68,6 +70,16 @@ TEST(Driving, AnExecutorThatFailsIsToldAgainAndTheCommitStands) {
   executor.is_broken = false;
   database->drive(executor);
   EXPECT_EQ(query_file(folder / "berth.db", "SELECT attempt, state FROM audit_pods"), "1|Succeeded");
+}
+
+TEST(Driving, AMachineThatCannotBeANodeStopsNoCycle) {
+  const TemporaryFolder folder;
+  const auto database = Database::open(folder / "berth.db");
+  database->apply({{{"site", object("ResourceFlavor", "f") + queue("q", "f=1") + workload("a", "q", 1)}}});
+  InstantExecutor executor;
+  executor.seen = Survey{std::vector<Survey::Machine>{{.name = "m", .devices = {"no id at all"}}}};
+  EXPECT_EQ(database->drive(executor).reserved, 1);
+  EXPECT_EQ(query_file(folder / "berth.db", "SELECT count(*) FROM nodes"), "0");
 }
 
 TEST(Driving, AWorkloadsRowDoesNotGrowWithItsEvictions) {

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <fstream>
 
 #include "tests/support/test_site.h"
@@ -77,6 +78,48 @@ TEST_P(Store, ApplyingTheSameFileAgainRepeatsNothing) {
   control(Control::Action::Hold, "b");
   for (const Applied::Change& change : apply(file).changes) EXPECT_EQ(change.action, "unchanged") << change.name;
   EXPECT_EQ(states(), "a=Succeeded b=Held");
+}
+
+TEST_P(Store, AConditionKeepsTabsLineBreaksAndBackslashes) {
+  import(small_site + R"(---
+{apiVersion: kueue.x-k8s.io/v1beta2, kind: Workload, metadata: {name: a}, spec: {podSets: [{template: {}}]}, status: {
+  conditions: [{type: Note, status: "True", reason: R, lastTransitionTime: "2030-01-01T00:00:00Z", message: "a\tb\n\\n\\"}]}})");
+  EXPECT_THAT(database().get({.name = "a"}), HasSubstr(R"("a\tb\n\\n\\")"));
+}
+
+TEST_P(Store, AnImportedPodMustBeOneThatItsWorkloadCanHave) {
+  run(rack_flavor() + node("b/r/h", 4) + queue("q", "racks=4") + gang("a", "q", 2, "required: rack"));
+  const std::string exported = database().export_all();
+  const TemporaryFolder folder;
+  for (const auto& [from, to, cause] : {std::tuple("\"rank\":1", "\"rank\":2", "rank: must be at most 1"),
+                                        {"\"rank\":1", "\"rank\":0", "in order"},
+                                        {"\"task\":1", "\"task\":2", "no such task"}}) {
+    const std::string edited = std::string(exported).replace(exported.find(from), std::strlen(from), to);
+    EXPECT_THAT(refusal([&] {
+                  Database::open(folder / "new.db")->apply({{{"f", edited}}, "default", true});
+                }),
+                HasSubstr(cause));
+  }
+}
+
+TEST_P(Store, AnArrayKeepsItsNameAndItsTasks) {
+  apply(small_site);
+  database().submit({.name = {"many"}, .queue = "q", .command = {"true"}, .array = {1, 2}});
+  EXPECT_THAT(refusal([&] { apply(workload("many", "q", 1)); }), HasSubstr("an array has this name"));
+  EXPECT_THAT(refusal([&] { apply(workload("many-1", "q", 1)); }), HasSubstr("a task of an array keeps"));
+}
+
+TEST_P(Store, ASiteOfOneReplacesNothing) {
+  apply(object("ResourceFlavor", "default"));
+  EXPECT_THAT(refusal([&] { database().submit({.command = {"true"}}); }),
+              HasSubstr("would replace its ResourceFlavor default"));
+}
+
+TEST_P(Store, ControlSaysWhichHadFinishedAlready) {
+  run(small_site + workload("a", "q", 1) + workload("b", "q", 1));
+  succeeded("b");
+  const auto changes = database().control({Control::Action::Cancel, {{"a"}, {"b"}}}).changes;
+  EXPECT_EQ(changes.at(0).action + ", " + changes.at(1).action, "cancelled, finished already");
 }
 
 TEST_P(Store, AClockThatGoesBackLeavesNoNegativeUsage) {

@@ -24,9 +24,10 @@ TEST_P(Waking, AStrictQueueWaitsBehindItsHead) {
 TEST_P(Waking, OneJobsEndRewritesNoneWhoStillWait) {
   run(flavor_f + queue("q", "f=4") + workload("a", "q", 1) + workload("b", "q", 3) + workload("c", "q", 3) +
       workload("d", "q", 3));
-  query_file(path(),
-             "CREATE TRIGGER still BEFORE UPDATE ON workloads WHEN old.state = 'Pending' BEGIN SELECT raise(ABORT, "
-             "'written'); END");
+  for (const char* change : {"a BEFORE UPDATE ON workloads WHEN new.finished_at IS NULL",
+                             "b BEFORE INSERT ON statuses WHEN new.state = 'Pending'"}) {
+    query_file(path(), cat("CREATE TRIGGER ", change, " BEGIN SELECT raise(ABORT, 'written'); END"));
+  }
   succeeded("a");
   EXPECT_EQ(cycle().rounds, 2);
 }

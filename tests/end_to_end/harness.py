@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pwd
 import signal
 import socket
 import sqlite3
@@ -14,7 +15,8 @@ from pathlib import Path
 
 BUILD = Path(os.environ["BERTH_BUILD"])
 BERTH = str(BUILD / "berth")
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "examples"
 PATIENCE = 60
 
 
@@ -40,19 +42,36 @@ class SiteCase(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="berth-test-")))
         self.db = self.folder / "berth.db"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "BERTH_DB": str(self.db)}
+        self.program = BERTH
+        self.identity: dict = {}
+        self.expected_errors: list[str] = []
         self.addCleanup(self.leave_nothing_running)
+
+    def launch_as(self, user):
+        """The program and the options with which that user can run berth, though the build folder be closed to it."""
+        account, descriptor = pwd.getpwnam(user), self.enterContext(open(BERTH, "rb")).fileno()
+        options = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": [], "pass_fds": [descriptor]}
+        return f"/proc/self/fd/{descriptor}", options
 
     def start(self, *args, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.PIPE, **options}
-        process = subprocess.Popen([BERTH, *map(str, args)], cwd=self.folder, env=self.env, text=True, **options)
+        command = [self.program, *map(str, args)]
+        process = subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **options, **self.identity)
         self.enterContext(process)
         self.addCleanup(process.kill)
         return process
 
     def attempt(self, *args, stdin=""):
-        command = [BERTH, *map(str, args)]
+        command = [self.program, *map(str, args)]
         return subprocess.run(
-            command, cwd=self.folder, env=self.env, input=stdin, capture_output=True, text=True, timeout=PATIENCE
+            command,
+            cwd=self.folder,
+            env=self.env,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            **self.identity,
         )
 
     def berth(self, *args, status=0, stdin=""):
@@ -103,11 +122,12 @@ class SiteCase(unittest.TestCase):
     def leave_nothing_running(self):
         if pid := self.server_pid():
             self.kill(pid, signal.SIGTERM)
-        for control in self.folder.glob("*.d/pods/*/*/control"):
+        for control in self.folder.glob("**/*.d/pods/*/*/control"):
             with contextlib.suppress(OSError), open(os.open(control, os.O_WRONLY | os.O_NONBLOCK), "wb") as fifo:
                 fifo.write(b"s")
                 fifo.flush()
                 record = control.parent / "record"
                 self.until(lambda: record.exists() and record.read_text().count("\n") == 2)
-        for log in [*self.folder.glob("*.log"), *self.folder.glob("*.d/server.log")]:
-            self.assertNotRegex(log.read_text(), r"Sanitizer|runtime error|\[error\]")
+        for log in [*self.folder.glob("*.log"), *self.folder.glob("*.d/server.log*")]:
+            lines = [line for line in log.read_text().splitlines() if not any(map(line.count, self.expected_errors))]
+            self.assertNotRegex("\n".join(lines), r"Sanitizer|runtime error|\[error\]")

@@ -139,10 +139,15 @@ class Batches(SiteCase):
         ]
         self.assertEqual((row[0][:6], row[1:]), ("'=1+1,", ["1", "3.000", "0.000"]))
 
+    def test_a_workload_may_be_named_like_a_kind_and_limited_in_days(self):
+        self.submit("configure", "true", "--time", "2d")
+        self.assertIn("configure", self.berth("describe", "configure"))
+        self.assertEqual(self.sql("SELECT time_limit_seconds FROM workloads"), [(172800,)])
+
     def test_the_shell_completes_commands_flags_and_names(self):
         self.submit("training", "true")
         script = f'berth() {{ {BERTH} "$@"; }}; eval "$(berth completion bash)"; '
-        script += 'COMP_WORDS=(berth "$@"); COMP_CWORD=$#; _berth; echo ${COMPREPLY[*]}'
+        script += 'COMP_WORDS=(berth "$@"); COMP_CWORD=$#; _berth_words; echo ${COMPREPLY[*]}'
         for words, expected in [(["sub"], "submit"), (["run", "--ret"], "--retries"), (["cancel", "tr"], "training")]:
             self.assertEqual(
                 subprocess.check_output(["bash", "-c", script, "-", *words], env=self.env, text=True).strip(), expected

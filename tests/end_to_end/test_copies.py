@@ -74,6 +74,7 @@ class Copies(SiteCase):
             (self.folder / each).unlink()
         (self.folder / "copy.db").rename(self.db)
 
+        self.berth("token", "create", "--role", "viewer")  # A write that comes before any server hides nothing.
         self.kill(self.serve().pid)
         self.serve()
         self.assertIn("an attempt that this file did not know of is still running", self.berth("why", "running"))

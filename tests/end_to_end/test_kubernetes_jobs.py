@@ -48,6 +48,9 @@ class KubernetesJobs(SiteCase):
             and '"used": "10m"' in self.berth("top", "-o", "json", "--depth", 0)
         )
         self.berth("hold", "job")
+        self.until(lambda: self.state("job") == "Held")
+        with self.assertRaisesRegex(AssertionError, "completions cannot change once it has done part"):
+            self.apply("Job", self.job_spec(script, completionMode="Indexed", completions=9, parallelism=3))
         self.berth("release", "job")
         self.berth("wait", "job")
         self.assertEqual(sorted(self.text("ran").split()), list("012234"))

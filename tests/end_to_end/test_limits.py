@@ -59,6 +59,7 @@ class Limits(ApiCase):
         self.assertEqual(self.sql("SELECT * FROM audit_workloads"), [])
 
         self.call("POST", f"{VERBS}/submit", {**job, "name": {"name": "a"}})
+        self.assertIn("dryRun", self.call("DELETE", f"{WORKLOADS}/a", {"dryRun": ["All"]}, 400)["message"])
         self.call("POST", f"{VERBS}/submit", {**job, "name": {"name": "b"}, "after": [{"name": "a"}] * 1000})
         self.assertEqual(self.sql("SELECT details FROM workloads_with_status WHERE name = 'b'")[0][0].count('"a"'), 1)
 

@@ -68,6 +68,7 @@ def site_requests(name, spare_token):
     yield "POST", f"{VERBS}/submit", {"queue": "vision", "command": ["true"]}, SUBMITTERS
     yield "POST", f"{VERBS}/control-nodes", {"action": "Uncordon", "nodes": ["h1"]}, ADMINS
     yield "POST", f"{VERBS}/cycle", {}, LAUNCHERS
+    yield "POST", f"{VERBS}/prune", {"before": "2000-01-01T00:00:00Z"}, ADMINS
     yield "POST", f"{VERBS}/create-token", {}, ADMINS
     yield "POST", f"{VERBS}/revoke-token", spare_token, ADMINS
     yield "POST", f"{VERBS}/grant", {"user": "*"}, ADMINS

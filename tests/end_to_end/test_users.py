@@ -6,7 +6,7 @@ import pwd
 import shutil
 import subprocess
 
-from harness import BERTH, EXAMPLES, PATIENCE, SiteCase, require_root
+from harness import EXAMPLES, PATIENCE, SiteCase, require_root
 
 ONE, OTHER = "daemon", "nobody"
 
@@ -16,26 +16,14 @@ class Users(SiteCase):
         require_root(self)
         super().setUp()
         self.folder.chmod(0o755)
-        # The build folder may be closed to them.
-        self.program = os.open(BERTH, os.O_RDONLY)
-        self.addCleanup(os.close, self.program)
         for user in (ONE, OTHER):
             (self.folder / user).mkdir(0o700)
             shutil.chown(self.folder / user, user)
 
     def process_of(self, user, *command):
-        account = pwd.getpwnam(user)
-        words = [f"/proc/self/fd/{self.program}" if each == "berth" else str(each) for each in command]
-        return dict(
-            args=words,
-            user=account.pw_uid,
-            group=account.pw_gid,
-            extra_groups=[],
-            pass_fds=[self.program],
-            cwd=self.folder / user,
-            env=self.env,
-            text=True,
-        )
+        program, identity = self.launch_as(user)
+        words = [program if each == "berth" else str(each) for each in command]
+        return dict(args=words, cwd=self.folder / user, env=self.env, text=True, **identity)
 
     def as_user(self, user, *command, status=0):
         done = subprocess.run(**self.process_of(user, *command), capture_output=True, timeout=PATIENCE)

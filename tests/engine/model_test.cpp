@@ -1,13 +1,33 @@
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "engine/model/index_set.h"
 #include "engine/model/requests.h"
 #include "engine/options/option_name.h"
+#include "engine/queue/sorted_line.h"
+#include "tests/support/chance.h"
 
 namespace berth::engine {
 namespace {
 
 Quantity quantity(std::string_view text) { return Quantity::parse(text).value(); }
+
+TEST(SortedLine, AgreesWithASet) {
+  testing::Chance chance(1);
+  SortedLine<int> line;
+  std::set<int> model;
+  for (int step = 0; step < 3000; ++step) {
+    const int item = !model.empty() && chance.one_in(3) ? *model.begin() : step / 20 + chance.between(0, 40);
+    if (model.contains(item) || chance.one_in(9)) {
+      ASSERT_EQ(line.erase(item), model.erase(item) == 1);
+    } else {
+      const auto place = model.insert(item).first;
+      ASSERT_EQ(line.insert(item), static_cast<std::size_t>(std::distance(model.begin(), place)));
+    }
+    ASSERT_TRUE(std::ranges::equal(line.items(), model));
+  }
+}
 
 TEST(Quantity, HasOneCanonicalText) {
   const ByName<std::string> canonical{

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "api/server/wire_json.h"
+#include "api/json.h"
 #include "engine/model/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"

@@ -7,6 +7,7 @@
 #include "tools/berth/commands.h"
 #include "tools/berth/files.h"
 #include "tools/berth/heap.h"
+#include "tools/berth/object_name.h"
 #include "tools/berth/outlook.h"
 #include "tools/berth/output.h"
 
@@ -63,7 +64,7 @@ class DeleteCommand final : public Command {
       request_.kind = parts[0];
       request_.names.insert(request_.names.begin(), parts[1]);
     }
-    if (request_.names.empty() && lowercase(request_.kind).starts_with("config")) request_.names.emplace_back();
+    if (request_.names.empty() && is_configuration(request_.kind)) request_.names.emplace_back();
     if (request_.names.empty() && (paths_.empty() || !request_.kind.empty()))
       throw UsageError("give a kind and names, or -f");
     request_.files = read_files(paths_);

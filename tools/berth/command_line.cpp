@@ -112,6 +112,33 @@ void Flags::rest(std::vector<std::string>& words) {
   app_->footer("The command follows the flags, or `--`, and is passed on exactly as typed.");
 }
 
+void parse_flags(const std::function<void(Flags&)>& declare, std::vector<std::string> words) {
+  Globals globals;
+  CLI::App app;
+  app.set_help_flag();
+  declare_globals(app, globals);
+  Flags flags(app);
+  declare(flags);
+  parse(app, std::move(words));
+}
+
+std::vector<FlagHelp> flags_of(const CommandEntry* entry) {
+  Globals globals;
+  CLI::App app;
+  app.set_help_flag();
+  Flags flags(app);
+  const auto command = entry ? entry->make() : nullptr;
+  command ? command->declare(flags) : declare_globals(app, globals);
+  std::vector<FlagHelp> all;
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string names = join(split(option->get_name(true, true), ','), ", ");
+    const std::string type = option->get_type_name();
+    all.push_back({cat(names, " ", type.substr(type.find(':') + 1)), option->get_description()});
+  }
+  if (flags.rest_target()) all.push_back({"[--] COMMAND [ARGUMENT]...", "Passed on exactly as typed"});
+  return all;
+}
+
 int run_command_line(std::vector<std::string> arguments) {
   Globals globals;
   CLI::App app("A batch scheduler in one binary and one SQLite file.", "berth");

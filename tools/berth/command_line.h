@@ -4,21 +4,16 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "tools/berth/usage_error.h"
 
 namespace CLI {
 class App;
 }
 
 namespace berth::tools {
-
-/// The flags were wrong. It exits with 2.
-class UsageError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// Declares the flags of one command. It keeps CLI11, which is slow to compile, out of the commands' files.
 /// A name without a dash is a positional argument.
@@ -78,6 +73,17 @@ struct CommandEntry {
 };
 
 const std::vector<CommandEntry>& all_commands();
+
+/// Parses the words as if they were all that was typed. Throws UsageError.
+void parse_flags(const std::function<void(Flags&)>& declare, std::vector<std::string> words);
+
+struct FlagHelp {
+  std::string names;  ///< With the kind of its value, as in "-n, --namespace NAME".
+  std::string help;
+};
+
+/// The arguments and flags of a command; for null, the global ones.
+std::vector<FlagHelp> flags_of(const CommandEntry* entry);
 
 /// Parses the arguments and runs the command that they name. Returns the exit status.
 int run_command_line(std::vector<std::string> arguments);

@@ -6,7 +6,7 @@ namespace berth::tools {
 namespace {
 
 /// It asks berth itself for the flags and the names, so it cannot go out of date.
-constexpr const char* completion_function = R"sh(_berth() {
+constexpr const char* completion_function = R"sh(_berth_words() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} command= choices= site=() i
   for ((i = 1; i < COMP_CWORD; i++)); do
     case ${COMP_WORDS[i]} in
@@ -32,7 +32,7 @@ constexpr const char* completion_function = R"sh(_berth() {
   esac
   COMPREPLY=($(compgen -W "$choices" -- "$word"))
 }
-complete -o default -F _berth berth
+complete -o default -F _berth_words berth
 )sh";
 
 class CompletionCommand final : public Command {
@@ -42,10 +42,13 @@ class CompletionCommand final : public Command {
   }
 
   int run(Session& /*session*/) override {
-    if (shell_ == "zsh") std::cout << "autoload -U +X bashcompinit && bashcompinit\n";
+    if (shell_ == "zsh") std::cout << "#compdef berth\nautoload -U +X bashcompinit && bashcompinit\n";
     std::cout << "_berth_commands='";
     for (const CommandEntry& entry : all_commands()) std::cout << entry.name << ' ';
     std::cout << "'\n" << completion_function;
+    // Installed as _berth, this text is first run by the very completion that it has to serve.
+    if (shell_ == "zsh")
+      std::cout << "if [[ $funcstack[1] == _berth ]]; then _bash_complete -o default -F _berth_words; fi\n";
     return 0;
   }
 

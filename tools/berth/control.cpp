@@ -22,12 +22,11 @@ class ControlCommand final : public Command {
 
   int run(Session& session) override {
     for (const std::string& name : names_) request_.workloads.push_back(session.workload_name(name));
-    session.call([&](Client& client) { client.control(request_); });
+    Applied result;
+    session.call([&](Client& client) { result = client.control(request_); });
     session.ensure_server();
-    constexpr std::array done{"cancelled", "held", "released", "configured"};
-    for (const Name& name : request_.workloads) {
-      std::cout << "workload/" << name.name << ' ' << done.at(static_cast<std::size_t>(request_.action)) << '\n';
-    }
+    for (const Applied::Change& each : result.changes)
+      std::cout << "workload/" << each.name << ' ' << each.action << '\n';
     return 0;
   }
 

@@ -53,8 +53,8 @@ struct Branch {
 
 void describe_assignment(const Json& workload) {
   std::vector<Row> flavors{{"PODSET", "PODS", "RESOURCE", "AMOUNT", "FLAVOR"}};
-  for (const Json& pod_set : list_at(workload, "/status/admission/podSetAssignments")) {
-    for (const auto& flavor : list_at(pod_set, "/flavors").items()) {
+  for (const Json& pod_set : value_at(workload, "/status/admission/podSetAssignments")) {
+    for (const auto& flavor : value_at(pod_set, "/flavors").items()) {
       flavors.push_back({text_at(pod_set, "/name"), text_at(pod_set, "/count"), flavor.key(),
                          text_at(pod_set["resourceUsage"][flavor.key()], ""), text_at(flavor.value(), "")});
     }
@@ -62,16 +62,16 @@ void describe_assignment(const Json& workload) {
   section("Quota", flavors);
 
   std::vector<Row> tree;
-  for (const Json& pod_set : list_at(workload, "/derived/placement")) {
+  for (const Json& pod_set : value_at(workload, "/derived/placement")) {
     Branch root{text_at(pod_set, "/podSet")};
-    for (const Json& domain : list_at(pod_set, "/domains")) root.add(text_at(domain, "/path"), domain["pods"]);
+    for (const Json& domain : value_at(pod_set, "/domains")) root.add(text_at(domain, "/path"), domain["pods"]);
     root.draw("", "", tree);
   }
   section("Placement", tree);
 }
 
 void describe_options(const Json& workload) {
-  const Json& options = list_at(workload, "/status/options");
+  const Json& options = value_at(workload, "/status/options");
   section("Options", table_of(options, {{"RANK", "/rank"},
                                         {"NAME", "/name"},
                                         {"STATE", "/state"},
@@ -81,10 +81,10 @@ void describe_options(const Json& workload) {
                                         {"FLAVORS", "/flavors"}}));
   const std::vector<std::pair<std::string, std::string>> columns{
       {"NAME", "/name"}, {"STATE", "/state"}, {"MESSAGE", "/message"}};
-  if (options.empty()) section("Checks", table_of(list_at(workload, "/status/admissionChecks"), columns));
+  if (options.empty()) section("Checks", table_of(value_at(workload, "/status/admissionChecks"), columns));
   for (const Json& option : options) {
     section(cat("Checks of ", engine::option_full_name(text_at(workload, "/metadata/name"), text_at(option, "/name"))),
-            table_of(list_at(option, "/admissionChecks"), columns));
+            table_of(value_at(option, "/admissionChecks"), columns));
   }
 }
 
@@ -103,11 +103,11 @@ void describe_workload(Client& client, const Query& query, const Json& workload)
   if (record.exit_code) facts.push_back({"Exit code:", cat(*record.exit_code)});
   print_table(facts);
   section("Pod sets",
-          table_of(list_at(workload, "/spec/podSets"), {{"NAME", "/name"},
-                                                        {"COUNT", "/count"},
-                                                        {"REQUESTS", "/template/spec/containers/0/resources/requests"},
-                                                        {"TOPOLOGY", "/topologyRequest"},
-                                                        {"COMMAND", "/template/spec/containers/0/command"}}));
+          table_of(value_at(workload, "/spec/podSets"), {{"NAME", "/name"},
+                                                         {"COUNT", "/count"},
+                                                         {"REQUESTS", "/template/spec/containers/0/resources/requests"},
+                                                         {"TOPOLOGY", "/topologyRequest"},
+                                                         {"COMMAND", "/template/spec/containers/0/command"}}));
   describe_assignment(workload);
   describe_options(workload);
   section("Pods", pod_table(client.pods(record.uid), false));
@@ -131,8 +131,7 @@ class DescribeCommand final : public Command {
 
   int run(Session& session) override {
     Query query = in_session(query_, session, false);
-    if (query.name.empty() && !lowercase(query.kind).starts_with("config"))
-      query.name = std::exchange(query.kind, "Workload");
+    if (query.name.empty() && !is_configuration(query.kind)) query.name = std::exchange(query.kind, "Workload");
     Client& client = session.reader();
     const Json object = Json::parse(client.describe(query));
     if (names_workloads(query)) {

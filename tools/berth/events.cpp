@@ -9,7 +9,7 @@ namespace {
 class EventsCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.add("object", query_.kind, "A workload's name, or a kind");
+    flags.add("object", query_.kind, "A workload's name, or a kind that a name follows");
     flags.add("name", query_.name, "With a kind: one object");
     flags.add("-A,--all-namespaces", all_namespaces_, "In every namespace");
     flags.add("--last", most_, "How many (default: 1000)", 1);
@@ -21,7 +21,7 @@ class EventsCommand final : public Command {
     if (query.name.empty() && !query.kind.empty()) query.name = std::exchange(query.kind, "Workload");
     const auto events = session.reader().events({query.kind, query.name, query.space, most_.value_or(1000)});
     if (events.empty() && !query.name.empty())
-      throw Error(Error::Code::NotFound, cat("there has never been a ", query.kind, " ", query.name));
+      throw Error(Error::Code::NotFound, cat("there is no record of a ", query.kind, " ", query.name));
     if (format_.empty()) {
       print_table(event_table(events, true));
       return 0;

@@ -1,15 +1,26 @@
 #include "tools/berth/files.h"
 
 #include <berth/descriptor.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 #include <set>
 
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
+#include "manifests/documents.h"
 
 namespace berth::tools {
 namespace {
+
+File read_bounded(int descriptor, const std::string& name) {
+  struct stat status {};
+  if (fstat(descriptor, &status) == 0 && std::cmp_greater_equal(status.st_size, manifests::file_limit_bytes))
+    manifests::refuse_size(name);
+  File file{name, read_all(descriptor, name, manifests::file_limit_bytes)};
+  if (file.text.size() >= manifests::file_limit_bytes) manifests::refuse_size(name);
+  return file;
+}
 
 std::vector<std::string> manifests_in(const std::string& folder) {
   std::set<std::string> paths;
@@ -28,12 +39,13 @@ std::vector<File> read_files(const std::vector<std::string>& arguments) {
   std::vector<File> files;
   for (const std::string& argument : arguments) {
     if (argument == "-") {
-      files.push_back({"stdin", read_all(STDIN_FILENO, "stdin")});
+      files.push_back(read_bounded(STDIN_FILENO, "stdin"));
       continue;
     }
     for (const std::string& path :
          std::filesystem::is_directory(argument) ? manifests_in(argument) : std::vector{argument}) {
-      files.push_back({path, read_file(path)});
+      const Descriptor file(checked(open(path.c_str(), O_RDONLY | O_CLOEXEC), "read " + path));
+      files.push_back(read_bounded(file.get(), path));
     }
   }
   return files;

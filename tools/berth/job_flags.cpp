@@ -8,6 +8,7 @@
 #include "engine/model/text.h"
 #include "engine/model/time.h"
 #include "manifests/definition.h"
+#include "tools/berth/moment.h"
 #include "tools/berth/output.h"
 #include "tools/berth/script.h"
 
@@ -34,25 +35,8 @@ const std::string& checked_name(std::string_view flag, const std::string& given,
   return given;
 }
 
-/// Slurm's forms: MIN, MIN:SEC, H:MIN:SEC, D-H, D-H:MIN and D-H:MIN:SEC.
-std::optional<std::int64_t> clock_seconds(const std::string& text) {
-  constexpr std::array<std::int64_t, 4> units{86400, 3600, 60, 1};
-  const auto dash = text.find('-');
-  auto parts = split(text.substr(dash + 1), ':');
-  if (dash != std::string::npos) parts.insert(parts.begin(), text.substr(0, dash));
-  std::size_t unit = dash != std::string::npos ? 0 : parts.size() == 3 ? 1 : 2;
-  std::int64_t seconds = 0;
-  for (const std::string& part : parts) {
-    const auto number = parse_integer(part);
-    if (!number || *number < 0 || *number > 1'000'000'000 || unit == units.size()) return std::nullopt;
-    seconds += *number * units.at(unit++);
-  }
-  return seconds;
-}
-
 int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least) {
-  if (const auto duration = engine::parse_duration(given))
-    seconds = std::chrono::ceil<engine::Seconds>(*duration).count();
+  if (const auto duration = parse_span(given)) seconds = std::chrono::ceil<engine::Seconds>(*duration).count();
   if (!seconds || *seconds < least || *seconds > std::numeric_limits<int>::max()) {
     throw UsageError(cat(flag, ": ", given, " is not a length of time, such as 90s or 1h30m"));
   }
@@ -103,6 +87,13 @@ void JobFlags::declare(Flags& flags) {
 std::vector<std::string> JobFlags::take_script() {
   auto script = job_.command.empty() ? std::nullopt : read_script(job_.command.front());
   if (!script) return {};
+  for (const Script::Directive& each : script->directives) {
+    naming_place(each.where, [&each] {
+      JobFlags alone;
+      parse_flags([&alone](Flags& flags) { alone.declare(flags); }, each.flags);
+      alone.read_sizes_and_times(alone.job_);
+    });
+  }
   print_warnings(script->warnings);
   job_.script = std::move(script->text);
   return std::move(script->flags);
@@ -127,7 +118,7 @@ void JobFlags::read_resources(Job& job) const {
       throw UsageError(
           cat("--memory: ", memory_, " is only ", counted(bytes, "byte"), "; mebibytes are Mi, as in 512Mi"));
   }
-  if (gpus_ > 0) job.resources["nvidia.com/gpu"] = cat(*gpus_);
+  if (gpus_ > 0) job.resources[std::string(engine::gpu_resource)] = cat(*gpus_);
   for (const std::string& given : resources_) {
     const auto [name, amount] = name_and_value("--resource", given, "NAME=AMOUNT");
     job.resources[checked_name("--resource", name, manifests::qualified_name)] = quantity("--resource", amount);
@@ -160,6 +151,13 @@ void JobFlags::read_environment(Job& job) const {
   }
 }
 
+void JobFlags::read_sizes_and_times(Job& job) const {
+  if (!time_.empty()) job.time_limit_seconds = whole_seconds("--time", time_, clock_seconds(time_), 1);
+  if (!grace_.empty()) job.grace_seconds = whole_seconds("--grace", grace_, parse_integer(grace_), 0);
+  read_ties(job);
+  read_resources(job);
+}
+
 Job JobFlags::job(const Session& session) const {
   Job job = job_;
   if (job.command.empty()) throw UsageError("give a command to run, as in: berth run -- echo hello");
@@ -170,8 +168,7 @@ Job JobFlags::job(const Session& session) const {
   job.name.space = checked_name("--namespace", session.space(), manifests::dns_label);
   if (job.image.empty()) job.directory = std::filesystem::current_path();
   job.pods = pods_.value_or(1);
-  if (!time_.empty()) job.time_limit_seconds = whole_seconds("--time", time_, clock_seconds(time_), 1);
-  if (!grace_.empty()) job.grace_seconds = whole_seconds("--grace", grace_, parse_integer(grace_), 0);
+
   for (const std::string& list : flavors_) std::ranges::copy(split(list, ','), std::back_inserter(job.flavors));
   for (const std::string& given : slices_) {
     const auto [level, size] = name_and_value("--slice", given, "LEVEL=SIZE");
@@ -181,8 +178,7 @@ Job JobFlags::job(const Session& session) const {
     job.slices.push_back({level, static_cast<int>(number)});
   }
   job.retries = retries_.value_or(0);
-  read_ties(job);
-  read_resources(job);
+  read_sizes_and_times(job);
   read_environment(job);
   return job;
 }

@@ -18,6 +18,7 @@ class JobFlags {
   [[nodiscard]] Job job(const Session& session) const;
 
  private:
+  void read_sizes_and_times(Job& job) const;
   void read_resources(Job& job) const;
   void read_environment(Job& job) const;
   void read_ties(Job& job) const;

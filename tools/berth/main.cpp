@@ -1,5 +1,6 @@
 #include <sys/prctl.h>
 
+#include <csignal>
 #include <iostream>
 
 #include "executors/local/supervisor.h"
@@ -23,6 +24,7 @@ const std::vector<CommandEntry>& all_commands() {
       {"release", "Jobs", "Queue held workloads again", [] { return make_control(Action::Release); }},
       {"priority", "Jobs", "Change a workload's priority", [] { return make_control(Action::SetPriority); }},
       {"completion", "Jobs", "Print a script that completes commands and names in your shell", make_completion},
+      {"manual", "Jobs", "Print the page of all commands and flags, for: berth manual | man -l -", make_manual},
       {"apply", "Objects", "Create or update objects from manifests, all or none", [] { return make_apply(false); }},
       {"delete", "Objects", "Delete objects, all or none", make_delete},
       {"get", "Objects", "List objects, or print one", make_get},
@@ -38,6 +40,7 @@ const std::vector<CommandEntry>& all_commands() {
       {"simulate", "Site", "Replay a scenario, a log or this site's history, and compare policies", make_simulate},
       {"backup", "Site", "Write a verified copy of the database, even while a server runs", make_backup},
       {"verify", "Site", "Check a database, and berth's invariants in it", make_verify},
+      {"prune", "Site", "Erase old finished workloads for good, with their logs and their audit", make_prune},
       {"machine", "Site", "Print a site that has this machine's sockets and NUMA nodes as its topology", make_machine},
       {"cordon", "Site", "Keep new pods off nodes", [] { return make_node_control(NodeAction::Cordon); }},
       {"drain", "Site", "Cordon nodes and move their pods", [] { return make_node_control(NodeAction::Drain); }},
@@ -59,6 +62,8 @@ int main(int argc, char** argv) {
     // Started through /proc/self/exe, it would otherwise be listed as "exe".
     const bool supervises = arguments.size() == 2 && arguments[0] == tools::supervise_argument;
     prctl(PR_SET_NAME, supervises ? "berth-pod" : "berth");
+    // A limit on the size of files must show as a failed write, and not as a death.
+    signal(SIGXFSZ, SIG_IGN);
     if (supervises) return local::supervise(arguments[1]);
 
     storage::stop_counting_memory();
@@ -68,6 +73,9 @@ int main(int argc, char** argv) {
   } catch (const tools::UsageError& error) {
     std::cerr << "berth: " << error.what() << "\nAdd --help to see how it is used.\n";
     return 2;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "berth: out of memory\n";
+    return 1;
   } catch (const std::exception& error) {
     std::cerr << "berth: " << error.what() << '\n';
     return 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/core/clock.h"
 #include "engine/model/text.h"
 #include "engine/model/time.h"
 #include "tools/berth/commands.h"
@@ -27,9 +28,10 @@ inline std::optional<engine::Time> moment(std::string_view flag, const std::stri
   if (const auto time = engine::parse_time(given)) return time;
   if (const auto date = engine::parse_time(given + "T00:00:00Z")) return date;
   const auto ago = parse_span(given);
-  if (!ago) throw UsageError(cat(flag, ": ", given, " is not a date, a time or a duration, such as 2030-01-31 or 24h"));
-  const auto now = std::chrono::floor<engine::Duration>(std::chrono::system_clock::now());
-  return engine::parse_time(session.globals().now).value_or(now) - *ago;
+  if (ago < engine::Duration(0))
+    throw UsageError(cat(flag, ": ", given, " is not a date, a time or a duration, such as 2030-01-31 or 24h"));
+
+  return engine::parse_time(session.globals().now).value_or(api::wall_time()) - *ago;
 }
 
 }  // namespace berth::tools

@@ -16,6 +16,12 @@ inline Query in_session(Query query, const Session& session, bool all_namespaces
   return query;
 }
 
+/// The one kind whose object has no name.
+inline bool is_configuration(const std::string& kind) {
+  return contains(std::array{"config", "configs", "configuration", "configurations"},
+                  lowercase(split(kind, '.').front()));
+}
+
 inline bool names_workloads(const Query& query) {
   return contains(std::array{"wl", "wls", "workload", "workloads", "job", "jobs", "jobset", "jobsets"},
                   lowercase(split(query.kind, '.').front()));

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "api/server/wire_json.h"
+#include "api/json.h"
 #include "engine/model/text.h"
 #include "tools/berth/output.h"
 

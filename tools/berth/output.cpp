@@ -3,6 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "api/core/clock.h"
 #include "engine/model/text.h"
 #include "engine/model/time.h"
 
@@ -12,12 +13,6 @@ namespace {
 std::size_t width_of(const std::string& text) {
   return static_cast<std::size_t>(
       std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
-}
-
-const Json& value_at(const Json& document, const std::string& pointer) {
-  static const Json nothing;
-  const Json::json_pointer path(pointer);
-  return document.contains(path) ? document[path] : nothing;
 }
 
 }  // namespace
@@ -53,18 +48,21 @@ std::string printable(std::string text) {
   return text;
 }
 
+const Json& value_at(const Json& document, const std::string& pointer) {
+  static const Json nothing;
+  const Json::json_pointer path(pointer);
+  return document.contains(path) ? document[path] : nothing;
+}
+
 std::string text_at(const Json& document, const std::string& pointer) {
   const Json& value = value_at(document, pointer);
   return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
 }
 
-const Json& list_at(const Json& document, const std::string& pointer) { return value_at(document, pointer); }
-
 std::string elapsed(const std::string& from, const std::string& to) {
   const auto start = engine::parse_time(from);
   if (!start) return "";
-  const auto end =
-      engine::parse_time(to).value_or(std::chrono::floor<engine::Duration>(std::chrono::system_clock::now()));
+  const auto end = engine::parse_time(to).value_or(api::wall_time());
   return engine::format_roughly(std::max(engine::Seconds(0), std::chrono::floor<engine::Seconds>(end - *start)));
 }
 

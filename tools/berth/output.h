@@ -24,7 +24,7 @@ std::string printable(std::string text);
 std::string text_at(const Json& document, const std::string& pointer);
 
 /// The list at a JSON pointer; empty if there is none.
-const Json& list_at(const Json& document, const std::string& pointer);
+const Json& value_at(const Json& document, const std::string& pointer);
 
 /// From one time to another, as in "3m12s". An empty `to` means now.
 std::string elapsed(const std::string& from, const std::string& to);

@@ -1,8 +1,8 @@
 #include "engine/model/amount.h"
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
-#include "tools/berth/command_line.h"
 #include "tools/berth/script.h"
+#include "tools/berth/usage_error.h"
 
 namespace berth::tools {
 namespace {

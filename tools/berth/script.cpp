@@ -5,8 +5,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "engine/model/lookup.h"
 #include "engine/model/text.h"
-#include "tools/berth/command_line.h"
+#include "tools/berth/usage_error.h"
 
 namespace berth::tools {
 namespace {
@@ -29,6 +30,12 @@ std::vector<std::string> directive_words(std::string_view line, const std::strin
   return words;
 }
 
+std::vector<std::string> translated_alone(const std::vector<std::string>& words, const std::string& where) {
+  Script alone;
+  naming_place(where, [&] { translate_sbatch(words, alone); });
+  return alone.flags;
+}
+
 bool is_program(const std::string& path) {
   std::array<char, 4> magic{};
   std::ifstream(path, std::ios::binary).read(magic.data(), magic.size());
@@ -44,10 +51,13 @@ std::optional<Script> read_script(const std::string& path) {
     throw Error(Error::Code::Invalid,
                 cat(path, " is larger than 128 KiB; to run it without keeping a copy, put -- before it"));
   }
-  std::string text = read_file(path);
-  if (text.find('\0') != std::string::npos)
+  return parse_script(path, read_file(path));
+}
+
+Script parse_script(const std::string& path, std::string_view text) {
+  if (contains(text, '\0'))
     throw Error(Error::Code::Invalid, cat(path, " is not UTF-8 text; if it is UTF-16, save it as UTF-8"));
-  auto lines = split(without_byte_order_mark(text), '\n');
+  auto lines = split(without_byte_order_mark(text), contains(text, '\n') ? '\n' : '\r');
   for (std::string& line : lines) line.resize(line.size() - (line.ends_with('\r') ? 1 : 0));
 
   Script script{.text = join(lines, "\n")};
@@ -59,13 +69,29 @@ std::optional<Script> read_script(const std::string& path) {
     const std::string_view line = lines[i];
     const std::string_view tag = line.substr(0, line.find_first_of(" \t"));
     if (tag != "#BERTH" && tag != "#SBATCH") continue;
-    for (std::string& word : directive_words(line.substr(tag.size()), cat(path, ":", i + 1))) {
-      (tag == "#BERTH" ? own : slurms).push_back(std::move(word));
-    }
+    const std::string where = cat(path, ":", i + 1);
+    const auto words = directive_words(line.substr(tag.size()), where);
+    std::ranges::copy(words, std::back_inserter(tag == "#BERTH" ? own : slurms));
+    script.directives.push_back({where, tag == "#BERTH" ? words : translated_alone(words, where)});
   }
   translate_sbatch(slurms, script);
   script.flags.insert(script.flags.end(), own.begin(), own.end());
   return script;
+}
+
+std::optional<std::int64_t> clock_seconds(const std::string& text) {
+  constexpr std::array<std::int64_t, 4> units{86400, 3600, 60, 1};
+  const auto dash = text.find('-');
+  auto parts = split(text.substr(dash + 1), ':');
+  if (dash != std::string::npos) parts.insert(parts.begin(), text.substr(0, dash));
+  std::size_t unit = dash != std::string::npos ? 0 : parts.size() == 3 ? 1 : 2;
+  std::int64_t seconds = 0;
+  for (const std::string& part : parts) {
+    const auto number = parse_integer(part);
+    if (!number || *number < 0 || *number > 1'000'000'000 || unit == units.size()) return std::nullopt;
+    seconds += *number * units.at(unit++);
+  }
+  return seconds;
 }
 
 std::vector<int> parse_array(std::string text, std::optional<int>& limit) {

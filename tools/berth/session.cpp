@@ -37,8 +37,10 @@ std::string own_database() {
 Descriptor start_background_server(const std::string& database) {
   const std::string path = std::filesystem::absolute(database);
   const std::string log_path = state_folder(path) + "/server.log";
+  // It may say why the server before has gone.
+  rename(log_path.c_str(), (log_path + ".old").c_str());
   const Descriptor log(
-      checked(open(log_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600), "write " + log_path));
+      checked(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600), "write " + log_path));
   const std::string program = std::filesystem::read_symlink(own_program);
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK), "start a server");

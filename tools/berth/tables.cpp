@@ -25,7 +25,7 @@ std::string pairs(const Json& map) {
 }
 
 const Json* condition(const Json& object, const std::string& type) {
-  for (const Json& each : list_at(object, "/status/conditions")) {
+  for (const Json& each : value_at(object, "/status/conditions")) {
     if (text_at(each, "/type") == type) return &each;
   }
   return nullptr;
@@ -48,7 +48,7 @@ std::string node_state(const Json& node) {
 
 std::string levels(const Json& topology) {
   Row keys;
-  for (const Json& level : list_at(topology, "/spec/levels")) keys.push_back(text_at(level, "/nodeLabel"));
+  for (const Json& level : value_at(topology, "/spec/levels")) keys.push_back(text_at(level, "/nodeLabel"));
   return join(keys, " > ");
 }
 
@@ -59,12 +59,12 @@ std::vector<Column> columns_of(const std::string& kind) {
   const ByName<std::vector<Column>> all{
       {"Node",
        {{"STATUS", node_state},
-        {"ALLOCATABLE", +[](const Json& node) { return pairs(list_at(node, "/status/allocatable")); }}}},
+        {"ALLOCATABLE", +[](const Json& node) { return pairs(value_at(node, "/status/allocatable")); }}}},
       {"Pod", {{"NODE", "/spec/nodeName"}, {"PHASE", "/status/phase"}}},
       {"Topology", {{"LEVELS", levels}}},
       {"ResourceFlavor",
        {{"TOPOLOGY", "/spec/topologyName"},
-        {"NODE LABELS", +[](const Json& flavor) { return pairs(list_at(flavor, "/spec/nodeLabels")); }}}},
+        {"NODE LABELS", +[](const Json& flavor) { return pairs(value_at(flavor, "/spec/nodeLabels")); }}}},
       {"AdmissionCheck", {{"CONTROLLER", "/spec/controllerName"}, active}},
       {"WorkloadPriorityClass", {{"VALUE", "/value"}}},
       {"Cohort", {{"PARENT", "/spec/parentName"}}},
@@ -135,7 +135,7 @@ std::vector<Row> object_table(const Json& objects, const TableStyle& style) {
   std::ranges::move(columns_of(text_at(objects, "/0/kind")), std::back_inserter(columns));
   if (style.wide)
     columns.emplace_back(
-        "LABELS", +[](const Json& object) { return pairs(list_at(object, "/metadata/labels")); });
+        "LABELS", +[](const Json& object) { return pairs(value_at(object, "/metadata/labels")); });
 
   std::vector<Row> rows(objects.size() + 1);
   for (const Column& column : columns) {

@@ -21,7 +21,7 @@ class UsageCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.choice("--by", by_, {"queue", "user"}, "What to add up by (default: queue)");
-    flags.add("--since", since_, "A date, a time, or a duration before now, such as 24h (default: the beginning)");
+    flags.add("--since", since_, cat("From ", moment_help, " (default: the beginning)"));
     flags.add("--until", until_, "Likewise (default: now)");
     flags.choice("-o,--output", format_, {"json", "yaml", "csv"}, "The format (default: a table)");
   }

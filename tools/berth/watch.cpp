@@ -20,6 +20,16 @@ WorkloadRecord next_change(Session& session, const WorkloadRecord& seen) {
   return now;
 }
 
+/// An exception would have to wait for the other thread, which may be days away from its answer.
+void call_or_exit(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    std::cerr << "berth: " << error.what() << '\n';
+    std::_Exit(1);
+  }
+}
+
 }  // namespace
 
 void LogFollower::copy() {
@@ -51,7 +61,7 @@ WorkloadRecord watch_until_finished(Session& session, WorkloadRecord seen, const
     if (seen.finished()) return seen;
     auto next = std::async(watch.meanwhile ? std::launch::async : std::launch::deferred,
                            [&] { return next_change(waiter, seen); });
-    while (next.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) watch.meanwhile();
+    while (next.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) call_or_exit(watch.meanwhile);
     seen = next.get();
   }
 }

@@ -1,7 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "api/server/wire_json.h"
+#include "api/json.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/outlook.h"
 #include "tools/berth/output.h"

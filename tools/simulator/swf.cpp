@@ -39,6 +39,9 @@ LoggedJob parse_job(const std::string& line, const std::string& where) {
 }
 
 SwfLog parse_swf(const File& file) {
+  if (contains(file.text, '\0'))
+    throw Error(Error::Code::Invalid,
+                file.name + " is not plain text; unpack it, or if it is UTF-16, save it as UTF-8");
   SwfLog log;
   ByName<std::int64_t> header;
   int number = 0;

@@ -2,6 +2,8 @@
 
 // What a simulation replays, and the three sources that it can come from.
 
+#include <berth/client.h>
+
 #include "manifests/manifest.h"
 
 namespace berth::simulator {

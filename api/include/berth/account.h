@@ -25,10 +25,11 @@ inline std::string shell_quoted(std::string_view text) {
   return quoted + "'";
 }
 
-/// What `command` prints about the name, cut at each separator; nothing if it fails.
+/// What `command` prints about the name, cut at each separator; nothing if it fails. Throws if no process
+/// can be had, which must not be taken for an unknown name.
 inline std::vector<std::string> ask_about(const std::string& command, const std::string& name, char separator) {
-  std::FILE* output =
-      popen(("PATH=/usr/bin:/bin " + command + " -- " + shell_quoted(name) + " 2>/dev/null").c_str(), "re");
+  std::FILE* output = popen(
+      ("export PATH=/usr/bin:/bin; exec " + command + " -- " + shell_quoted(name) + " 2>/dev/null").c_str(), "re");
   checked(output ? 0 : -1, "look up " + name);
   std::istringstream text(read_all(fileno(output), "what is known of " + name));
   std::vector<std::string> parts;

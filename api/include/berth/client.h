@@ -32,10 +32,15 @@ class Client {
   /// On a database without a ClusterQueue, first describes this machine as a site of one.
   virtual Submitted submit(const Job& job) = 0;
 
-  virtual void control(const Control& request) = 0;
+  /// Refuses if all have finished. Otherwise the action of one that has is "finished already".
+  virtual Applied control(const Control& request) = 0;
   virtual Applied control_nodes(const NodeControl& request) = 0;
   virtual void report(const Report& report) = 0;
   virtual void answer(const CheckAnswer& answer) = 0;
+
+  /// Erases, for good, some of the workloads that finished before the time, with their logs and their audit. The last
+  /// call also erases the other events, and the idempotency keys, from before then. If it throws, logs may have gone.
+  virtual Pruned prune(const Prune& request) = 0;
 
   /// Applies what is due, admits, preempts and binds. It starts no process.
   virtual CycleReport cycle(const Cycle& request) = 0;

@@ -41,13 +41,14 @@ Result checked(Result result, const std::string& what) {
   throw Error(Error::Code::Unavailable, "cannot " + what + ": " + std::generic_category().message(errno));
 }
 
-/// From the descriptor's position to its end. `name` is for the message if that fails.
-inline std::string read_all(int descriptor, const std::string& name) {
+/// From the descriptor's position to its end, or until it has `enough`. `name` is for the message if that fails.
+inline std::string read_all(int descriptor, const std::string& name, std::size_t enough = std::string::npos) {
   std::string text;
   std::array<char, 16384> block;
   const std::string what = "read " + name;
   while (const ssize_t count = checked(::read(descriptor, block.data(), block.size()), what)) {
     text.append(block.data(), static_cast<std::size_t>(count));
+    if (text.size() >= enough) break;
   }
   return text;
 }

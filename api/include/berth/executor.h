@@ -128,6 +128,7 @@ struct PodEvent {
 ///
 /// A pod's row is committed before the executor hears of it. After a crash the same pod is announced again, so both
 /// start() and stop() must be safe to repeat, across restarts too. Every pod must in the end get Exited or Lost.
+/// A call that throws Error is made again a second later, so a pod that cannot start yet only waits.
 class Executor {
  public:
   Executor() = default;

@@ -78,7 +78,7 @@ struct Applied {
   struct Change {
     std::string kind;
     std::string name;
-    std::string action;  ///< created, configured, unchanged, deleted, or stopping (deleted once its pods are gone).
+    std::string action;  ///< Such as created, configured, unchanged, deleted, or stopping (deleted once its pods go).
   };
 
   std::vector<Change> changes;
@@ -181,6 +181,16 @@ struct NodeControl {
   Action action = Action::Cordon;
   std::vector<std::string> nodes;
   bool dry_run = false;  ///< As in Apply.
+};
+
+struct Prune {
+  std::string before;    ///< RFC 3339.
+  bool dry_run = false;  ///< Only counts the workloads, and all at once.
+};
+
+struct Pruned {
+  std::int64_t workloads = 0;
+  bool more = false;  ///< Call again for the rest.
 };
 
 struct Cycle {

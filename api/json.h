@@ -2,10 +2,10 @@
 
 // The JSON form of the public types. A key that is left out keeps its default.
 
+#include <berth/access.h>
 #include <berth/error.h>
 #include <berth/requests.h>
 
-#include <berth/access.h>
 #include <nlohmann/json.hpp>
 
 #include "engine/model/enum_names.h"
@@ -19,6 +19,11 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 };
 
 namespace berth {
+
+/// With U+FFFD for whatever is not UTF-8.
+inline std::string json_text(const nlohmann::json& value) {
+  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 /// The JSON Schema of a type. Structs and enums get overloads of their own below.
 template <class Value>
@@ -111,6 +116,8 @@ BERTH_JSON(Control, action, workloads, priority)
 BERTH_JSON(Report, workload, event, exit_code)
 BERTH_JSON(CheckAnswer, workload, check, verdict, option, message, requeue_after_seconds)
 BERTH_JSON(NodeControl, action, nodes, dry_run)
+BERTH_JSON(Prune, before, dry_run)
+BERTH_JSON(Pruned, workloads, more)
 BERTH_JSON(Cycle, rounds)
 BERTH_JSON(CycleReport, rounds, reserved, evicted, repaired, bound, settled, next_cycle_ms, load_ms, decide_ms,
            commit_ms)

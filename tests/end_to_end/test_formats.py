@@ -1,0 +1,68 @@
+"""A database of each released format opens whole."""
+
+import gzip
+import json
+import re
+
+from harness import ROOT, SiteCase
+
+DATA = ROOT / "tests/data"
+SCHEMA = "SELECT type, name, sql FROM sqlite_schema ORDER BY name"
+
+
+class Formats(SiteCase):
+    def unpack(self, number):
+        self.db.write_bytes(gzip.decompress((DATA / f"format-{number}.db.gz").read_bytes()))
+        return json.loads(gzip.decompress((DATA / f"format-{number}.json.gz").read_bytes()))
+
+    def assert_holds(self, now, then):
+        """Keys may have been added since."""
+        if isinstance(then, dict):
+            for key, value in then.items():
+                self.assert_holds(now[key], value)
+        elif isinstance(then, list):
+            for pair in zip(now, then, strict=True):
+                self.assert_holds(*pair)
+        else:
+            self.assertEqual(now, then)
+
+    def test_the_present_format_has_a_fixture_with_rows_in_every_table(self):
+        self.unpack(len(list((ROOT / "migrations").glob("*.sql"))))
+        tables = [name for kind, name, _ in self.sql(SCHEMA) if kind == "table"]
+        self.assertEqual([name for name in tables if not self.sql(f"SELECT 1 FROM {name}")], [])
+
+    def test_format_1_reads_as_it_did_and_ends_up_with_the_schema_of_a_new_file(self):
+        expected = self.unpack(1)
+        self.assert_holds(json.loads(self.berth("export")), expected.pop("export"))
+        for view, rows in expected.items():
+            found = self.sql(f"SELECT {', '.join(rows[0])} FROM {view}")
+            self.assertCountEqual(found, [tuple(row.values()) for row in rows])
+        self.assertIn("viewer", self.berth("token", "list"))
+        self.assertRegex(self.berth("user", "list"), "daemon +launcher")
+        self.berth("verify")
+
+        opened = self.sql(SCHEMA)
+        self.db = self.folder / "new.db"
+        self.berth("--db", self.db, "cycle")
+        self.assertEqual(*(re.sub(r"--.*?\\n| ", "", str(each)) for each in (opened, self.sql(SCHEMA))))
+
+    def test_format_1_goes_on_from_where_it_was(self):
+        self.unpack(1)
+        for words in ("report low stopped", "check unchecked ok Ready", "cycle"):
+            self.berth("--now", "2030-01-01T01:00:00Z", *words.split())
+        states = [self.state(name) for name in ("high", "low", "full", "unchecked", "huge", "sweep-2")]
+        self.assertEqual(states, ["Admitted", "Pending", "Running", "Admitted", "Pending", "Held"])
+        self.berth("verify")
+
+    def test_questions_about_one_workload_node_or_moment_read_no_table_whole(self):
+        self.berth("cycle")
+        for query in [
+            "audit_events WHERE uid = 'u'",
+            "audit_events WHERE kind = 'Workload' AND name = 'n'",
+            "audit_events WHERE seq > 5 ORDER BY seq DESC LIMIT 9",
+            "audit_pods WHERE workload = 'n'",
+            "audit_pods WHERE node = 'h' AND ended_at > '2030' AND started_at < '2031'",
+            "audit_usage WHERE workload = 'n'",
+            "audit_assignments WHERE uid = 'u'",
+        ]:
+            self.assertNotRegex(str(self.sql(f"EXPLAIN QUERY PLAN SELECT * FROM {query}")), "SCAN (?!audit_)", query)

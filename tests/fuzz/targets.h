@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "engine/model/lookup.h"
+
+namespace berth::fuzz {
+
+/// Each takes any bytes. It throws if its parser fails with anything but a refusal, or disagrees with itself.
+const ByName<void (*)(const std::string&)>& targets();
+
+}  // namespace berth::fuzz

@@ -1,0 +1,38 @@
+#include <iostream>
+
+#include "tools/berth/commands.h"
+#include "tools/berth/moment.h"
+
+namespace berth::tools {
+namespace {
+
+class PruneCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("--before,--older-than", before_, cat("What finished before ", moment_help), Flags::Need::Required);
+    flags.add("--dry-run", dry_run_, "Say how many workloads would go, and erase nothing");
+  }
+
+  int run(Session& session) override {
+    const auto before = moment("--before", before_, session);
+    if (!before) throw UsageError("--before is empty");
+    const Prune request{engine::format_time(*before), dry_run_};
+    std::int64_t workloads = 0;
+    for (Pruned batch{.more = true}; batch.more; workloads += batch.workloads) {
+      session.call([&](Client& client) { batch = client.prune(request); });
+    }
+    std::cout << (dry_run_ ? "would erase " : "erased ") << counted(workloads, "workload") << " that finished before "
+              << engine::format_second(*before) << '\n';
+    return 0;
+  }
+
+ private:
+  std::string before_;
+  bool dry_run_ = false;
+};
+
+}  // namespace
+
+CommandPtr make_prune() { return std::make_unique<PruneCommand>(); }
+
+}  // namespace berth::tools
