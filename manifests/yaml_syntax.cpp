@@ -1,6 +1,8 @@
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
@@ -9,29 +11,16 @@
 namespace berth::manifests {
 namespace {
 
-[[noreturn]] void fail(const YAML::Mark& where, std::string message) {
-  throw SyntaxError{std::max(where.line, 0) + 1, std::move(message)};
+using YAML::anchor_t;
+using YAML::Mark;
+
+struct TooDeep : SyntaxError {};
+
+int line_at(const Mark& mark) { return std::max(mark.line, 0) + 1; }
+
+[[noreturn]] void fail(const Mark& where, std::string message) {
+  throw SyntaxError{line_at(where), std::move(message)};
 }
-
-bool is_too_deep(const YAML::Exception& error) { return error.msg == YAML::ErrorMsg::BAD_FILE; }
-
-/// YAML takes a lone CR for the end of a line, and yaml-cpp does not.
-std::vector<YAML::Node> load_documents(std::string text) {
-  if (!contains(text, '\n') && !contains(text, '\0')) std::ranges::replace(text, '\r', '\n');
-  return YAML::LoadAll(text);
-}
-
-/// yaml-cpp scans brackets to their end before it minds their depth, so the beginning of a long text is tried alone.
-void check_depth_early(const std::string& text) {
-  constexpr std::size_t beginning_bytes = 16384;
-  try {
-    if (text.size() > 4 * beginning_bytes) YAML::LoadAll(text.substr(0, beginning_bytes));
-  } catch (const YAML::Exception& error) {
-    if (is_too_deep(error)) throw;
-  }
-}
-
-bool is_plain(const YAML::Node& scalar) { return scalar.Tag() == "?"; }
 
 /// Only what prints as it was written gets a type. Anything else, such as `no` or `007`, is left to its reader.
 Json typed(const std::string& text) {
@@ -40,118 +29,184 @@ Json typed(const std::string& text) {
   return number && cat(*number) == text ? Json(*number) : Json(text);
 }
 
-class Converter {
+/// Builds the tree from yaml-cpp's events, within bounds, and can tell on which line a path lies.
+class YamlBuilder final : YAML::EventHandler {
  public:
-  /// Aliases may repeat much of a text, but not without end.
-  explicit Converter(std::size_t text_size) : budget_(2'000'000 + 16 * text_size) {}
+  explicit YamlBuilder(Path wanted = {}) : wanted_(std::move(wanted)) {}
 
-  Json convert(const YAML::Node& node, std::size_t depth) {
-    const std::size_t cost = 8 + (node.IsScalar() ? node.Scalar().size() : 0);
-    if (cost > budget_) fail(node.Mark(), "aliases expand to more than 16 times the size of the file");
-    if (depth > deepest_nesting) fail(node.Mark(), cat("nested more than ", deepest_nesting, " levels deep"));
-    budget_ -= cost;
-
-    if (node.IsScalar()) return is_plain(node) ? typed(node.Scalar()) : Json(node.Scalar());
-    if (node.IsMap()) return convert_map(node, depth);
-    if (!node.IsSequence()) return nullptr;
-    Json items = Json::array();
-    for (const YAML::Node& item : node) items.push_back(convert(item, depth + 1));
-    return items;
+  Json parse(std::string text) {
+    // YAML takes a lone CR for the end of a line, and yaml-cpp does not.
+    if (!contains(text, '\n') && !contains(text, '\0')) std::ranges::replace(text, '\r', '\n');
+    // Aliases may repeat much of a text, but not without end.
+    budget_ = 2'000'000 + 16 * text.size();
+    open_.push_back({.value = {.json = Json::array()}, .is_wanted = true});
+    std::istringstream stream(std::move(text));
+    try {
+      for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) continue;
+    } catch (const YAML::Exception& error) {
+      fail(error.mark, error.msg);
+    }
+    return std::move(open_.front().value.json);
   }
+
+  [[nodiscard]] int wanted_line() const { return wanted_line_; }
 
  private:
-  Json convert_map(const YAML::Node& node, std::size_t depth) {
-    Json::object_t own;
+  struct Value {
+    Json json;
+    std::size_t cost = 0;
+    std::size_t height = 1;
+    bool is_merge_key = false;
+  };
+
+  /// A list or a map whose end has yet to come.
+  struct Open {
+    Value value;
+    Mark mark;
+    anchor_t anchor = YAML::NullAnchor;
+    bool is_wanted = false;  ///< It lies on the wanted path.
+    std::optional<std::string> key;
+    bool merges = false;  ///< That key is `<<`.
+    Mark key_mark;
     Json::array_t inherited;
-    for (const auto& entry : node) {
-      const YAML::Node& key = entry.first;
-      if (!key.IsScalar()) fail(key.Mark(), "a key must be text");
-      Json value = convert(entry.second, depth + 1);
-      if (key.Scalar() == "<<" && is_plain(key)) {
-        for (Json& map : value.is_array() ? value : value = Json::array({value})) {
-          if (!map.is_object()) fail(key.Mark(), "<< takes a map, or a list of maps");
-          inherited.push_back(std::move(map));
-        }
-      } else if (!own.emplace(key.Scalar(), std::move(value)).second) {
-        fail(key.Mark(), cat("the key \"", key.Scalar(), "\" appears twice"));
-      }
-    }
-    for (Json& map : inherited) own.merge(map.get_ref<Json::object_t&>());
-    return own;
+  };
+
+  void OnDocumentStart(const Mark& mark) override {
+    // At a stray comma yaml-cpp finds empty documents for ever.
+    if (std::exchange(document_offset_, mark.pos) == mark.pos) fail(mark, "a value cannot begin with this character");
+    anchors_.clear();
   }
 
-  std::size_t budget_;
+  void OnDocumentEnd() override {}
+  void OnNull(const Mark& mark, anchor_t anchor) override { add(mark, anchor, {nullptr, spend(mark, 8)}); }
+
+  void OnScalar(const Mark& mark, const std::string& tag, anchor_t anchor, const std::string& text) override {
+    const bool is_plain = tag == "?";
+    add(mark, anchor, {is_plain ? typed(text) : Json(text), spend(mark, 8 + text.size()), 1, is_plain && text == "<<"});
+  }
+
+  void OnAlias(const Mark& mark, anchor_t anchor) override {
+    const Value* named = lookup(anchors_, anchor);
+    if (!named) fail(mark, "an alias is nested in what it stands for");
+    spend(mark, named->cost);
+    add(mark, YAML::NullAnchor, *named);
+  }
+
+  void OnSequenceStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(mark, anchor, Json::array());
+  }
+
+  void OnMapStart(const Mark& mark, const std::string& /*tag*/, anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(mark, anchor, Json::object());
+  }
+
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+  std::size_t spend(const Mark& mark, std::size_t cost) {
+    if (cost > budget_) fail(mark, "aliases expand to more than 16 times the size of the file");
+    budget_ -= cost;
+    return cost;
+  }
+
+  void check_depth(const Mark& mark, std::size_t height) const {
+    if (open_.size() + height - 1 > deepest_nesting)
+      throw TooDeep{{line_at(mark), cat("nested more than ", deepest_nesting, " levels deep")}};
+  }
+
+  /// Whether the value that comes next lies on the wanted path.
+  [[nodiscard]] bool next_is_wanted() const {
+    const Open& parent = open_.back();
+    if (!parent.is_wanted || open_.size() > wanted_.size()) return false;
+    const std::string& step = wanted_[open_.size() - 1];
+    return parent.value.json.is_array() ? step == cat(parent.value.json.size()) : step == parent.key;
+  }
+
+  void note_line(const Mark& mark) {
+    if (next_is_wanted()) wanted_line_ = line_at(open_.back().key ? open_.back().key_mark : mark);
+  }
+
+  void open(const Mark& mark, anchor_t anchor, Json empty) {
+    check_depth(mark, 1);
+    note_line(mark);
+    open_.push_back(
+        {.value = {std::move(empty), spend(mark, 8)}, .mark = mark, .anchor = anchor, .is_wanted = next_is_wanted()});
+  }
+
+  void close() {
+    Open done = std::move(open_.back());
+    open_.pop_back();
+    for (Json& map : done.inherited) done.value.json.get_ref<Json::object_t&>().merge(map.get_ref<Json::object_t&>());
+    place(done.mark, done.anchor, std::move(done.value));
+  }
+
+  void add(const Mark& mark, anchor_t anchor, Value value) {
+    check_depth(mark, value.height);
+    note_line(mark);
+    place(mark, anchor, std::move(value));
+  }
+
+  void place(const Mark& mark, anchor_t anchor, Value value) {
+    if (anchor != YAML::NullAnchor) {
+      spend(mark, value.cost);
+      anchors_[anchor] = value;
+    }
+    Open& parent = open_.back();
+    parent.value.cost += value.cost;
+    parent.value.height = std::max(parent.value.height, value.height + 1);
+    if (parent.value.json.is_array()) return parent.value.json.push_back(std::move(value.json));
+    if (parent.key) return put_member(parent, std::move(value.json));
+    if (value.json.is_null() || value.json.is_structured()) fail(mark, "a key must be text");
+    parent.key = value.json.is_string() ? value.json.get<std::string>() : value.json.dump();
+    parent.merges = value.is_merge_key;
+    parent.key_mark = mark;
+  }
+
+  static void put_member(Open& map, Json value) {
+    const std::string key = std::exchange(map.key, std::nullopt).value();
+    if (!map.merges) {
+      if (map.value.json.emplace(key, std::move(value)).second) return;
+      fail(map.key_mark, cat("the key \"", key, "\" appears twice"));
+    }
+    for (Json& each : value.is_array() ? value : value = Json::array({value})) {
+      if (!each.is_object()) fail(map.key_mark, "<< takes a map, or a list of maps");
+      map.inherited.push_back(std::move(each));
+    }
+  }
+
+  Path wanted_;
+  int wanted_line_ = 1;
+  std::size_t budget_ = 0;
+  int document_offset_ = -1;
+  std::vector<Open> open_;
+  std::map<anchor_t, Value> anchors_;
 };
 
-int line_below(const YAML::Node& node, int line, Path::const_iterator step, Path::const_iterator end) {
-  if (step == end) return line;
-  if (node.IsMap()) {
-    for (const auto& entry : node) {
-      if (entry.first.Scalar() == *step) return line_below(entry.second, entry.first.Mark().line + 1, step + 1, end);
-    }
-  }
-  const auto index = static_cast<std::size_t>(parse_integer(*step).value_or(-1));
-  if (!node.IsSequence() || index >= node.size()) return line;
-  return line_below(node[index], node[index].Mark().line + 1, step + 1, end);
-}
-
-/// Whether some YAML reader would take this text for something else.
-bool needs_quotes(const std::string& text) {
-  bool as_boolean = false;
-  return text.empty() || std::string_view("0123456789+-.~=<").find(text[0]) != std::string_view::npos ||
-         YAML::convert<bool>::decode(YAML::Node(text), as_boolean);
-}
-
-void emit_text(YAML::Emitter& out, const std::string& text) {
-  if (needs_quotes(text)) out << YAML::DoubleQuoted;
-  out << text;
-}
-
-void emit(YAML::Emitter& out, const Json& value) {
-  if (value.is_structured() && value.empty()) out << YAML::Flow;
-  if (value.is_object()) {
-    out << YAML::BeginMap;
-    for (const auto& [key, item] : value.get_ref<const Json::object_t&>()) {
-      emit_text(out, key);
-      emit(out, item);
-    }
-    out << YAML::EndMap;
-  } else if (value.is_array()) {
-    out << YAML::BeginSeq;
-    for (const Json& item : value) emit(out, item);
-    out << YAML::EndSeq;
-  } else if (value.is_string()) {
-    emit_text(out, value.get_ref<const std::string&>());
-  } else if (value.is_null()) {
-    out << YAML::Null;
-  } else {
-    out << value.dump();
+/// yaml-cpp scans brackets to their end before it tells of the first, so the beginning of a long text is tried alone.
+void check_depth_early(const std::string& text) {
+  constexpr std::size_t beginning_bytes = 16384;
+  try {
+    if (text.size() > 4 * beginning_bytes) YamlBuilder().parse(text.substr(0, beginning_bytes));
+  } catch (const TooDeep&) {
+    throw;
+  } catch (const SyntaxError&) {
+    // It may be the cut that is at fault.
   }
 }
 
 }  // namespace
 
 Json parse_yaml(const std::string& text) {
-  try {
-    check_depth_early(text);
-    Converter converter(text.size());
-    Json documents = Json::array();
-    for (const YAML::Node& document : load_documents(text)) documents.push_back(converter.convert(document, 1));
-    return documents;
-  } catch (const YAML::Exception& error) {
-    fail(error.mark, is_too_deep(error) ? cat("nested more than ", deepest_nesting, " levels deep") : error.msg);
-  }
+  check_depth_early(text);
+  return YamlBuilder().parse(text);
 }
 
 int yaml_line(const std::string& text, const Path& path) {
-  const YAML::Node document = load_documents(text).at(std::stoul(path.at(0)));
-  return line_below(document, document.Mark().line + 1, path.begin() + 1, path.end());
-}
-
-std::string to_yaml(const Json& value) {
-  YAML::Emitter out;
-  emit(out, value);
-  return cat(out.c_str(), "\n");
+  YamlBuilder builder(path);
+  builder.parse(text);
+  return builder.wanted_line();
 }
 
 }  // namespace berth::manifests

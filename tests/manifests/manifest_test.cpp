@@ -84,6 +84,11 @@ TEST(Manifests, BadInputIsRefusedByItsCause) {
       {R"({"a": 1, "a": 2})", "appears twice"},
       {"{\"a\": " + std::string(200, '['), "levels deep"},
       {bomb, "aliases expand"},
+      {"a: 1\n---\n, b", "f.yaml:3: a value cannot begin with this character"},
+      {"a: &a [*a]", "nested in what it stands for"},
+      {"a: &a " + std::string(60, '[') + std::string(60, ']') + "\nb: " + std::string(60, '[') + "*a" +
+           std::string(60, ']'),
+       "f.yaml:2: nested more than 100"},
       {"just words", "expected an object"},
       {kueue("ClusterQueu", ""), "did you mean ClusterQueue?"},
       {kueue("ClusterQueue", "", "v2"), "apiVersion"},
