@@ -49,6 +49,7 @@ class Round {
 
   Decisions run(Backfill& backfill) {
     nominate_repairs();
+    decisions_.entries.reserve(snapshot_.forest().queues().size());
     for (ClusterQueueSnapshot& queue : snapshot_.forest().queues()) {
       WorkloadSnapshot* head = queue.active() ? queue.waiting.head() : nullptr;
       if (head) decisions_.entries.push_back(make_entry(snapshot_, *head, backfill));

@@ -17,6 +17,17 @@ bool is_json(std::string_view text) {
          text.find("\n---") == std::string_view::npos && text.find("\n#") == std::string_view::npos;
 }
 
+/// For the commonest slips, of which the parsers name only the symptom.
+std::string_view hint_for(const SyntaxError& error, std::string_view text) {
+  if (text.starts_with("SQLite format 3")) return "; this is a database, and no manifest";
+  if (is_json(text))
+    return error.message.find("unexpected") == std::string::npos ? "" : "; is a comma missing, or one too many?";
+  for (int line = 1; line < error.line; ++line) text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find_first_not_of(" \t")).find('\t') == std::string_view::npos
+             ? ""
+             : "; indent with spaces, not tabs";
+}
+
 }  // namespace
 
 void refuse_size(const std::string& file) {
@@ -28,7 +39,7 @@ Json parse_documents(const std::string& file, const std::string& text) {
   try {
     return is_json(text) ? parse_json(text) : parse_yaml(text);
   } catch (const SyntaxError& error) {
-    throw Error(Error::Code::Invalid, cat(file, ":", error.line, ": ", error.message));
+    throw Error(Error::Code::Invalid, cat(file, ":", error.line, ": ", error.message, hint_for(error, text)));
   }
 }
 

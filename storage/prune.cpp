@@ -73,6 +73,7 @@ void erase_history(Store& store, const std::vector<OldWorkload>& workloads, std:
   store.set("pruned_at_revision", cat(last_seq + 1));
   store.set("last_workload_id", cat(last_id));
   sql.run_script("PRAGMA incremental_vacuum");
+  store.checkpoint_after_commit();
 }
 
 }  // namespace berth::storage

@@ -161,8 +161,9 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   const bool one_workload = filter.kind == "Workload" && !filter.name.empty();
   Rows row = one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE seq IN (SELECT seq FROM events JOIN workloads AS w ON w.id = workload
-                                     WHERE w.name = ?1 AND (?2 = '' OR w.namespace = ?2)) AND seq > ?4
-                       AND (?5 = '' OR uid IN (SELECT uid FROM workloads WHERE name = ?1 AND submitted_by = ?5))
+                                     WHERE (w.name = ?1 OR array_name = ?1) AND (?2 = '' OR +w.namespace = ?2)
+                                       AND (?5 = '' OR submitted_by = ?5))
+                         AND seq > ?4
                      ORDER BY seq DESC LIMIT ?3)",
                                       filter.name, filter.space, filter.most, filter.after, filter.owner)
                           : sql.query(SELECT_EVENT_RECORDS R"(

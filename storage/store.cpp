@@ -84,9 +84,10 @@ Store::~Store() {
 int Store::checkpoint_if_due(void* store, sqlite3* connection, const char* schema, int logged_pages) {
   constexpr int worth_a_checkpoint = 1000;
   int copied_pages = 0;
-  if (logged_pages >= worth_a_checkpoint)
+  Store& self = *static_cast<Store*>(store);
+  if (std::exchange(self.wants_checkpoint_, false) || logged_pages >= worth_a_checkpoint)
     sqlite3_wal_checkpoint_v2(connection, schema, SQLITE_CHECKPOINT_PASSIVE, nullptr, &copied_pages);
-  static_cast<Store*>(store)->uncopied_pages_ = logged_pages - copied_pages;
+  self.uncopied_pages_ = logged_pages - copied_pages;
   return SQLITE_OK;
 }
 

@@ -41,6 +41,9 @@ class Store {
   /// Makes room for them in the cache, until the transaction ends.
   void expect_many_writes();
 
+  /// The main file shrinks only then.
+  void checkpoint_after_commit() { wants_checkpoint_ = true; }
+
   /// A part of a transaction that can be undone alone.
   void begin_part() { sql_.run("SAVEPOINT part"); }
   void keep_part() { sql_.run("RELEASE part"); }
@@ -76,6 +79,7 @@ class Store {
   std::vector<std::pair<std::string, ino_t>> inodes_;
   int uncopied_pages_ = 0;
   std::int64_t data_version_ = -1;
+  bool wants_checkpoint_ = false;
   bool locked_ = false;
   bool has_written_ = false;
   bool has_large_cache_ = false;

@@ -51,7 +51,8 @@ void check_immutable_fields(const Manifest& manifest, const Objects& objects) {
   const Object& object = manifest.object.value();
   const ScopedName& name = manifest.key.name;
   const auto keep = [&](std::string_view field, const std::string& old, const std::string& given) {
-    if (!old.empty() && old != given) manifest.refuse(field, cat("cannot change from ", old));
+    if (!old.empty() && old != given)
+      manifest.refuse(field, cat("cannot change from ", old, "; delete the object first"));
   };
   if (const auto* queue = std::get_if<LocalQueue>(&object)) {
     keep("spec.clusterQueue", objects.local_queues.at(name).cluster_queue, queue->cluster_queue);
@@ -124,6 +125,24 @@ void check_before_any_change(Core& core, const std::vector<Manifest*>& manifests
   }
 }
 
+/// Order is free, so these are no errors. But they cannot be changed, so a slip should show at once.
+void warn_of_missing(const Objects& objects, const std::vector<Manifest*>& manifests, Applied& result) {
+  for (const Manifest* manifest : manifests) {
+    const auto warn = [&](std::string_view kind, const std::string& name) {
+      result.warnings.push_back(
+          cat(manifest->key.text(), " refers to the ", kind, " ", name, ", which does not exist"));
+    };
+    const ScopedName& name = manifest->key.name;
+    if (manifest->key.kind == Kind::LocalQueue) {
+      const std::string& queue = objects.local_queues.at(name).cluster_queue;
+      if (!objects.cluster_queues.contains(queue)) warn("ClusterQueue", queue);
+    } else if (manifest->key.kind == Kind::ResourceFlavor) {
+      const std::string& topology = objects.flavors.at(name.name).topology;
+      if (!topology.empty() && !objects.topologies.contains(topology)) warn("Topology", topology);
+    }
+  }
+}
+
 void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) {
   ByName<QueueMemory> memory;
   for (const Manifest* manifest : manifests) {
@@ -149,6 +168,7 @@ Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
   }
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);
+  if (!importing) warn_of_missing(state.objects(), manifests, result);
 
   std::set<std::string> uids;
   bool has_pods_elsewhere = false;

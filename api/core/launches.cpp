@@ -83,7 +83,7 @@ std::optional<std::int64_t> memory_limit(const PodTemplate& pod) {
   return together > 0 ? std::optional(std::max(together, largest_init)) : std::nullopt;
 }
 
-/// Fills in Slurm's placeholders: %j and %x the name, %A the array, %a the index, %t the rank, %N the node.
+/// Fills in Slurm's placeholders.
 std::string file_name(std::string_view pattern, const Workload& workload, const Pod& pod) {
   const auto& array = workload.spec.definition->run.array;
   const std::string& name = workload.name.name;
@@ -91,15 +91,22 @@ std::string file_name(std::string_view pattern, const Workload& workload, const 
                                            {'x', array ? array->name : name},
                                            {'A', array ? array->name : name},
                                            {'a', workload.array_index()},
+                                           {'J', workload.name.name},
+                                           {'n', cat(pod.rank)},
                                            {'t', cat(pod.rank)},
                                            {'N', pod.node},
                                            {'u', workload.submitted_by},
                                            {'%', "%"}};
   std::string path;
-  for (; !pattern.empty(); pattern.remove_prefix(1)) {
-    const std::string* value = pattern.size() > 1 && pattern[0] == '%' ? lookup(values, pattern[1]) : nullptr;
+  while (!pattern.empty()) {
+    // As in Slurm, a digit after the % pads with zeros.
+    const bool is_padded = pattern.size() > 2 && pattern[1] >= '0' && pattern[1] <= '9';
+    const std::size_t length = is_padded ? 3 : 2;
+    const std::string* value = pattern.size() > 1 && pattern[0] == '%' ? lookup(values, pattern[length - 1]) : nullptr;
+    const std::size_t width = value && is_padded ? static_cast<std::size_t>(pattern[1] - '0') : 0;
+    if (value && width > value->size()) path.append(width - value->size(), '0');
     path += value ? std::string_view(*value) : pattern.substr(0, 1);
-    if (value) pattern.remove_prefix(1);
+    pattern.remove_prefix(value ? length : 1);
   }
   return path;
 }

@@ -42,7 +42,9 @@ KindName parse_kind(std::string_view word) {
         given.ends_with(plural) ? lookup(words, given.substr(0, given.size() - plural.size())) : nullptr;
     if (found) return *found;
   }
-  throw Error(Error::Code::Invalid, cat("there is no kind ", word, manifests::suggestion(given, names_of(Kind{}))));
+  const std::string guess = manifests::suggestion(given, names_of(Kind{}));
+  throw Error(Error::Code::Invalid,
+              cat("there is no kind ", word, guess.empty() ? cat("; for a workload, write wl ", word) : guess));
 }
 
 ObjectKey key_of(Kind kind, const Name& name) {

@@ -69,7 +69,7 @@ std::vector<std::string> workload_names(Core& core, const Job& job) {
   for (const std::string& name : names) {
     if (!is_taken(core, {job.name.space, name})) continue;
     throw Error(Error::Code::Conflict, cat("--name: workload ", job.name.space, "/", name,
-                                           " exists already; delete it, or choose another name"));
+                                           " exists already; choose another name, or: berth delete wl ", name));
   }
   if (!job.array.empty()) names.pop_back();
   return names;

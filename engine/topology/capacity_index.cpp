@@ -44,6 +44,7 @@ void CapacityIndex::count_all() {
   capacities_.assign(tree_->size(), {});
   rankings_.assign(tree_->leaf_level() + 1, std::nullopt);
   top_slices_ = 0;
+  answers_.clear();
   for (Level level = tree_->leaf_level() + 1; level-- > 0;) {
     const IdRange domains = tree_->domains(level);
     for (DomainId domain = domains.first; domain < domains.last; ++domain) refresh(domain, level);
@@ -75,6 +76,7 @@ std::optional<CapacityIndex::Ranked> CapacityIndex::ranked(DomainId domain) cons
 bool CapacityIndex::refresh(DomainId domain, Level level) {
   const Capacity now = count(domain, level);
   if (now == capacities_[domain]) return false;
+  answers_.clear();
   if (level == 0) top_slices_ += now.slices - capacities_[domain].slices;
 
   std::optional<Ranking>& ranking = rankings_[level];
@@ -108,6 +110,17 @@ std::optional<DomainId> CapacityIndex::tightest(Level level, std::int64_t slices
   const Ranking& domains = ranking(level);
   const auto found = domains.lower_bound({.slices = slices});
   return found == domains.end() ? std::nullopt : std::optional(found->domain);
+}
+
+const Portions* CapacityIndex::answer_to(const Question& question) const {
+  const auto found = std::ranges::find(answers_, question, &std::pair<Question, Portions>::first);
+  return found == answers_.end() ? nullptr : &found->second;
+}
+
+const Portions& CapacityIndex::keep_answer(const Question& question, Portions portions) {
+  constexpr std::size_t most_kept = 8;
+  if (answers_.size() == most_kept) answers_.erase(answers_.begin());
+  return answers_.emplace_back(question, std::move(portions)).second;
 }
 
 }  // namespace berth::engine

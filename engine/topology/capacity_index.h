@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/topology/capacity.h"
+#include "engine/topology/filling.h"
 #include "engine/topology/room.h"
 
 namespace berth::engine {
@@ -57,6 +58,21 @@ class CapacityIndex {
   const Ranking& ranking(Level level);
   std::optional<DomainId> tightest(Level level, std::int64_t slices);
 
+  /// All that a placement depends on, besides the capacities.
+  struct Question {
+    std::int64_t slices = 0;
+    Level start = 0;
+    Style style = Style::BestFit;
+    bool required = false;
+    bool balanced = false;
+
+    bool operator==(const Question&) const = default;
+  };
+
+  /// The heads of many queues ask the same in one round, so a few answers are kept until a capacity changes.
+  [[nodiscard]] const Portions* answer_to(const Question& question) const;
+  const Portions& keep_answer(const Question& question, Portions portions);
+
  private:
   [[nodiscard]] Capacity count(DomainId domain, Level level) const;
   [[nodiscard]] Capacity count_leaf(LeafId leaf) const;
@@ -74,6 +90,7 @@ class CapacityIndex {
   std::vector<Capacity> capacities_;
   std::vector<std::optional<Ranking>> rankings_;
   std::int64_t top_slices_ = 0;
+  std::vector<std::pair<Question, Portions>> answers_;
 };
 
 }  // namespace berth::engine

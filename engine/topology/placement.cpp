@@ -70,6 +70,20 @@ std::optional<Portions> place_plainly(const DomainTree& tree, CapacityIndex& ind
   return chosen ? filler.split_down(std::move(*chosen), search.shape.slicing.level()) : std::nullopt;
 }
 
+/// In path order.
+const Portions* portions_for(const DomainTree& tree, CapacityIndex& index, const Search& search, bool balanced) {
+  const CapacityIndex::Question question{search.slices, search.start, search.style, search.required, balanced};
+  if (const Portions* known = index.answer_to(question)) return known;
+  std::optional<Portions> portions;
+  if (balanced && !search.required && search.style == Style::BestFit) {
+    portions = place_balanced(tree, index, search.start, search.slices);
+  }
+  if (!portions) portions = place_plainly(tree, index, search);
+  if (!portions) return nullptr;
+  std::ranges::sort(*portions, {}, &Portion::domain);
+  return &index.keep_answer(question, std::move(*portions));
+}
+
 bool has_room(CapacityIndex& index, const Search& search) {
   return search.required ? index.tightest(search.start, search.slices).has_value()
                          : index.total_slices() >= search.slices;
@@ -106,14 +120,8 @@ std::optional<GangPlacement> place(const Gang& gang, Occupancy occupancy, bool b
   CapacityIndex& index = gang.topology->index(search->shape, occupancy);
   if (!has_room(index, *search)) return std::nullopt;
 
-  std::optional<Portions> portions;
-  if (balanced && !search->required && search->style == Style::BestFit) {
-    portions = place_balanced(tree, index, search->start, search->slices);
-  }
-  if (!portions) portions = place_plainly(tree, index, *search);
+  const Portions* portions = portions_for(tree, index, *search, balanced);
   if (!portions) return std::nullopt;
-
-  std::ranges::sort(*portions, {}, &Portion::domain);
   GangPlacement placement;
   for (const auto& [domain, pods, leader] : *portions) {
     if (pods > 0) placement.workers.push_back({tree.leaf_of(domain), static_cast<int>(pods)});

@@ -82,7 +82,7 @@ class Crashes(SiteCase):
                 f"job-{client}-{i}" for i in itertools.takewhile(lambda _: not done.is_set(), itertools.count())
             ):
                 script = chance.choice([NOTE, NOTE, f"{NOTE}; sleep 0.1", f"sleep 0.05; {NOTE}"])
-                flags = chance.choice([[], [], ["--pods", 2, "--gpus", 1, "--require", "rack"]])
+                flags = chance.choice(["", "", "--pods 2 --gpus 1 --require rack"]).split()
                 if self.try_submit(name, script, *flags):
                     acknowledged.append(name)
                 done.wait(0.03)

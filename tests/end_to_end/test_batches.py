@@ -99,7 +99,7 @@ class Batches(SiteCase):
             "--mem=64M",
             "--time 1-2:03",
             "--array=3,4",
-            "--output=%x.%a.out",
+            "--output=%x.%3a.out",
             "-e errors",
             "--mail-type=END",
             "--exclusive",
@@ -110,7 +110,8 @@ class Batches(SiteCase):
         self.assertEqual(done.stdout, "my-job-1\n")
         self.assertRegex(done.stderr, "--exclusive is ignored\n.*--mail-type is ignored\n$")
         self.berth("wait", "my-job-1")
-        self.assertEqual((self.text("my-job-1.4.out"), self.text("errors")), ("task 4\n", "oops\noops\n"))
+        self.assertRegex(self.berth("events", "my-job-1"), "my-job-1-3(.|\n)*my-job-1-4")
+        self.assertEqual((self.text("my-job-1.004.out"), self.text("errors")), ("task 4\n", "oops\noops\n"))
         spec = json.loads(self.berth("get", "wl", "my-job-1-3", "-o", "json"))["spec"]
         self.assertEqual(spec["maximumExecutionTimeSeconds"], 93780)
 

@@ -97,6 +97,14 @@ class Files(SiteCase):
         self.assertIn("UTF-16", self.berth("simulate", wide, status=1))
         self.assertIn("UTF-16", self.berth("run", "--env-file", wide, "true", status=127))
 
+    def test_the_wrong_file_or_name_is_pointed_out(self):
+        self.assertIn("did not exist", self.attempt("get").stderr)
+        self.assertIn("berth apply -f", self.berth("submit", EXAMPLES / "job.yaml", status=1))
+        self.assertIn("this is a database", self.berth("apply", "-f", self.db, status=1))
+        self.assertIn("neither a script", self.attempt("submit", "--dry-run", "swep.sh").stderr)
+        slip = self.write("slip", SITE.replace("clusterQueue: vision", "clusterQueue: vison"))
+        self.assertIn("ClusterQueue vison, which does not exist", self.attempt("apply", "-f", slip).stderr)
+
     def test_a_fault_in_a_directive_is_given_its_line(self):
         for line, cause in [
             ("#BERTH --time soon", "--time: soon is not a length of time"),

@@ -17,7 +17,7 @@ class Disk(TroubleCase):
         require_root(self)
         path.mkdir(parents=True)
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "small", path], check=True)
-        self.addCleanup(subprocess.run, ["umount", "--lazy", path], check=True)
+        self.addCleanup(subprocess.check_call, ["umount", "--lazy", path])
 
     @contextlib.contextmanager
     def filled(self, disk):

@@ -30,7 +30,9 @@ class Prune(ApiCase):
         self.assertIn("erased 0 workloads", self.berth("prune", "--before", "1h"))
         self.assertIn("would erase 1 workload ", self.berth("prune", "--before", "0s", "--dry-run"))
         self.assertEqual(self.berth("logs", "old"), "old\n")
-        self.assertIn("erased 1 workload ", self.berth("prune", "--before", "2100-01-01"))
+        self.assertIn("is in the future", self.berth("prune", "--before", "2100-01-01", status=1))
+        self.assertIn("No such file", self.berth("--db", "typo.db", "prune", "--before", "1h", status=1))
+        self.assertIn("erased 1 workload ", self.berth("prune", "--before", "0s"))
         self.assertEqual(self.names(), ["half-1", "half-2", "live", "waiting"])
         self.assertEqual((self.sql(audit), self.sql("SELECT * FROM receipts")), (events, []))
         self.assertEqual(len(list(self.folder.glob("berth.db.d/pods/*-*-*"))), 3)
@@ -56,6 +58,15 @@ class Prune(ApiCase):
         self.assertEqual((self.berth("export"), self.sql("SELECT count(*) FROM definitions")), (site, [(1,)]))
         self.assertEqual(self.sql("SELECT sum(detail ->> 'workloads') FROM audit_events"), [(3303,)])
         self.berth("verify")
+
+    def test_the_file_shrinks_while_a_server_has_it_open(self):
+        self.berth("apply", "-f", EXAMPLES / "site.yaml")
+        self.berth("submit", "--queue", "vision", "--name", "many", "--array", "1-300", "true")
+        self.berth("cancel", "many")
+        self.serve()
+        full = self.db.stat().st_size
+        self.berth("prune", "--before", "0s")
+        self.assertLess(self.db.stat().st_size, full * 0.7)
 
     def test_an_object_keeps_its_revision_and_a_watcher_is_told_to_list_again(self):
         self.listen()

@@ -89,6 +89,8 @@ TEST(Manifests, BadInputIsRefusedByItsCause) {
       {"a: &a " + std::string(60, '[') + std::string(60, ']') + "\nb: " + std::string(60, '[') + "*a" +
            std::string(60, ']'),
        "f.yaml:2: nested more than 100"},
+      {"a:\n\tb: c", "indent with spaces, not tabs"},
+      {R"({"a": 1,})", "one too many?"},
       {"just words", "expected an object"},
       {kueue("ClusterQueu", ""), "did you mean ClusterQueue?"},
       {kueue("ClusterQueue", "", "v2"), "apiVersion"},

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 import statistics
 import sys
@@ -25,20 +26,33 @@ def cycle(site: Site) -> None:
         print(f"{make.__name__}: {rate:.0f} objects/s; {report['reserved']} admitted; {phases}; {resident:.0f} MiB")
 
 
-def turn_over(site: Site, label: str) -> None:
-    """The answer to a report comes after the commit that also admits the successor."""
+def turn_over(site: Site, jobs: int) -> tuple[list[float], float]:
+    """The answer to a report comes after the commit that also admits the successor. Also gives the start-up time."""
     with site.served("--executor", "none") as start_up:
-        names = site.rows("SELECT name FROM audit_workloads WHERE state = 'Admitted' ORDER BY uid LIMIT 1500")
-        times = [
+        names = site.rows(f"SELECT name FROM audit_workloads WHERE state = 'Admitted' ORDER BY uid LIMIT {jobs}")
+        return [
             milliseconds(lambda: site.call("report", {"workload": {"name": name}, "event": "Succeeded"}))
             for name, in names
-        ]
-    median, p99, floor = (
-        statistics.median(times),
-        statistics.quantiles(times, n=100)[98],
-        bare_commit_ms(site.path.parent),
-    )
-    print(f"{label}: median {median:.2f} ms, p99 {p99:.2f} ms, bare commit {floor:.2f} ms; start-up {start_up:.0f} ms")
+        ], start_up
+
+
+def compare(labelled: dict[str, Site]) -> None:
+    """In turns, so that the machine's moods fall on all alike."""
+    times: dict[str, list[float]] = {label: [] for label in labelled}
+    start_ups: dict[str, list[float]] = {label: [] for label in labelled}
+    floors = []
+    for _ in range(8):
+        for label, site in labelled.items():
+            some, start_up = turn_over(site, 400)
+            times[label] += some
+            start_ups[label].append(start_up)
+        floors.append(bare_commit_ms(site.path.parent))
+    print(f"a bare one-row commit: median {statistics.median(floors):.2f} ms")
+    for label, each in times.items():
+        median, p99 = statistics.median(each), statistics.quantiles(each, n=100)[98]
+        print(
+            f"{label}: median {median:.2f} ms, p99 {p99:.2f} ms; start-up {statistics.median(start_ups[label]):.0f} ms"
+        )
 
 
 def add_history(path: Path, count: int) -> None:
@@ -64,16 +78,27 @@ def add_history(path: Path, count: int) -> None:
             )
 
 
-def warm(site: Site) -> None:
+def fill(site: Site) -> None:
     site.run("apply", "-f", "-", given=sites.as_text(sites.many_hosts()))
     site.run("cycle")
-    turn_over(site, "from one job's end to the next one's admission")
+    turn_over(site, 100)
+
+
+def warm(site: Site) -> None:
+    fill(site)
+    compare({"from one job's end to the next one's admission": site})
 
 
 def history(site: Site) -> None:
-    warm(site)
+    young = Site(site.command[0], site.path.with_stem("young"))
+    fill(site)
+    fill(young)
     add_history(site.path, 1_000_000)
-    turn_over(site, "the same with 1,000,000 finished workloads")
+    os.sync()
+    compare({"from one job's end to the next one's admission": young, "with 1,000,000 finished workloads": site})
+    print(
+        f"the file: {site.path.stat().st_size / 1e6:.0f} MB, and {young.path.stat().st_size / 1e6:.0f} MB without them"
+    )
     for query in [
         "SELECT * FROM audit_pods WHERE workload = 'old-500000'",
         "SELECT * FROM audit_events WHERE uid = 'old-500000'",

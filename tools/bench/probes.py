@@ -1,7 +1,7 @@
 """Ways to drive berth and to measure it from outside."""
 
 import contextlib
-import http.client
+
 import json
 import socket
 import sqlite3
@@ -38,7 +38,7 @@ class Site:
     def __init__(self, berth: str, path: Path) -> None:
         self.command = [berth, "--db", str(path)]
         self.path = path
-        self.connection = http.client.HTTPConnection("berth")
+        self.connection = socket.socket(socket.AF_UNIX)
         self.pid = 0
 
     def run(self, *words: str, given: str = "") -> str:
@@ -57,8 +57,8 @@ class Site:
         with subprocess.Popen([*self.command, "serve", *flags], stderr=subprocess.DEVNULL) as server:
             try:
                 self.pid = server.pid
-                self.connection.sock = socket.socket(socket.AF_UNIX)
-                while self.connection.sock.connect_ex(f"{self.path}.d/socket") != 0 and server.poll() is None:
+                self.connection = socket.socket(socket.AF_UNIX)
+                while self.connection.connect_ex(f"{self.path}.d/socket") != 0 and server.poll() is None:
                     time.sleep(0.002)
                 self.call("whoami", {})
                 yield 1000 * (time.perf_counter() - start)
@@ -67,8 +67,10 @@ class Site:
                 server.terminate()
 
     def call(self, verb: str, argument: object) -> None:
-        self.connection.request("POST", f"/apis/berth/v1/{verb}", json.dumps(argument).encode())
-        answer = self.connection.getresponse()
-        text = answer.read()
-        if answer.status != 200:
-            raise RuntimeError(text)
+        """For short answers. Python's HTTP client would add half a commit's time of its own."""
+        body = json.dumps(argument)
+        request = f"POST /apis/berth/v1/{verb} HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+        self.connection.sendall(request.encode())
+        answer = self.connection.recv(65536)
+        if not (answer.startswith(b"HTTP/1.1 200") and answer.endswith((b"}\n", b"null\n"))):
+            raise RuntimeError(answer)

@@ -66,7 +66,7 @@ class DeleteCommand final : public Command {
     }
     if (request_.names.empty() && is_configuration(request_.kind)) request_.names.emplace_back();
     if (request_.names.empty() && (paths_.empty() || !request_.kind.empty()))
-      throw UsageError("give a kind and names, or -f");
+      throw UsageError("give a kind and names, as in: berth delete wl NAME; or give -f");
     request_.files = read_files(paths_);
     request_.space = session.space();
     session.call([&](Client& client) { print(client.remove(request_)); });

@@ -133,7 +133,10 @@ std::vector<FlagHelp> flags_of(const CommandEntry* entry) {
   for (const CLI::Option* option : app.get_options()) {
     const std::string names = join(split(option->get_name(true, true), ','), ", ");
     const std::string type = option->get_type_name();
-    all.push_back({cat(names, " ", type.substr(type.find(':') + 1)), option->get_description()});
+    const std::string value = type.substr(type.find(':') + 1);
+    const std::string shown =
+        option->nonpositional() ? cat(names, " ", value) : cat("<", names, "> ", value == "TEXT" ? "" : value);
+    all.push_back({shown, option->get_description()});
   }
   if (flags.rest_target()) all.push_back({"[--] COMMAND [ARGUMENT]...", "Passed on exactly as typed"});
   return all;

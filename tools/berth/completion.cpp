@@ -10,7 +10,12 @@ constexpr const char* completion_function = R"sh(_berth_words() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]} command= choices= site=() i
   for ((i = 1; i < COMP_CWORD; i++)); do
     case ${COMP_WORDS[i]} in
-      --db | --server | --now | -n | --namespace) site+=("${COMP_WORDS[i]}" "${COMP_WORDS[i+1]}"); ((i++)) ;;
+      --) return ;;
+      --db | --server | --now | -n | --namespace)
+        site+=("${COMP_WORDS[i++]}")
+        [[ ${COMP_WORDS[i]} == = ]] && ((i++))
+        site+=("${COMP_WORDS[i]/#\~/$HOME}")
+        [[ ${site[-2]} != --db || -e ${site[-1]} ]] || ((i >= COMP_CWORD)) || return ;;
       -*) ;;
       *) command=${command:-${COMP_WORDS[i]}} ;;
     esac
@@ -18,11 +23,14 @@ constexpr const char* completion_function = R"sh(_berth_words() {
   _berth_names() { berth "${site[@]}" get "$1" -o name 2>/dev/null | cut -d/ -f2; }
   case $command:$previous:$word in
     *:*:-*) choices=$(berth $command --help | grep -oE -- '(^  |,)--[a-z-]+' | tr -d ' ,') ;;
-    *:--db:* | *:-f:*) ;;
+    *:--db:* | apply:* | import:* | simulate:* | delete:-f:*) ;;
     :*) choices=$_berth_commands ;;
     *:--queue:* | *:-q:*) choices=$(_berth_names lq) ;;
     *:--flavor:*) choices=$(_berth_names rf) ;;
-    get:get:* | describe:describe:* | delete:delete:*)
+    token:token:*) choices='create list revoke' ;;
+    user:user:*) choices='grant list revoke whoami' ;;
+    describe:describe:*) choices="$(_berth_names wl) clusterqueue localqueue cohort resourceflavor node" ;;
+    get:get:* | delete:delete:*)
       choices='workloads jobs jobsets clusterqueues localqueues cohorts resourceflavors topologies nodes' ;;
     get:* | describe:* | delete:*) choices=$(_berth_names "$previous") ;;
     cordon:* | drain:* | uncordon:*) choices=$(_berth_names nodes) ;;
@@ -35,6 +43,11 @@ constexpr const char* completion_function = R"sh(_berth_words() {
 complete -o default -F _berth_words berth
 )sh";
 
+constexpr const char* zsh_opening = R"sh(#compdef berth
+(( $+functions[compdef] )) || { autoload -U compinit && compinit; }
+autoload -U +X bashcompinit && bashcompinit
+)sh";
+
 class CompletionCommand final : public Command {
  public:
   void declare(Flags& flags) override {
@@ -42,7 +55,7 @@ class CompletionCommand final : public Command {
   }
 
   int run(Session& /*session*/) override {
-    if (shell_ == "zsh") std::cout << "#compdef berth\nautoload -U +X bashcompinit && bashcompinit\n";
+    if (shell_ == "zsh") std::cout << zsh_opening;
     std::cout << "_berth_commands='";
     for (const CommandEntry& entry : all_commands()) std::cout << entry.name << ' ';
     std::cout << "'\n" << completion_function;

@@ -6,8 +6,6 @@
 #include <filesystem>
 #include <set>
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
 #include "manifests/documents.h"
 
 namespace berth::tools {
@@ -26,8 +24,8 @@ std::vector<std::string> manifests_in(const std::string& folder) {
   std::set<std::string> paths;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::filesystem::path& path = entry.path();
-    const bool is_manifest = contains(std::array{".yaml", ".yml", ".json"}, lowercase(path.extension().string()));
-    if (is_manifest && !entry.is_directory() && !path.filename().string().starts_with('.')) paths.insert(path);
+    if (has_manifest_ending(path.string()) && !entry.is_directory() && !path.filename().string().starts_with('.'))
+      paths.insert(path);
   }
   if (paths.empty()) throw Error(Error::Code::Invalid, folder + " has no .yaml, .yml or .json file");
   return {paths.begin(), paths.end()};

@@ -43,6 +43,13 @@ int whole_seconds(std::string_view flag, const std::string& given, std::optional
   return static_cast<int>(*seconds);
 }
 
+bool is_runnable(const std::string& program) {
+  const char* path = std::getenv("PATH");
+  return std::ranges::any_of(split(path && !contains(program, '/') ? path : ".", ':'), [&](const std::string& folder) {
+    return access((std::filesystem::path(folder) / program).c_str(), X_OK) == 0;
+  });
+}
+
 /// Auditors read the database, so only what programs need and what holds no secret is passed on unasked.
 bool is_passed_on(std::string_view name) {
   return name.starts_with("LC_") ||
@@ -86,7 +93,11 @@ void JobFlags::declare(Flags& flags) {
 
 std::vector<std::string> JobFlags::take_script() {
   auto script = job_.command.empty() ? std::nullopt : read_script(job_.command.front());
-  if (!script) return {};
+  if (!script) {
+    if (!job_.command.empty() && !is_runnable(job_.command.front()))
+      print_warnings({job_.command.front() + " is neither a script here nor a program on your PATH"});
+    return {};
+  }
   for (const Script::Directive& each : script->directives) {
     naming_place(each.where, [&each] {
       JobFlags alone;

@@ -1,3 +1,5 @@
+#include <berth/descriptor.h>
+
 #include <iostream>
 
 #include "tools/berth/commands.h"
@@ -9,13 +11,17 @@ namespace {
 class PruneCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.add("--before,--older-than", before_, cat("What finished before ", moment_help), Flags::Need::Required);
+    flags.add("--before,--older-than", before_,
+              "Erase what finished before this date or time, or longer ago than this, as in 2030-01-31 or 90d",
+              Flags::Need::Required);
     flags.add("--dry-run", dry_run_, "Say how many workloads would go, and erase nothing");
   }
 
   int run(Session& session) override {
     const auto before = moment("--before", before_, session);
     if (!before) throw UsageError("--before is empty");
+    const std::string& path = session.database_path();
+    if (!path.empty()) checked(access(path.c_str(), F_OK), "prune " + path);
     const Prune request{engine::format_time(*before), dry_run_};
     std::int64_t workloads = 0;
     for (Pruned batch{.more = true}; batch.more; workloads += batch.workloads) {

@@ -7,6 +7,7 @@
 
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
+#include "tools/berth/files.h"
 #include "tools/berth/usage_error.h"
 
 namespace berth::tools {
@@ -51,7 +52,10 @@ std::optional<Script> read_script(const std::string& path) {
     throw Error(Error::Code::Invalid,
                 cat(path, " is larger than 128 KiB; to run it without keeping a copy, put -- before it"));
   }
-  return parse_script(path, read_file(path));
+  const std::string text = read_file(path);
+  if (has_manifest_ending(path) && !text.starts_with("#!"))
+    throw Error(Error::Code::Invalid, cat(path, " is a manifest, and no script; use: berth apply -f ", path));
+  return parse_script(path, text);
 }
 
 Script parse_script(const std::string& path, std::string_view text) {

@@ -11,6 +11,7 @@
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
 #include "tools/berth/command_line.h"
+#include "tools/berth/output.h"
 
 namespace berth::tools {
 namespace {
@@ -104,6 +105,9 @@ Database& Session::database() {
 }
 
 Client& Session::reader() {
+  if (was_named_ && !database_ && !globals_.database.empty() && access(globals_.database.c_str(), F_OK) != 0 &&
+      errno == ENOENT)
+    print_warnings({globals_.database + " did not exist, so it is a new, empty site"});
   if (globals_.server.empty()) return database();
   if (!remote_)
     remote_ = connect(globals_.server, {std::string(trim(variable("BERTH_TOKEN"))), variable("BERTH_CACERT")});
