@@ -39,7 +39,7 @@ class YamlBuilder final : YAML::EventHandler {
     if (!contains(text, '\n') && !contains(text, '\0')) std::ranges::replace(text, '\r', '\n');
     // Aliases may repeat much of a text, but not without end.
     budget_ = 2'000'000 + 16 * text.size();
-    open_.push_back({.value = {.json = Json::array()}, .is_wanted = true});
+    open_.push_back({.is_wanted = true});
     std::istringstream stream(std::move(text));
     try {
       for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) continue;
@@ -53,7 +53,7 @@ class YamlBuilder final : YAML::EventHandler {
 
  private:
   struct Value {
-    Json json;
+    Json json = Json::array();
     std::size_t cost = 0;
     std::size_t height = 1;
     bool is_merge_key = false;

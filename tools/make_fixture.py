@@ -67,7 +67,7 @@ user grant daemon --role launcher
 def tell_story(berth: str, folder: Path) -> Path:
     def run(minute: int, *words: str, given: str = "") -> None:
         command = [berth, "--db", str(folder / "live.db"), "--now", f"2030-01-01T00:{minute:02}:00Z", *words]
-        subprocess.run(command, input=given, text=True, cwd="/", env={}, check=True)
+        subprocess.run(command, input=given, text=True, cwd="/", env={"PATH": "/bin"}, check=True)
 
     run(0, "apply", "-f", str(EXAMPLES / "site.yaml"), "-f", str(EXAMPLES / "migration.yaml"), "-f", "-", given=MORE)
     for minute, line in enumerate(STORY.strip().splitlines(), 1):

@@ -51,9 +51,8 @@ Descriptor PodFolder::mark_started() const {
   Descriptor file = create_file(record(), O_EXCL, 0600);
   if (!file && errno == EEXIST) return file;
   append_durably(file, now_text() + "\n", what);
-  for (const auto& folder : {path_, path_.parent_path(), path_.parent_path().parent_path()}) {
-    checked(fsync(Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
-  }
+  // That takes the new folders above it along, through the journal or, in ext4 without one, by itself.
+  checked(fsync(Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
   return file;
 }
 

@@ -12,7 +12,7 @@ void prefer_huge_pages() {
   constexpr int mebibyte = 1 << 20;
   constexpr std::size_t small_start = std::size_t{3} * mebibyte;
   constexpr std::size_t reserved = std::size_t{1024} * mebibyte;
-  constexpr std::uintptr_t page = 64 * 1024;
+  constexpr std::uintptr_t page = std::uintptr_t{64} * 1024;
 
   // Advice sticks to addresses, so the heap grows once, by addresses alone, and is kept from shrinking again.
   mallopt(M_MMAP_MAX, 0);
