@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/model/lookup.h"
 #include "engine/model/text.h"
 #include "manifests/syntax.h"
 
@@ -22,10 +23,11 @@ std::string_view hint_for(const SyntaxError& error, std::string_view text) {
   if (text.starts_with("SQLite format 3")) return "; this is a database, and no manifest";
   if (is_json(text))
     return error.message.find("unexpected") == std::string::npos ? "" : "; is a comma missing, or one too many?";
+  if (text.find(":\u00A0") != std::string_view::npos) return "; a no-break space follows a colon in this file";
   for (int line = 1; line < error.line; ++line) text.remove_prefix(text.find('\n') + 1);
-  return text.substr(0, text.find_first_not_of(" \t")).find('\t') == std::string_view::npos
-             ? ""
-             : "; indent with spaces, not tabs";
+  if (text.starts_with("```")) return "; remove this fence of Markdown";
+  if (contains(text.substr(0, text.find_first_not_of(" \t")), '\t')) return "; indent with spaces, not tabs";
+  return "";
 }
 
 }  // namespace

@@ -26,11 +26,26 @@ class Disk(TroubleCase):
         yield
         (disk / "filler").unlink()
 
-    def test_a_full_disk(self):
+    def move_to_small_disk(self):
         disk = self.folder / "disk"
         self.small_disk(disk)
         self.db = disk / "berth.db"
         self.env["BERTH_DB"] = str(self.db)
+        return disk
+
+    def test_pruning_frees_a_full_disk(self):
+        disk = self.move_to_small_disk()
+        self.start_site()
+        self.submit("wordy", "head -c 2000000 /dev/zero")
+        self.berth("wait", "wordy")
+        with self.filled(disk):
+            self.assertIn("the disk is full", self.refused_submission())
+            self.logged("the disk is full")
+            self.assertIn("erased 1 workload", self.berth("prune", "--before", "0s"))
+            self.check_recovery()
+
+    def test_a_full_disk(self):
+        disk = self.move_to_small_disk()
         self.start_site()
         self.gated("ending")
         with self.filled(disk):
@@ -72,9 +87,7 @@ class Disk(TroubleCase):
         self.check_recovery()
 
     def test_a_read_only_disk_can_still_be_read(self):
-        disk = self.folder / "disk"
-        self.small_disk(disk)
-        self.env["BERTH_DB"] = str(disk / "berth.db")
+        disk = self.move_to_small_disk()
         self.berth("apply", "-f", EXAMPLES / "site.yaml")
         subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
         self.assertIn("Read-only file system", self.refused_submission())

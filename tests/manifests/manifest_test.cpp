@@ -91,6 +91,8 @@ TEST(Manifests, BadInputIsRefusedByItsCause) {
        "f.yaml:2: nested more than 100"},
       {"a:\n\tb: c", "indent with spaces, not tabs"},
       {R"({"a": 1,})", "one too many?"},
+      {"a:\u00A0b\nc: d", "no-break space"},
+      {"```yaml\na: b", "fence"},
       {"just words", "expected an object"},
       {kueue("ClusterQueu", ""), "did you mean ClusterQueue?"},
       {kueue("ClusterQueue", "", "v2"), "apiVersion"},
