@@ -1,8 +1,8 @@
 #include "storage/write_lock.h"
 
 #include <fcntl.h>
-
 #include <sys/stat.h>
+
 #include <array>
 #include <chrono>
 #include <climits>

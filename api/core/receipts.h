@@ -1,7 +1,6 @@
 #pragma once
 
 #include "api/core/core.h"
-
 #include "api/json.h"
 #include "engine/model/digest.h"
 #include "storage/access.h"

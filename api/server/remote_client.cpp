@@ -1,7 +1,6 @@
 #include <berth/client.h>
 
 #include "api/server/wire.h"
-
 #include "engine/model/text.h"
 #include "http/client.h"
 

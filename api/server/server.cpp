@@ -38,6 +38,21 @@ void take_over(storage::WriteLock& lock, const std::string& address, bool is_bac
   }
 }
 
+void check_socket_is_free(const std::string& database, const std::string& socket, bool lies_beside_it) {
+  const std::string address = cat(http::unix_scheme, socket);
+  // It is tried twice, since this file's own server may have stopped in between.
+  const auto is_anothers = [&] {
+    return http::is_live_socket(socket) && server_of(database) != address && http::is_live_socket(socket);
+  };
+  try {
+    // It would be the background server of an earlier file of this name.
+    if (lies_beside_it && is_anothers()) ask_to_yield(address);
+  } catch (const Error&) {
+    // The refusal below says more.
+  }
+  if (is_anothers()) throw Error(Error::Code::Conflict, "another server listens at " + socket);
+}
+
 /// Writes wait for the next step, which commits all of them, and the cycle that follows, together.
 class Server {
  public:
@@ -206,10 +221,8 @@ void serve(const ServerOptions& options) {
   const std::string socket =
       options.socket.empty() ? state_folder(path) + "/socket" : std::filesystem::absolute(options.socket).string();
   const std::string address = cat(http::unix_scheme, socket);
-  // Before the lock file names the socket, or this file's commands would go to that other server. It is
-  // tried twice, since this file's own server may have stopped in between.
-  if (http::is_live_socket(socket) && server_of(path) != address && http::is_live_socket(socket))
-    throw Error(Error::Code::Conflict, "another server listens at " + socket);
+  // Before the lock file names the socket, or this file's commands would go to that other server.
+  api::check_socket_is_free(path, socket, options.socket.empty());
   api::take_over(database.core().store().lock(), address, options.exit_when_idle.has_value());
   database.scheduler().attach(options.executor);
   api::protect_files(path, options);

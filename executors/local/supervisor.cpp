@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
-#include <sys/stat.h>
 #include <array>
 #include <csignal>
 

@@ -59,6 +59,14 @@ class Server(SiteCase):
         (self.folder / "go").touch()
         self.assertEqual(run.wait(PATIENCE), 5)
 
+    def test_a_site_of_one_can_be_removed_and_begun_again_at_once(self):
+        self.berth("run", "--name", "a", "true")
+        first = self.server_pid()
+        for ending in ("", "-wal", "-shm", ".lock"):
+            (self.folder / f"berth.db{ending}").unlink()
+        self.assertEqual(self.berth("run", "--name", "a", "echo", "anew"), "anew\n")
+        self.until(lambda: not alive(first))
+
     def test_a_background_server_exits_when_it_has_nothing_to_do(self):
         self.assertEqual(self.start("serve", "--exit-when-idle", "200ms").wait(PATIENCE), 0)
 
