@@ -106,8 +106,10 @@ std::optional<std::string> Store::lost_file() const {
 
 /// SQLite would go on writing to a file that has lost its name, where nobody would find the commits.
 void Store::check_in_place() {
-  if (const auto lost = lost_file())
-    throw Failure(cat(*lost, " was moved or removed while in use; put it back, or restart berth"));
+  if (const auto lost = lost_file()) {
+    throw Failure(cat(std::filesystem::path(*lost).filename().string(),
+                      " was moved or removed while in use; put it back, or restart berth"));
+  }
   if (!inodes_.empty()) return;
   for (const char* ending : {"", "-wal", ".lock"}) {
     const std::string path = path_.string() + ending;

@@ -81,7 +81,14 @@ class RemoteClient final : public Client {
 
 }  // namespace
 
-void ask_to_yield(const std::string& address) { RemoteClient(address, {}).yield(); }
+bool ask_to_yield(const std::string& address) {
+  try {
+    RemoteClient(address, {}).yield();
+    return true;
+  } catch (const Error& error) {
+    return error.code() == Error::Code::Unreachable;
+  }
+}
 
 }  // namespace api
 

@@ -29,11 +29,7 @@ void take_over(storage::WriteLock& lock, const std::string& address, bool is_bac
     } catch (const Error& error) {
       if (error.code() != Error::Code::Served || is_background || tries == 1000) throw;
     }
-    try {
-      ask_to_yield(lock.server().value_or(""));
-    } catch (const Error& error) {
-      if (error.code() != Error::Code::Unreachable) return lock.serve(address);
-    }
+    if (!ask_to_yield(lock.server().value_or(""))) return lock.serve(address);
     std::this_thread::sleep_for(10ms);
   }
 }
@@ -44,12 +40,8 @@ void check_socket_is_free(const std::string& database, const std::string& socket
   const auto is_anothers = [&] {
     return http::is_live_socket(socket) && server_of(database) != address && http::is_live_socket(socket);
   };
-  try {
-    // It would be the background server of an earlier file of this name.
-    if (lies_beside_it && is_anothers()) ask_to_yield(address);
-  } catch (const Error&) {
-    // The refusal below says more.
-  }
+  // It would be the background server of an earlier file of this name.
+  if (lies_beside_it && is_anothers()) ask_to_yield(address);
   if (is_anothers()) throw Error(Error::Code::Conflict, "another server listens at " + socket);
 }
 

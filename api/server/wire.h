@@ -31,7 +31,8 @@ http::Response refusal(const Error& error);
 /// The inverse.
 Error error_in(const http::Response& response);
 
-/// Asks a server to exit, so that another can take its place.
-void ask_to_yield(const std::string& address);
+/// Asks a server to exit, so that another can take its place, which only a background server does. Returns false if
+/// it refuses, and true also if there is none.
+bool ask_to_yield(const std::string& address);
 
 }  // namespace berth::api

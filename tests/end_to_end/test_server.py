@@ -61,11 +61,24 @@ class Server(SiteCase):
 
     def test_a_site_of_one_can_be_removed_and_begun_again_at_once(self):
         self.berth("run", "--name", "a", "true")
-        first = self.server_pid()
+        for is_killed in (False, True):
+            earlier = self.server_pid()
+            if is_killed:
+                self.kill(earlier)
+            self.remove_database()
+            self.assertEqual(self.berth("run", "--name", "a", "echo", "anew"), "anew\n")
+            self.until(lambda: not alive(earlier))
+
+    def test_a_removed_file_is_not_replaced_under_a_sites_own_server(self):
+        self.expected_errors.append("was moved or removed")
+        self.serve()
+        self.remove_database()
+        self.assertIn("berth.db was moved or removed while in use", self.berth("run", "true", status=1))
+        self.assertFalse(self.db.exists())
+
+    def remove_database(self):
         for ending in ("", "-wal", "-shm", ".lock"):
             (self.folder / f"berth.db{ending}").unlink()
-        self.assertEqual(self.berth("run", "--name", "a", "echo", "anew"), "anew\n")
-        self.until(lambda: not alive(first))
 
     def test_a_background_server_exits_when_it_has_nothing_to_do(self):
         self.assertEqual(self.start("serve", "--exit-when-idle", "200ms").wait(PATIENCE), 0)

@@ -118,6 +118,12 @@ class Users(SiteCase):
         self.assertIn("readonly", self.as_user(ONE, "sqlite3", self.db, "DELETE FROM events", status=8))
         self.assertIn("unable to open", self.as_user(OTHER, "sqlite3", "-readonly", self.db, query, status=1))
 
+    def test_what_is_closed_to_a_user_is_named_plainly(self):
+        self.env["BERTH_DB"] = str(self.folder / ONE / "berth.db")
+        for closed in (self.folder / OTHER, self.folder / OTHER / "site.yaml"):
+            said = self.as_user(ONE, "berth", "apply", "-f", closed, status=1)
+            self.assertEqual(said, f"berth: {closed}: Permission denied\n")
+
     def test_an_unprivileged_server_takes_only_its_own_users_jobs(self):
         self.db = self.folder / ONE / "berth.db"
         self.env["BERTH_DB"] = str(self.db)

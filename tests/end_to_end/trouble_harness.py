@@ -10,7 +10,8 @@ GATED = "echo $$ >> $BERTH_WORKLOAD.pid; until [ -e $BERTH_WORKLOAD.go ]; do sle
 
 class TroubleCase(SiteCase):
     def start_site(self, *flags):
-        self.berth("apply", "-f", EXAMPLES / "site.yaml")
+        # The checkout may be closed to the user who runs berth.
+        self.berth("apply", "-f", "-", stdin=(EXAMPLES / "site.yaml").read_text())
         self.server = self.serve()
         self.gated("lasting", *flags)
 

@@ -1,6 +1,7 @@
 #include <sys/prctl.h>
 
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 
 #include "executors/local/supervisor.h"
@@ -73,6 +74,9 @@ int main(int argc, char** argv) {
   } catch (const tools::UsageError& error) {
     std::cerr << "berth: " << error.what() << "\nAdd --help to see how it is used.\n";
     return 2;
+  } catch (const std::filesystem::filesystem_error& error) {
+    std::cerr << "berth: " << error.path1().string() << ": " << error.code().message() << '\n';
+    return 1;
   } catch (const std::bad_alloc&) {
     std::cerr << "berth: out of memory\n";
     return 1;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "api/server/wire.h"
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
 #include "tools/berth/command_line.h"
@@ -32,6 +33,18 @@ std::string own_database() {
   if (folder.empty()) folder = variable("HOME") + "/.local/state";
   std::filesystem::create_directories(folder / "berth");
   return folder / "berth/berth.db";
+}
+
+/// Another user's database is reached through the server beside it. So is one that has been removed, lest an empty
+/// site hide that, unless only a background server is left of it.
+std::optional<std::string> server_in_place_of(const std::string& database) {
+  if (access(database.c_str(), W_OK) == 0) return std::nullopt;
+  const bool is_gone = errno == ENOENT;
+  std::error_code unreadable;
+  const std::string socket = std::filesystem::weakly_canonical(database, unreadable).string() + ".d/socket";
+  const std::string address = "unix:" + socket;
+  if (access(socket.c_str(), W_OK) != 0 || (is_gone && api::ask_to_yield(address))) return std::nullopt;
+  return address;
 }
 
 /// Returns the reading end of a pipe that closes when the server exits.
@@ -74,10 +87,8 @@ Session::Session(Globals globals) : globals_(std::move(globals)) {
   if (database.empty() && server.empty() && std::filesystem::is_socket(machine_socket, unreadable))
     server = cat("unix:", machine_socket);
   if (database.empty() && server.empty()) database = own_database();
-  // Another user's database is reached through the server beside it.
-  const std::string socket = std::filesystem::weakly_canonical(database, unreadable).string() + ".d/socket";
-  if (!database.empty() && access(database.c_str(), W_OK) != 0 && access(socket.c_str(), W_OK) == 0) {
-    server = "unix:" + socket;
+  if (const auto beside = database.empty() ? std::nullopt : server_in_place_of(database)) {
+    server = *beside;
     database.clear();
   }
   if (server.starts_with("unix://")) server.erase(5, 2);
