@@ -3,8 +3,10 @@
 #include <berth/account.h>
 #include <berth/argument_vector.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <spawn.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
@@ -35,6 +37,25 @@ bool changed_after(const std::filesystem::path& path, Clock::time_point time) {
   const auto changed = std::filesystem::last_write_time(path, missing);
   // File times come from a coarser clock.
   return !missing && std::chrono::file_clock::to_sys(changed) + std::chrono::milliseconds(20) > time;
+}
+
+/// The pod's user has to get through, and nobody has to list it. Returns false if it was there.
+bool make_folder(const std::filesystem::path& path, const std::string& what) {
+  const int result = mkdir(path.c_str(), 0711);
+  if (result != 0 && errno == EEXIST) return false;
+  checked(result, what);
+  chmod(path.c_str(), 0711);
+  return true;
+}
+
+/// The hint of `chattr +T`, which only ext4 takes. Without a journal, that steps over each lately freed inode of a
+/// group for every file that it makes there.
+void spread_subfolders(const std::filesystem::path& path) {
+  const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  int flags = 0;
+  if (ioctl(folder.get(), FS_IOC_GETFLAGS, &flags) != 0) return;
+  flags |= FS_TOPDIR_FL;
+  ioctl(folder.get(), FS_IOC_SETFLAGS, &flags);
 }
 
 /// Null if no supervisor is reading.
@@ -159,14 +180,9 @@ bool LocalExecutor::adopt(const PodId& pod) {
 void LocalExecutor::spawn(const Launch& pod) {
   const PodFolder folder(options_.pods_folder, pod.id);
   const std::string what = "start pods in " + options_.pods_folder.string();
-  // The pod's user has to get through, and nobody has to list them.
-  for (const auto& path : {options_.pods_folder, folder.path().parent_path(), folder.path()}) {
-    if (mkdir(path.c_str(), 0711) == 0) {
-      chmod(path.c_str(), 0711);
-    } else if (errno != EEXIST) {
-      checked(-1, what);
-    }
-  }
+  if (make_folder(options_.pods_folder, what)) spread_subfolders(options_.pods_folder);
+  make_folder(folder.path().parent_path(), what);
+  make_folder(folder.path(), what);
   const Descriptor marker(
       open((options_.pods_folder / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   futimens(marker.get(), nullptr);
