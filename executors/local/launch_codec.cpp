@@ -11,7 +11,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, user, programs, base_environment, env
 namespace local {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CgroupParents, memory, cpuset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, launch, cgroups, log_limit_bytes, own_user)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Orders, folder, launch, cgroups, log_limit_bytes, own_user)
 
 std::string encode(const Orders& orders) {
   std::string bytes;

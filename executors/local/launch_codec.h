@@ -8,6 +8,7 @@ namespace berth::local {
 
 /// What a supervisor is handed.
 struct Orders {
+  std::string folder;
   Launch launch;
   CgroupParents cgroups;
   std::int64_t log_limit_bytes = 0;

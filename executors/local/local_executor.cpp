@@ -1,16 +1,13 @@
 #include "executors/local/local_executor.h"
 
 #include <berth/account.h>
-#include <berth/argument_vector.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <spawn.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
@@ -21,7 +18,6 @@
 
 #include "executors/local/launch_codec.h"
 #include "executors/local/processes.h"
-#include "executors/local/supervisor.h"
 
 namespace berth::local {
 namespace {
@@ -65,42 +61,13 @@ Descriptor open_control(const PodFolder& folder) {
   return control;
 }
 
-/// Above the numbers that a supervisor gets, so that handing over one cannot overwrite another.
-Descriptor moved_up(const Descriptor& descriptor, const std::string& what) {
-  return Descriptor(checked(fcntl(checked(descriptor.get(), what), F_DUPFD_CLOEXEC, launch_descriptor + 1), what));
-}
-
-pid_t spawn_detached(std::vector<std::string> command, int control, int launch) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
-  }
-  posix_spawn_file_actions_adddup2(&files, control, control_descriptor);
-  posix_spawn_file_actions_adddup2(&files, launch, launch_descriptor);
-  posix_spawn_file_actions_addclosefrom_np(&files, launch_descriptor + 1);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t all;
-  sigfillset(&all);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
-
-  const auto words = argument_vector(command);
-  pid_t process = 0;
-  errno = posix_spawn(&process, words[0], &files, &attributes, words.data(), &words.back());
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  return checked(process > 0 ? process : -1, "start a supervisor");
-}
-
 }  // namespace
 
 LocalExecutor::LocalExecutor(Options options)
     : options_(std::move(options)),
       cgroups_(find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
       own_user_(user_name(geteuid())),
+      nursery_(options_.nursery),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
   if (cgroups_.memory.empty())
@@ -128,7 +95,7 @@ void LocalExecutor::stop(const PodId& pod) {
   if (!adopt(pod)) return report({pod, Kind::Exited, Clock::now()});
   const auto found = watched_.find(pod);
   // If this fails, the supervisor has gone or has been told already.
-  if (found != watched_.end()) std::ignore = write(found->second.control.get(), "s", 1);
+  if (found != watched_.end()) std::ignore = write(found->second.get(), "s", 1);
 }
 
 void LocalExecutor::look_for_strays(Clock::time_point known_until) {
@@ -170,7 +137,7 @@ bool LocalExecutor::adopt(const PodId& pod) {
   if (!control && !folder.was_started()) return false;
   report({pod, Kind::Started, folder.started_at().value_or(Clock::now())});
   if (control) {
-    watch(pod, std::move(control), 0);
+    watch(pod, std::move(control));
   } else {
     report(end_of(pod));
   }
@@ -189,24 +156,23 @@ void LocalExecutor::spawn(const Launch& pod) {
   if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) checked(-1, what);
 
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
-  const Descriptor reader = moved_up(Descriptor(open(folder.control().c_str(), O_RDWR | O_CLOEXEC)), what);
-  const Descriptor launch = moved_up(Descriptor(memfd_create("launch", MFD_CLOEXEC)), what);
-  const std::string bytes = encode({pod, cgroups_, options_.log_limit_bytes, own_user_});
-  checked(pwrite(launch.get(), bytes.data(), bytes.size(), 0), what);
+  const Descriptor reader(checked(open(folder.control().c_str(), O_RDWR | O_CLOEXEC), what));
+  const Descriptor orders(checked(memfd_create("orders", MFD_CLOEXEC), what));
+  const std::string bytes = encode({folder.path(), pod, cgroups_, options_.log_limit_bytes, own_user_});
+  checked(pwrite(orders.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 
-  std::vector<std::string> command = options_.supervisor;
-  command.push_back(folder.path());
   const auto now = Clock::now();
-  watch(pod.id, std::move(control), spawn_detached(std::move(command), reader.get(), launch.get()));
+  nursery_.start_supervisor(reader, orders);
+  watch(pod.id, std::move(control));
   report({pod.id, Kind::Started, now});
 }
 
-void LocalExecutor::watch(const PodId& pod, Descriptor control, pid_t supervisor) {
-  const auto entry = watched_.emplace(pod, Watched{std::move(control), supervisor}).first;
+void LocalExecutor::watch(const PodId& pod, Descriptor control) {
+  const auto entry = watched_.emplace(pod, std::move(control)).first;
   // No event is asked for: that the last reader has gone is always reported.
   epoll_event gone{.events = 0, .data = {.ptr = &*entry}};
-  if (epoll_ctl(watcher_.get(), EPOLL_CTL_ADD, entry->second.control.get(), &gone) == 0) return;
+  if (epoll_ctl(watcher_.get(), EPOLL_CTL_ADD, entry->second.get(), &gone) == 0) return;
   // So that it is adopted when it is next announced.
   watched_.erase(entry);
   checked(-1, "watch a pod");
@@ -238,8 +204,7 @@ std::vector<PodEvent> LocalExecutor::collect() {
   for (const epoll_event& event : std::span(ready).first(static_cast<std::size_t>(std::max(count, 0)))) {
     if (!event.data.ptr) continue;
     const auto ended = watched_.extract(static_cast<decltype(watched_)::value_type*>(event.data.ptr)->first);
-    epoll_ctl(watcher_.get(), EPOLL_CTL_DEL, ended.mapped().control.get(), nullptr);
-    if (ended.mapped().supervisor > 0) waitpid(ended.mapped().supervisor, nullptr, 0);
+    epoll_ctl(watcher_.get(), EPOLL_CTL_DEL, ended.mapped().get(), nullptr);
     ended_.push_back(ended.key());
   }
   if (!events_.empty()) set_bell(0);

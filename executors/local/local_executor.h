@@ -7,6 +7,7 @@
 #include <set>
 
 #include "executors/local/cgroups.h"
+#include "executors/local/nursery.h"
 #include "executors/local/pod_folder.h"
 
 namespace berth::local {
@@ -16,8 +17,7 @@ class LocalExecutor final : public Executor {
  public:
   struct Options {
     std::filesystem::path pods_folder;
-    std::vector<std::string>
-        supervisor;  ///< A command that calls supervise() with one more argument, the pod's folder.
+    std::vector<std::string> nursery;  ///< A command that calls run_nursery().
     std::int64_t log_limit_bytes = 0;
   };
 
@@ -32,16 +32,11 @@ class LocalExecutor final : public Executor {
   [[nodiscard]] int descriptor() const override { return watcher_.get(); }
 
  private:
-  struct Watched {
-    Descriptor control;
-    pid_t supervisor = 0;  ///< Unless an earlier server started it.
-  };
-
   /// Returns false if there is no trace of the pod.
   bool adopt(const PodId& pod);
   void look_for_strays(std::chrono::system_clock::time_point known_until);
   void spawn(const Launch& pod);
-  void watch(const PodId& pod, Descriptor control, pid_t supervisor);
+  void watch(const PodId& pod, Descriptor control);
   PodEvent end_of(const PodId& pod);
   void report(PodEvent event);
 
@@ -51,10 +46,11 @@ class LocalExecutor final : public Executor {
   Options options_;
   CgroupParents cgroups_;
   std::string own_user_;
+  Nursery nursery_;
   bool has_mentioned_images_ = false;
   Descriptor watcher_;
   Descriptor bell_;
-  std::map<PodId, Watched> watched_;
+  std::map<PodId, Descriptor> watched_;  ///< The writing end of each FIFO.
   std::deque<PodId> ended_;
   std::vector<PodEvent> events_;
   bool has_looked_ = false;

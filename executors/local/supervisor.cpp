@@ -29,10 +29,7 @@ Descriptor watch_children() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
-  // Whoever signals every berth process means the server. A pod is stopped through its FIFO.
-  sigset_t blocked = signals;
-  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&blocked, signal);
-  sigprocmask(SIG_BLOCK, &blocked, nullptr);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
   // Orphans come to this process, so nothing can leave the tree below it.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   return Descriptor(checked(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC), "watch the pod"));
@@ -209,12 +206,13 @@ class Supervisor {
 
 }  // namespace
 
-int supervise(const std::string& pod_folder) {
-  const PodFolder folder(pod_folder);
-  Supervisor supervisor(folder, decode(read_all(Descriptor(launch_descriptor).get(), "the launch")));
+int supervise() {
+  Orders orders = decode(read_all(Descriptor(orders_descriptor).get(), "the orders"));
+  const PodFolder folder(orders.folder);
+  Supervisor supervisor(folder, std::move(orders));
   const Descriptor record = folder.mark_started();
   if (!record) return 1;
-  checked(chdir(pod_folder.c_str()), "enter " + pod_folder);
+  checked(chdir(folder.path().c_str()), "enter " + folder.path().string());
   if (geteuid() == 0) umask(022);
   supervisor.run(record);
   return 0;

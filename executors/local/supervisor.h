@@ -1,15 +1,13 @@
 #pragma once
 
-#include <string>
-
 namespace berth::local {
 
-// The descriptors that a supervisor is started with.
+// The descriptors that a supervisor is started with: the first that are free.
 inline constexpr int control_descriptor = 3;
-inline constexpr int launch_descriptor = 4;
+inline constexpr int orders_descriptor = 4;
 
 /// The whole life of a supervisor process: runs the pod once, keeps its logs, and records how it ended. It stays
 /// until the pod's last process has gone. Returns its own exit status.
-int supervise(const std::string& pod_folder);
+int supervise();
 
 }  // namespace berth::local

@@ -16,7 +16,7 @@ KILLS = int(os.environ.get("BERTH_KILLS", 36))
 NOTE = "echo $BERTH_WORKLOAD $BERTH_RANK >> ran"
 
 # Between two of these calls a server changes nothing that outlasts it. Where a name has ?, not every processor has it.
-STEPS = "pwrite64 fdatasync sendto sendmsg ?mkdir mkdirat ?chmod fchmodat openat utimensat mknodat clone3 wait4"
+STEPS = "pwrite64 fdatasync sendto sendmsg ?mkdir mkdirat ?chmod fchmodat openat utimensat mknodat clone3"
 
 
 class Crashes(SiteCase):
@@ -51,9 +51,11 @@ class Crashes(SiteCase):
 
     def test_at_every_step_from_a_submission_to_the_end_of_its_gang(self):
         require(self, shutil.which("strace"), "strace")
-        server = self.serve()
+        # The first job of all makes folders that stay, and the first of each server starts a nursery.
         for name in ("first", "model"):
+            server = self.serve()
             self.traced_job(server, name, "-e", "trace=" + ",".join(STEPS.split()))
+            self.kill(server.pid)
         calls = [line.partition("(")[0] for line in self.text("trace").splitlines() if line[0].isalpha()]
         seen: collections.Counter = collections.Counter()
         acknowledged, killed_at = [], set()
@@ -61,7 +63,7 @@ class Crashes(SiteCase):
         for call, run in itertools.groupby(calls):
             first, seen[call] = seen[call] + 1, seen[call] + len(list(run))
             for number in [first] if call == "pwrite64" else range(first, seen[call] + 1):
-                name = f"{call}-{number}"
+                name, server = f"{call}-{number}", self.serve()
                 if self.traced_job(server, name, "-e", f"inject={call}:signal=KILL:when={number}"):
                     acknowledged.append(name)
                 if "killed by SIGKILL" in self.text("trace"):
@@ -69,7 +71,11 @@ class Crashes(SiteCase):
                     server.wait(PATIENCE)
                     server = self.serve()
                     self.until(lambda: not self.sql("SELECT 1 FROM audit_workloads WHERE finished_at IS NULL"))
-        self.assertLessEqual({"pwrite64-1", "fdatasync-1", "mknodat-1", "clone3-1", "clone3-2", "wait4-1"}, killed_at)
+                server.kill()
+                server.wait(PATIENCE)
+        self.assertLessEqual(
+            {"pwrite64-1", "fdatasync-1", "mknodat-1", "clone3-1", "sendmsg-1", "sendmsg-2"}, killed_at
+        )
         self.check_each_ran_once(acknowledged)
         print(f"killed at {len(killed_at)} steps")
 

@@ -27,6 +27,10 @@ def alive(pid):
         return False
 
 
+def nursery_of(server):
+    return int(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text())
+
+
 def require(case, condition, what):
     """Skips the test without it, unless BERTH_NO_SKIPS is set, as it is in CI."""
     if not condition:

@@ -1,10 +1,12 @@
 """The server: who owns the file, and what survives its death."""
 
+import itertools
+import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BUILD, EXAMPLES, PATIENCE, SiteCase, alive
+from harness import BUILD, EXAMPLES, PATIENCE, SiteCase, alive, nursery_of
 
 GATED = "echo $$ $PPID >> pids; echo before; until [ -e go ]; do sleep 0.05; done; echo after; exit 5"
 
@@ -43,6 +45,38 @@ class Server(SiteCase):
         self.assertEqual(
             self.sql("SELECT attempt, state FROM audit_pods ORDER BY attempt"), [(1, "Lost"), (2, "Failed")]
         )
+
+    def test_the_nursery_is_replaced_if_it_is_killed_and_ends_with_the_server(self):
+        server = self.serve()
+        self.submit("job", GATED)
+        self.until(lambda: self.text("pids"))
+        self.kill(nursery_of(server))
+        self.assertEqual(self.berth("run", "--cpu", "10m", "echo", "next"), "next\n")
+        nursery = nursery_of(server)
+        self.kill(server.pid)
+        self.until(lambda: not alive(nursery))
+        (self.folder / "go").touch()
+        self.berth("wait", "job", status=5)
+        self.assertEqual(self.sql("SELECT DISTINCT attempt FROM audit_pods"), [(1,)])
+
+    def test_signals_for_every_berth_process_leave_jobs_alone(self):
+        server = self.serve()
+        self.submit("job", GATED)
+        supervisor, nursery = int(self.until(lambda: self.text("pids")).split()[1]), nursery_of(server)
+        for pid, how in itertools.product([supervisor, nursery], [signal.SIGTERM, signal.SIGINT, signal.SIGHUP]):
+            os.kill(pid, how)
+        (self.folder / "go").touch()
+        self.berth("wait", "job", status=5)
+        self.assertEqual((self.sql("SELECT attempt FROM audit_pods"), alive(nursery)), ([(1,)], True))
+
+    def test_a_job_inherits_no_descriptor_and_no_treatment_of_signals(self):
+        self.assertEqual(
+            self.berth("run", "--", "sh", "-c", "ls /proc/$$/fd; readlink /proc/$$/fd/0").split(),
+            ["0", "1", "2", "/dev/null"],
+        )
+        masks = self.berth("run", "--", "grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status").split()[1::2]
+        # The C library keeps the two signals after these for itself.
+        self.assertEqual([int(mask, 16) % 2**31 for mask in masks], [0, 0])
 
     def test_concurrent_submissions_to_an_empty_database_each_run_once(self):
         with ThreadPoolExecutor(8) as pool:

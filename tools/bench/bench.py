@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import sites
-from probes import Site, bare_commit_ms, kibibytes, milliseconds, wake_ups
+from probes import Site, bare_commit_ms, kibibytes, milliseconds, only_child, wake_ups
 
 
 def cycle(site: Site) -> None:
@@ -112,10 +112,13 @@ def idle(site: Site) -> None:
         latency = statistics.median(milliseconds(lambda: site.run("run", "true")) for _ in range(15))
         site.run("submit", "--name", "nap", "sleep", "8")
         time.sleep(1)
-        supervisor = int(Path(f"/proc/{site.pid}/task/{site.pid}/children").read_text())
-        before = wake_ups(site.pid)
+        nursery = only_child(site.pid)
+        supervisor = only_child(nursery)
+        before = wake_ups(site.pid) + wake_ups(nursery)
         time.sleep(5)
-        print(f"a site of one: {kibibytes(site.pid, 'VmRSS')} KiB, {wake_ups(site.pid) - before} wake-ups in 5 s")
+        woken = wake_ups(site.pid) + wake_ups(nursery) - before
+        resident = f"{kibibytes(site.pid, 'VmRSS')} KiB and a nursery of {kibibytes(nursery, 'VmRSS')}"
+        print(f"a site of one: {resident}, {woken} wake-ups in 5 s")
         print(f"a supervisor: {kibibytes(supervisor, 'RssAnon')} KiB of its own; `run true`: {latency:.1f} ms")
         site.run("wait", "nap")
 

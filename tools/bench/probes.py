@@ -1,7 +1,6 @@
 """Ways to drive berth and to measure it from outside."""
 
 import contextlib
-
 import json
 import socket
 import sqlite3
@@ -21,6 +20,10 @@ def milliseconds(work: Callable[[], object]) -> float:
 def kibibytes(pid: int, field: str) -> int:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field + ":"))
+
+
+def only_child(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
 
 
 def wake_ups(pid: int) -> int:

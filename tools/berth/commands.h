@@ -41,7 +41,7 @@ CommandPtr make_pods();
 CommandPtr make_report();
 CommandPtr make_check();
 
-/// The first argument of a supervisor process. It is no command for users.
-inline constexpr const char* supervise_argument = "--supervise-pod";
+/// The argument of the process from which supervisors are forked. It is no command for users.
+inline constexpr const char* supervise_argument = "--supervise-pods";
 
 }  // namespace berth::tools

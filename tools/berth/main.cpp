@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "executors/local/supervisor.h"
+#include "executors/local/nursery.h"
 #include "storage/sql.h"
 #include "tools/berth/commands.h"
 
@@ -61,11 +61,11 @@ int main(int argc, char** argv) {
   try {
     std::vector<std::string> arguments(argv + 1, argv + argc);
     // Started through /proc/self/exe, it would otherwise be listed as "exe".
-    const bool supervises = arguments.size() == 2 && arguments[0] == tools::supervise_argument;
+    const bool supervises = arguments.size() == 1 && arguments[0] == tools::supervise_argument;
     prctl(PR_SET_NAME, supervises ? "berth-pod" : "berth");
     // A limit on the size of files must show as a failed write, and not as a death.
     signal(SIGXFSZ, SIG_IGN);
-    if (supervises) return local::supervise(arguments[1]);
+    if (supervises) return local::run_nursery();
 
     storage::stop_counting_memory();
     const int status = tools::run_command_line(std::move(arguments));

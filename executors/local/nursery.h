@@ -1,0 +1,36 @@
+#pragma once
+
+#include <berth/descriptor.h>
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace berth::local {
+
+/// A small process from which supervisors are forked. That costs a fraction of starting the program anew for each,
+/// and the server itself cannot be forked, with its threads and its memory. It ends when the server does.
+class Nursery {
+ public:
+  /// `command` calls run_nursery(). It is started at the first need, and again if it has gone.
+  explicit Nursery(std::vector<std::string> command) : command_(std::move(command)) {}
+  Nursery(const Nursery&) = delete;
+  Nursery& operator=(const Nursery&) = delete;
+  ~Nursery() { dismiss(); }
+
+  /// Hands a new supervisor the pod's FIFO and its orders. Throws Error if it is not known to have started.
+  void start_supervisor(const Descriptor& control, const Descriptor& orders);
+
+ private:
+  void spawn();
+  void dismiss();
+
+  std::vector<std::string> command_;
+  Descriptor line_;
+  pid_t process_ = 0;
+};
+
+/// Takes requests on stdin. Returns an exit status: in this process when stdin ends, and in each supervisor.
+int run_nursery();
+
+}  // namespace berth::local
