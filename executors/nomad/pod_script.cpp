@@ -11,7 +11,12 @@ namespace {
 constexpr const char* script_prelude = R"sh(
 berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main=
 fail() { printf 'berth: %s\n' "$1" >&2; exit 127; }
-stop() { berth_stopped=1; trap '' TERM; kill -TERM -$$ 2>/dev/null; }
+stop() { berth_stopped=1; trap '' TERM; true >stopped; kill -TERM -$$ 2>/dev/null; }
+begin() {
+  # A signal is lost on a program that is about to start, so the file is made before it is sent.
+  [ -e stopped ] && exit 143
+  cd work || exit 127
+}
 await() {
   for berth_child; do
     # A signal ends the wait, and not the child.
@@ -34,6 +39,8 @@ watch() {
   ("$1") && return
   berth_code=$?
   [ -s failed ] || echo $berth_code >failed
+  trap '' TERM
+  (sleep "$berth_grace"; kill -USR1 $$) >/dev/null 2>&1 &
   kill -TERM $$
   return $berth_code
 }
@@ -61,12 +68,14 @@ read_variables() {
   done <"$1"
 }
 trap stop TERM
+trap finish USR1
 )sh";
 
 constexpr const char* script_opening = R"sh(
 path=$PATH PATH=/usr/local/bin:/usr/bin:/bin
 mkdir -m 700 "$NOMAD_ALLOC_DIR/berth" && cd "$NOMAD_ALLOC_DIR/berth" || exit 125
 umask 022
+mkdir work
 )sh";
 
 constexpr const char* script_change_of_user = R"sh(
@@ -85,7 +94,7 @@ bool is_shell_name(const std::string& name) {
 
 /// The body of a function that becomes the program.
 std::string program_lines(const Launch& pod, const Program& program) {
-  std::string lines;
+  std::string lines = "begin\n";
   for (const auto& [name, value] : pod.base_environment) {
     if (is_shell_name(name)) lines += "export " + name + "=" + shell_quoted(value) + "\n";
   }
@@ -105,7 +114,7 @@ std::string program_lines(const Launch& pod, const Program& program) {
 }
 
 std::string users_part(const Launch& pod) {
-  std::string script = script_prelude;
+  std::string script = "berth_grace=" + std::to_string(pod.grace_seconds) + script_prelude;
   if (!pod.output_file.empty()) script += "copy out " + shell_quoted(pod.output_file) + "\n";
   if (!pod.error_file.empty()) script += "copy err " + shell_quoted(pod.error_file) + " >&2\n";
   script += std::string(pod.output_file.empty() ? "" : "exec >out\n") + (pod.error_file.empty() ? "" : "exec 2>err\n");

@@ -130,11 +130,21 @@ class OnNomad(SiteCase):
             initContainers=[{"name": "first", "command": ["sh", "-c", "echo made > made"]}],
         )
         job("pair", {"command": ["sleep", "600"]}, {"command": ["sh", "-c", "exit 3"]})
+        deaf = "trap '' TERM; echo $$$$ > pid; exec sleep 600"  # In a Job, $$ stands for $.
+        failing = "until [ -s pid ]; do sleep 0.1; done; cat pid; exit 4"
+        job("deaf", *({"command": ["sh", "-c", each]} for each in (deaf, failing)), terminationGracePeriodSeconds=1)
+        job("crowd", {"command": ["false"]}, *[{"command": ["sleep", "600"]}] * 30, terminationGracePeriodSeconds=600)
+        job("tidy", {"command": ["sh", "-c", "ls; echo 9 | tee failed pod stopped >/dev/null"]})
         job("b", {"command": ["true"], "workingDir": "/no/such"})
         self.submit("gang", "[ $BERTH_RANK = 0 ] || exec /no/such; sleep 600", "--pods", 2)
         self.berth("wait", "a")
         self.assertEqual(self.berth("logs", "a"), "made\n" + subprocess.check_output(["id", "nobody"], text=True))
         self.berth("wait", "pair", status=3)
+        self.berth("wait", "deaf", status=4)
+        self.until(lambda: not alive(int(self.berth("logs", "deaf"))))
+        self.berth("wait", "crowd", status=1)
+        self.berth("wait", "tidy")
+        self.assertEqual(self.berth("logs", "tidy"), "")
         self.berth("wait", "b", status=127)
         self.assertIn("cannot enter /no/such", self.attempt("logs", "b").stderr)
         self.berth("wait", "gang", status=127)
