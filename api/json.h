@@ -8,15 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/optional_json.h"
 #include "engine/model/enum_names.h"
-
-template <class Value>
-struct nlohmann::adl_serializer<std::optional<Value>> {
-  static void to_json(json& out, const std::optional<Value>& value) { out = value ? json(*value) : json(); }
-  static void from_json(const json& in, std::optional<Value>& value) {
-    value = in.is_null() ? std::nullopt : std::optional(in.get<Value>());
-  }
-};
 
 namespace berth {
 
@@ -102,7 +95,7 @@ BERTH_JSON(Outlook::Wait, workload, why)
 BERTH_JSON(Outlook, starts, evictions, moves, waiting, waits)
 BERTH_JSON(File, name, text)
 BERTH_JSON(Apply, files, space, keep_status, force, dry_run, create_only, idempotency_key)
-BERTH_JSON(Delete, files, space, kind, names)
+BERTH_JSON(Delete, files, space, kind, names, force)
 BERTH_JSON(Applied::Change, kind, name, action)
 BERTH_JSON(Applied, changes, warnings, outlook)
 BERTH_JSON(Job::Slice, level, size)
@@ -110,14 +103,14 @@ BERTH_JSON(Job::After, name, on)
 BERTH_JSON(Job, name, queue, command, image, directory, base_environment, environment_file, environment, pods,
            resources, flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level, slices,
            name_stem, script, retries, after, array, array_limit, output_file, error_file, attended, dry_run,
-           idempotency_key)
+           idempotency_key, umask, limits)
 BERTH_JSON(Submitted, name, workload, warnings, outlook)
-BERTH_JSON(Control, action, workloads, priority)
+BERTH_JSON(Control, action, workloads, priority, force)
 BERTH_JSON(Report, workload, event, exit_code)
 BERTH_JSON(CheckAnswer, workload, check, verdict, option, message, requeue_after_seconds)
-BERTH_JSON(NodeControl, action, nodes, dry_run)
+BERTH_JSON(NodeControl, action, nodes, dry_run, force)
 BERTH_JSON(Prune, before, dry_run)
-BERTH_JSON(Pruned, workloads, more)
+BERTH_JSON(Pruned, workloads, more, warnings)
 BERTH_JSON(Cycle, rounds)
 BERTH_JSON(CycleReport, rounds, reserved, evicted, repaired, bound, settled, next_cycle_ms, load_ms, decide_ms,
            commit_ms)
@@ -134,7 +127,7 @@ BERTH_JSON(LogQuery, workload_uid, attempt, pod_set, rank, with_prefix, flush, o
 BERTH_JSON(LogBatch, output, errors, offsets, more, finished)
 BERTH_JSON(Access, user, role, namespaces, max_priority)
 BERTH_JSON(NewToken, access, expires_in_seconds)
-BERTH_JSON(Token, id, access, created_by, created_at, expires_at, secret)
+BERTH_JSON(Token, id, access, created_by, created_at, expires_at, secret, warning)
 #undef BERTH_JSON
 #undef BERTH_JSON_PROPERTY
 

@@ -21,6 +21,13 @@ void edit_and_settle(State& state, const Workload& workload, const std::function
   settle(state, workload);
 }
 
+/// An earlier decision on how it ends stands, but the audit still has to show who asked.
+void cancel_because(State& state, Workload& workload, std::string message) {
+  if (workload.status.ending)
+    state.record(workload, "Stopping", name_of(WorkloadState::Cancelled), {{"message", message}});
+  conclude(state, workload, WorkloadState::Cancelled, std::move(message));
+}
+
 void check_time_limit(const State& state, const Workload& workload, const WorkloadSpec& spec) {
   if (const auto excess = excess_time_limit(queue_for(state.objects(), workload.name.space, spec), spec)) {
     refuse(workload, "has " + *excess);
@@ -191,6 +198,7 @@ void overwrite(State& state, const Workload& workload, Workload imported) {
   state.edit(workload, [&](Workload& edited) {
     edited.spec = std::move(imported.spec);
     edited.status = std::move(imported.status);
+    state.record(edited, "Imported");
   });
   workload.finished() ? settle(state, workload) : follow_option_policy(state, workload);
 }
@@ -219,13 +227,30 @@ void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
 }
 
 void cancel(State& state, const Workload& workload) {
-  edit_and_settle(state, workload, [&](Workload& edited) { conclude(state, edited, WorkloadState::Cancelled, ""); });
+  edit_and_settle(state, workload, [&](Workload& edited) { cancel_because(state, edited, ""); });
+}
+
+bool force_stop(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant) {
+  if (workload.status.runner == Runner::Outside) return false;
+  std::vector<Pod> pods;
+  std::ranges::copy_if(workload.status.pods, std::back_inserter(pods),
+                       [&](const Pod& pod) { return pod.state == PodState::Stopping && !pod.forced && is_meant(pod); });
+
+  if (!pods.empty()) state.record(workload, "Killed", "", {{"pods", cat(pods.size())}});
+  for (Pod& pod : pods) {
+    pod.forced = true;
+    state.put_pod(workload, std::move(pod));
+  }
+  return true;
 }
 
 void remove(State& state, const Workload& workload) {
   edit_and_settle(state, workload, [&](Workload& edited) {
-    if (!edited.deletion_requested_at) edited.deletion_requested_at = state.now();
-    conclude(state, edited, WorkloadState::Cancelled, "it was deleted");
+    if (!edited.deletion_requested_at) {
+      edited.deletion_requested_at = state.now();
+      edited.status.deleted_by = state.actor();
+    }
+    cancel_because(state, edited, "it was deleted");
   });
 }
 
@@ -271,6 +296,13 @@ void report_pod(State& state, const PodReport& report) {
   }
   if (pod.state == PodState::Succeeded || pod.state == PodState::Failed)
     note_outcome(state, *workload, pod, report.out_of_memory);
+  if (pod.state == PodState::Lost && report.may_have_finished) {
+    state.edit(*workload, [&](Workload& edited) {
+      conclude(state, edited,
+               {"OutcomeUnknown", cat("no record is left of how ", pod_label(edited, pod),
+                                      " ended; it may have done its work, so it is not run again")});
+    });
+  }
   state.put_pod(*workload, std::move(pod));
 }
 

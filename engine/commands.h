@@ -24,6 +24,10 @@ void change_spec(State& state, const Workload& workload, WorkloadSpec spec);
 
 void cancel(State& state, const Workload& workload);
 
+/// Takes the grace period from those of its pods that are stopping and that `is_meant`. Returns false if an outside
+/// launcher runs it, whose processes berth cannot kill.
+bool force_stop(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant);
+
 /// Cancels it; it is gone once it has finished.
 void remove(State& state, const Workload& workload);
 
@@ -47,6 +51,7 @@ struct PodReport {
   std::optional<int> exit_code;  ///< Nothing for a pod that was stopped before it started.
   Time at;
   bool out_of_memory = false;
+  bool may_have_finished = false;
 };
 
 /// From an executor; takes effect in the next cycle. A report that is stale or repeated is ignored.

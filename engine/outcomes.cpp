@@ -66,7 +66,7 @@ class Applier {
     const Workload& holder = *victim.holder->workload;
     if (holder.leaving() && !find_by(holder.status.options, &Option::destination, true)) return;
     ++progress_.evicted;
-    const std::string message = cat("preempted by ", workload_.name.text(), " in ClusterQueue ", queue_.name);
+    const std::string message = cat(preempted_by, workload_.name.text(), " in ClusterQueue ", queue_.name);
     const std::string_view reason = name_of(victim.reason);
     state_.edit(holder, [&](Workload& edited) {
       if (!edited.leaving()) edited.status.conditions.set_true(condition::preempted, reason, state_.now(), message);

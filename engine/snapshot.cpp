@@ -43,6 +43,9 @@ Snapshot::Snapshot(Site& site, Time now)
     local_queues_by_space_[name.space][name.name] = &queue;
     if (queue.tracked) refresh_usage(*tracked_.emplace_back(&queue));
   }
+  for (const auto& [name, pod] : site.objects.outside_pods) {
+    if (const auto node = fleet_.node_named(pod.node)) devices_.count(*node, pod.devices, 1);
+  }
   workloads_.reserve(site.workloads.size());
   for (const auto& [id, workload] : site.workloads) {
     attach(workload);
@@ -61,7 +64,7 @@ void Snapshot::attach(const Workload& workload) {
   if (local && local->queue && local->spec->stop_policy == StopPolicy::None && competes(workload) &&
       (!workload.holds_quota() || snapshot.holds_in == local->queue)) {
     snapshot.waits_in = local->queue;
-    snapshot.class_id = class_of(workload, local->queue->spec->strategy);
+    snapshot.class_id = class_of(workload, *local->queue->spec);
     count_waiting(snapshot, 1);
   }
   count_local_usage(snapshot, 1);
@@ -240,8 +243,8 @@ bool Snapshot::count_pod(const Workload& workload, const Pod& pod, int sign) {
   if (!node) return false;
   const Request& request = of(workload.id).demand->pod_sets[pod.pod_set].pod->request;
   fleet_.node_room(Occupancy::AsItIs).take(*node, request, sign);
-  devices_.count(*node, pod, sign);
-  return !workload.status.admission->pod_sets[pod.pod_set].topology && fleet_.occupy_leaves(*node, request, sign);
+  devices_.count(*node, pod.devices, sign);
+  return fleet_.occupy_leaves(*node, workload.status.admission->pod_sets[pod.pod_set], request, sign);
 }
 
 const Workload* Snapshot::holder(std::string_view uid) const {

@@ -177,6 +177,10 @@ void State::record(const Workload& workload, std::string_view action, std::strin
   changes_.events.push_back({now_, actor_, workload.id, action, std::string(reason), std::move(detail)});
 }
 
+void State::record_for(std::string actor, const Workload& workload, std::string_view action) {
+  changes_.events.push_back({now_, std::move(actor), workload.id, action});
+}
+
 void State::edit_objects(const std::function<void(Objects&)>& change) {
   ++revision_;
   snapshot_.reset();

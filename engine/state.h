@@ -20,6 +20,7 @@ class State {
   /// Sets the time of what follows, and whom the audit names for it.
   void begin(Time now, std::string actor);
   [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] const std::string& actor() const { return actor_; }
 
   [[nodiscard]] const Site& site() const { return site_; }
   [[nodiscard]] const Objects& objects() const { return site_.objects; }
@@ -43,6 +44,9 @@ class State {
   void put_pod(const Workload& workload, Pod pod);
   void record(const Workload& workload, std::string_view action, std::string_view reason = "",
               Event::Detail detail = {});
+
+  /// For what somebody asked for earlier, and happens only now.
+  void record_for(std::string actor, const Workload& workload, std::string_view action);
 
   /// Changes any other objects. The snapshot is built anew, so nothing that pointed into it stays valid.
   void edit_objects(const std::function<void(Objects&)>& change);

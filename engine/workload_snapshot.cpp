@@ -2,6 +2,7 @@
 
 #include "engine/model/digest.h"
 #include "engine/model/requests.h"
+#include "engine/quota/queue_snapshot.h"
 
 namespace berth::engine {
 namespace {
@@ -11,9 +12,10 @@ void mix_flavors(Digest& digest, const std::vector<std::string>& flavors) {
   for (const std::string& flavor : flavors) digest.word(flavor);
 }
 
-void mix_duration(Digest& digest, const Workload& workload) {
+void mix_duration(Digest& digest, const Workload& workload, const ClusterQueue& queue) {
+  const Seconds grace = std::min(workload.grace_period(), queue.maximum_grace);
   const auto& limit = workload.spec.time_limit;
-  const Seconds longest = limit ? *limit - workload.status.past_execution + workload.grace_period() : Seconds::max();
+  const Seconds longest = limit ? *limit - workload.status.past_execution + grace : Seconds::max();
   digest.number(static_cast<std::uint64_t>(longest.count()));
 }
 
@@ -59,6 +61,11 @@ PodShapePtr WorkloadSnapshot::pod_shape(std::size_t pod_set, const Checks& check
   return shape;
 }
 
+Seconds WorkloadSnapshot::grace_period() const {
+  const ClusterQueueSnapshot* queue = holds_in ? holds_in : waits_in;
+  return std::min(workload->grace_period(), maximum_grace_in(queue ? queue->spec : nullptr));
+}
+
 bool competes(const Workload& workload) {
   const WorkloadStatus& status = workload.status;
   if (!workload.spec.active || workload.spec.definition->gated || status.ending || workload.finished()) return false;
@@ -70,7 +77,7 @@ bool competes(const Workload& workload) {
   return !workload.leaving() && find_by(status.options, &Option::state, OptionState::Pending);
 }
 
-ClassId class_of(const Workload& workload, QueueingStrategy strategy) {
+ClassId class_of(const Workload& workload, const ClusterQueue& queue) {
   Digest digest;
   digest.number(static_cast<std::uint64_t>(workload.spec.priority));
   for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
@@ -78,7 +85,7 @@ ClassId class_of(const Workload& workload, QueueingStrategy strategy) {
   }
   if (const auto& allowed = workload.spec.definition->allowed_flavors) mix_flavors(digest, *allowed);
   if (workload.has_preempted_too_often()) digest.word("barred");
-  if (strategy == QueueingStrategy::Backfill) mix_duration(digest, workload);
+  if (queue.strategy == QueueingStrategy::Backfill) mix_duration(digest, workload, queue);
   mix_options(digest, workload);
   return ClassId{digest.value()};
 }

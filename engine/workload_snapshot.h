@@ -59,6 +59,9 @@ struct WorkloadSnapshot {
   [[nodiscard]] bool has_claim() const { return !workload->status.claim.empty(); }
   [[nodiscard]] double local_usage() const { return local_queue ? local_queue->usage : 0; }
 
+  /// Its own, as far as its queue allows.
+  [[nodiscard]] Seconds grace_period() const;
+
   /// The pod as nodes see it, with what the checks that are Ready add. Null if they contradict it.
   [[nodiscard]] PodShapePtr pod_shape(std::size_t pod_set, const Checks& checks) const;
 };
@@ -85,7 +88,7 @@ struct VictimOrder {
 /// Whether it wants quota, as far as the workload itself has a say.
 bool competes(const Workload& workload);
 
-ClassId class_of(const Workload& workload, QueueingStrategy strategy);
+ClassId class_of(const Workload& workload, const ClusterQueue& queue);
 Time order_time_of(const Workload& workload, const Configuration& configuration);
 
 }  // namespace berth::engine

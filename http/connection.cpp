@@ -93,7 +93,7 @@ void Connection::parse() {
       return refuse(431, "the headers are larger than " + std::to_string(header_limit_bytes) + " bytes");
     }
     if (error) return refuse(400, "this is not HTTP: " + error.message());
-    if (!had_header && !take_header()) return;
+    if (!had_header) return take_header();
   }
   timer_.expires_at(asio::steady_timer::time_point::max());
   keep_alive_ = parser_->keep_alive() && parser_->get().version() == 11;
@@ -101,35 +101,33 @@ void Connection::parse() {
   roster_->handlers.handle(shared_from_this());
 }
 
-bool Connection::take_header() {
+void Connection::take_header() {
   const auto& message = parser_->get();
   const auto target = boost::urls::parse_origin_form(message.target());
-  if (!target) {
-    refuse(400, "the path or the query is not well formed");
-    return false;
-  }
+  if (!target) return refuse(400, "the path or the query is not well formed");
   request_.method = message.method_string();
   for (const auto& segment : target->segments()) request_.path.emplace_back(segment);
   for (const auto& parameter : target->params()) request_.query[parameter.key] = parameter.value;
   for (const auto& each : message)
     request_.headers[boost::algorithm::to_lower_copy(std::string(each.name_string()))] = each.value();
 
-  auto [refusal, limit] = roster_->handlers.screen(*this);
+  const auto self = shared_from_this();
+  roster_->handlers.screen(self, [self](Handlers::Screening screening) { self->follow(std::move(screening)); });
+}
+
+void Connection::follow(Handlers::Screening screening) {
+  auto& [refusal, limit] = screening;
   const std::uint64_t length = parser_->content_length().value_or(0);
   if (!refusal && length > limit) refusal = roster_->handlers.refusal(413, too_large(limit));
-  if (refusal) {
-    respond(std::move(*refusal));
-    return false;
-  }
+  if (refusal) return respond(std::move(*refusal));
   parser_->body_limit(body_limit_ = limit);
   const std::chrono::milliseconds allowance = roster_->patience + std::chrono::seconds(length >> 20U);
   expire_after(allowance, true);
-  if (field(request_.headers, "expect") != "100-continue") return true;
+  if (field(request_.headers, "expect") != "100-continue") return parse();
   write("HTTP/1.1 100 Continue\r\n\r\n", [this, allowance] {
     expire_after(allowance, true);
     parse();
   });
-  return false;
 }
 
 void Connection::refuse(unsigned status, const std::string& message) {

@@ -49,8 +49,8 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   void read();
   void parse();
 
-  /// Returns false if it has refused the request, or will go on by itself.
-  bool take_header();
+  void take_header();
+  void follow(Handlers::Screening screening);
   void refuse(unsigned status, const std::string& message);
   void write(std::string text, std::function<void()> then);
   void write_rest(std::size_t offset, std::function<void()> then);

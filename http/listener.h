@@ -47,8 +47,10 @@ struct Handlers {
     std::uint64_t body_limit_bytes = 0;
   };
 
-  /// Called before the body is read.
-  std::function<Screening(const Exchange&)> screen;
+  using Screened = std::function<void(Screening)>;
+
+  /// The body is not read until this has answered, which it may do later.
+  std::function<void(const ExchangePtr&, const Screened&)> screen;
   std::function<void(const ExchangePtr&)> handle;
   std::function<Response(unsigned status, const std::string& message)> refusal;
 

@@ -17,17 +17,35 @@ Field ready_condition(const Field& status) {
   return status["a condition of type Ready"];
 }
 
-std::vector<std::string> read_devices(const Field& annotation, const Field& gpus) {
+/// A bare id is of `usual_resource`.
+std::vector<Device> read_devices(const Field& object, std::string_view usual_resource) {
+  const Field annotation = object["metadata"]["annotations"]["berth/devices"];
   if (!annotation) return {};
-  std::vector<std::string> ids;
+  std::vector<Device> devices;
   Distinct seen;
   for (const std::string& part : split(annotation.text(), ',')) {
-    annotation.check(uid_text.accepts(ids.emplace_back(seen.add(annotation, std::string(trim(part))))),
-                     "must be device ids separated by commas");
+    annotation.check(device_text.accepts(trim(part)),
+                     cat("must be a list, between commas, of ", device_text.description));
+    Device& device = devices.emplace_back(Device::parse(trim(part)));
+    if (!contains(part, '=')) device.resource = usual_resource;
+    seen.add(annotation, device.text());
   }
-  annotation.check(!gpus || gpus.quantity() <= Quantity(std::ssize(ids)),
-                   "names fewer devices than the node has nvidia.com/gpu");
-  return ids;
+  return devices;
+}
+
+std::vector<Device> read_node_devices(const Field& object, const Amounts& allocatable) {
+  Amounts kinds = allocatable;
+  std::erase_if(kinds, [](const auto& entry) { return !is_device(entry.first) || entry.second == 0; });
+  const std::vector<Device> devices = read_devices(object, kinds.size() == 1 ? kinds.begin()->first : gpu_resource);
+  for (const auto& [resource, amount] : kinds) {
+    const auto named = std::ranges::count(devices, resource, &Device::resource);
+    object["metadata"]["annotations"]["berth/devices"].check(named == 0 || named >= amount,
+                                                             cat("names fewer devices than the node has ", resource));
+    if (named == 0 && is_mig(resource))
+      object.warn(
+          cat("berth/devices names no ", resource, ", so berth counts those and cannot keep pods to their own"));
+  }
+  return devices;
 }
 
 std::string read_cpuset(const Field& annotation) {
@@ -72,14 +90,14 @@ Node read_node(const Field& object) {
                 {"capacity", "addresses", "daemonEndpoints", "images", "nodeInfo", "phase", "volumesAttached",
                  "volumesInUse", "config", "runtimeHandlers", "features", "declaredFeatures"});
   const Field ready = ready_condition(status);
-  return {
-      .labels = read_labels(object["metadata"]["labels"]),
-      .taints = read_taints(spec["taints"]),
-      .allocatable = to_amounts(read_resources(status["allocatable"])),
-      .ready = ready && read_truth(ready["status"]) == Truth::True,
-      .unschedulable = spec["unschedulable"].boolean_or(false),
-      .devices = read_devices(object["metadata"]["annotations"]["berth/devices"], status["allocatable"][gpu_resource]),
-      .cpuset = read_cpuset(object["metadata"]["annotations"]["berth/cpuset"])};
+  const Amounts allocatable = to_amounts(read_resources(status["allocatable"]));
+  return {.labels = read_labels(object["metadata"]["labels"]),
+          .taints = read_taints(spec["taints"]),
+          .allocatable = allocatable,
+          .ready = ready && read_truth(ready["status"]) == Truth::True,
+          .unschedulable = spec["unschedulable"].boolean_or(false),
+          .devices = read_node_devices(object, allocatable),
+          .cpuset = read_cpuset(object["metadata"]["annotations"]["berth/cpuset"])};
 }
 
 OutsidePod read_outside_pod(const Field& object) {
@@ -88,7 +106,8 @@ OutsidePod read_outside_pod(const Field& object) {
   const std::string phase = object["status"]["phase"].optional_text();
   // A pod that asks for a topology belongs to a workload, whose assignment counts it already.
   if (phase == "Succeeded" || phase == "Failed" || asks_for_topology(pod.annotations)) return {};
-  return {object["spec"]["nodeName"].optional_text(subdomain), to_amounts(raw_request(pod))};
+  return {object["spec"]["nodeName"].optional_text(subdomain), to_amounts(raw_request(pod)),
+          read_devices(object, gpu_resource)};
 }
 
 Topology read_topology(const Field& object) {

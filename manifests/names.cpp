@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "engine/model/device.h"
 #include "engine/model/text.h"
 
 namespace berth::manifests {
@@ -44,6 +45,13 @@ const Grammar label_value{[](std::string_view text) { return text.empty() || is_
 const Grammar uid_text{
     [](std::string_view text) { return text.size() <= 253 && is_word(text, is_letter_or_digit, "-_.:"); },
     "up to 253 letters, digits and '-_.:', with a letter or digit at each end"};
+
+const Grammar device_text{[](std::string_view text) {
+                            const auto [resource, id] = engine::Device::parse(text);
+                            return engine::is_device(resource) && qualified_name.accepts(resource) &&
+                                   uid_text.accepts(id);
+                          },
+                          "a device's id, or RESOURCE=ID for amd.com/gpu or nvidia.com/mig-*"};
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };

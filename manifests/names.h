@@ -18,6 +18,7 @@ extern const Grammar label_value;
 
 /// A uid names a folder, so it is limited to what is safe there.
 extern const Grammar uid_text;
+extern const Grammar device_text;
 
 /// The number of single-character edits between two words, not counting case.
 std::size_t edit_distance(std::string_view a, std::string_view b);

@@ -116,6 +116,7 @@ void read_time_limits(const Field& spec, ClusterQueue& queue) {
   if (most) queue.maximum_time_limit = Seconds(most.integer(1));
   usual.check(!most || queue.default_time_limit <= queue.maximum_time_limit,
               "must not exceed maximumExecutionTimeSeconds");
+  if (const Field grace = spec["maximumGracePeriodSeconds"]) queue.maximum_grace = Seconds(grace.integer(0));
 }
 
 void upgrade_queue(const Field& spec) {
@@ -159,7 +160,8 @@ ClusterQueue read_cluster_queue(const Field& object) {
   if (object.reading().old_version) upgrade_queue(spec);
   spec.expect({"cohortName", "resourceGroups", "namespaceSelector", "queueingStrategy", "flavorFungibility",
                "preemption", "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope",
-               "concurrentAdmissionPolicy", "defaultExecutionTimeSeconds", "maximumExecutionTimeSeconds"});
+               "concurrentAdmissionPolicy", "defaultExecutionTimeSeconds", "maximumExecutionTimeSeconds",
+               "maximumGracePeriodSeconds"});
   ClusterQueue queue;
   read_owner(spec, queue, {"cohortName", true});
   if (const Field selector = spec["namespaceSelector"]) queue.namespace_selector = read_label_selector(selector);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/resource_limits.h"
 #include "engine/model/text.h"
 #include "manifests/definition.h"
 
@@ -62,6 +63,13 @@ RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
                  .output_file = policy["output"].optional_text(),
                  .error_file = policy["error"].optional_text()};
   for (const auto& [name, value] : policy["environment"].entries(nullptr)) read.base_environment[name] = value.text();
+  if (const Field umask = policy["umask"]) read.umask = umask.integer(0, 0777);
+  for (const auto& [name, value] : policy["limits"].entries(nullptr)) {
+    const auto most = parse_integer(value.text());
+    value.check(find_by(resource_limits, &ResourceLimit::name, name) != nullptr, "is not the name of a limit");
+    value.check(most >= -1, "must be a number, or -1 for no limit");
+    read.soft_limits[name] = most.value();
+  }
   if (const Field ttl = policy["ttlSecondsAfterFinished"]) read.keep_when_finished = Seconds(ttl.integer(0));
   if (const Field array = policy["array"]) {
     read.array = {array["name"].text(subdomain), array["uid"].text(uid_text), array["mostAtOnce"].optional_integer(1)};

@@ -51,6 +51,11 @@ void read_queue_state(const Field& own, WorkloadStatus& status) {
     status.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
   status.preemptions = own["preemptions"].optional_integer(0).value_or(0);
   status.penalty = read_resources(own["penalty"]);
+  for (const std::string_view field : names_of(AdminSetting::Field{})) {
+    if (const Field by = own["setByAdmin"][field])
+      status.admin_settings.push_back({from_name<AdminSetting::Field>(field).value(), by.text()});
+  }
+  status.deleted_by = own["deletedBy"].optional_text();
 }
 
 IndexSet read_runs(const Field& runs) {
@@ -72,8 +77,8 @@ void read_job_state(const Field& own, Workload& workload) {
     status.last_failure = {failure["reason"].text(), failure["message"].text()};
   status.restarts = own["restarts"].optional_integer(0).value_or(0);
   for (const Field& item : own["dependencies"].items()) {
-    status.dependencies.push_back(
-        {item["on"].choice<Dependency::On>(), item["uid"].text(), item["name"].text(), item["failed"].boolean()});
+    status.dependencies.push_back({item["on"].choice<Dependency::On>(), item["uid"].text(), item["name"].text(),
+                                   item["failed"].boolean(), item["skipped"].boolean_or(false)});
   }
   status.throttled = own["throttled"].boolean_or(false);
 }
@@ -141,7 +146,8 @@ Pod read_pod_run(const Field& field, const Workload& workload) {
           .started_at = field["startedAt"].optional_time(),
           .ended_at = field["endedAt"].optional_time(),
           .task = field["task"].integer(0),
-          .devices = field["devices"].texts(&uid_text)};
+          .devices = parse_devices(field["devices"].texts(&device_text)),
+          .forced = field["forced"].boolean_or(false)};
 }
 
 void read_exact_parts(const Field& field, Workload& workload) {

@@ -71,8 +71,9 @@ void write_job_state(const WorkloadStatus& status, Json& own) {
   if (const auto& failure = status.last_failure)
     own["lastFailure"] = {{"reason", failure->reason}, {"message", failure->message}};
   if (status.restarts > 0) own["restarts"] = status.restarts;
-  for (const auto& [on, uid, name, failed] : status.dependencies) {
+  for (const auto& [on, uid, name, failed, skipped] : status.dependencies) {
     own["dependencies"].push_back({{"on", name_of(on)}, {"uid", uid}, {"name", name}, {"failed", failed}});
+    if (skipped) own["dependencies"].back()["skipped"] = true;
   }
   if (status.throttled) own["throttled"] = true;
 }
@@ -91,6 +92,8 @@ Json write_queue_state(const WorkloadStatus& status) {
   for (const auto& [uid, attempt] : status.claim) own["claim"].push_back({{"uid", uid}, {"attempt", attempt}});
   if (status.preemptions > 0) own["preemptions"] = status.preemptions;
   put(own, "penalty", write_resources(status.penalty));
+  for (const auto& [field, by] : status.admin_settings) own["setByAdmin"][name_of(field)] = by;
+  put_text(own, "deletedBy", status.deleted_by);
   write_job_state(status, own);
   return own;
 }
@@ -142,7 +145,8 @@ Json write_pod_run(const Pod& pod, const Workload& workload) {
   put_text(written, "node", pod.node);
   put_text(written, "domain", pod.domain);
   written["task"] = pod.task;
-  put(written, "devices", pod.devices);
+  put(written, "devices", device_texts(pod.devices));
+  if (pod.forced) written["forced"] = true;
   if (pod.exit_code) written["exitCode"] = *pod.exit_code;
   put_time(written, "startedAt", pod.started_at);
   put_time(written, "endedAt", pod.ended_at);

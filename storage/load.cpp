@@ -136,7 +136,7 @@ class Loader {
 
   void read_pods() {
     each(R"(SELECT workload, attempt, pod_set, rank, try, node, domain, state, exit_code, started_at, ended_at, task,
-                   devices FROM pods
+                   devices, forced FROM pods
             WHERE workload BETWEEN ? AND ? ORDER BY workload, attempt, pod_set, rank, try)",
          [](const Member& member, Rows& row) {
            const int attempt = row.small();
@@ -152,7 +152,8 @@ class Loader {
                    row.optional_time(),
                    row.optional_time(),
                    row.small(),
-                   comma_separated(row.view())};
+                   devices_in(row.view()),
+                   row.flag()};
            auto& pods = member.workload->status.pods;
            if (!pods.empty() && pods.back().pod_set == pod.pod_set && pods.back().rank == pod.rank) pods.pop_back();
            pods.push_back(std::move(pod));

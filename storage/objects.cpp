@@ -19,7 +19,7 @@ ByName<Node> load_nodes(Sql& sql) {
     node = &by_name.emplace_hint(by_name.end(), rows.text(), Node())->second;
     node->ready = rows.flag();
     node->unschedulable = rows.flag();
-    node->devices = comma_separated(rows.view());
+    node->devices = devices_in(rows.view());
     node->cpuset = rows.text();
   }
   for (Rows rows = sql.query("SELECT node, key, value FROM node_labels"); rows.next();) {
@@ -41,7 +41,7 @@ ByName<Node> load_nodes(Sql& sql) {
 
 void insert_node(Sql& sql, std::int64_t id, const std::string& name, const Node& node) {
   sql.run("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?)", id, name, node.ready, node.unschedulable,
-          OrNull{join(node.devices, ",")}, OrNull{node.cpuset});
+          OrNull{device_list(node.devices)}, OrNull{node.cpuset});
   for (const auto& [key, value] : node.labels) sql.run("INSERT INTO node_labels VALUES (?, ?, ?)", id, key, value);
   for (const auto& [resource, amount] : node.allocatable) {
     sql.run("INSERT INTO node_resources VALUES (?, ?, ?)", id, resource, amount);

@@ -30,7 +30,7 @@ void erase_unused_definitions(Sql& sql) {
 
 std::vector<OldWorkload> old_workloads(Sql& sql, engine::Time before, std::size_t enough) {
   std::vector<OldWorkload> old;
-  // As in has_failed(), an earlier array of the same name has another definition.
+  // As in ends_so_far(), an earlier array of the same name has another definition.
   std::array<std::string, 3> array;
   bool is_old = true;
   Rows row = sql.query(

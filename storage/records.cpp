@@ -81,18 +81,19 @@ std::vector<WorkloadId> array_tasks(Sql& sql, const engine::ScopedName& array) {
   return ids;
 }
 
-bool has_failed(Sql& sql, WorkloadId id, bool whole_array) {
+engine::Dependency ends_so_far(Sql& sql, WorkloadId id, bool whole_array) {
   // An earlier array of the same name has another definition.
-  const auto failed =
-      whole_array
-          ? sql.integer(R"(
-      SELECT 1 FROM workloads AS one JOIN workloads_with_status AS task USING (array_name, namespace, definition)
+  Rows row = whole_array ? sql.query(R"(
+      SELECT max(task.admitted_at IS NOT NULL), max(task.admitted_at IS NULL)
+      FROM workloads AS one JOIN workloads_with_status AS task USING (array_name, namespace, definition)
       WHERE one.id = ? AND task.finished_at IS NOT NULL AND task.state != 'Succeeded')",
-                        id)
-          : sql.integer(
-                "SELECT 1 FROM workloads_with_status WHERE id = ? AND finished_at IS NOT NULL AND state != 'Succeeded'",
-                id);
-  return failed.has_value();
+                                     id)
+                         : sql.query(R"(
+      SELECT max(admitted_at IS NOT NULL), max(admitted_at IS NULL) FROM workloads_with_status
+      WHERE id = ? AND finished_at IS NOT NULL AND state != 'Succeeded')",
+                                     id);
+  row.next();
+  return {.failed = row.flag(), .skipped = row.flag()};
 }
 
 std::optional<WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid) {

@@ -16,8 +16,8 @@ std::optional<engine::WorkloadId> find_workload(Sql& sql, const engine::ScopedNa
 /// In order of their indexes; none if there is no such array.
 std::vector<engine::WorkloadId> array_tasks(Sql& sql, const engine::ScopedName& array);
 
-/// Whether the workload, or any task of its array, has finished without success. Deleted tasks count too.
-bool has_failed(Sql& sql, engine::WorkloadId id, bool whole_array);
+/// Only `failed` and `skipped`, for the workload or for the tasks of its array. Deleted tasks count too.
+engine::Dependency ends_so_far(Sql& sql, engine::WorkloadId id, bool whole_array);
 
 /// Deleted ones too.
 std::optional<engine::WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid);

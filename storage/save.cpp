@@ -83,11 +83,12 @@ void save_workload(Sql& sql, const WorkloadChange& change, Time now) {
 }
 
 void save_pod(Sql& sql, WorkloadId workload, const Pod& pod) {
-  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-             ON CONFLICT DO UPDATE SET (state, exit_code, started_at, ended_at) =
-               (excluded.state, excluded.exit_code, excluded.started_at, excluded.ended_at))",
+  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+             ON CONFLICT DO UPDATE SET (state, exit_code, started_at, ended_at, forced) =
+               (excluded.state, excluded.exit_code, excluded.started_at, excluded.ended_at, excluded.forced))",
           workload, pod.attempt, pod.pod_set, pod.rank, pod.try_number, OrNull{pod.node}, OrNull{pod.domain},
-          OrNull{join(pod.devices, ",")}, pod.state, pod.exit_code, pod.started_at, pod.ended_at, pod.task);
+          OrNull{device_list(pod.devices)}, pod.state, pod.exit_code, pod.started_at, pod.ended_at, pod.task,
+          pod.forced);
 }
 
 /// Events are many and their text is mostly plain, so the JSON library is asked only for what needs escapes.

@@ -65,7 +65,11 @@ Store::Store(const std::filesystem::path& path)
     migrate();
   } catch (const Error& error) {
     // Another process may have got there first, and started a server.
-    if (error.code() != Error::Code::Served || !is_current()) throw;
+    if (error.code() != Error::Code::Served) throw;
+    if (is_current()) return;
+    throw Error(Error::Code::Served,
+                cat(path_.string(),
+                    " is served by an older berth; restart that server with this one, which leaves the jobs running"));
   }
 }
 

@@ -2,6 +2,7 @@
 
 // JSON arrays of names. The grammars of names leave nothing to escape, and these are too many for a JSON library.
 
+#include "engine/model/device.h"
 #include "engine/model/text.h"
 
 namespace berth::storage {
@@ -17,9 +18,11 @@ inline std::vector<std::string> words_in(std::string_view list) {
   return words;
 }
 
-/// Devices are kept as CUDA_VISIBLE_DEVICES has them.
-inline std::vector<std::string> comma_separated(std::string_view text) {
-  return text.empty() ? std::vector<std::string>() : split(text, ',');
+/// Devices are kept between commas, which for whole NVIDIA GPUs is as CUDA_VISIBLE_DEVICES has them.
+inline std::string device_list(const std::vector<engine::Device>& devices) { return join(device_texts(devices), ","); }
+
+inline std::vector<engine::Device> devices_in(std::string_view list) {
+  return list.empty() ? std::vector<engine::Device>() : engine::parse_devices(split(list, ','));
 }
 
 }  // namespace berth::storage

@@ -18,9 +18,21 @@ void check_namespaces(const Access& access) {
   }
 }
 
+bool has_expired(const Token& token, engine::Time now) {
+  return engine::parse_time(token.expires_at).value_or(engine::Time::max()) <= now;
+}
+
+/// Its role suggests that it can do little.
+void add_warning(Token& token, engine::Time now) {
+  if (token.access.role != Role::Submitter || token.access.user != "root" || has_expired(token, now)) return;
+  token.warning =
+      cat("THE JOBS OF TOKEN ", token.id, " RUN AS ROOT, so whoever has it can take over this machine and the site; ",
+          "make one with --user NAME, and then: berth token revoke ", token.id);
+}
+
 /// As the machine spells it, since that is what workloads are recorded under.
-std::string known_user(const std::string& given) {
-  const auto account = find_account(given);
+std::string known_user(KnownNames names, const std::string& given) {
+  const auto account = names.user(given);
   if (!account) throw Error(Error::Code::NotFound, cat("this machine has no user ", given));
   return account->name;
 }
@@ -35,7 +47,7 @@ Token create_token(Core& core, NewToken request) {
     throw Error(Error::Code::Invalid, "--expires: a token lasts from a second to 100 years");
   check_namespaces(access);
   if (access.role == Role::Submitter || access.role == Role::Admin) {
-    access.user = access.user.empty() ? core.signature().actor : known_user(access.user);
+    access.user = access.user.empty() ? core.signature().actor : known_user(core.caller().known_names, access.user);
   }
   access.user = manifests::valid_text(access.user);
   const std::string secret = "berth_" + http::hex(http::random_bytes(32));
@@ -43,7 +55,20 @@ Token create_token(Core& core, NewToken request) {
   storage::add_token(core.sql(), access, hash_of(secret), expiry, core.signature());
   Token token = storage::list_tokens(core.sql(), hash_of(secret)).at(0);
   token.secret = secret;
+  add_warning(token, core.now());
   return token;
+}
+
+std::vector<Token> tokens(Core& core) {
+  std::vector<Token> all = storage::list_tokens(core.sql());
+  for (Token& token : all) add_warning(token, core.now());
+  return all;
+}
+
+void look_up_names(const Access& access, KnownNames& into) {
+  if (access.user.empty() || access.user == "*") return;
+  if (access.user.starts_with('@')) into.group(access.user.substr(1));
+  into.user(access.user);
 }
 
 void revoke_token(Core& core, std::int64_t id) {
@@ -53,10 +78,11 @@ void revoke_token(Core& core, std::int64_t id) {
 
 void grant(Core& core, Access access) {
   check_namespaces(access);
-  if (access.user.starts_with('@') && !find_group(access.user.substr(1))) {
+  if (access.user.starts_with('@') && !KnownNames(core.caller().known_names).group(access.user.substr(1))) {
     throw Error(Error::Code::NotFound, cat("this machine has no group ", access.user.substr(1)));
   }
-  if (access.user != "*" && !access.user.starts_with('@')) access.user = known_user(access.user);
+  if (access.user != "*" && !access.user.starts_with('@'))
+    access.user = known_user(core.caller().known_names, access.user);
   storage::put_grant(core.sql(), access, core.signature());
 }
 
@@ -69,7 +95,7 @@ Access access_by_token(Core& core, const std::string& secret) {
   auto found = storage::list_tokens(core.sql(), hash_of(secret));
   if (found.empty()) throw Error(Error::Code::Unauthorized, "the token is unknown, or has been revoked");
   Token& token = found.front();
-  if (engine::parse_time(token.expires_at).value_or(engine::Time::max()) <= core.now()) {
+  if (has_expired(token, core.now())) {
     throw Error(Error::Code::Unauthorized, cat("the token expired at ", token.expires_at));
   }
   if (token.access.user.empty()) token.access.user = cat("token/", token.id);

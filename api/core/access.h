@@ -9,9 +9,13 @@
 namespace berth::api {
 
 Token create_token(Core& core, NewToken request);
+std::vector<Token> tokens(Core& core);
 void revoke_token(Core& core, std::int64_t id);
 void grant(Core& core, Access access);
 void revoke_grant(Core& core, const std::string& user);
+
+/// Asks the machine what create_token() and grant() will need to know. It needs no transaction.
+void look_up_names(const Access& access, KnownNames& into);
 
 /// Throws Error as Unauthorized.
 Access access_by_token(Core& core, const std::string& secret);

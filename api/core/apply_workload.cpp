@@ -1,3 +1,4 @@
+#include "api/core/admin_settings.h"
 #include "api/core/operations.h"
 #include "engine/commands.h"
 #include "engine/lifecycle/time_limits.h"
@@ -12,8 +13,16 @@ using manifests::Manifest;
 
 namespace {
 
+constexpr std::size_t most_warnings = 100;
+
 void warn_once(Applied& result, std::string warning) {
   if (!contains(result.warnings, warning)) result.warnings.push_back(std::move(warning));
+}
+
+void warn_of_grace(const Objects& objects, const Workload& workload, Applied& result) {
+  const ClusterQueue* queue = queue_for(objects, workload.name.space, workload.spec);
+  const auto excess = result.warnings.size() < most_warnings ? excess_grace(queue, workload) : std::nullopt;
+  if (excess) result.warnings.push_back(cat(workload.name.name, ": ", *excess));
 }
 
 /// Stores the definition, and fills in what the spec leaves to the site.
@@ -65,6 +74,7 @@ Workload new_workload(Core& core, Manifest& manifest, Applied& result) {
   workload.created_at = manifest.created_at.value_or(state.now());
   workload.generation = manifest.generation;
   if (workload.submitted_by.empty()) workload.submitted_by = core.signature().actor;
+  warn_of_grace(state.objects(), workload, result);
   return workload;
 }
 
@@ -112,7 +122,11 @@ std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool 
   if (importing) {
     overwrite(state, *live, std::move(manifest.workload->workload));
   } else {
+    const SpecFields fields = changed_fields(old.spec, spec);
+    check_may_change(core.caller(), old, fields);
     update(state, *live, std::move(spec));
+    note_admin_settings(core, *live, fields);
+    warn_of_grace(state.objects(), *live, result);
   }
   return "configured";
 }

@@ -8,6 +8,18 @@ namespace berth::api {
 
 using namespace engine;
 
+std::optional<Account> KnownNames::user(const std::string& name) {
+  return users.contains(name) ? users[name] : users[name] = find_account(name);
+}
+
+std::optional<gid_t> KnownNames::group(const std::string& name) {
+  return groups.contains(name) ? groups[name] : groups[name] = find_group(name);
+}
+
+NameFilter Caller::name_filter() const {
+  return {[this](const std::string& space) { return sees(space); }};
+}
+
 void Caller::forbid(std::string_view action) const {
   throw Error(Error::Code::Forbidden,
               cat(access.user, " has the role ", name_of(access.role), ", and may not ", action));

@@ -2,18 +2,32 @@
 
 #include <berth/access.h>
 
+#include <berth/account.h>
+#include "engine/explain/name_filter.h"
 #include "engine/model/site.h"
 
 namespace berth::api {
+
+/// What the machine has said of some names. A server asks ahead, on another thread than the one that schedules.
+struct KnownNames {
+  ByName<std::optional<Account>> users;
+  ByName<std::optional<gid_t>> groups;
+
+  /// Each asks the machine if it has to, and remembers.
+  std::optional<Account> user(const std::string& name);
+  std::optional<gid_t> group(const std::string& name);
+};
 
 /// On whose behalf a call is made. Which calls a role may make is in the server's routes; this says on what.
 /// Each check throws Error as Forbidden.
 struct Caller {
   Access access{.role = Role::Admin};
   bool server_can_run_its_jobs = true;
+  KnownNames known_names;
 
   [[nodiscard]] bool is_submitter() const { return access.role == Role::Submitter; }
   [[nodiscard]] bool sees(const std::string& space) const;
+  [[nodiscard]] engine::NameFilter name_filter() const;
 
   /// Whether it may read a workload's manifest and events, which hold its command and its variables.
   [[nodiscard]] bool may_inspect(const engine::ScopedName& name, const std::string& submitted_by) const;

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "api/core/admin_settings.h"
+#include "api/core/force.h"
 #include "api/core/naming.h"
 #include "api/core/operations.h"
 #include "engine/commands.h"
@@ -12,23 +14,32 @@ using namespace engine;
 
 namespace {
 
-void control_one(Core& core, const Workload& workload, const Control& request) {
+void change_one(Core& core, const Workload& workload, const Control& request) {
   State& state = core.state();
-  if (request.action == Control::Action::Cancel) return cancel(state, workload);
+  const bool sets_priority = request.action == Control::Action::SetPriority;
   WorkloadSpec spec = workload.spec;
-  if (request.action == Control::Action::SetPriority) {
+  if (sets_priority) {
     set_priority(spec, request.priority, state.objects());
     core.caller().check_priority(spec, state.objects());
   } else {
     spec.active = request.action == Control::Action::Release;
   }
-  if (spec != workload.spec) change_spec(state, workload, std::move(spec));
+  check_may_change(core.caller(), workload, changed_fields(workload.spec, spec));
+  const bool changes_spec = spec != workload.spec;
+  if (changes_spec) change_spec(state, workload, std::move(spec));
+
+  const auto field = sets_priority ? AdminSetting::Field::Priority : AdminSetting::Field::Hold;
+  const std::uint64_t revision = state.revision();
+  note_admin_settings(core, workload, {field});
+  if (!changes_spec && state.revision() != revision) state.record(workload, "SetByAdmin", name_of(field));
 }
 
 }  // namespace
 
 Applied control(Core& core, const Control& request) {
   constexpr std::array done{"cancelled", "held", "released", "configured"};
+  if (request.force && request.action != Control::Action::Cancel)
+    throw Error(Error::Code::Invalid, "force: only cancelling takes it");
   Applied result;
   std::vector<const Workload*> targets;
   std::set<ScopedName> seen;
@@ -47,7 +58,9 @@ Applied control(Core& core, const Control& request) {
                 cat("workload ", scoped(request.workloads.front()).text(), " has finished already"));
   }
   for (const Workload* workload : targets) {
-    if (!workload->finished()) control_one(core, *workload, request);
+    if (workload->finished()) continue;
+    request.action == Control::Action::Cancel ? cancel(core.state(), *workload) : change_one(core, *workload, request);
+    if (request.force) kill_workload(core.state(), *workload, result);
   }
   return result;
 }
@@ -57,6 +70,7 @@ Applied control_nodes(Core& core, const NodeControl& request) {
   const NodeMark mark = request.action == NodeControl::Action::Cordon  ? NodeMark::Cordoned
                         : request.action == NodeControl::Action::Drain ? NodeMark::Drained
                                                                        : NodeMark::None;
+  if (request.force && mark != NodeMark::Drained) throw Error(Error::Code::Invalid, "force: only draining takes it");
   State& state = core.state();
   SiteEdit edit;
   Applied result;
@@ -73,6 +87,7 @@ Applied control_nodes(Core& core, const NodeControl& request) {
     storage::put_object(core.sql(), stored, node, core.signature());
   }
   edit_site(state, std::move(edit));
+  if (request.force) kill_on_nodes(state, {request.nodes.begin(), request.nodes.end()}, result);
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "api/core/launches.h"
+#include "api/core/pod_files.h"
 #include "storage/load.h"
 #include "storage/records.h"
 #include "storage/save.h"
@@ -102,15 +103,13 @@ void Core::write(const std::string& actor, const std::function<void()>& work) {
     work();
     flush();
   });
-  for (const std::string& uid : std::exchange(deleted_uids_, {})) {
-    std::error_code left_for_the_owner;
-    std::filesystem::remove_all(cat(pods_folder(), "/", uid), left_for_the_owner);
-  }
+  for (const std::string& uid : std::exchange(deleted_uids_, {})) remove_pod_files(state_folder(), uid);
   Effects done = std::exchange(uncommitted_, {});
   std::ranges::move(done.starts, std::back_inserter(committed_.starts));
   std::ranges::move(done.stops, std::back_inserter(committed_.stops));
   committed_.changed_uids.merge(done.changed_uids);
   for (const Observation& each : done.observations) counters_.add(each);
+  if (state_ && counters_.has_doubled()) counters_.forget_deleted(*state_);
 }
 
 void Core::rehearse_part(const std::function<void()>& work) {
@@ -169,7 +168,7 @@ void Core::note_effects(const engine::Changes& changes) {
   for (const auto& [workload, pod] : changes.pods) {
     if (workload->status.runner != engine::Runner::Executor) continue;
     if (pod.state == engine::PodState::Starting) uncommitted_.starts.push_back(launcher.launch(*workload, pod));
-    if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(pod_id(*workload, pod));
+    if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(launcher.stop(*workload, pod));
   }
 }
 

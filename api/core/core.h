@@ -8,6 +8,7 @@
 #include "api/core/caller.h"
 #include "api/core/clock.h"
 #include "api/core/counters.h"
+#include "base/state_folder.h"
 #include "engine/state.h"
 #include "storage/definitions.h"
 #include "storage/objects.h"
@@ -18,7 +19,7 @@ namespace berth::api {
 /// What the world must be told, now that it is committed.
 struct Effects {
   std::vector<Launch> starts;
-  std::vector<PodId> stops;
+  std::vector<Stop> stops;
   std::set<std::string> changed_uids;
   std::vector<Observation> observations;
 };
@@ -73,7 +74,7 @@ class Core {
   Counters& counters() { return counters_; }
 
   storage::Store& store() { return store_; }
-  [[nodiscard]] std::string pods_folder() const { return store_.path().string() + ".d/pods"; }
+  [[nodiscard]] StateFolder state_folder() const { return StateFolder(store_.path()); }
   Clock& clock() { return clock_; }
   [[nodiscard]] engine::Time now() const { return clock_.now(); }
 

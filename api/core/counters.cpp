@@ -32,7 +32,8 @@ class Observer {
     for (; below && !below->parent.empty(); below = lookup(objects_.cohorts, below->parent)) {
       if (objects_.leads_into_cycle(below->parent)) break;
       into_.push_back({"cohort_subtree_admitted_workloads_total",
-                       metric_labels({{"cohort", below->parent}, {"priority_class", workload_.spec.priority_class}})});
+                       metric_labels({{"cohort", below->parent}, {"priority_class", workload_.spec.priority_class}}), 1,
+                       ObjectKey{Kind::Cohort, {"", below->parent}}});
     }
   }
 
@@ -45,7 +46,7 @@ class Observer {
                evicted && event.action == "Released") {
       into_.push_back({"workload_eviction_latency_seconds",
                        metric_labels({{"cluster_queue", queue_}, {"reason", evicted->reason}}),
-                       seconds(event.at - evicted->since)});
+                       seconds(event.at - evicted->since), cluster_queue(queue_)});
     } else if (event.action == "Started" && admitted) {
       add("ready_wait_time_seconds", event.at - queued_at());
       add("admitted_until_ready_wait_time_seconds", event.at - admitted->since);
@@ -56,6 +57,7 @@ class Observer {
   }
 
  private:
+  static ObjectKey cluster_queue(const std::string& name) { return {Kind::ClusterQueue, {"", name}}; }
   static double seconds(Duration span) { return std::max(0.0, in_seconds(span)); }
 
   [[nodiscard]] Time queued_at() const {
@@ -67,10 +69,11 @@ class Observer {
   void add(std::string_view metric, std::optional<Duration> span = std::nullopt, const std::string& more = "") {
     const double value = span ? seconds(*span) : 1;
     const std::string rest = cat(",", more, metric_labels({{"priority_class", workload_.spec.priority_class}}));
-    into_.push_back({std::string(metric), metric_labels({{"cluster_queue", queue_}}) + rest, value});
+    into_.push_back(
+        {std::string(metric), metric_labels({{"cluster_queue", queue_}}) + rest, value, cluster_queue(queue_)});
     into_.push_back({cat("local_queue_", metric),
-                     metric_labels({{"name", workload_.spec.queue}, {"namespace", workload_.name.space}}) + rest,
-                     value});
+                     metric_labels({{"name", workload_.spec.queue}, {"namespace", workload_.name.space}}) + rest, value,
+                     ObjectKey{Kind::LocalQueue, {workload_.name.space, workload_.spec.queue}}});
   }
 
   void eviction(const Event& event) {
@@ -88,14 +91,18 @@ class Observer {
           return each.reason == reason && each.cause == cause && each.count == 1;
         })) {
       into_.push_back({"evicted_workloads_once_total",
-                       cat(in_queue, ",", metric_labels({{"priority_class", workload_.spec.priority_class}}))});
+                       cat(in_queue, ",", metric_labels({{"priority_class", workload_.spec.priority_class}})), 1,
+                       cluster_queue(queue_)});
     }
     if (const Condition* ready = workload_.status.conditions.if_true(condition::pods_ready)) {
-      into_.push_back({"pods_ready_to_evicted_time_seconds", in_queue, seconds(event.at - ready->since)});
+      into_.push_back(
+          {"pods_ready_to_evicted_time_seconds", in_queue, seconds(event.at - ready->since), cluster_queue(queue_)});
     }
     if (reason != eviction::preempted) return;
-    into_.push_back({"preempted_workloads_total", metric_labels({{"preempting_cluster_queue", detail("preemptorQueue")},
-                                                                 {"reason", detail("preemptionReason")}})});
+    into_.push_back({"preempted_workloads_total",
+                     metric_labels({{"preempting_cluster_queue", detail("preemptorQueue")},
+                                    {"reason", detail("preemptionReason")}}),
+                     1, cluster_queue(detail("preemptorQueue"))});
   }
 
   const Workload& workload_;
@@ -137,8 +144,25 @@ std::span<const double> Counters::bounds_of(std::string_view metric) {
   return std::span(waits).first(waits.size() - (longer ? 0 : 2));
 }
 
+void Counters::forget_deleted(State& state) {
+  const auto exists = [&](const ObjectKey& key) {
+    if (key.kind == Kind::LocalQueue) return state.objects().local_queues.contains(key.name);
+    if (key.kind == Kind::ClusterQueue) return state.objects().cluster_queues.contains(key.name.name);
+    return state.snapshot().forest().cohorts().contains(key.name.name);
+  };
+  for (auto& [metric, all] : metrics_) {
+    series_count_ -=
+        std::erase_if(all, [&](const auto& entry) { return entry.second.about && !exists(*entry.second.about); });
+  }
+  std::erase_if(metrics_, [](const auto& entry) { return entry.second.empty(); });
+  kept_count_ = series_count_;
+}
+
 void Counters::add(const Observation& observation) {
-  Series& series = metrics_[observation.metric][observation.labels];
+  const auto [entry, is_new] = metrics_[observation.metric].try_emplace(observation.labels);
+  Series& series = entry->second;
+  if (is_new) series.about = observation.about;
+  series_count_ += is_new ? 1 : 0;
   series.sum += observation.value;
   const auto bounds = bounds_of(observation.metric);
   if (bounds.empty()) return;

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "engine/changes.h"
+#include "engine/state.h"
 
 namespace berth::api {
 
@@ -16,6 +16,7 @@ struct Observation {
   std::string metric;
   std::string labels;
   double value = 1;
+  std::optional<engine::ObjectKey> about;  ///< The queue or cohort with which its series goes.
 };
 
 /// The transitions in these changes.
@@ -26,17 +27,26 @@ class Counters {
   struct Series {
     double sum = 0;
     std::vector<std::int64_t> buckets;  ///< By bounds_of(), with one more for the rest. Empty for a counter.
+    std::optional<engine::ObjectKey> about;
   };
 
   static std::span<const double> bounds_of(std::string_view metric);
 
   void add(const Observation& observation);
 
+  /// Drops the series of queues and cohorts that no longer exist.
+  void forget_deleted(engine::State& state);
+
+  /// Since the last such call. That bounds their number on a site that nobody scrapes.
+  [[nodiscard]] bool has_doubled() const { return series_count_ > 2 * kept_count_ + 1000; }
+
   /// By metric, then by labels.
   [[nodiscard]] const ByName<ByName<Series>>& all() const { return metrics_; }
 
  private:
   ByName<ByName<Series>> metrics_;
+  std::size_t series_count_ = 0;
+  std::size_t kept_count_ = 0;
 };
 
 }  // namespace berth::api

@@ -87,6 +87,9 @@ Json annotations(const Job& job, const std::string& array_uid, const ClusterQueu
                                   {"error", job.error_file}}) {
     if (!text.empty()) policy[key] = text;
   }
+  if (job.umask) policy["umask"] = *job.umask;
+  // As text, since many JSON tools round integers this large.
+  for (const auto& [name, most] : job.limits) policy["limits"][name] = cat(most);
   if (job.retries != 0) policy["retries"] = job.retries;
   if (!array_uid.empty()) policy["array"] = {{"name", job.name.name}, {"uid", array_uid}};
   if (!array_uid.empty() && job.array_limit) policy["array"]["mostAtOnce"] = *job.array_limit;

@@ -1,6 +1,10 @@
 #include "api/core/launches.h"
 
+#include <filesystem>
+#include "api/core/device_variables.h"
+#include "engine/lifecycle/deadlines.h"
 #include "engine/lifecycle/tasks.h"
+#include "engine/lifecycle/transitions.h"
 #include "engine/model/requests.h"
 
 namespace berth::api {
@@ -83,6 +87,19 @@ std::optional<std::int64_t> memory_limit(const PodTemplate& pod) {
   return together > 0 ? std::optional(std::max(together, largest_init)) : std::nullopt;
 }
 
+/// It ends up in a file of the user's, so it names no other workload.
+std::string cause_of_stop(const Workload& workload, const Pod& pod) {
+  if (const auto& ending = workload.status.ending) {
+    if (ending->reason == name_of(WorkloadState::Cancelled))
+      return workload.deletion_requested_at ? "it was cancelled and deleted" : "it was cancelled";
+    return ending->message.empty() ? "the job has finished" : ending->message;
+  }
+  if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted))
+    return evicted->reason == eviction::preempted ? "it was preempted" : "it was evicted: " + evicted->message;
+  if (workload.status.restarts > 0 || pod.node.empty()) return "the job restarts, or its node is out of use";
+  return cat("node ", pod.node, " is drained, or has failed");
+}
+
 /// Fills in Slurm's placeholders.
 std::string file_name(std::string_view pattern, const Workload& workload, const Pod& pod) {
   const auto& array = workload.spec.definition->run.array;
@@ -130,8 +147,7 @@ Environment Launcher::variables(const Workload& workload, const Pod& pod) {
                         {"BERTH_SIZE", cat(assigned.count)},
                         {"BERTH_NODE", pod.node},
                         {"BERTH_DOMAIN", pod.domain},
-                        {"BERTH_FLAVORS", join(assigned.flavors(), ",")},
-                        {"CUDA_VISIBLE_DEVICES", join(pod.devices, ",")}};
+                        {"BERTH_FLAVORS", join(assigned.flavors(), ",")}};
   if (policy.tasks[pod.pod_set].indexed)
     variables["JOB_COMPLETION_INDEX"] = cat(index_and_replica(workload, pod).first);
   if (policy.array) variables["BERTH_ARRAY_INDEX"] = variables["SLURM_ARRAY_TASK_ID"] = workload.array_index();
@@ -141,32 +157,50 @@ Environment Launcher::variables(const Workload& workload, const Pod& pod) {
   return variables;
 }
 
+Seconds Launcher::grace_of(const Workload& workload, const Pod& pod) const {
+  const ClusterQueue* queue = lookup(objects_.cluster_queues, workload.status.admission->cluster_queue);
+  return std::min(workload.pod_sets()[pod.pod_set].pod.grace_period, maximum_grace_in(queue));
+}
+
+Stop Launcher::stop(const Workload& workload, const Pod& pod) const {
+  return {pod_id(workload, pod), cause_of_stop(workload, pod), pod.forced ? 0 : grace_of(workload, pod).count()};
+}
+
 Launch Launcher::launch(const Workload& workload, const Pod& pod) {
   using Role = Program::Role;
   const PodTemplate& source = workload.pod_sets()[pod.pod_set].pod;
   const RunPolicy& policy = workload.spec.definition->run;
   const Node* node = lookup(objects_.nodes, pod.node);
   Amounts request = node_request(to_amounts(raw_request(source)), objects_.default_pod_memory);
-  Launch launch{
-      .id = pod_id(workload, pod),
-      .workload = {workload.name.name, workload.name.space},
-      .user = workload.submitted_by,
-      .node = pod.node,
-      .base_environment = {policy.base_environment.begin(), policy.base_environment.end()},
-      .environment_file = policy.env_file,
-      .grace_seconds = source.grace_period.count(),
-      .script = policy.script,
-      .output_file = file_name(policy.output_file, workload, pod),
-      .error_file = file_name(policy.error_file.empty() ? policy.output_file : policy.error_file, workload, pod),
-      .memory_limit_bytes = memory_limit(source).value_or(0),
-      .cpu_millis = request["cpu"],
-      .memory_bytes = request["memory"],
-      .devices = pod.devices,
-      .cpuset = node ? node->cpuset : "",
-      .started_before = pod.started_at.has_value()};
+  const auto in_directory = [&](const std::string& file) -> std::string {
+    if (file.empty() || source.containers.empty()) return file;
+    return std::filesystem::path(source.containers.front().working_directory) / file;
+  };
+  Launch launch{.id = pod_id(workload, pod),
+                .workload = {workload.name.name, workload.name.space},
+                .user = workload.submitted_by,
+                .node = pod.node,
+                .base_environment = {policy.base_environment.begin(), policy.base_environment.end()},
+                .environment_file = in_directory(policy.env_file),
+                .grace_seconds = grace_of(workload, pod).count(),
+                .script = policy.script,
+                .output_file = in_directory(file_name(policy.output_file, workload, pod)),
+                .error_file = in_directory(
+                    file_name(policy.error_file.empty() ? policy.output_file : policy.error_file, workload, pod)),
+                .memory_limit_bytes = memory_limit(source).value_or(0),
+                .cpu_millis = request["cpu"],
+                .memory_bytes = request["memory"],
+                .devices = ids_of(pod.devices, [](std::string_view resource) { return resource == gpu_resource; }),
+                .cpuset = node ? node->cpuset : "",
+                .started_before = pod.started_at.has_value(),
+                .umask = policy.umask,
+                .limits = policy.soft_limits,
+                .deadline = time_limit_reached_at(workload),
+                .all_devices = device_texts(pod.devices)};
   // Device numbers are then those that nvidia-smi shows, and not CUDA's order by speed.
-  if (!pod.devices.empty()) launch.base_environment.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-  const Environment own = variables(workload, pod);
+  if (!launch.devices.empty()) launch.base_environment.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+  Environment own = variables(workload, pod);
+  if (node) own.merge(device_variables(*node, request, pod.devices));
   for (const Container& container : source.init_containers) {
     launch.programs.push_back(
         program_of(workload, pod, container, container.sidecar ? Role::Sidecar : Role::Init, own));

@@ -14,8 +14,10 @@ class Launcher {
   explicit Launcher(const engine::Objects& objects) : objects_(objects) {}
 
   Launch launch(const engine::Workload& workload, const engine::Pod& pod);
+  [[nodiscard]] Stop stop(const engine::Workload& workload, const engine::Pod& pod) const;
 
  private:
+  [[nodiscard]] engine::Seconds grace_of(const engine::Workload& workload, const engine::Pod& pod) const;
   Environment variables(const engine::Workload& workload, const engine::Pod& pod);
 
   const engine::Objects& objects_;

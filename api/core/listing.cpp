@@ -1,5 +1,6 @@
 #include "api/core/naming.h"
 #include "api/core/operations.h"
+#include "api/core/redaction.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -49,7 +50,7 @@ std::vector<WorkloadRecord> workloads(Core& core, const Query& query) {
   std::vector<WorkloadRecord> records;
   if (!query.name.empty()) {
     for (const auto id : existing_workloads(core, name_in(query)))
-      records.push_back(storage::workload_record(core.sql(), id).record);
+      redact(core.caller(), records.emplace_back(storage::workload_record(core.sql(), id).record));
     return records;
   }
   core.caller().check_namespace(query.space);
@@ -65,7 +66,7 @@ std::vector<WorkloadRecord> workloads(Core& core, const Query& query) {
       array->second.add(record);
       if (!is_first) continue;
     }
-    records.push_back(std::move(record));
+    redact(core.caller(), records.emplace_back(std::move(record)));
   }
   for (const auto& [name, array] : arrays) array.complete(records);
   return records;

@@ -8,13 +8,15 @@
 #include "api/core/naming.h"
 #include "api/core/operations.h"
 #include "api/core/receipts.h"
+#include "api/core/redaction.h"
 #include "api/core/site_of_one.h"
+#include "api/server/wire.h"
 #include "storage/records.h"
 
 namespace berth {
 
 std::unique_ptr<Database> Database::open(const std::string& path, const Options& options) {
-  auto database = std::make_unique<api::LocalDatabase>(path);
+  auto database = api::open_database(path);
   database->set_clock(options.now);
   if (options.leaves_memory) database->core().leave_memory();
   return database;
@@ -37,6 +39,17 @@ std::optional<engine::Time> optional_time(const std::string& text) {
 }
 
 }  // namespace
+
+std::unique_ptr<LocalDatabase> open_database(const std::string& path) {
+  for (int tries = 0;; ++tries) {
+    try {
+      return std::make_unique<LocalDatabase>(path);
+    } catch (const Error& error) {
+      if (error.code() != Error::Code::Served || tries == 1000 || !ask_to_yield(server_of(path).value_or(""))) throw;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
 
 const std::string& LocalDatabase::actor() {
   if (core_.caller().access.user.empty()) core_.set_caller({{user_name(geteuid()), Role::Admin}});
@@ -109,6 +122,7 @@ std::vector<WorkloadRecord> LocalDatabase::workloads(const Query& query) {
 std::optional<WorkloadRecord> LocalDatabase::changed_record(const WorkloadRecord& seen) {
   WorkloadRecord now =
       read([&] { return storage::workload_record(core_.sql(), workload_with_uid(core_, seen.uid)).record; });
+  redact(core_.caller(), now);
   const bool same = now.state == seen.state && now.reason == seen.reason && now.pod_runs == seen.pod_runs;
   return same ? std::nullopt : std::optional(std::move(now));
 }
@@ -135,7 +149,10 @@ std::vector<EventRecord> LocalDatabase::events(const EventQuery& query) {
   const storage::EventFilter filter{kind,       query.space, query.name,
                                     query.most, 0,           caller.is_submitter() ? caller.access.user : ""};
   caller.check_namespace(query.space);
-  return read([&] { return storage::event_records(core_.sql(), filter); });
+  auto events = read([&] { return storage::event_records(core_.sql(), filter); });
+  std::erase_if(events, [&](const EventRecord& event) { return !caller.sees(event.name.space); });
+  for (EventRecord& event : events) redact(caller, event);
+  return events;
 }
 
 Top LocalDatabase::top() {
@@ -162,7 +179,7 @@ Token LocalDatabase::create_token(const NewToken& request) {
 }
 
 std::vector<Token> LocalDatabase::tokens() {
-  return read([&] { return storage::list_tokens(core_.sql()); });
+  return read([&] { return api::tokens(core_); });
 }
 
 void LocalDatabase::revoke_token(const std::int64_t& id) {

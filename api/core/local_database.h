@@ -83,4 +83,7 @@ class LocalDatabase final : public Database {
   Scheduler scheduler_;
 };
 
+/// A file of an older format cannot be migrated under its server, so a background server is asked to make way.
+std::unique_ptr<LocalDatabase> open_database(const std::string& path);
+
 }  // namespace berth::api

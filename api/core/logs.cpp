@@ -65,7 +65,7 @@ LogBatch logs(Core& core, const LogQuery& query) {
     source.ended = !pod.ended_at.empty();
     for (const auto& [stream, into] : {std::pair("stdout", &batch.output), std::pair("stderr", &batch.errors)}) {
       const std::string name = cat(pod_folder_name(pod.id), "/", stream);
-      source.path = cat(core.pods_folder(), "/", workload.uid, "/", name);
+      source.path = core.state_folder().pods() / workload.uid / name;
       std::int64_t& offset = batch.offsets[name];
       batch.more = (offset >= 0 && copy_lines(source, offset, *into)) ||
                    batch.output.size() + batch.errors.size() >= batch_bytes;

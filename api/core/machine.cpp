@@ -10,6 +10,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include <sys/wait.h>
 #include "manifests/manifest.h"
 #include "manifests/names.h"
 
@@ -60,23 +61,49 @@ std::int64_t memory_mib(std::optional<int> numa_node) {
   return static_cast<std::int64_t>(system.totalram * system.mem_unit >> 20U);
 }
 
-/// The index of each NVIDIA GPU, and its NUMA node.
-std::vector<std::pair<std::string, int>> list_gpus() {
-  std::FILE* output = popen("nvidia-smi --query-gpu=index,pci.bus_id --format=csv,noheader 2>/dev/null", "re");
+struct Gpu {
+  std::string index;
+  std::string uuid;
+  int numa_node = -1;
+};
+
+std::vector<Gpu> list_gpus() {
+  std::FILE* output = popen(
+      "exec timeout -s KILL 30 nvidia-smi --query-gpu=index,uuid,pci.bus_id --format=csv,noheader 2>/dev/null", "re");
   if (!output) return {};
   const std::string text = read_all(fileno(output), "the list of GPUs");
-  std::vector<std::pair<std::string, int>> gpus;
-  if (pclose(output) != 0) return gpus;
-  for (const std::string& line : split(text, '\n')) {
+  const int status = pclose(output);
+  if (WIFSIGNALED(status)) throw Error(Error::Code::Unavailable, "nvidia-smi gave no list of the GPUs within 30 s");
+  std::vector<Gpu> gpus;
+  for (const std::string& line : split(status == 0 ? text : "", '\n')) {
     const auto fields = split(line, ',');
-    if (!parse_integer(trim(fields.front()))) continue;
+    if (fields.size() < 2 || !parse_integer(trim(fields.front()))) continue;
     // nvidia-smi pads the PCI domain to eight digits; the kernel has four.
     const std::string bus = lowercase(trim(fields.back()));
     const std::string numa = first_word_of(
         cat("/sys/bus/pci/devices/", bus.substr(std::max<std::size_t>(bus.size(), 12) - 12), "/numa_node"));
-    gpus.emplace_back(trim(fields.front()), parse_integer(numa).value_or(-1));
+    gpus.push_back({std::string(trim(fields[0])), std::string(trim(fields[1])),
+                    static_cast<int>(parse_integer(numa).value_or(-1))});
   }
   return gpus;
+}
+
+/// Those that CUDA_VISIBLE_DEVICES leaves to this process. As for CUDA, its list ends at an entry that names none.
+std::vector<Gpu> visible_gpus() {
+  std::vector<Gpu> all = list_gpus();
+  const char* allowed = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (!allowed) return all;
+  std::vector<Gpu> visible;
+  for (const std::string& entry : split(allowed, ',')) {
+    const std::string_view name = trim(entry);
+    const auto found = std::ranges::find_if(all, [&](const Gpu& gpu) {
+      return gpu.index == name || (name.starts_with("GPU-") && gpu.uuid.starts_with(name));
+    });
+    if (found == all.end()) break;
+    visible.push_back(std::move(*found));
+    all.erase(found);
+  }
+  return visible;
 }
 
 std::map<int, Part> find_parts(bool by_numa_node) {
@@ -92,7 +119,7 @@ std::map<int, Part> find_parts(bool by_numa_node) {
         first_word_of(cat("/sys/devices/system/cpu/cpu", part.cores.front(), "/topology/physical_package_id"));
     part.socket = cat("socket", std::max<std::int64_t>(0, parse_integer(package).value_or(0)));
   }
-  for (auto& [index, numa_node] : list_gpus()) {
+  for (auto& [index, uuid, numa_node] : visible_gpus()) {
     (parts.contains(numa_node) ? parts[numa_node] : parts.begin()->second).gpus.push_back(std::move(index));
   }
   return parts;

@@ -88,9 +88,9 @@ const Workload& unfinished_workload(Core& core, const Name& name) {
 
 WorkloadId workload_with_uid(Core& core, const std::string& uid) {
   const auto id = storage::find_workload_by_uid(core.sql(), uid);
-  if (!id) throw Error(Error::Code::NotFound, cat("no workload has the uid ", uid));
-  if (core.caller().is_submitter())
-    core.caller().check_namespace(storage::workload_record(core.sql(), *id).record.name.space);
+  const Caller& caller = core.caller();
+  if (!id || (caller.is_submitter() && !caller.sees(storage::workload_record(core.sql(), *id).record.name.space)))
+    throw Error(Error::Code::NotFound, cat("no workload has the uid ", uid));
   return *id;
 }
 

@@ -1,4 +1,5 @@
 #include "api/core/object_writer.h"
+#include "api/core/redaction.h"
 
 namespace berth::api {
 
@@ -25,7 +26,11 @@ Json check_status(const storage::StoredObject& stored) {
 Json ObjectWriter::write(const Workload& workload) {
   Json& definition = definitions_[workload.spec.definition->id];
   if (definition.is_null()) definition = Json::parse(core_.definitions().document(workload.spec.definition->id));
-  return manifests::write_workload(workload, definition, form_);
+  Json object = manifests::write_workload(workload, definition, form_);
+  if (core_.caller().is_submitter() && object["status"].contains("conditions")) {
+    for (Json& each : object["status"]["conditions"]) redact(core_.caller(), each["message"].get_ref<std::string&>());
+  }
+  return object;
 }
 
 Json ObjectWriter::write(const storage::StoredObject& stored) {

@@ -1,5 +1,6 @@
 #include "api/core/outlook.h"
 
+#include "api/core/redaction.h"
 #include "engine/commands.h"
 #include "engine/cycle.h"
 #include "engine/explain/explain.h"
@@ -61,10 +62,22 @@ class OutlookReader {
     read_moves();
     read_starts(true);
     read_waits();
+    hide_other_namespaces();
     return std::move(outlook_);
   }
 
  private:
+  /// That somebody would be evicted concerns the caller; who that is, and what else would start, does not.
+  void hide_other_namespaces() {
+    const Caller& caller = core_.caller();
+    for (auto* starts : {&outlook_.starts, &outlook_.moves})
+      std::erase_if(*starts, [&](const Outlook::Start& start) { return !caller.sees(start.workload.space); });
+    for (Outlook::Eviction& eviction : outlook_.evictions) {
+      if (!caller.sees(eviction.workload.space)) eviction = {{"", ""}, eviction.reason};
+      redact(caller, eviction.message);
+    }
+  }
+
   void read_starts(bool after_stops) {
     for (const auto& [id, workload] : core_.state().site().workloads) {
       const int known = std::exchange(attempts_[id], workload.status.attempts);
@@ -102,7 +115,7 @@ class OutlookReader {
       if (workload.status.admission || workload.finished()) continue;
       ++outlook_.waiting;
       if (outlook_.waits.size() == most_explained) continue;
-      outlook_.waits.push_back({public_name(workload), explain(core_.state(), workload)});
+      outlook_.waits.push_back({public_name(workload), explain(core_.state(), workload, core_.caller().name_filter())});
     }
   }
 

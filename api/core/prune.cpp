@@ -1,6 +1,7 @@
 #include "storage/prune.h"
 
 #include "api/core/operations.h"
+#include "api/core/pod_files.h"
 
 namespace berth::api {
 
@@ -14,16 +15,12 @@ Pruned prune(Core& core, engine::Time before, bool is_dry_run) {
   if (is_dry_run) return {std::ssize(old)};
 
   // The logs go first: that leaves room for the commit on a full disk, and no folder without a row after a crash.
+  Pruned result{.workloads = std::ssize(old), .more = old.size() >= batch_size};
   for (const storage::OldWorkload& each : old) {
-    std::error_code error;
-    std::filesystem::remove_all(cat(core.pods_folder(), "/", each.uid), error);
-    if (error)
-      throw Error(Error::Code::Unavailable,
-                  cat("cannot remove ", core.pods_folder(), "/", each.uid, ": ", error.message()));
+    if (auto left = remove_pod_files(core.state_folder(), each.uid)) result.warnings.push_back(std::move(*left));
   }
-  const bool more = old.size() >= batch_size;
-  storage::erase_history(core.store(), old, more ? std::nullopt : std::optional(before), core.signature());
-  return {std::ssize(old), more};
+  storage::erase_history(core.store(), old, result.more ? std::nullopt : std::optional(before), core.signature());
+  return result;
 }
 
 }  // namespace berth::api

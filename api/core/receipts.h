@@ -17,7 +17,10 @@ Result only_once(Core& core, const auto& request, const std::function<Result()>&
     throw Error(Error::Code::Invalid, cat("an idempotency key has at most ", longest_key, " bytes"));
 
   std::string packed;
-  nlohmann::json::to_msgpack(request, packed);
+  // What merely comes from the caller's shell does not make it another request.
+  nlohmann::json asked = request;
+  for (const char* key_of_shell : {"umask", "limits"}) asked.erase(key_of_shell);
+  nlohmann::json::to_msgpack(asked, packed);
   const auto digest = static_cast<std::int64_t>(engine::Digest().bytes(packed).value());
   if (const auto receipt = storage::find_receipt(core.sql(), core.signature().actor, key)) {
     if (receipt->digest == digest) return nlohmann::json::parse(receipt->result);

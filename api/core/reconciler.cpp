@@ -36,12 +36,20 @@ Json machine_manifest(const Survey::Machine& machine, const std::string& executo
 }
 
 Json task_manifest(const Survey::Task& task, const std::string& executor) {
-  const Json container{
-      {"resources", {{"requests", {{"cpu", cat(task.cpu_millis, "m")}, {"memory", task.memory_bytes}}}}}};
-  return {{"apiVersion", "v1"},
-          {"kind", "Pod"},
-          {"metadata", {{"name", task.name}, {"namespace", executor}, {"labels", {{executor_label, executor}}}}},
-          {"spec", {{"nodeName", task.node}, {"containers", Json::array({container})}}}};
+  Json requests{{"cpu", cat(task.cpu_millis, "m")}, {"memory", task.memory_bytes}};
+  for (const Device& device : parse_devices(task.all_devices))
+    requests[device.resource] = requests.value(device.resource, 0) + 1;
+  Json pod{
+      {"apiVersion", "v1"},
+      {"kind", "Pod"},
+      {"metadata", {{"name", task.name}, {"namespace", executor}, {"labels", {{executor_label, executor}}}}},
+      {"spec", {{"nodeName", task.node}, {"containers", Json::array({{{"resources", {{"requests", requests}}}}})}}}};
+  if (!task.all_devices.empty()) pod["metadata"]["annotations"]["berth/devices"] = join(task.all_devices, ",");
+  return pod;
+}
+
+std::optional<Time> deadline_of(const Survey::Task& task) {
+  return task.live && task.deadline ? std::optional(std::chrono::floor<Duration>(*task.deadline)) : std::nullopt;
 }
 
 class Reconciler {
@@ -63,7 +71,7 @@ class Reconciler {
       if (awaits_stray(workload) && !strays.contains({workload.uid, attempt}))
         follow_stray(core_.state(), workload, {attempt});
     }
-    if (survey_.machines) try_following(*survey_.machines);
+    try_following(survey_.machines.value_or(std::vector<Survey::Machine>()));
     return std::move(news_);
   }
 
@@ -75,6 +83,7 @@ class Reconciler {
       const Survey::Task*& last = last_tries[{task->pod->pod_set, task->pod->rank}];
       if (!last || last->pod->try_number < task->pod->try_number) last = task;
       stray.live = stray.live || task->live;
+      stray.overdue = stray.overdue || deadline_of(*task).value_or(Time::max()) <= core_.signature().at;
     }
     for (const auto& [rank, task] : last_tries) {
       stray.succeeded += task->exit_code == 0 ? 1 : 0;
@@ -116,7 +125,9 @@ class Reconciler {
       items.push_back(task_manifest(*task, executor_));
       present.insert({Kind::Pod, {executor_, task->name}});
     }
-    for (const Kind kind : {Kind::Node, Kind::Pod}) retire_absent(kind, present, items);
+    if (survey_.machines) retire_absent(Kind::Node, present, items);
+    retire_absent(Kind::Pod, present, items);
+    if (items.empty()) return;
     const Apply request{{{"", Json{{"kind", "List"}, {"items", items}}.dump()}}};
     apply(core_, manifests::read_manifests(request.files, manifests::Purpose::Apply, request.space), request);
   }
@@ -153,14 +164,28 @@ std::vector<std::string> reconcile(Core& core, const Survey& survey, const std::
   return Reconciler(core, survey, executor).run();
 }
 
-std::vector<PodId> pods_without_purpose(Core& core, const Survey& survey) {
-  std::vector<PodId> pods;
+std::optional<Time> next_stray_deadline(const Survey& survey, Time now) {
+  std::optional<Time> next;
   for (const Survey::Task& task : survey.tasks) {
-    const auto id =
-        task.live && task.pod ? storage::find_workload_by_uid(core.sql(), task.pod->workload_uid) : std::nullopt;
-    if (id && !core.state().site().workloads.contains(*id)) pods.push_back(*task.pod);
+    if (deadline_of(task) > now) keep_earliest(next, deadline_of(task));
   }
-  return pods;
+  return next;
+}
+
+std::vector<Stop> strays_to_stop(Core& core, const Survey& survey, std::optional<Time> next_deadline) {
+  std::vector<Stop> orders;
+  for (const Survey::Task& task : survey.tasks) {
+    if (!task.live || !task.pod) continue;
+    const auto id = storage::find_workload_by_uid(core.sql(), task.pod->workload_uid);
+    const Workload* workload = id ? lookup(core.state().site().workloads, *id) : nullptr;
+    if (workload && storage::has_attempt(core.sql(), workload->uid, task.pod->attempt)) continue;
+    if (deadline_of(task).value_or(Time::max()) < next_deadline.value_or(Time::max())) {
+      orders.push_back({*task.pod, "it reached its time limit"});
+    } else if (id && (!workload || !workload->spec.active)) {
+      orders.push_back({*task.pod, workload ? "it was held" : "it was cancelled"});
+    }
+  }
+  return orders;
 }
 
 }  // namespace berth::api

@@ -9,7 +9,11 @@ namespace berth::api {
 /// Returns what the operator should be told.
 std::vector<std::string> reconcile(Core& core, const Survey& survey, const std::string& executor);
 
-/// The live pods of the survey that belong to a finished workload, such as one that was cancelled while its stray ran.
-std::vector<PodId> pods_without_purpose(Core& core, const Survey& survey);
+/// The earliest time limit of the survey's live pods that lies after `now`.
+std::optional<engine::Time> next_stray_deadline(const Survey& survey, engine::Time now);
+
+/// The live pods of the survey that must not go on: those of a workload that has finished or is held, and those past
+/// their time limit. `next_deadline` is the first that reconcile() has yet to see pass.
+std::vector<Stop> strays_to_stop(Core& core, const Survey& survey, std::optional<engine::Time> next_deadline);
 
 }  // namespace berth::api

@@ -1,3 +1,4 @@
+#include "api/core/force.h"
 #include "api/core/naming.h"
 #include "api/core/operations.h"
 #include "engine/commands.h"
@@ -23,13 +24,14 @@ std::vector<ObjectKey> keys_of(const Delete& request) {
   return keys;
 }
 
-std::string remove_workload(Core& core, const ScopedName& name) {
+std::string remove_workload(Core& core, const ScopedName& name, bool force, Applied& result) {
   bool stopping = false;
   for (const WorkloadId id : own_workloads(core, {name.name, name.space})) {
     const Workload* workload = lookup(core.state().site().workloads, id);
     if (!workload) core.delete_finished(id, "");
     if (!workload || workload->finished()) continue;
     engine::remove(core.state(), *workload);
+    if (force) kill_workload(core.state(), *workload, result);
     stopping = stopping || !workload->finished();
   }
   return stopping ? "stopping" : "deleted";
@@ -41,17 +43,20 @@ Applied remove(Core& core, const Delete& request) {
   State& state = core.state();
   Applied result;
   SiteEdit edit;
+  std::set<std::string> nodes;
   for (const ObjectKey& key : keys_of(request)) {
     result.changes.push_back({std::string(name_of(key.kind)), key.name.name, "deleted"});
     if (key.kind == Kind::Workload) {
-      result.changes.back().action = remove_workload(core, key.name);
+      result.changes.back().action = remove_workload(core, key.name, request.force, result);
     } else {
       core.caller().check_admin(cat("delete a ", name_of(key.kind)));
       storage::delete_object(core.sql(), existing_object(core, key), core.signature());
       edit.removals.push_back(key);
+      if (key.kind == Kind::Node) nodes.insert(key.name.name);
     }
   }
   edit_site(state, std::move(edit));
+  if (request.force && !nodes.empty()) kill_on_nodes(state, nodes, result);
   return result;
 }
 

@@ -34,12 +34,13 @@ class Stopwatch {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-/// Deletes the finished workloads whose time is up, and returns when the next one's will be.
+/// Deletes some of the finished workloads whose time is up, and returns when the next one's is or will be.
 std::optional<Time> apply_retention(Core& core) {
+  constexpr int most_in_a_cycle = 200;
   const auto retention = core.state().objects().configuration.retain_finished;
   core.flush();
-  while (const auto next = storage::next_to_expire(core.sql(), retention)) {
-    if (next->first > core.signature().at) return next->first;
+  for (int deleted = 0; const auto next = storage::next_to_expire(core.sql(), retention); ++deleted) {
+    if (next->first > core.signature().at || deleted == most_in_a_cycle) return next->first;
     core.delete_finished(next->second, "Retention");
   }
   return std::nullopt;
@@ -63,9 +64,7 @@ CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& befo
     report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled,
               {},     report.load_ms,    watch.lap_ms()};
     if (limits.rounds_only) return;
-    std::optional<Time> next = apply_retention(core_);
-    keep_earliest(next, next_deadline(core_.state()));
-    if (next) report.next_cycle_ms = Milliseconds(*next - core_.now()).count();
+    finish_cycle(report);
   });
   report.commit_ms = watch.lap_ms();
   for (const auto& [phase, ms] :
@@ -76,7 +75,19 @@ CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& befo
 }
 
 CycleReport Scheduler::cycle(const Cycle& request) {
-  return run({.rounds_only = request.rounds}, [] {});
+  CycleReport report = run({.rounds_only = request.rounds}, [] {});
+  // A server goes on by itself.
+  while (retention_is_behind_ && !request.rounds && !core_.store().lock().serving())
+    core_.write(actor, [&] { finish_cycle(report); });
+  return report;
+}
+
+void Scheduler::finish_cycle(CycleReport& report) {
+  std::optional<Time> next = apply_retention(core_);
+  retention_is_behind_ = next && *next <= core_.signature().at;
+  keep_earliest(next, next_deadline(core_.state()));
+  keep_earliest(next, stray_deadline_);
+  report.next_cycle_ms = next ? std::optional(std::max(0.0, Milliseconds(*next - core_.now()).count())) : std::nullopt;
 }
 
 void Scheduler::attach(Executor* executor) {
@@ -112,21 +123,23 @@ void Scheduler::announce_live_pods() {
     if (workload->status.runner != Runner::Executor) continue;
     for (const Pod& pod : workload->status.pods) {
       if (pod.state == PodState::Starting || pod.state == PodState::Running) start(launcher.launch(*workload, pod));
-      if (pod.state == PodState::Stopping) stop(pod_id(*workload, pod));
+      if (pod.state == PodState::Stopping) stop(launcher.stop(*workload, pod));
     }
   }
 }
 
 void Scheduler::take_in_events() {
-  for (const auto& [id, kind, at, exit_code, out_of_memory] : events_) {
+  for (const auto& [id, kind, at, exit_code, out_of_memory, may_have_finished] : events_) {
     report_pod(core_.state(),
                {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, static_cast<PodReport::Kind>(kind),
-                exit_code, std::chrono::floor<Duration>(at), out_of_memory});
+                exit_code, std::chrono::floor<Duration>(at), out_of_memory, may_have_finished});
   }
 }
 
 std::vector<std::string> Scheduler::take_in_survey() {
+  survey_is_new_ = survey_is_new_ || stray_deadline_.value_or(Time::max()) <= core_.signature().at;
   if (!survey_is_new_) return {};
+  stray_deadline_ = next_stray_deadline(survey_, core_.signature().at);
   const Caller caller = core_.caller();
   core_.set_caller({{actor, Role::Admin}});
   auto news = reconcile(core_, survey_, executor_->name());
@@ -137,8 +150,8 @@ std::vector<std::string> Scheduler::take_in_survey() {
 void Scheduler::dismiss_strays() {
   if (std::ranges::none_of(survey_.tasks, [](const Survey::Task& task) { return task.live && task.pod; })) return;
   core_.read([this] {
-    for (const PodId& pod : pods_without_purpose(core_, survey_)) {
-      if (dismissed_.insert(pod).second) executor_->stop(pod);
+    for (const Stop& order : strays_to_stop(core_, survey_, stray_deadline_)) {
+      if (dismissed_.insert(order.pod).second) executor_->stop_as_ordered(order);
     }
   });
 }
@@ -157,8 +170,8 @@ void Scheduler::start(const Launch& pod) {
   try_telling([&] { executor_->start(pod); });
 }
 
-void Scheduler::stop(const PodId& pod) {
-  try_telling([&] { executor_->stop(pod); });
+void Scheduler::stop(const Stop& order) {
+  try_telling([&] { executor_->stop_as_ordered(order); });
 }
 
 void Scheduler::tell_executor() {
@@ -167,7 +180,7 @@ void Scheduler::tell_executor() {
   executor_failure_.clear();
   const bool knows_the_rest = std::exchange(announced_load_, core_.loads()) == core_.loads();
   for (const Launch& launch : effects.starts) start(launch);
-  for (const PodId& pod : effects.stops) stop(pod);
+  for (const Stop& order : effects.stops) stop(order);
   try_telling([&] {
     if (!knows_the_rest) core_.read([this] { announce_live_pods(); });
     dismiss_strays();

@@ -37,12 +37,13 @@ class Scheduler {
 
  private:
   CycleReport run(engine::CycleLimits limits, const std::function<void()>& before);
+  void finish_cycle(CycleReport& report);
   void take_in_events();
   std::vector<std::string> take_in_survey();
   void announce_live_pods();
   void try_telling(const std::function<void()>& tell);
   void start(const Launch& pod);
-  void stop(const PodId& pod);
+  void stop(const Stop& order);
   void tell_executor();
   std::vector<std::string> follow_clock();
   void dismiss_strays();
@@ -52,11 +53,13 @@ class Scheduler {
   std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
   std::string executor_failure_;
   bool failing_ = false;
+  bool retention_is_behind_ = false;
   engine::Seconds jump_{};  ///< Of the clock, that the stored times have yet to follow.
   std::vector<PodEvent> events_;
   std::chrono::system_clock::time_point known_until_;
   Survey survey_;
   bool survey_is_new_ = false;
+  std::optional<engine::Time> stray_deadline_;  ///< When the survey has to be looked at again.
   std::set<PodId> dismissed_;
   std::vector<std::string> news_;
 };

@@ -45,14 +45,14 @@ void add_dependency(Core& core, const Job& job, const Job::After& after, Workloa
   if (!is_taken(core, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
   const auto ids = existing_workloads(core, {name.name, name.space});
   const bool is_array = !storage::find_workload(core.sql(), name);
-  Dependency dependency{.on = static_cast<Dependency::On>(after.on),
-                        .name = after.name,
-                        .failed = storage::has_failed(core.sql(), ids.front(), is_array)};
+  Dependency dependency = storage::ends_so_far(core.sql(), ids.front(), is_array);
+  dependency.on = static_cast<Dependency::On>(after.on);
+  dependency.name = after.name;
   for (const WorkloadId id : ids) {
     const Workload* live = lookup(core.state().site().workloads, id);
     if (live) dependency.uid = is_array ? live->spec.definition->run.array.value().uid : live->uid;
   }
-  const bool decided = dependency.uid.empty() || (dependency.failed && dependency.on == Dependency::On::Success);
+  const bool decided = dependency.uid.empty() || (dependency.on == Dependency::On::Success && !is_met(dependency));
   if (!decided) status.dependencies.push_back(dependency);
   if (decided && !is_met(dependency)) status.ending = never_met(dependency);
 }
@@ -122,7 +122,7 @@ Submitted submit(Core& core, Job job) {
     workload.name.name = names[i];
     workload.uid = uids[i];
     const Workload& added = engine::submit(state, std::move(workload));
-    if (const auto obstacle = i == 0 ? why_it_never_fits(state, added) : std::nullopt) {
+    if (const auto obstacle = i == 0 ? why_it_never_fits(state, added, core.caller().name_filter()) : std::nullopt) {
       object_to(job, cat(job.name.name, " can never fit this site as it is: ", *obstacle), result);
     }
   }

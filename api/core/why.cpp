@@ -1,5 +1,6 @@
 #include "api/core/naming.h"
 #include "api/core/operations.h"
+#include "api/core/redaction.h"
 #include "engine/explain/explain.h"
 #include "storage/records.h"
 
@@ -11,7 +12,9 @@ Explanation why(Core& core, const Name& name) {
   if (record.finished()) {
     return {record.state, record.reason, cat("it has finished", record.message.empty() ? "" : ": ", record.message)};
   }
-  return engine::explain(core.state(), core.state().workload(id));
+  Explanation explanation = engine::explain(core.state(), core.state().workload(id), core.caller().name_filter());
+  redact(core.caller(), explanation);
+  return explanation;
 }
 
 }  // namespace berth::api

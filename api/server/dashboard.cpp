@@ -13,6 +13,7 @@ using namespace engine;
 
 namespace {
 
+#include "api/core/redaction.h"
 #include "web.inc"
 
 Json quotas_of(const QuotaNode& node, const ResourceIds& resources) {
@@ -90,7 +91,8 @@ Reply find_workloads(Call& call) {
                                call.number("before").value_or(unlimited),
                                100};
   Json page{{"workloads", Json::array()}, {"next", nullptr}};
-  const auto found = storage::search_workloads(call.core().sql(), search);
+  auto found = storage::search_workloads(call.core().sql(), search);
+  for (storage::ListedWorkload& each : found) redact(caller, each.record);
   for (const storage::ListedWorkload& each : found) page["workloads"].push_back(each.record);
   if (std::ssize(found) == search.most) page["next"] = found.back().id;
   return {encode({}, page)};

@@ -18,15 +18,13 @@ void Feeds::start(const http::ExchangePtr& exchange, Reply reply) {
 
 void Feeds::pull(const Stream& stream) {
   if (closed_) return;
-  Caller caller;
-  try {
-    // Each time anew, so that a revoked token or grant ends the stream.
-    caller = gate_.identify(*stream.exchange);
-  } catch (const Error&) {
-    return;
-  }
-  if (caller.access.role == Role::None) return;
+  // Each time anew, so that a revoked token or grant ends the stream.
+  gate_.identify(stream.exchange,
+                 {[this, stream](const Caller& caller) { pull_for(caller, stream); }, [](const Error&) {}});
+}
 
+void Feeds::pull_for(const Caller& caller, const Stream& stream) {
+  if (closed_ || caller.access.role == Role::None) return;
   const auto part = std::make_shared<std::optional<Feed::Part>>();
   const auto read = [part, feed = stream.feed, caller](const Readers::Open& open) {
     try {

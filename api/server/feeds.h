@@ -31,6 +31,7 @@ class Feeds {
   };
 
   void pull(const Stream& stream);
+  void pull_for(const Caller& caller, const Stream& stream);
   void park(const Stream& stream);
   void resume(const std::function<bool(const Feed&)>& is_due);
   void set_timer();

@@ -3,6 +3,7 @@
 #include <berth/account.h>
 #include <sys/stat.h>
 
+#include "base/state_folder.h"
 #include "engine/model/text.h"
 #include "storage/store.h"
 
@@ -20,9 +21,55 @@ struct stat own_file(const std::string& path) {
   return status;
 }
 
+bool others_can_write(const struct stat& folder) {
+  return folder.st_uid != 0 || (folder.st_mode & S_IWOTH) != 0 ||
+         ((folder.st_mode & S_IWGRP) != 0 && folder.st_gid != 0);
+}
+
+/// Others can add files to it, and cannot replace root's.
+bool is_roots_and_sticky(const struct stat& folder) { return folder.st_uid == 0 && (folder.st_mode & S_ISVTX) != 0; }
+
+std::vector<std::pair<std::string, struct stat>> folders_above(std::filesystem::path path) {
+  std::vector<std::pair<std::string, struct stat>> folders;
+  while (path.has_relative_path()) {
+    path = path.parent_path();
+    auto& [name, status] = folders.emplace_back();
+    name = path;
+    checked(stat(name.c_str(), &status), "use the folder " + name);
+  }
+  return folders;
+}
+
+bool lies_in_a_closed_folder(const std::filesystem::path& path) {
+  return std::ranges::any_of(folders_above(path), [](const auto& folder) {
+    return folder.second.st_uid == 0 && (folder.second.st_mode & (S_IXGRP | S_IXOTH)) == 0;
+  });
+}
+
+/// Whoever can make a file there can put a log of changes beside the database, which SQLite would replay.
+void check_own_folder(const std::filesystem::path& folder) {
+  struct stat status {};
+  checked(stat(folder.c_str(), &status), "use the folder " + folder.string());
+  if (geteuid() != 0 || !others_can_write(status)) return;
+  // The top of a new tmpfs is like /tmp without anybody having meant that.
+  if (is_roots_and_sticky(status) && lies_in_a_closed_folder(folder)) return;
+  throw Error(Error::Code::Invalid,
+              cat("other users can write the folder ", folder.string(),
+                  ", and could use that to run jobs as root; keep the database in one that only root can write"));
+}
+
 }  // namespace
 
 bool is_shared(const ServerOptions& options) { return geteuid() == 0 && !options.exit_when_idle; }
+
+std::optional<std::string> risk_above(const std::string& database) {
+  if (geteuid() != 0) return std::nullopt;
+  for (const auto& [name, status] : folders_above(std::filesystem::path(database).parent_path())) {
+    if (others_can_write(status) && !is_roots_and_sticky(status))
+      return cat("other users can write ", name, ", and so could replace the database's folder and run jobs as root");
+  }
+  return std::nullopt;
+}
 
 void protect_files(const std::string& database, const ServerOptions& options) {
   const auto group = options.audit_group.empty() ? std::nullopt : find_group(options.audit_group);
@@ -45,9 +92,11 @@ void protect_files(const std::string& database, const ServerOptions& options) {
 std::string state_folder(const std::string& database) {
   const std::string file = storage::resolve(database);
   if (std::filesystem::exists(file)) api::own_file(file);
-  std::string folder = file + ".d";
+  api::check_own_folder(std::filesystem::path(file).parent_path());
+  std::string folder = StateFolder(file).path();
   if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) checked(-1, "create " + folder);
   api::own_file(folder);
+  api::check_own_folder(folder);
   return folder;
 }
 

@@ -7,6 +7,9 @@ namespace berth::api {
 /// Whether other users are meant to reach the server: it runs as root, and was started on purpose.
 bool is_shared(const ServerOptions& options);
 
+/// In words, if this is root, and a folder further up is open to others.
+std::optional<std::string> risk_above(const std::string& database);
+
 /// Leaves the database writable by the server alone, and readable by its auditors. Throws Error for a file with which
 /// another user could make root run a job.
 void protect_files(const std::string& database, const ServerOptions& options);

@@ -19,6 +19,18 @@ void check_query(const Route& route, const http::Request& request) {
   }
 }
 
+std::string method_and_path(const http::Request& request) { return cat(request.method, " /", join(request.path, "/")); }
+
+http::Response no_route(const http::Request& request, const Match& match) {
+  return refusal(match.path_exists ? 405 : 404,
+                 cat("there is no route ", method_and_path(request), "; see /openapi.json"));
+}
+
+void check_request(const Route& route, const http::Request& request, const Caller& caller) {
+  if (!contains(roles_in(route.audience), caller.access.role)) caller.forbid(method_and_path(request));
+  if (route.lane == Lane::Write) check_query(route, request);
+}
+
 /// A browser cannot send a token when it opens a page, so the refusal is the page, which asks for one.
 http::Response refusal_of(const http::Request& request, const Error& error) {
   http::Response response = refusal(error);
@@ -35,49 +47,73 @@ Front::Front(boost::asio::io_context& context, LocalDatabase& database, std::chr
     : context_(context),
       database_(database),
       hooks_(std::move(hooks)),
-      gate_(database.core()),
+      lookups_(context, 2),
+      gate_(database.core(), lookups_),
       readers_(context, database.core().store().path()),
       feeds_(context, readers_, gate_),
-      listener_(
-          context,
-          {.screen = [this](const http::Exchange& exchange) -> http::Handlers::Screening {
-             Task task = admit(exchange);
-             if (!task.match.route) return {std::move(task.reply.response)};
-             return {std::nullopt, task.caller.access.role == Role::Admin ? admins_body_limit_bytes : body_limit_bytes};
-           },
-           .handle = [this](const http::ExchangePtr& exchange) { receive(exchange); },
-           .refusal = [](unsigned status, const std::string& message) { return refusal(status, message); },
-           .sweep = [this] { feeds_.drop_abandoned(); },
-           .complain = log_error},
-          patience) {}
+      listener_(context,
+                {.screen = [this](const http::ExchangePtr& exchange,
+                                  const http::Handlers::Screened& done) { screen(exchange, done); },
+                 .handle =
+                     [this](const http::ExchangePtr& exchange) {
+                       admit(exchange, [this](Task task) { receive(std::move(task)); });
+                     },
+                 .refusal = [](unsigned status, const std::string& message) { return refusal(status, message); },
+                 .sweep = [this] { feeds_.drop_abandoned(); },
+                 .complain = log_error},
+                patience) {}
 
-Front::Task Front::admit(const http::Exchange& exchange) {
-  const http::Request& request = exchange.request();
-  if (closed_) return {.reply = {going_away()}};
-  Task task{.match = match_route(request), .caller = {{.role = Role::None}}};
-  const Route* route = task.match.route;
-  if (route && route->audience == Audience::Anybody) return task;
-  try {
-    task.caller = gate_.identify(exchange);
-    const std::string what = cat(request.method, " /", join(request.path, "/"));
-    if (!route)
-      return {.reply = {
-                  refusal(task.match.path_exists ? 405 : 404, cat("there is no route ", what, "; see /openapi.json"))}};
-    if (!contains(roles_in(route->audience), task.caller.access.role)) task.caller.forbid(what);
-    if (route->lane == Lane::Write) check_query(*route, request);
-    return task;
-  } catch (const Error& error) {
-    return {.reply = {refusal_of(request, error)}};
-  }
+void Front::screen(const http::ExchangePtr& exchange, const http::Handlers::Screened& done) {
+  admit(exchange, [done](Task task) {
+    if (!task.match.route) return done({std::move(task.reply.response)});
+    done({std::nullopt, task.caller.access.role == Role::Admin ? admins_body_limit_bytes : body_limit_bytes});
+  });
 }
 
-void Front::receive(const http::ExchangePtr& exchange) {
-  Task task = admit(*exchange);
-  task.exchange = exchange;
+void Front::admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then) {
+  if (closed_) return then({.exchange = exchange, .reply = {going_away()}});
+  const Match match = match_route(exchange->request());
+  if (match.route && match.route->audience == Audience::Anybody) return then({exchange, match, {{.role = Role::None}}});
+
+  const auto refuse = [exchange, then](const Error& error) {
+    then({.exchange = exchange, .reply = {refusal_of(exchange->request(), error)}});
+  };
+  const auto judge = [exchange, match, then, refuse](Caller caller) {
+    if (!match.route) return then({.exchange = exchange, .reply = {no_route(exchange->request(), match)}});
+    try {
+      check_request(*match.route, exchange->request(), caller);
+    } catch (const Error& error) {
+      return refuse(error);
+    }
+    then({exchange, match, std::move(caller)});
+  };
+  gate_.identify(exchange, {judge, refuse});
+}
+
+void Front::queue_write(Task task) {
+  if (closed_) return task.exchange->respond(going_away());
+  writes_.push_back(std::move(task));
+  hooks_.request_step();
+}
+
+void Front::look_up_and_queue(const std::shared_ptr<Task>& task) {
+  const auto look_up = [task] {
+    try {
+      task->match.route->look_up(task->exchange->request(), task->caller.known_names);
+    } catch (const Error& error) {
+      task->match.route = nullptr;
+      task->reply = {refusal(error)};
+    }
+  };
+  lookups_.run(look_up, [this, task] { task->match.route ? queue_write(std::move(*task)) : answer(*task); });
+}
+
+void Front::receive(Task task) {
   if (!task.match.route) return answer(task);
+  if (task.match.route->look_up) return look_up_and_queue(std::make_shared<Task>(std::move(task)));
+
   if (task.match.route->lane == Lane::Write) {
-    writes_.push_back(std::move(task));
-    hooks_.request_step();
+    queue_write(std::move(task));
   } else if (task.match.route->lane == Lane::Engine) {
     questions_.push_back(std::move(task));
     if (questions_.size() == 1) boost::asio::post(context_, [this] { answer_next_question(); });

@@ -39,9 +39,13 @@ class Front {
     Reply reply;
   };
 
-  /// Sets the reply instead of the route if the request is refused.
-  Task admit(const http::Exchange& exchange);
-  void receive(const http::ExchangePtr& exchange);
+  void screen(const http::ExchangePtr& exchange, const http::Handlers::Screened& done);
+
+  /// The task has a reply instead of a route if the request is refused.
+  void admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then);
+  void receive(Task task);
+  void look_up_and_queue(const std::shared_ptr<Task>& task);
+  void queue_write(Task task);
   void carry_out(Task& task, const Readers::Open& open) const;
   void answer(Task& task);
   void answer_next_question();
@@ -49,6 +53,7 @@ class Front {
   boost::asio::io_context& context_;
   LocalDatabase& database_;
   Hooks hooks_;
+  Workers lookups_;
   Gate gate_;
   Readers readers_;
   Feeds feeds_;

@@ -4,39 +4,72 @@
 
 namespace berth::api {
 
-Access Gate::access_of(uid_t user) {
-  if (user == geteuid()) return {own_name_, Role::Admin};
-  if (const auto now = std::chrono::steady_clock::now(); now > forget_at_) {
-    known_.clear();
-    forget_at_ = now + std::chrono::minutes(1);
+void Gate::identify(const http::ExchangePtr& exchange, Handlers handlers) {
+  std::optional<Access> access;
+  std::vector<std::string> granted_groups;
+  try {
+    access = access_of(*exchange, granted_groups);
+  } catch (const Error& error) {
+    return handlers.refused(error);
   }
-  if (!known_.contains(user)) known_[user] = {find_account(cat(user)).value()};
-  Known& known = known_[user];
-  if (user == 0) return {known.account.name, Role::Admin};
+  if (access) return handlers.known({*access, geteuid() == 0 || access->user == own_name_});
 
-  const auto is_in_group = [&](const std::string& group) {
-    if (!known.groups.contains(group)) known.groups[group] = contains(groups_of(known.account), find_group(group));
-    return known.groups[group];
-  };
-  Access access;
-  core_.read([&] { access = access_by_grant(core_, known.account.name, is_in_group); });
-  return access;
+  const uid_t user = exchange->peer_user().value();
+  waiters_[user].push_back({exchange, std::move(handlers)});
+  if (waiters_[user].size() == 1) look_up(user, std::move(granted_groups));
 }
 
-Caller Gate::identify(const http::Exchange& exchange) {
+std::optional<Access> Gate::access_of(const http::Exchange& exchange, std::vector<std::string>& granted_groups) {
   constexpr std::string_view scheme = "bearer ";
   const std::string given = http::field(exchange.request().headers, "authorization");
-  Caller caller;
-  if (lowercase(given).starts_with(scheme)) {
-    core_.read([&] { caller.access = access_by_token(core_, std::string(trim(given.substr(scheme.size())))); });
-  } else if (const auto user = exchange.peer_user(); user && given.empty()) {
-    caller.access = access_of(*user);
-  } else {
+  if (const auto user = exchange.peer_user(); user && given.empty()) return access_of(*user, granted_groups);
+  if (!lowercase(given).starts_with(scheme)) {
     throw Error(Error::Code::Unauthorized,
                 "this needs a bearer token, as in BERTH_TOKEN; an admin makes one with `berth token create`");
   }
-  caller.server_can_run_its_jobs = geteuid() == 0 || caller.access.user == own_name_;
-  return caller;
+  Access access;
+  core_.read([&] { access = access_by_token(core_, std::string(trim(given.substr(scheme.size())))); });
+  return access;
+}
+
+std::optional<Access> Gate::access_of(uid_t user, std::vector<std::string>& granted_groups) {
+  if (user == geteuid()) return Access{own_name_, Role::Admin};
+  const Person& person = people_[user];
+  bool is_known = person.good_until > std::chrono::steady_clock::now();
+  const auto is_in_group = [&](const std::string& group) {
+    const bool* is_member = lookup(person.groups, granted_groups.emplace_back(group));
+    is_known = is_known && is_member;
+    return is_member && *is_member;
+  };
+  Access access{person.name, Role::Admin};
+  if (user != 0) core_.read([&] { access = access_by_grant(core_, person.name, is_in_group); });
+  return is_known ? std::optional(access) : std::nullopt;
+}
+
+Gate::Person Gate::ask_machine(uid_t user, const std::vector<std::string>& groups) {
+  const Account account = find_account(cat(user)).value();
+  const std::vector<gid_t> own = groups.empty() ? std::vector<gid_t>() : groups_of(account);
+  Person person{account.name};
+  for (const std::string& group : groups) person.groups[group] = contains(own, find_group(group));
+  person.good_until = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  return person;
+}
+
+void Gate::look_up(uid_t user, std::vector<std::string> groups) {
+  const auto answer = std::make_shared<std::variant<Person, Error>>();
+  const auto ask = [answer, user, groups = std::move(groups)] {
+    try {
+      *answer = ask_machine(user, groups);
+    } catch (const std::exception& error) {
+      *answer = Error(Error::Code::Unavailable, error.what());
+    }
+  };
+  lookups_.run(ask, [this, answer, user] {
+    const Error* failure = std::get_if<Error>(answer.get());
+    if (!failure) people_[user] = std::get<Person>(*answer);
+    for (auto& [exchange, handlers] : std::exchange(waiters_[user], {}))
+      failure ? handlers.refused(*failure) : identify(exchange, std::move(handlers));
+  });
 }
 
 }  // namespace berth::api

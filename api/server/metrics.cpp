@@ -200,6 +200,9 @@ class Gauges {
 
 }  // namespace
 
-std::string metrics_text(Core& core) { return Gauges(core.state()).text() + counters_text(core.counters()); }
+std::string metrics_text(Core& core) {
+  core.counters().forget_deleted(core.state());
+  return Gauges(core.state()).text() + counters_text(core.counters());
+}
 
 }  // namespace berth::api

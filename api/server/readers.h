@@ -1,10 +1,7 @@
 #pragma once
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/thread_pool.hpp>
-
 #include "api/core/local_database.h"
+#include "api/server/workers.h"
 
 namespace berth::api {
 
@@ -14,24 +11,20 @@ class Readers {
   /// Opens the thread's connection if need be, and so may throw.
   using Open = std::function<LocalDatabase&()>;
 
-  Readers(boost::asio::io_context& home, std::string path) : home_(home), path_(std::move(path)) {}
+  Readers(boost::asio::io_context& home, std::string path) : path_(std::move(path)), workers_(home, 2) {}
 
-  /// Runs `work` on a reading thread, and then `done` on the server's own. Only that one ever destroys them, since
-  /// they may own a connection.
+  /// As Workers::run().
   void run(std::function<void(const Open&)> work, std::function<void()> done) {
-    boost::asio::post(pool_, [this, work = std::move(work), done = std::move(done)]() mutable {
-      work([this]() -> LocalDatabase& {
-        thread_local std::optional<LocalDatabase> database;
-        return database ? *database : database.emplace(path_);
-      });
-      boost::asio::post(home_, [kept = std::exchange(work, nullptr), then = std::exchange(done, nullptr)] { then(); });
-    });
+    const Open open = [this]() -> LocalDatabase& {
+      thread_local std::optional<LocalDatabase> database;
+      return database ? *database : database.emplace(path_);
+    };
+    workers_.run([open, work = std::move(work)] { work(open); }, std::move(done));
   }
 
  private:
-  boost::asio::io_context& home_;
   std::string path_;
-  boost::asio::thread_pool pool_{2};
+  Workers workers_;
 };
 
 }  // namespace berth::api

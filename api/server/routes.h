@@ -68,6 +68,9 @@ struct Route {
   Json (*request_schema)() = nullptr;
   Json (*response_schema)() = nullptr;
   std::vector<std::string> query;
+
+  /// For a write that names users or groups. It runs first, on a thread that may wait for the machine's answer.
+  void (*look_up)(const http::Request&, KnownNames&) = nullptr;
 };
 
 const std::vector<Route>& all_routes();

@@ -45,6 +45,20 @@ void check_socket_is_free(const std::string& database, const std::string& socket
   if (is_anothers()) throw Error(Error::Code::Conflict, "another server listens at " + socket);
 }
 
+void warn_of_risks(const std::string& path) {
+  if (const auto risk = risk_above(path)) log_warning(*risk);
+  try {
+    LocalDatabase file(path);
+    if (const auto risk = file.core().store().replication_risk()) log_warning(*risk);
+    for (const Token& token : file.tokens()) {
+      if (!token.warning.empty()) log_warning(token.warning);
+    }
+  } catch (const Error& error) {
+    // Damage there need not stop the jobs.
+    log_warning(error.what());
+  }
+}
+
 /// Writes wait for the next step, which commits all of them, and the cycle that follows, together.
 class Server {
  public:
@@ -208,10 +222,12 @@ class Server {
 }  // namespace api
 
 void serve(const ServerOptions& options) {
-  api::LocalDatabase database(options.database);
+  state_folder(options.database);
+  const std::unique_ptr<api::LocalDatabase> opened = api::open_database(options.database);
+  api::LocalDatabase& database = *opened;
   const std::string path = database.core().store().path();
   const std::string socket =
-      options.socket.empty() ? state_folder(path) + "/socket" : std::filesystem::absolute(options.socket).string();
+      options.socket.empty() ? StateFolder(path).socket() : std::filesystem::absolute(options.socket);
   const std::string address = cat(http::unix_scheme, socket);
   // Before the lock file names the socket, or this file's commands would go to that other server.
   api::check_socket_is_free(path, socket, options.socket.empty());
@@ -219,7 +235,8 @@ void serve(const ServerOptions& options) {
   database.scheduler().attach(options.executor);
   api::protect_files(path, options);
 
-  if (const auto risk = database.core().store().replication_risk()) api::log_warning(*risk);
+  api::warn_of_risks(path);
+
   api::Server server(database, options);
   std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";
   if (!options.listen.empty()) {

@@ -1,6 +1,7 @@
 // Client's calls, as POST /apis/berth/v1/VERB with the argument as the body.
 
 #include "api/server/verbs.h"
+#include "api/core/access.h"
 
 namespace berth::api {
 namespace {
@@ -13,6 +14,18 @@ Argument argument_of(const Call& call) {
       argument.idempotency_key = http::field(call.request.headers, "idempotency-key");
   }
   return argument;
+}
+
+template <class Argument>
+constexpr bool names_a_user = std::is_same_v<Argument, Access> || std::is_same_v<Argument, NewToken>;
+
+template <class Argument>
+void look_up_user(const http::Request& request, KnownNames& into) {
+  if constexpr (std::is_same_v<Argument, NewToken>) {
+    look_up_names(decode<NewToken>(request).access, into);
+  } else {
+    look_up_names(decode<Access>(request), into);
+  }
 }
 
 template <class Result, class... Argument>
@@ -28,6 +41,7 @@ Route verb(std::string_view name, Result (Client::*method)(const Argument&...), 
   };
   Route route{"POST", verb_path(name), audience, lane, std::move(summary), handle, nullptr, schema_for<Result>};
   ((route.request_schema = schema_for<Argument>), ...);
+  if constexpr ((names_a_user<Argument> || ...)) route.look_up = look_up_user<Argument...>;
   return route;
 }
 

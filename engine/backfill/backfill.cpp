@@ -11,7 +11,7 @@ class PromiseTest {
   PromiseTest(const Attempt& attempt, const Forecast& promise, Nomination& nomination, Time now)
       : attempt_(attempt), fleet_(attempt.snapshot.fleet()), promise_(promise), nomination_(nomination), start_(now) {
     for (const Victim& victim : nomination.victims) {
-      start_ = std::max(start_, now + victim.holder->workload->grace_period());
+      start_ = std::max(start_, now + victim.holder->grace_period());
     }
   }
 
@@ -24,7 +24,8 @@ class PromiseTest {
   [[nodiscard]] bool ends_in_time() const {
     const Workload& workload = *attempt_.workload.workload;
     return workload.spec.time_limit && attempt_.queue.spec->checks.empty() && !workload.holds_quota() &&
-           in_time(start_ + *workload.spec.time_limit - workload.status.past_execution + workload.grace_period());
+           in_time(start_ + *workload.spec.time_limit - workload.status.past_execution +
+                   attempt_.workload.grace_period());
   }
 
   [[nodiscard]] bool leaves_room() const {

@@ -14,18 +14,19 @@ struct Departure {
 };
 
 /// The latest time at which a holder lets go: its time limit, or its eviction, and then its grace period.
-std::optional<Time> latest_end(const Workload& holder, Time now) {
+std::optional<Time> latest_end(const WorkloadSnapshot& seen, Time now) {
+  const Workload& holder = *seen.workload;
   std::optional<Time> stop = time_limit_reached_at(holder);
   const Condition* evicted = holder.status.conditions.if_true(condition::evicted);
   if (evicted && !find_by(holder.status.options, &Option::destination, true)) keep_earliest(stop, evicted->since);
-  return stop ? std::optional(std::max(now, *stop + holder.grace_period())) : std::nullopt;
+  return stop ? std::optional(std::max(now, *stop + seen.grace_period())) : std::nullopt;
 }
 
 /// Those of its cohort tree, and those of other trees that may be on its nodes.
 std::vector<Departure> departures_that_matter(Snapshot& snapshot, const WorkloadSnapshot& waiter, Time now) {
   std::vector<Departure> departures;
   const auto add = [&](const WorkloadSnapshot* holder) {
-    if (holder != &waiter) departures.push_back({latest_end(*holder->workload, now).value_or(Time::max()), holder});
+    if (holder != &waiter) departures.push_back({latest_end(*holder, now).value_or(Time::max()), holder});
   };
   const CohortTree* tree = waiter.waits_in->tree;
   for (const ClusterQueueSnapshot* queue : tree->queues) std::ranges::for_each(queue->holders, add);

@@ -28,7 +28,7 @@ std::optional<std::string> too_big_to_bind(Snapshot& snapshot, const WorkloadSna
   return std::nullopt;
 }
 
-Explanation explain_waiting(State& settled, State& present, const Workload& workload) {
+Explanation explain_waiting(State& settled, State& present, const Workload& workload, const NameFilter& names) {
   if (workload.status.attempts > present.workload(workload.id).status.attempts) {
     Explanation admitted = because("PendingEvaluation", "it fits now, and waits for the next cycle");
     admitted.can_ever_fit = true;
@@ -46,7 +46,7 @@ Explanation explain_waiting(State& settled, State& present, const Workload& work
     return backoff;
   }
   WorkloadSnapshot& waiter = settled.snapshot().of(workload.id);
-  if (waiter.waits_in) return explain_turn(settled, present, waiter);
+  if (waiter.waits_in) return explain_turn(settled, present, waiter, names);
   if (awaits_stray(workload))
     return because("OnHold", workload.status.conditions.find(condition::quota_reserved)->message);
   if (workload.has_options()) return because("NoPendingOption", "none of its options is pending");
@@ -76,7 +76,7 @@ Explanation explain_holding(const Workload& workload) {
   return checks;
 }
 
-void explain_options(Snapshot& snapshot, const Workload& workload, Explanation& into) {
+void explain_options(Snapshot& snapshot, const Workload& workload, const NameFilter& names, Explanation& into) {
   for (const Option& option : workload.status.options) {
     const bool is_delayed = option.state == OptionState::Scheduled && option.activates_at;
     into.details.push_back(cat("option ", option.name, " is ", name_of(option.state),
@@ -84,7 +84,7 @@ void explain_options(Snapshot& snapshot, const Workload& workload, Explanation& 
                                option.reason.empty() ? "" : ": ", option.reason));
   }
   if (const WorkloadSnapshot& holder = snapshot.of(workload.id); holder.holds_in && holder.waits_in) {
-    explain_attempts(snapshot, holder, into);
+    explain_attempts(snapshot, holder, names, into);
   }
   if (std::ranges::any_of(workload.pod_sets(), [](const PodSet& each) { return each.min_count.has_value(); })) {
     into.details.emplace_back("minCount is ignored, because its ClusterQueue has a concurrentAdmissionPolicy");
@@ -93,18 +93,21 @@ void explain_options(Snapshot& snapshot, const Workload& workload, Explanation& 
 
 }  // namespace
 
-Explanation explain(State& state, const Workload& workload) {
+Explanation explain(State& state, const Workload& workload, const NameFilter& names) {
   std::optional<State> rehearsal;
   if (!workload.holds_quota() && !is_at_rest(state)) run_cycle(rehearsal.emplace(state.site(), state.now()), {});
   State& settled = rehearsal ? *rehearsal : state;
   Explanation result = workload.holds_quota() ? explain_holding(workload)
-                                              : explain_waiting(settled, state, settled.workload(workload.id));
+                                              : explain_waiting(settled, state, settled.workload(workload.id), names);
   result.state = name_of(workload.state());
-  if (workload.has_options()) explain_options(state.snapshot(), workload, result);
+  const AdminSetting* hold = find_by(workload.status.admin_settings, &AdminSetting::field, AdminSetting::Field::Hold);
+  if (hold && hold->by != workload.submitted_by)
+    result.details.push_back(cat(hold->by, " has held it, and only an admin can release it"));
+  if (workload.has_options()) explain_options(state.snapshot(), workload, names, result);
   return result;
 }
 
-std::optional<std::string> why_it_never_fits(State& state, const Workload& workload) {
+std::optional<std::string> why_it_never_fits(State& state, const Workload& workload, const NameFilter& names) {
   WorkloadSnapshot& waiter = state.snapshot().of(workload.id);
   ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);
   if (!queue || !queue->active()) return std::nullopt;
@@ -112,7 +115,7 @@ std::optional<std::string> why_it_never_fits(State& state, const Workload& workl
   attempt.site_to_itself = true;
 
   Explanation found;
-  const Assignment assignment = explain_obstacles(attempt, least_counts(attempt), found);
+  const Assignment assignment = explain_obstacles(attempt, least_counts(attempt), names, found);
   if (assignment.mode == Mode::NoFit) {
     return found.details.empty() ? hindrance_for(Obstacle::NoMatchingFlavor).message : join(found.details, "; ");
   }

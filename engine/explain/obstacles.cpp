@@ -32,11 +32,12 @@ std::string exclusion(const NamedNode& named, const NodeFilter& filter, bool hos
 
 class ObstacleFinder {
  public:
-  ObstacleFinder(const Attempt& attempt, Explanation& into)
+  ObstacleFinder(const Attempt& attempt, const NameFilter& names, Explanation& into)
       : snapshot_(attempt.snapshot),
         waiter_(attempt.workload),
         queue_(attempt.queue),
         option_(attempt.option ? attempt.option->name : ""),
+        names_(names),
         into_(into) {}
 
   void add_uncovered() {
@@ -92,7 +93,7 @@ class ObstacleFinder {
     std::vector<std::string> names;
     for (const WorkloadSnapshot* holder : std::span(holders).first(std::min(holders.size(), most_named))) {
       lack.holders.push_back(
-          {holder->workload->name.text(), std::string(holder->holds_in->name), text(holder->charge[pair])});
+          {names_.name_of(*holder->workload), std::string(holder->holds_in->name), text(holder->charge[pair])});
       names.push_back(cat(lack.holders.back().workload, " (", lack.holders.back().amount,
                           holder->holds_in == &queue_ ? "" : cat(", in ", holder->holds_in->name), ")"));
     }
@@ -144,17 +145,18 @@ class ObstacleFinder {
   }
 
   void name_holders(FlavorTopology& topology, IdRange leaves, Explanation::Misfit& misfit) {
-    const std::set<SlotId> slots(topology.slots().begin() + leaves.first, topology.slots().begin() + leaves.last);
     std::map<WorkloadId, const Workload*> found;
     for (const auto& [uid, holder] : snapshot_.holders()) {
-      const auto is_there = [&](const NodeUsage::Item& item) { return slots.contains(item.key.slot); };
+      const auto is_there = [&](const NodeUsage::Item& item) {
+        return snapshot_.fleet().takes_from(item.key.slot, topology, leaves);
+      };
       if (holder != waiter_.workload && std::ranges::any_of(snapshot_.of(holder->id).node_usage, is_there)) {
         found.emplace(holder->id, holder);
       }
     }
     misfit.holder_count = std::ssize(found);
     for (const auto& [id, holder] : found) {
-      if (misfit.holders.size() < most_named) misfit.holders.push_back(holder->name.text());
+      if (misfit.holders.size() < most_named) misfit.holders.push_back(names_.name_of(*holder));
     }
   }
 
@@ -178,13 +180,14 @@ class ObstacleFinder {
   const WorkloadSnapshot& waiter_;
   const ClusterQueueSnapshot& queue_;
   std::string option_;
+  const NameFilter& names_;
   Explanation& into_;
 };
 
 }  // namespace
 
-Assignment explain_obstacles(Attempt attempt, std::span<const int> counts, Explanation& into) {
-  ObstacleFinder finder(attempt, into);
+Assignment explain_obstacles(Attempt attempt, std::span<const int> counts, const NameFilter& names, Explanation& into) {
+  ObstacleFinder finder(attempt, names, into);
   finder.add_uncovered();
   Assignment last;
   const auto assign = [&](Attempt each) {
@@ -201,11 +204,11 @@ Assignment explain_obstacles(Attempt attempt, std::span<const int> counts, Expla
   return last;
 }
 
-void explain_attempts(Snapshot& snapshot, const WorkloadSnapshot& waiter, Explanation& into) {
+void explain_attempts(Snapshot& snapshot, const WorkloadSnapshot& waiter, const NameFilter& names, Explanation& into) {
   WhatIf without_siblings(snapshot.fleet());
   without_siblings.take_out(waiter);
   const std::vector<int> counts = waiter.workload->counts();
-  for (const Attempt& attempt : attempts_of(snapshot, waiter)) explain_obstacles(attempt, counts, into);
+  for (const Attempt& attempt : attempts_of(snapshot, waiter)) explain_obstacles(attempt, counts, names, into);
 }
 
 }  // namespace berth::engine

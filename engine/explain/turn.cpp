@@ -10,9 +10,10 @@ namespace {
 
 class TurnExplainer {
  public:
-  TurnExplainer(State& settled, State& present, WorkloadSnapshot& waiter)
+  TurnExplainer(State& settled, State& present, WorkloadSnapshot& waiter, const NameFilter& names)
       : settled_(settled),
         present_(present),
+        names_(names),
         snapshot_(settled.snapshot()),
         waiter_(waiter),
         workload_(*waiter.workload),
@@ -27,8 +28,8 @@ class TurnExplainer {
     result_.position = queue_.waiting.count_before(waiter_) + 1;
     result_.queue_length = std::max(result_.position, queue_.waiting.size());
     say(cat("it is number ", result_.position, " of ", result_.queue_length, " in ClusterQueue ", queue_.name));
-    explain_attempts(snapshot_, waiter_, result_);
-    result_.can_ever_fit = !why_it_never_fits(settled_, workload_);
+    explain_attempts(snapshot_, waiter_, names_, result_);
+    result_.can_ever_fit = !why_it_never_fits(settled_, workload_, names_);
     if (!*result_.can_ever_fit) {
       say("it can never fit the site as it is");
       return std::move(result_);
@@ -49,7 +50,8 @@ class TurnExplainer {
 
     const WorkloadSnapshot* head = queue_.waiting.head();
     if (head && head != &waiter_ && queue_.waiting.goes_before(*head, waiter_)) {
-      return {"WaitingForItsTurn", cat(head->workload->name.text(), " is ahead of it in ClusterQueue ", queue_.name)};
+      return {"WaitingForItsTurn",
+              cat(names_.name_of(*head->workload), " is ahead of it in ClusterQueue ", queue_.name)};
     }
     if (entry_.promised && (victims.empty() || queue_.waiting.is_parked(waiter_))) return behind_promise();
     if (!victims.empty()) {
@@ -69,7 +71,7 @@ class TurnExplainer {
 
   Hindrance behind_promise() {
     const auto promise = forecast(snapshot_, *entry_.promised, settled_.now());
-    const std::string name = entry_.promised->workload->name.text();
+    const std::string name = names_.name_of(*entry_.promised->workload);
     const bool dated = promise && promise->at;
     if (!workload_.spec.time_limit || dated) {
       return {hindrance_for(Obstacle::Promised).reason,
@@ -86,9 +88,9 @@ class TurnExplainer {
     for (const Victim& victim : victims) {
       const Workload& holder = *victim.holder->workload;
       const Workload* as_it_is = present_.snapshot().holder(holder.uid);
-      result_.would_preempt.push_back(holder.name.text());
+      result_.would_preempt.push_back(names_.name_of(holder));
       if (result_.would_preempt.size() > most_named) continue;
-      say(cat(holder.name.text(), as_it_is && as_it_is->leaving() ? " is stopping" : " would be preempted"));
+      say(cat(names_.name_of(holder), as_it_is && as_it_is->leaving() ? " is stopping" : " would be preempted"));
     }
     if (victims.size() > most_named) say(cat("and so for ", victims.size() - most_named, " more"));
     if (entry_.nomination.viable() || assignment.obstacle == Obstacle::Promised) return;
@@ -113,11 +115,12 @@ class TurnExplainer {
     }
     const Workload& last = *expected->gone.back()->workload;
     say(cat(result_.reserved ? "room is reserved for it, but " : "", "no start can be guaranteed, because ",
-            last.name.text(), last.admitted() ? " has no time limit" : " waits for its admission checks"));
+            names_.name_of(last), last.admitted() ? " has no time limit" : " waits for its admission checks"));
   }
 
   State& settled_;
   State& present_;
+  const NameFilter& names_;
   Snapshot& snapshot_;
   WorkloadSnapshot& waiter_;
   const Workload& workload_;
@@ -129,8 +132,8 @@ class TurnExplainer {
 
 }  // namespace
 
-Explanation explain_turn(State& settled, State& present, WorkloadSnapshot& waiter) {
-  return TurnExplainer(settled, present, waiter).run();
+Explanation explain_turn(State& settled, State& present, WorkloadSnapshot& waiter, const NameFilter& names) {
+  return TurnExplainer(settled, present, waiter, names).run();
 }
 
 }  // namespace berth::engine

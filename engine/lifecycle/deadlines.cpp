@@ -74,17 +74,19 @@ std::optional<Time> time_limit_reached_at(const Workload& workload) {
          workload.status.past_execution;
 }
 
+void end_for_time(State& state, Workload& workload) {
+  std::string message = cat("it reached its time limit of ", workload.spec.time_limit.value().count(), "s");
+  if (workload.spec.definition->run.origin == Origin::Command) {
+    return conclude(state, workload, WorkloadState::TimedOut, std::move(message));
+  }
+  workload.status.past_execution = Seconds(0);
+  deactivate(state, workload, "MaximumExecutionTimeExceeded", std::move(message));
+}
+
 bool enforce_time_limit(State& state, const Workload& workload, Timer& timer) {
   const auto limit = time_limit_reached_at(workload);
   if (!limit || !timer.reached(*limit)) return false;
-  state.edit(workload, [&](Workload& edited) {
-    std::string message = cat("it reached its time limit of ", workload.spec.time_limit.value().count(), "s");
-    if (workload.spec.definition->run.origin == Origin::Command) {
-      return conclude(state, edited, WorkloadState::TimedOut, std::move(message));
-    }
-    edited.status.past_execution = Seconds(0);
-    deactivate(state, edited, "MaximumExecutionTimeExceeded", std::move(message));
-  });
+  state.edit(workload, [&](Workload& edited) { end_for_time(state, edited); });
   return true;
 }
 

@@ -123,6 +123,11 @@ bool check_launch(State& state, const Workload& workload) {
   return false;
 }
 
+bool waits_for_stopping_pods(const Workload& workload) {
+  const Condition* unbound = workload.status.conditions.if_false(condition::pods_bound);
+  return unbound && unbound->reason == waiting_for_stopping_pods;
+}
+
 bool needs_binding(const Workload& workload, Timer& timer) {
   const WorkloadStatus& status = workload.status;
   if (!workload.admitted() || workload.leaving() || !status.unhealthy_nodes.empty()) return false;

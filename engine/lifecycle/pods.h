@@ -22,6 +22,11 @@ bool check_launch(State& state, const Workload& workload);
 /// As in "pod 2 of workers".
 std::string pod_label(const Workload& workload, const Pod& pod);
 
+/// The reason of its PodsBound condition while others still use the quota that it was admitted into. That wait is no
+/// fault of its own, so its time limit and the time for its pods to be ready count from the end of it.
+inline constexpr std::string_view waiting_for_stopping_pods = "WaitingForStoppingPods";
+bool waits_for_stopping_pods(const Workload& workload);
+
 bool needs_binding(const Workload& workload, Timer& timer);
 
 /// Whether it has pods that an executor could be told to start.

@@ -66,8 +66,12 @@ class Stepper {
   bool run() {
     if (auto drain = drained_by(state_, workload_)) return evict_for(std::move(*drain));
     return follow_topology() || check_launch(state_, workload_) || check_nodes(state_, workload_) ||
-           track_readiness(state_, workload_) || enforce_readiness(state_, workload_, timer_) ||
-           enforce_time_limit(state_, workload_, timer_);
+           track_readiness(state_, workload_) || enforce_deadlines();
+  }
+
+  bool enforce_deadlines() {
+    if (waits_for_stopping_pods(workload_)) return false;
+    return enforce_readiness(state_, workload_, timer_) || enforce_time_limit(state_, workload_, timer_);
   }
 
   bool follow_topology() {

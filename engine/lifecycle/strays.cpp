@@ -1,5 +1,6 @@
 #include "engine/lifecycle/strays.h"
 
+#include "engine/lifecycle/deadlines.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/transitions.h"
 
@@ -43,14 +44,18 @@ bool awaits_stray(const Workload& workload) {
 
 void follow_stray(State& state, const Workload& workload, const Stray& stray) {
   const bool is_new = stray.attempt > workload.status.attempts;
-  if (!is_new && (stray.attempt < workload.status.attempts || stray.live || !awaits_stray(workload))) return;
+  const bool is_as_before = stray.live && !(stray.overdue && workload.spec.active);
+  if (!is_new && (stray.attempt < workload.status.attempts || is_as_before || !awaits_stray(workload))) return;
   if (workload.holds_quota()) give_up_attempt(state, workload);
   if (workload.finished()) return;
   state.edit(workload, [&](Workload& edited) {
     edited.status.attempts = std::max(edited.status.attempts, stray.attempt);
     edited.status.conditions.set_false(condition::quota_reserved, stray.live ? "OnHold" : "PendingEvaluation",
                                        state.now(), stray.live ? stray_message : "");
+    // It has run, which matters to those that depend on it.
+    if (!edited.status.first_admitted_at) edited.status.first_admitted_at = state.now();
     if (!stray.live) take_outcome(state, edited, stray);
+    if (stray.overdue && edited.spec.time_limit) end_for_time(state, edited);
   });
   settle(state, workload);
 }

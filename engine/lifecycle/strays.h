@@ -13,6 +13,7 @@ struct Stray {
   bool live = false;
   std::int64_t succeeded = 0;  ///< Ranks.
   std::optional<int> failure;  ///< The status of a rank whose last try failed.
+  bool overdue = false;        ///< It runs past its time limit.
 };
 
 /// Keeps the workload out of its queue while the stray runs, and then gives it the stray's outcome, or queues it again

@@ -1,6 +1,6 @@
 #pragma once
 
-// The default and the maximum time limit of a ClusterQueue.
+// The bounds that a ClusterQueue sets on time limits and grace periods.
 
 #include "engine/model/site.h"
 
@@ -23,6 +23,13 @@ inline std::optional<std::string> excess_time_limit(const ClusterQueue* queue, c
   if (!queue || !queue->maximum_time_limit || spec.time_limit <= queue->maximum_time_limit) return std::nullopt;
   return cat("a time limit of ", format_duration(*spec.time_limit), ", and its ClusterQueue allows at most ",
              format_duration(*queue->maximum_time_limit));
+}
+
+/// In words, if the queue will cut the workload's grace period.
+inline std::optional<std::string> excess_grace(const ClusterQueue* queue, const Workload& workload) {
+  if (workload.grace_period() <= maximum_grace_in(queue)) return std::nullopt;
+  return cat("its grace period of ", format_duration(workload.grace_period()), " is cut to ",
+             format_duration(maximum_grace_in(queue)), ", the maximumGracePeriodSeconds of its ClusterQueue");
 }
 
 }  // namespace berth::engine

@@ -164,6 +164,7 @@ void finish(State& state, Workload& workload) {
   status.progress.clear();
   status.dependencies.clear();
   status.throttled = false;
+  status.admin_settings.clear();
   status.preemptions = 0;
   // A pod that failed and was tried again does not give the status of a job that was stopped later.
   if (std::exchange(status.last_failure, std::nullopt) && workload.state() != WorkloadState::Failed &&
@@ -174,7 +175,8 @@ void finish(State& state, Workload& workload) {
   status.conditions.erase(condition::pods_bound);
   close_options(workload);
   state.record(workload, "Finished", ending.reason, {{"message", ending.message}});
-  if (workload.deletion_requested_at) state.record(workload, "Deleted");
+  const std::string deleter = std::exchange(status.deleted_by, "");
+  if (workload.deletion_requested_at) state.record_for(deleter.empty() ? state.actor() : deleter, workload, "Deleted");
 }
 
 }  // namespace berth::engine

@@ -21,6 +21,9 @@ inline constexpr std::string_view pods_lost = "PodsLost";
 inline constexpr std::string_view pods_stopped = "PodsStopped";
 }  // namespace eviction
 
+/// In the message of a preemption, this stands before the preemptor's name.
+inline constexpr std::string_view preempted_by = "preempted by ";
+
 struct Eviction {
   std::string_view reason;
   std::string message;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/model/device.h"
 #include "engine/model/quantity.h"
 #include "engine/model/selectors.h"
 #include "engine/model/time.h"
@@ -24,8 +25,8 @@ struct Node {
   Amounts allocatable;
   bool ready = false;
   bool unschedulable = false;
-  std::vector<std::string> devices;  ///< The ids of its GPUs. Empty means 0, 1, 2 and so on.
-  std::string cpuset;                ///< The cores that its pods are kept to, as in "0-7,16-23".
+  std::vector<Device> devices;  ///< GPUs of a kind that is not listed are 0, 1, 2 and so on.
+  std::string cpuset;           ///< The cores that its pods are kept to, as in "0-7,16-23".
 
   [[nodiscard]] bool usable() const { return ready && !unschedulable; }
 };
@@ -34,6 +35,7 @@ struct Node {
 struct OutsidePod {
   std::string node;  ///< Empty if it takes no room.
   Amounts request;
+  std::vector<Device> devices;
 };
 
 struct Topology {
@@ -137,6 +139,8 @@ struct OptionPolicy {
   std::string target;  ///< The worst option worth moving to; empty means any.
 };
 
+inline constexpr Seconds default_maximum_grace = std::chrono::hours(1);
+
 struct ClusterQueue : QuotaOwner {
   std::optional<LabelSelector> namespace_selector;  ///< Absent selects nothing.
   QueueingStrategy strategy = QueueingStrategy::BestEffortFIFO;
@@ -148,6 +152,7 @@ struct ClusterQueue : QuotaOwner {
   std::optional<OptionPolicy> option_policy;
   std::optional<Seconds> default_time_limit;
   std::optional<Seconds> maximum_time_limit;
+  Seconds maximum_grace = default_maximum_grace;
 
   [[nodiscard]] std::vector<std::string> flavor_names() const {
     std::vector<std::string> names;
@@ -157,6 +162,11 @@ struct ClusterQueue : QuotaOwner {
     return names;
   }
 };
+
+/// The longest grace period that a pod gets. The queue may be null.
+inline Seconds maximum_grace_in(const ClusterQueue* queue) {
+  return queue ? queue->maximum_grace : default_maximum_grace;
+}
 
 struct LocalQueue {
   std::string cluster_queue;

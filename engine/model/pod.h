@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/model/device.h"
 #include "engine/model/enum_names.h"
 #include "engine/model/time.h"
 
@@ -36,7 +37,8 @@ struct Pod {
   std::optional<Time> started_at;
   std::optional<Time> ended_at;
   int task = 0;  ///< In a gang, its rank.
-  std::vector<std::string> devices;
+  std::vector<Device> devices;
+  bool forced = false;  ///< It is to be killed without a grace period.
 
   [[nodiscard]] bool takes_room() const { return state <= PodState::Stopping; }
   [[nodiscard]] bool live() const { return state <= PodState::Running; }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "engine/model/selectors.h"
 #include "engine/model/time.h"
 
@@ -59,6 +60,8 @@ struct RunPolicy {
   std::string script;  ///< Takes the place of the command's first word.
   std::string output_file;
   std::string error_file;
+  std::optional<int> umask;
+  std::map<std::string, std::int64_t> soft_limits;
 
   /// A job keeps what it has done through an eviction. A gang's ranks need each other, so all start over.
   [[nodiscard]] bool keeps_progress() const { return origin >= Origin::Job; }

@@ -123,7 +123,9 @@ struct Dependency {
   On on = On::Success;
   std::string uid;
   std::string name;
-  bool failed = false;  ///< It has, or one of its tasks has.
+  // Each holds if it is true of the workload, or of any task of the array.
+  bool failed = false;   ///< It ran, and did not succeed.
+  bool skipped = false;  ///< It finished without ever running.
 };
 constexpr auto names_of(Dependency::On) { return named("Success", "Any", "Failure"); }
 
@@ -157,6 +159,15 @@ struct Option {
   bool operator==(const Option&) const = default;
 };
 
+/// A part of the spec that only an admin may change, because an admin has set it.
+struct AdminSetting {
+  enum class Field : std::uint8_t { Hold, Priority, Queue, TimeLimit, Definition };
+  Field field = Field::Hold;
+  std::string by;
+  bool operator==(const AdminSetting&) const = default;
+};
+constexpr auto names_of(AdminSetting::Field) { return named("hold", "priority", "queue", "time limit", "pod sets"); }
+
 struct WorkloadStatus {
   Conditions conditions;
   AdmissionPtr admission;  ///< Stays as a record after the workload finishes.
@@ -180,6 +191,9 @@ struct WorkloadStatus {
   int restarts = 0;
   std::vector<Dependency> dependencies;  ///< Those that are not met yet.
   bool throttled = false;                ///< It waits for a turn within its array.
+
+  std::vector<AdminSetting> admin_settings;
+  std::string deleted_by;  ///< Whom the audit names when its pods have gone.
 
   Parking parking = Parking::None;
   Bookmarks bookmarks;

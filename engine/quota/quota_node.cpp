@@ -17,6 +17,14 @@ bool QuotaNode::has_room(const Usage& usage) const {
   return std::ranges::all_of(usage, [this](const Usage::Item& item) { return item.amount <= available(item.key); });
 }
 
+bool QuotaNode::would_overrun(PairId pair, Amount more) const {
+  if (more <= 0) return false;
+  const QuotaCell& cell = cells[pair];
+  if (!parent) return cell.over_with(more);
+  if (cell.borrowing_limit && cell.over_with(minus(more, *cell.borrowing_limit))) return true;
+  return parent->would_overrun(pair, minus(more, cell.spare()));
+}
+
 Borrowing QuotaNode::borrowing(PairId pair, Amount more) const {
   if (!parent) return {.level = height};
   if (!cells[pair].over_with(more)) return {.level = height, .contained = true};

@@ -59,6 +59,10 @@ struct QuotaNode {
   [[nodiscard]] Amount free(PairId pair) const;
   [[nodiscard]] Amount available(PairId pair) const { return std::max<Amount>(0, free(pair)); }
   [[nodiscard]] bool has_room(const Usage& usage) const;
+
+  /// Whether so much more would take this node past its borrowing limit, or one above it past its own or its total.
+  [[nodiscard]] bool would_overrun(PairId pair, Amount more) const;
+
   [[nodiscard]] Borrowing borrowing(PairId pair, Amount more) const;
 
   [[nodiscard]] bool over(PairId pair) const { return cells[pair].over_with(0); }

@@ -4,6 +4,7 @@
 
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/tasks.h"
+#include "engine/topology/early_starts.h"
 
 namespace berth::engine {
 namespace {
@@ -162,14 +163,21 @@ class Binder {
 void put_pods(State& state, const Workload& workload, std::vector<Pod> pods) {
   std::ranges::sort(pods, {}, [](const Pod& pod) { return std::pair(pod.pod_set, pod.rank); });
   Snapshot& snapshot = state.snapshot();
-  const ResourceId gpu = snapshot.resources().id(gpu_resource);
   for (Pod& pod : pods) {
-    const Amount gpus = snapshot.of(workload.id).demand->pod_sets[pod.pod_set].pod->request[gpu];
-    if (const auto node = snapshot.fleet().node_named(pod.node)) {
-      pod.devices = snapshot.devices().pick(*node, *snapshot.fleet().nodes()[*node].node, gpus);
+    const auto node = snapshot.fleet().node_named(pod.node);
+    for (const auto& [id, amount] : snapshot.of(workload.id).demand->pod_sets[pod.pod_set].pod->request) {
+      if (const std::string& resource = snapshot.resources().name(id); node && is_device(resource))
+        snapshot.devices().pick(*node, *snapshot.fleet().nodes()[*node].node, resource, amount, pod.devices);
     }
     state.put_pod(workload, std::move(pod));
   }
+}
+
+void restart_clock(State& state, const Workload& workload) {
+  state.edit(workload, [&](Workload& edited) {
+    edited.status.conditions.erase(condition::admitted);
+    edited.status.conditions.set_true(condition::admitted, "Admitted", state.now());
+  });
 }
 
 Condition bound_condition(Binder::Prospect prospect, Time now) {
@@ -186,8 +194,17 @@ Condition bound_condition(Binder::Prospect prospect, Time now) {
 std::int64_t bind_pods(State& state) {
   std::int64_t bound = 0;
   Binder binder(state);
-  for (const WorkloadId id : state.agenda().unbound.up_to(Time::max())) {
+  const std::vector<WorkloadId> unbound = state.agenda().unbound.up_to(Time::max());
+  const std::set<WorkloadId> too_early = too_early_to_start(state.snapshot(), unbound);
+  for (const WorkloadId id : unbound) {
     const Workload& workload = state.workload(id);
+    if (too_early.contains(id)) {
+      state.note(workload,
+                 {std::string(condition::pods_bound), Truth::False, std::string(waiting_for_stopping_pods),
+                  "it is admitted, and starts once the pods that still use its quota have stopped", state.now()});
+      continue;
+    }
+    if (waits_for_stopping_pods(workload)) restart_clock(state, workload);
     std::vector<Pod> pods;
     for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
       std::ranges::move(missing_pods(workload, i, state.now()), std::back_inserter(pods));

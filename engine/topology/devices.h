@@ -1,7 +1,8 @@
 #pragma once
 
-#include <set>
+#include <map>
 
+#include "engine/model/lookup.h"
 #include "engine/model/pod.h"
 #include "engine/topology/domain_tree.h"
 
@@ -10,23 +11,29 @@ namespace berth::engine {
 /// Which GPUs of each node the pods on it have.
 class Devices {
  public:
-  /// Puts a pod's devices in use (sign 1), or frees them (-1).
-  void count(NodeId node, const Pod& pod, int sign) {
-    for (const std::string& id : pod.devices) include(used_, {node, id}, sign);
+  /// Puts devices in use (sign 1), or frees them (-1).
+  void count(NodeId node, const std::vector<Device>& devices, int sign) {
+    for (const Device& device : devices) {
+      const auto entry = users_.try_emplace({node, device}).first;
+      if ((entry->second += sign) == 0) users_.erase(entry);
+    }
   }
 
-  /// The first that are free: of those that the node names, or else of 0, 1, 2 and so on.
-  [[nodiscard]] std::vector<std::string> pick(NodeId id, const Node& node, Amount count) const {
-    std::vector<std::string> picked;
-    for (std::size_t i = 0; std::ssize(picked) < count && (node.devices.empty() || i < node.devices.size()); ++i) {
-      std::string name = node.devices.empty() ? std::to_string(i) : node.devices[i];
-      if (!used_.contains({id, name})) picked.push_back(std::move(name));
-    }
-    return picked;
+  /// Adds the first that are free: of those that the node names, or else of 0, 1, 2 and so on.
+  void pick(NodeId id, const Node& node, const std::string& resource, Amount count, std::vector<Device>& into) const {
+    const auto take_if_free = [&](const Device& device) {
+      if (count == 0 || device.resource != resource || users_.contains({id, device})) return;
+      into.push_back(device);
+      --count;
+    };
+    std::ranges::for_each(node.devices, take_if_free);
+    if (is_mig(resource) || find_by(node.devices, &Device::resource, resource)) return;
+    for (int number = 0; count > 0; ++number) take_if_free({resource, cat(number)});
   }
 
  private:
-  std::set<std::pair<NodeId, std::string>> used_;
+  /// More than one only where a pod that berth did not start claims what a pod of its own has.
+  std::map<std::pair<NodeId, Device>, int> users_;
 };
 
 }  // namespace berth::engine

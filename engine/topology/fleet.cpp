@@ -27,6 +27,7 @@ Fleet::Fleet(const Objects& objects, ResourceIds& resources) {
     if (!topology) continue;
     link_leaves(topologies_.try_emplace(name, name, flavor, *topology, nodes_, resource_count_).first->second);
   }
+  link_enclosing_leaves();
 }
 
 void Fleet::add_nodes(const Objects& objects, ResourceIds& resources) {
@@ -57,12 +58,9 @@ void Fleet::link_leaves(FlavorTopology& topology) {
   Room& room = topology.room(Occupancy::Emptied);
   for (LeafId leaf = 0; leaf < tree.leaves().size(); ++leaf) {
     const auto& nodes = tree.leaves()[leaf].nodes;
-    auto slot = static_cast<SlotId>(leaves_of_slot_.size());
-    if (tree.topology().host_level()) {
-      slot = hosts_.at(*lookup(nodes_[nodes.front()].node->labels, hostname_label)).slot;
-    } else {
-      leaves_of_slot_.emplace_back();
-    }
+    const SlotId slot = tree.topology().host_level()
+                            ? hosts_.at(*lookup(nodes_[nodes.front()].node->labels, hostname_label)).slot
+                            : slot_for_nodes(nodes);
     topology.slots().push_back(slot);
     leaves_of_slot_[slot].push_back({&topology, leaf});
     for (const NodeId node : nodes) {
@@ -73,6 +71,30 @@ void Fleet::link_leaves(FlavorTopology& topology) {
     }
   }
   topology.room(Occupancy::AsItIs) = room;
+}
+
+/// That of an earlier flavor's leaf with the same nodes, or else a new one.
+SlotId Fleet::slot_for_nodes(const std::vector<NodeId>& nodes) {
+  for (const auto& [other, leaf] : leaves_of_node_[nodes.front()]) {
+    if (!other->tree().topology().host_level() && other->tree().leaves()[leaf].nodes == nodes)
+      return other->slots()[leaf];
+  }
+  leaves_of_slot_.emplace_back();
+  return static_cast<SlotId>(leaves_of_slot_.size() - 1);
+}
+
+void Fleet::link_enclosing_leaves() {
+  const auto link = [this](SlotId slot, const std::vector<NodeId>& nodes) {
+    for (const LeafRef& outer : leaves_of_node_[nodes.front()]) {
+      if (outer.topology->tree().topology().host_level() || contains(leaves_of_slot_[slot], outer)) continue;
+      if (std::ranges::all_of(nodes, [&](NodeId node) { return contains(leaves_of_node_[node], outer); }))
+        leaves_of_slot_[slot].push_back(outer);
+    }
+  };
+  for (auto& [name, topology] : topologies_) {
+    const auto& leaves = topology.tree().leaves();
+    for (LeafId leaf = 0; leaf < leaves.size(); ++leaf) link(topology.slots()[leaf], leaves[leaf].nodes);
+  }
 }
 
 FlavorTopology* Fleet::topology(const PodSetAssignment& pod_set) {
@@ -111,12 +133,23 @@ void Fleet::assign(const NodeUsage& usage, int sign, Occupancy occupancy) {
   for (const auto& [key, amount] : usage) assign(key, amount * sign, occupancy);
 }
 
-bool Fleet::occupy_leaves(NodeId node, const Request& pod, int count) {
-  for (const auto& [topology, leaf] : leaves_of_node_[node]) {
-    topology->room(Occupancy::AsItIs).take(leaf, pod, count);
-    topology->room(Occupancy::Emptied).take(leaf, pod, count);
+bool Fleet::occupy_leaves(NodeId node, const PodSetAssignment& assigned, const Request& pod, int count) {
+  if (assigned.topology && assigned.topology->host_level()) return false;
+  const LeafRef* own =
+      assigned.topology ? find_by(leaves_of_node_[node], &LeafRef::topology, topology(assigned)) : nullptr;
+  bool is_seen = false;
+  for (const LeafRef& each : leaves_of_node_[node]) {
+    if (own && contains(leaves_of_slot_[own->topology->slots()[own->leaf]], each)) continue;
+    each.topology->room(Occupancy::AsItIs).take(each.leaf, pod, count);
+    if (!assigned.topology) each.topology->room(Occupancy::Emptied).take(each.leaf, pod, count);
+    is_seen = true;
   }
-  return !leaves_of_node_[node].empty();
+  return is_seen;
+}
+
+bool Fleet::takes_from(SlotId slot, const FlavorTopology& topology, IdRange leaves) const {
+  const LeafRef* found = find_by(leaves_of_slot_[slot], &LeafRef::topology, &topology);
+  return found && found->leaf >= leaves.first && found->leaf < leaves.last;
 }
 
 std::optional<NodeId> Fleet::node_named(std::string_view name) const {

@@ -50,9 +50,12 @@ class Fleet {
   void assign(SlotResource key, Amount amount, Occupancy occupancy = Occupancy::AsItIs);
   void assign(const NodeUsage& usage, int sign, Occupancy occupancy = Occupancy::AsItIs);
 
-  /// Counts pods that have no topology assignment: they take their room even on emptied nodes.
-  /// Returns whether the node is in any tree.
-  bool occupy_leaves(NodeId node, const Request& pod, int count);
+  /// Counts a bound pod on those leaves of its node that its assignment does not take it from. One without a topology
+  /// assignment takes its room even on emptied nodes. Returns whether there was any such leaf.
+  bool occupy_leaves(NodeId node, const PodSetAssignment& assigned, const Request& pod, int count);
+
+  /// Whether what is assigned to the slot is taken from any of these leaves.
+  [[nodiscard]] bool takes_from(SlotId slot, const FlavorTopology& topology, IdRange leaves) const;
 
   [[nodiscard]] std::span<const NamedNode> nodes() const { return nodes_; }
   [[nodiscard]] std::optional<NodeId> node_named(std::string_view name) const;
@@ -67,6 +70,7 @@ class Fleet {
   struct LeafRef {
     FlavorTopology* topology;
     LeafId leaf;
+    bool operator==(const LeafRef&) const = default;
   };
 
   struct Host {
@@ -76,6 +80,8 @@ class Fleet {
 
   void add_nodes(const Objects& objects, ResourceIds& resources);
   void link_leaves(FlavorTopology& topology);
+  SlotId slot_for_nodes(const std::vector<NodeId>& nodes);
+  void link_enclosing_leaves();
 
   std::vector<NamedNode> nodes_;
   std::size_t resource_count_ = 0;
@@ -83,6 +89,7 @@ class Fleet {
   Room emptied_nodes_;
   ByName<FlavorTopology> topologies_;
   std::unordered_map<std::string_view, Host> hosts_;
+  /// A slot is a host, or the nodes of a leaf above the hosts. It takes from every leaf that has all its nodes.
   std::vector<std::vector<LeafRef>> leaves_of_slot_;
   std::vector<std::vector<LeafRef>> leaves_of_node_;
 };

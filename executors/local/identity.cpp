@@ -30,7 +30,8 @@ void Identity::lend(const std::function<void()>& work) const {
 }
 
 bool Identity::assume() const {
-  const auto& [name, uid, gid, home] = account_;
+  const uid_t uid = account_.uid;
+  const gid_t gid = account_.gid;
   return setgroups(groups_.size(), groups_.data()) == 0 && setresgid(gid, gid, gid) == 0 &&
          setresuid(uid, uid, uid) == 0;
 }

@@ -28,4 +28,9 @@ class Identity {
   std::vector<gid_t> groups_;
 };
 
+/// No identity stands for this process's own user.
+inline void as_user(const std::optional<Identity>& user, const std::function<void()>& work) {
+  user ? user->lend(work) : work();
+}
+
 }  // namespace berth::local

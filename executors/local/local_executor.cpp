@@ -18,6 +18,7 @@
 
 #include "executors/local/launch_codec.h"
 #include "executors/local/processes.h"
+#include "executors/local/stop_order.h"
 
 namespace berth::local {
 namespace {
@@ -33,15 +34,6 @@ bool changed_after(const std::filesystem::path& path, Clock::time_point time) {
   const auto changed = std::filesystem::last_write_time(path, missing);
   // File times come from a coarser clock.
   return !missing && std::chrono::file_clock::to_sys(changed) + std::chrono::milliseconds(20) > time;
-}
-
-/// The pod's user has to get through, and nobody has to list it. Returns false if it was there.
-bool make_folder(const std::filesystem::path& path, const std::string& what) {
-  const int result = mkdir(path.c_str(), 0711);
-  if (result != 0 && errno == EEXIST) return false;
-  checked(result, what);
-  chmod(path.c_str(), 0711);
-  return true;
 }
 
 /// The hint of `chattr +T`, which only ext4 takes. Without a journal, that steps over each lately freed inode of a
@@ -66,7 +58,7 @@ Descriptor open_control(const PodFolder& folder) {
 LocalExecutor::LocalExecutor(Options options)
     : options_(std::move(options)),
       cgroups_(find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
-      own_user_(user_name(geteuid())),
+      own_user_(find_account(std::to_string(geteuid())).value()),
       nursery_(options_.nursery),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
@@ -91,20 +83,41 @@ void LocalExecutor::start(const Launch& pod) {
   spawn(pod);
 }
 
-void LocalExecutor::stop(const PodId& pod) {
+void LocalExecutor::stop_as_ordered(const Stop& order) {
+  const PodId& pod = order.pod;
   if (!adopt(pod)) return report({pod, Kind::Exited, Clock::now()});
   const auto found = watched_.find(pod);
-  // If this fails, the supervisor has gone or has been told already.
-  if (found != watched_.end()) std::ignore = write(found->second.get(), "s", 1);
+  if (found == watched_.end()) return;
+  // If this fails, the supervisor has gone.
+  const std::string line = stop_line(order);
+  std::ignore = write(found->second.get(), line.data(), line.size());
+
+  if (const auto supervisor = PodFolder(options_.folder.pods(), pod).supervisor()) {
+    // Its own pod may have stopped it.
+    kill(*supervisor, SIGCONT);
+  } else if (order.grace_seconds == 0) {
+    // One of format 1 cannot shorten its grace period.
+    kill_processes_of(pod);
+  }
+}
+
+std::filesystem::path LocalExecutor::scratch_folder_of(const PodId& pod) const {
+  return options_.folder.scratch() / pod.workload_uid / pod_folder_name(pod);
+}
+
+void LocalExecutor::kill_processes_of(const PodId& pod) const {
+  // A pod of format 1 has no scratch folder.
+  const std::filesystem::path scratch = scratch_folder_of(pod);
+  kill_marked_processes({scratch, PodFolder(options_.folder.pods(), pod).path()});
 }
 
 void LocalExecutor::look_for_strays(Clock::time_point known_until) {
   // Strays that an earlier server found are older than what it then wrote.
-  const std::filesystem::path found_before = options_.pods_folder / ".strays-since";
+  const std::filesystem::path found_before = options_.folder.pods() / ".strays-since";
   if (std::int64_t ticks = 0; std::ifstream(found_before) >> ticks)
     known_until = Clock::time_point(Clock::duration(ticks));
-  if (!changed_after(options_.pods_folder / latest_start_marker, known_until)) return;
-  for (const auto& workload : std::filesystem::directory_iterator(options_.pods_folder)) {
+  if (!changed_after(options_.folder.pods() / latest_start_marker, known_until)) return;
+  for (const auto& workload : std::filesystem::directory_iterator(options_.folder.pods())) {
     if (!workload.is_directory() || !changed_after(workload, known_until)) continue;
     for (const auto& folder : std::filesystem::directory_iterator(workload)) {
       const auto pod = pod_of_folder(workload.path().filename(), folder.path().filename());
@@ -121,10 +134,14 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
   if (!strays_changed_) return std::nullopt;
   Survey survey;
   for (const PodId& pod : strays_) {
-    const auto exit = PodFolder(options_.pods_folder, pod).exit();
+    const PodFolder folder(options_.folder.pods(), pod);
+    const auto exit = folder.exit();
     const bool was_stopped = exit && (exit->code == 128 + SIGTERM || exit->code == 128 + SIGKILL);
-    survey.tasks.push_back(
-        {"", pod, watched_.contains(pod), exit && !was_stopped ? std::optional(exit->code) : std::nullopt});
+    Survey::Task& task = survey.tasks.emplace_back(folder.share());
+    task.name = "stray-" + std::to_string(std::hash<std::string>()(folder.path()));
+    task.pod = pod;
+    task.live = watched_.contains(pod);
+    if (exit && !was_stopped) task.exit_code = exit->code;
   }
   strays_changed_ = false;
   return survey;
@@ -132,7 +149,7 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
 
 bool LocalExecutor::adopt(const PodId& pod) {
   if (watched_.contains(pod)) return true;
-  const PodFolder folder(options_.pods_folder, pod);
+  const PodFolder folder(options_.folder.pods(), pod);
   Descriptor control = open_control(folder);
   if (!control && !folder.was_started()) return false;
   report({pod, Kind::Started, folder.started_at().value_or(Clock::now())});
@@ -145,20 +162,23 @@ bool LocalExecutor::adopt(const PodId& pod) {
 }
 
 void LocalExecutor::spawn(const Launch& pod) {
-  const PodFolder folder(options_.pods_folder, pod.id);
-  const std::string what = "start pods in " + options_.pods_folder.string();
-  if (make_folder(options_.pods_folder, what)) spread_subfolders(options_.pods_folder);
-  make_folder(folder.path().parent_path(), what);
-  make_folder(folder.path(), what);
+  const PodFolder folder(options_.folder.pods(), pod.id);
+  const std::string what = "start pods in " + options_.folder.pods().string();
+  for (const auto& top : {options_.folder.pods(), options_.folder.scratch()}) {
+    if (checked(make_passage(top), what) > 0) spread_subfolders(top);
+  }
+  checked(make_passage(folder.path().parent_path()), what);
+  checked(make_passage(folder.path()), what);
   const Descriptor marker(
-      open((options_.pods_folder / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+      open((options_.folder.pods() / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   futimens(marker.get(), nullptr);
   if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) checked(-1, what);
 
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
   const Descriptor reader(checked(open(folder.control().c_str(), O_RDWR | O_CLOEXEC), what));
   const Descriptor orders(checked(memfd_create("orders", MFD_CLOEXEC), what));
-  const std::string bytes = encode({folder.path(), pod, cgroups_, options_.log_limit_bytes, own_user_});
+  const std::string bytes =
+      encode({folder.path(), scratch_folder_of(pod.id), pod, cgroups_, options_.log_limit_bytes, own_user_});
   checked(pwrite(orders.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 
@@ -180,9 +200,9 @@ void LocalExecutor::watch(const PodId& pod, Descriptor control) {
 
 PodEvent LocalExecutor::end_of(const PodId& pod) {
   strays_changed_ = strays_changed_ || strays_.contains(pod);
-  const PodFolder folder(options_.pods_folder, pod);
+  const PodFolder folder(options_.folder.pods(), pod);
   if (const auto exit = folder.exit()) return {pod, Kind::Exited, exit->at, exit->code, exit->out_of_memory};
-  kill_strays(folder.path());
+  kill_processes_of(pod);
   return {pod, Kind::Lost, Clock::now()};
 }
 

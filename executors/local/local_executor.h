@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include <berth/account.h>
+#include "base/state_folder.h"
 #include "executors/local/cgroups.h"
 #include "executors/local/nursery.h"
 #include "executors/local/pod_folder.h"
@@ -16,7 +18,7 @@ namespace berth::local {
 class LocalExecutor final : public Executor {
  public:
   struct Options {
-    std::filesystem::path pods_folder;
+    StateFolder folder;
     std::vector<std::string> nursery;  ///< A command that calls run_nursery().
     std::int64_t log_limit_bytes = 0;
   };
@@ -26,7 +28,8 @@ class LocalExecutor final : public Executor {
 
   [[nodiscard]] std::string name() const override { return "local"; }
   void start(const Launch& pod) override;
-  void stop(const PodId& pod) override;
+  void stop(const PodId& pod) override { stop_as_ordered({pod}); }
+  void stop_as_ordered(const Stop& order) override;
   std::vector<PodEvent> collect() override;
   std::optional<Survey> survey(std::chrono::system_clock::time_point known_until) override;
   [[nodiscard]] int descriptor() const override { return watcher_.get(); }
@@ -35,6 +38,8 @@ class LocalExecutor final : public Executor {
   /// Returns false if there is no trace of the pod.
   bool adopt(const PodId& pod);
   void look_for_strays(std::chrono::system_clock::time_point known_until);
+  [[nodiscard]] std::filesystem::path scratch_folder_of(const PodId& pod) const;
+  void kill_processes_of(const PodId& pod) const;
   void spawn(const Launch& pod);
   void watch(const PodId& pod, Descriptor control);
   PodEvent end_of(const PodId& pod);
@@ -45,7 +50,7 @@ class LocalExecutor final : public Executor {
 
   Options options_;
   CgroupParents cgroups_;
-  std::string own_user_;
+  Account own_user_;
   Nursery nursery_;
   bool has_mentioned_images_ = false;
   Descriptor watcher_;

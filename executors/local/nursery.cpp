@@ -44,9 +44,28 @@ class Request {
   msghdr message_{.msg_iov = &data_, .msg_iovlen = 1, .msg_control = rights_.data(), .msg_controllen = rights_.size()};
 };
 
+bool is_dead_or_stopped(pid_t nursery) {
+  siginfo_t change{};
+  return waitid(P_PID, static_cast<id_t>(nursery), &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+         change.si_pid != 0;
+}
+
+/// Forking takes a fraction of a millisecond. A nursery that somebody has stopped would never answer.
+bool answers_in_time(int line, pid_t nursery) {
+  constexpr int glance_ms = 20;
+  constexpr int patience_ms = 5000;
+  pollfd answer{line, POLLIN, 0};
+  for (int waited_ms = 0; waited_ms < patience_ms; waited_ms += glance_ms) {
+    if (poll(&answer, 1, glance_ms) > 0) return true;
+    if (is_dead_or_stopped(nursery)) break;
+  }
+  return false;
+}
+
 /// Returns 0 once the supervisor exists, or else an errno.
-int ask(int line, const Request::Descriptors& descriptors) {
+int ask(int line, pid_t nursery, const Request::Descriptors& descriptors) {
   if (Request().send(line, descriptors) < 0) return errno;
+  if (!answers_in_time(line, nursery)) return ETIME;
   int cause = EPIPE;
   std::ignore = TEMP_FAILURE_RETRY(read(line, &cause, sizeof cause));
   return cause;
@@ -88,9 +107,9 @@ int become_supervisor() {
 }  // namespace
 
 void Nursery::start_supervisor(const Descriptor& control, const Descriptor& orders) {
-  if (pollfd gone{line_.get(), POLLIN, 0}; poll(&gone, 1, 0) > 0) dismiss();
+  if (line_ && is_dead_or_stopped(process_)) dismiss();
   if (!line_) spawn();
-  const int cause = ask(line_.get(), {control.get(), orders.get()});
+  const int cause = ask(line_.get(), process_, {control.get(), orders.get()});
   if (cause == 0) return;
   // The next one inherits the server's limits as they are then, which may have been raised to end the shortage.
   dismiss();
@@ -110,6 +129,7 @@ void Nursery::spawn() {
 void Nursery::dismiss() {
   if (!line_) return;
   line_ = Descriptor();
+  kill(process_, SIGKILL);
   waitpid(process_, nullptr, 0);
 }
 

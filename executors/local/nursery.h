@@ -12,7 +12,7 @@ namespace berth::local {
 /// and the server itself cannot be forked, with its threads and its memory. It ends when the server does.
 class Nursery {
  public:
-  /// `command` calls run_nursery(). It is started at the first need, and again if it has gone.
+  /// `command` calls run_nursery(). It is started at the first need, and again if it has gone or does not answer.
   explicit Nursery(std::vector<std::string> command) : command_(std::move(command)) {}
   Nursery(const Nursery&) = delete;
   Nursery& operator=(const Nursery&) = delete;

@@ -4,6 +4,8 @@
 
 #include <sstream>
 
+#include <sys/stat.h>
+#include "executors/local/launch_codec.h"
 #include "executors/local/shortage.h"
 
 namespace berth::local {
@@ -51,6 +53,10 @@ Descriptor PodFolder::mark_started() const {
   Descriptor file = create_file(record(), O_EXCL, 0600);
   if (!file && errno == EEXIST) return file;
   append_durably(file, now_text() + "\n", what);
+  struct flock whole {
+    .l_type = F_WRLCK
+  };
+  fcntl(file.get(), F_SETLK, &whole);
   // That takes the new folders above it along, through the journal or, in ext4 without one, by itself.
   checked(fsync(Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
   return file;
@@ -61,9 +67,24 @@ void PodFolder::record_exit(const Descriptor& record, int code, bool out_of_memo
                  "record the exit");
 }
 
-std::string PodFolder::write_script(const std::string& text) const {
-  write_whole(create_file(path_ / "script", 0, 0700), text, "write the script");
-  return path_ / "script";
+void PodFolder::record_share(const Launch& pod) const {
+  const Descriptor file(open((path_ / "share").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const std::string bytes = encode_share(pod);
+  std::ignore = write(file.get(), bytes.data(), bytes.size());
+}
+
+Survey::Task PodFolder::share() const {
+  const Descriptor file(open((path_ / "share").c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? decode_share(read_all(file.get(), path_ / "share")) : Survey::Task();
+}
+
+std::optional<pid_t> PodFolder::supervisor() const {
+  struct flock holder {
+    .l_type = F_WRLCK
+  };
+  const Descriptor file(open(record().c_str(), O_RDONLY | O_CLOEXEC));
+  const bool is_held = fcntl(file.get(), F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK && holder.l_pid > 0;
+  return is_held ? std::optional(holder.l_pid) : std::nullopt;
 }
 
 bool PodFolder::was_started() const {
@@ -85,6 +106,30 @@ std::optional<PodFolder::Exit> PodFolder::exit() const {
   // Without its line's end, the record was cut short by a power cut.
   if (!(file >> started >> at >> code >> out_of_memory) || file.get() != '\n') return std::nullopt;
   return Exit{Time(microseconds(at)), code, out_of_memory};
+}
+
+int make_passage(const std::filesystem::path& path) {
+  if (mkdir(path.c_str(), 0711) != 0) return errno == EEXIST ? 0 : -1;
+  chmod(path.c_str(), 0711);
+  return 1;
+}
+
+ScratchFolder::ScratchFolder(std::filesystem::path path, const PodFolder& logs) : path_(std::move(path)) {
+  for (const auto& folder : {path_.parent_path().parent_path(), path_.parent_path(), path_})
+    checked(outwaiting_shortage([&] { return make_passage(folder); }), "create " + folder.string());
+  for (const auto& log : {logs.output(), logs.errors()})
+    std::ignore = symlink(log.lexically_relative(path_).c_str(), (path_ / log.filename()).c_str());
+}
+
+std::string ScratchFolder::write_script(const std::string& text) const {
+  write_whole(create_file(path_ / "script", 0, 0700), text, "write the script");
+  return path_ / "script";
+}
+
+std::string ScratchFolder::make_work_folder() const {
+  std::string work = path_ / "work";
+  checked(outwaiting_shortage([&] { return mkdir(work.c_str(), 0700); }), "create " + work);
+  return work;
 }
 
 }  // namespace berth::local

@@ -11,12 +11,14 @@ namespace berth::local {
 /// All that outlives the server of one run of one pod:
 ///
 ///   control   A FIFO that the supervisor holds open, so it has a reader exactly as long as the supervisor lives.
-///             That tells of a death without pids, which a reboot would reuse. A byte written to it means stop.
+///             That tells of a death without pids, which a reboot would reuse. It takes orders to stop.
 ///   record    Created exclusively, and synced, before the first process starts, with a line that holds the time.
 ///             When the last process has gone, a second line is synced: the time, the status, and whether memory ran
-///             out. That needs no new block, so a full disk cannot lose it.
+///             out. That needs no new block, so a full disk cannot lose it. The supervisor keeps it locked.
+///   share     What the pod takes of its node, and until when, for a server whose database does not know of it.
 ///   stdout, stderr   Once there is output.
-///   script, work   For the pod itself, and the only things here that belong to its user.
+///
+/// The pod itself is given a ScratchFolder, so that no tidying up of its own can touch these.
 class PodFolder {
  public:
   using Time = std::chrono::system_clock::time_point;
@@ -39,8 +41,13 @@ class PodFolder {
   [[nodiscard]] Descriptor mark_started() const;
   static void record_exit(const Descriptor& record, int code, bool out_of_memory);
 
-  /// Returns its path.
-  [[nodiscard]] std::string write_script(const std::string& text) const;
+  void record_share(const Launch& pod) const;
+
+  /// Without its name, its pod or its state. It takes no room if there is no such file.
+  [[nodiscard]] Survey::Task share() const;
+
+  /// Nothing if it has gone, or is one of format 1.
+  [[nodiscard]] std::optional<pid_t> supervisor() const;
 
   [[nodiscard]] bool was_started() const;
   [[nodiscard]] std::optional<Time> started_at() const;
@@ -51,5 +58,25 @@ class PodFolder {
 
   std::filesystem::path path_;
 };
+
+/// What a pod sees as BERTH_POD_DIR: links to its logs, and `script` and `work` if it needs them. Only those two belong
+/// to its user.
+class ScratchFolder {
+ public:
+  /// Creates it, and the two folders above it. Throws Error.
+  ScratchFolder(std::filesystem::path path, const PodFolder& logs);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  // Each returns the path of what it has made.
+  [[nodiscard]] std::string write_script(const std::string& text) const;
+  [[nodiscard]] std::string make_work_folder() const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// The pod's user has to get through, and nobody has to list it. Returns -1 if it fails, and 0 if it was there.
+int make_passage(const std::filesystem::path& path);
 
 }  // namespace berth::local

@@ -9,12 +9,15 @@
 #include <array>
 #include <csignal>
 
+#include <sys/utsname.h>
 #include "executors/local/environment_file.h"
 #include "executors/local/launch_codec.h"
-#include "executors/local/log_file.h"
 #include "executors/local/pod_folder.h"
+#include "executors/local/pod_output.h"
 #include "executors/local/processes.h"
 #include "executors/local/shortage.h"
+#include "executors/local/stop_order.h"
+#include "executors/notices.h"
 
 namespace berth::local {
 namespace {
@@ -39,19 +42,19 @@ class Supervisor {
  public:
   Supervisor(const PodFolder& folder, Orders orders)
       : folder_(folder),
-        launch_(std::move(orders.launch)),
-        cgroup_parents_(std::move(orders.cgroups)),
-        own_user_(std::move(orders.own_user)),
-        output_(folder.output(), orders.log_limit_bytes),
-        errors_(folder.errors(), orders.log_limit_bytes) {}
+        orders_(std::move(orders)),
+        launch_(orders_.launch),
+        output_(folder, orders_.log_limit_bytes, user_) {}
 
   void run(const Descriptor& record) {
+    folder_.record_share(launch_);
     start_next();
     while (reap()) wait();
-    while (output_.copy() || errors_.copy()) continue;
+    output_.finish();
+
     const bool out_of_memory = code_ != 0 && cgroups_ && cgroups_->ran_out_of_memory();
-    if (out_of_memory)
-      errors_.say("killed for exceeding its memory limit of " + std::to_string(launch_.memory_limit_bytes) + " bytes");
+    if (out_of_memory) output_.say(memory_notice(launch_.memory_limit_bytes));
+    if (!stop_cause_.empty()) output_.tell_users_file(stop_notice(stop_cause_));
     cgroups_.reset();
     PodFolder::record_exit(record, code_, out_of_memory);
   }
@@ -71,48 +74,61 @@ class Supervisor {
 
   void take_on_user() {
     checked(outwaiting_shortage([this] { return look_up_user(); }), "look up " + launch_.user);
-    const Account& account = user_->account();
-    launch_.base_environment.insert({{"HOME", account.home}, {"USER", account.name}, {"LOGNAME", account.name}});
     // Or it could not open /dev/stdout.
-    user_->give(output_.writing_end());
-    user_->give(errors_.writing_end());
+    for (const int end : output_.writing_ends()) user_->give(end);
   }
 
-  void as_user(const std::function<void()>& work) const { user_ ? user_->lend(work) : work(); }
-
-  void enter_work_folder() const {
-    const std::string path = folder_.path() / "work";
-    checked(outwaiting_shortage([&] { return mkdir(path.c_str(), 0700); }), "create " + path);
-    checked(chdir(path.c_str()), "enter " + path);
+  [[nodiscard]] const std::string& given_to_user(const std::string& path) const {
     if (user_) user_->give(path);
+    return path;
+  }
+
+  void furnish_scratch_folder() {
+    const ScratchFolder scratch(orders_.scratch_folder, folder_);
+    if (!launch_.script.empty()) {
+      if (launch_.programs.back().command.empty())
+        throw Error(Error::Code::Invalid, "a script needs a command to stand in for");
+      launch_.programs.back().command.front() = given_to_user(scratch.write_script(launch_.script));
+    }
+    if (std::ranges::any_of(launch_.programs, [](const Program& each) { return !each.directory.starts_with('/'); })) {
+      work_folder_ = given_to_user(scratch.make_work_folder());
+      checked(chdir(work_folder_.c_str()), "enter " + work_folder_.string());
+    }
   }
 
   void prepare() {
     if (launch_.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
-    if (launch_.user != own_user_) take_on_user();
-    as_user([this] {
-      output_.copy_to(launch_.output_file);
-      errors_.copy_to(launch_.error_file);
-      if (!launch_.environment_file.empty()) from_file_ = read_environment_file(launch_.environment_file);
-    });
-    if (!launch_.script.empty()) {
-      if (launch_.programs.back().command.empty())
-        throw Error(Error::Code::Invalid, "a script needs a command to stand in for");
-      const std::string& script = launch_.programs.back().command.front() = folder_.write_script(launch_.script);
-      if (user_) user_->give(script);
-    }
-    if (std::ranges::any_of(launch_.programs, [](const Program& each) { return !each.directory.starts_with('/'); }))
-      enter_work_folder();
+    if (launch_.user != orders_.own_user.name) take_on_user();
+    furnish_scratch_folder();
     const std::string name = "berth-" + std::to_string(std::hash<std::string>()(folder_.path()));
-    cgroups_.emplace(cgroup_parents_, name, launch_.memory_limit_bytes, launch_.cpuset);
+    cgroups_.emplace(orders_.cgroups, name, launch_.memory_limit_bytes, launch_.cpuset);
+
+    if (launch_.umask) umask(static_cast<mode_t>(*launch_.umask));
+    output_.copy_to(launch_.output_file, launch_.error_file);
+    if (!launch_.environment_file.empty())
+      as_user(user_, [this] { from_file_ = read_environment_file(launch_.environment_file); });
+  }
+
+  /// What a login and a shell would have set.
+  [[nodiscard]] Environment shell_variables(const Program& program) const {
+    const Account& account = user_ ? user_->account() : orders_.own_user;
+    utsname machine{};
+    uname(&machine);
+    return {{"HOME", account.home},
+            {"USER", account.name},
+            {"LOGNAME", account.name},
+            {"SHELL", account.shell},
+            {"PATH", "/usr/local/bin:/usr/bin:/bin"},
+            {"HOSTNAME", machine.nodename},
+            {"PWD", program.directory.empty() ? work_folder_ : (work_folder_ / program.directory).lexically_normal()}};
   }
 
   Environment environment_of(const Program& program) {
     Environment environment = program.environment;
     environment.insert(from_file_.begin(), from_file_.end());
     environment.insert(launch_.base_environment.begin(), launch_.base_environment.end());
-    environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
-    environment[pod_folder_variable] = folder_.path();
+    environment.merge(shell_variables(program));
+    environment[pod_folder_variable] = orders_.scratch_folder;
     return environment;
   }
 
@@ -121,8 +137,8 @@ class Supervisor {
       throw Error(Error::Code::Invalid,
                   "container " + program.name + " has no command, and the local executor does not use its image");
     }
-    const pid_t child = start_program(program, environment_of(program), output_.writing_end(), errors_.writing_end(),
-                                      cgroups_->entrances(), user_);
+    const pid_t child = start_program(program, environment_of(program),
+                                      {output_.writing_ends(), cgroups_->entrances(), user_, launch_.limits});
     if (program.role != Role::Sidecar) awaited_.push_back(child);
   }
 
@@ -136,7 +152,7 @@ class Supervisor {
         if (program.role == Role::Init) return;
       }
     } catch (const Error& error) {
-      errors_.say(error.what());
+      output_.say(error.what());
       code_ = cannot_start;
       stop();
     }
@@ -161,8 +177,20 @@ class Supervisor {
     if (kill_at_) return;
     kill_at_ = Steady::now() + std::chrono::seconds(launch_.grace_seconds);
     if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated;
-    signal_descendants(SIGTERM);
-    signal_descendants(SIGCONT);
+    terminate_descendants();
+  }
+
+  void take_orders() {
+    std::array<char, 65536> all;
+    const ssize_t count = read(control_descriptor, all.data(), all.size());
+    std::istringstream lines(std::string(all.data(), static_cast<std::size_t>(std::max<ssize_t>(0, count))));
+    for (std::string line; std::getline(lines, line);) {
+      const Stop order = read_stop_line(line);
+      if (stop_cause_.empty()) stop_cause_ = order.cause;
+      const std::chrono::seconds grace(order.grace_seconds.value_or(launch_.grace_seconds));
+      stop();
+      kill_at_ = std::min(kill_at_.value(), Steady::now() + grace);
+    }
   }
 
   /// Until the next signal is due; -1 for no limit.
@@ -171,36 +199,33 @@ class Supervisor {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*kill_at_ - Steady::now()).count();
     if (left > 0) return static_cast<int>(std::min<std::int64_t>(left, 60'000));
     // Again and again, since a process can fork between being listed and being killed.
-    signal_descendants(SIGKILL);
+    kill_descendants();
     return 50;
   }
 
   void wait() {
-    std::array<pollfd, 4> sources{{{control_descriptor, POLLIN, 0},
-                                   {children_.get(), POLLIN, 0},
-                                   {output_.reading_end(), POLLIN, 0},
-                                   {errors_.reading_end(), POLLIN, 0}}};
+    std::array<pollfd, 3> sources{
+        {{control_descriptor, POLLIN, 0}, {children_.get(), POLLIN, 0}, {output_.descriptor(), POLLIN, 0}}};
     poll(sources.data(), sources.size(), patience_ms());
-    signalfd_siginfo unused{};
-    if (sources[0].revents != 0 && read(control_descriptor, &unused, sizeof unused) > 0) stop();
-    while (read(children_.get(), &unused, sizeof unused) > 0) continue;
+    if (sources[0].revents != 0) take_orders();
+    for (signalfd_siginfo unused{}; sources[1].revents != 0 && read(children_.get(), &unused, sizeof unused) > 0;)
+      continue;
     if (sources[2].revents != 0) output_.copy();
-    if (sources[3].revents != 0) errors_.copy();
   }
 
   const PodFolder& folder_;
-  Launch launch_;
-  CgroupParents cgroup_parents_;
-  std::string own_user_;
+  Orders orders_;
+  Launch& launch_;
   std::optional<Identity> user_;
   std::optional<PodCgroups> cgroups_;
+  std::filesystem::path work_folder_;
   Environment from_file_;
   Descriptor children_ = watch_children();
-  LogFile output_;
-  LogFile errors_;
+  PodOutput output_;
   std::size_t next_ = 0;
   std::vector<pid_t> awaited_;  ///< Those whose status counts.
   std::optional<Steady::time_point> kill_at_;
+  std::string stop_cause_;
   int code_ = 0;  ///< The first that is not 0.
 };
 
@@ -212,7 +237,7 @@ int supervise() {
   Supervisor supervisor(folder, std::move(orders));
   const Descriptor record = folder.mark_started();
   if (!record) return 1;
-  checked(chdir(folder.path().c_str()), "enter " + folder.path().string());
+  checked(chdir("/"), "enter /");
   if (geteuid() == 0) umask(022);
   supervisor.run(record);
   return 0;

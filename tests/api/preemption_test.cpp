@@ -24,6 +24,30 @@ TEST_P(Preemption, AVictimThatStopsFirstDoesNotGetTheRoomBack) {
             "x|Preempted|default/own|InCohortReclamation y|Preempted|default/own|InCohortReclamation");
 }
 
+TEST_P(Preemption, AHeadThatIsAdmittedAsIfTheVictimsHadGoneStartsOnlyOnceTheyHave) {
+  const std::string lab = "cohortName: lab, preemption: {withinClusterQueue: LowerPriority}";
+  run(object("ResourceFlavor", "f") + queue("a", "f=6", lab) + queue("b", "f=1", lab) + queue("c", "f=1", lab) +
+      workload("big", "a", 6));
+  apply(workload("urgent", "a", 3, "priority: 9") + workload("second", "b", 2) +
+        workload("third", "c", 2, "maximumExecutionTimeSeconds: 60"));
+  cycle();
+  const char* const bound = "SELECT workload FROM audit_pods WHERE ended_at IS NULL ORDER BY 1";
+  EXPECT_EQ(states(), "big=Evicting urgent=Pending second=Admitted third=Admitted");
+  EXPECT_EQ(sql(bound), "big second");
+  EXPECT_EQ(reason("third"), "WaitingForStoppingPods");
+  // The wait is not held against its time limit.
+  pass(5min);
+  cycle();
+  stopped("big");
+  cycle();
+  pass(59s);
+  cycle();
+  EXPECT_EQ(sql(bound), "second third urgent");
+  pass(1s);
+  cycle();
+  EXPECT_EQ(sql(bound), "second urgent");
+}
+
 TEST_P(Preemption, AClaimGoesWithItsWorkload) {
   run(owner_and_borrowers + workload("x", "x", 2) + workload("y", "y", 2));
   run(workload("own", "owner", 4));

@@ -21,6 +21,40 @@ TEST_P(Topology, ConsecutiveRanksFillEachSlice) {
             R"(["kubernetes.io/hostname"]|["h1"]|b1/r1/h1)");
 }
 
+std::string flavor_and_queue(const std::string& name, const std::string& labels, const std::string& levels) {
+  return object("Topology", name, cat("levels: [", levels, "]")) + queue(name, name + "=99") +
+         object("ResourceFlavor", name, cat("nodeLabels: {", labels, "}, topologyName: ", name));
+}
+
+TEST_P(Topology, FlavorsSeeEachOthersPodsAtWhateverLevelTheyEnd) {
+  apply(node("b1/r1/h1", 1) + node("b1/r1/h2", 1) + node("b1/r2/h3", 1) + node("b1/r2/h4", 1) +
+        flavor_and_queue("rack", "pool: racks", "{nodeLabel: rack}") +
+        flavor_and_queue("twin", "block: b1", "{nodeLabel: rack}") +
+        flavor_and_queue("block", "pool: racks", "{nodeLabel: block}") +
+        flavor_and_queue("host", "pool: racks", "{nodeLabel: kubernetes.io/hostname}"));
+  for (const char* first : {"rack", "block", "host"}) {
+    for (const char* second : {"rack", "twin", "block", "host"}) {
+      SCOPED_TRACE(cat(first, " and then ", second));
+      run(gang("a", first, 2, "unconstrained: true"));
+      run(gang("b", second, 2, "unconstrained: true"));
+      run(gang("c", second, 2, "unconstrained: true"));
+      EXPECT_EQ(sql("SELECT node FROM audit_pods WHERE ended_at IS NULL ORDER BY 1"), "h1 h2 h3 h4");
+      EXPECT_EQ(states(), "a=Running b=Running c=Pending");
+      succeeded("a");
+      run();
+      EXPECT_EQ(sql("SELECT count(*) FROM audit_pods WHERE ended_at IS NULL"), "4");
+      for (const char* name : {"b", "c"}) succeeded(name);
+      for (const char* name : {"a", "b", "c"}) remove("workload", name);
+    }
+  }
+}
+
+TEST_P(Topology, TwoFlavorsDoNotGiveAwayOneRackInOneRound) {
+  run(node("b1/r1/h1", 1) + node("b1/r2/h2", 1) + flavor_and_queue("x", "pool: racks", "{nodeLabel: rack}") +
+      flavor_and_queue("y", "pool: racks", "{nodeLabel: rack}") + gang("a", "x", 1, "") + gang("b", "y", 1, ""));
+  EXPECT_EQ(sql("SELECT node FROM audit_pods ORDER BY 1"), "h1 h2");
+}
+
 TEST_P(Topology, SevenLayersOnEightLevels) {
   std::string site =
       object("ResourceFlavor", "deep", "nodeLabels: {l0: x}, topologyName: deep") + queue("q", "deep=999");

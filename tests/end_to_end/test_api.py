@@ -179,6 +179,17 @@ class Api(ApiCase):
         ]:
             self.assertIn(line, text.splitlines())
 
+    def test_the_series_of_a_deleted_queue_go_with_it(self):
+        self.listen()
+        for name in ("vision", "speech"):
+            self.berth("run", "--queue", name, "true")
+        self.assertIn('kueue_admitted_workloads_total{cluster_queue="speech"', self.call("GET", "/metrics"))
+        self.berth("delete", "lq", "speech")
+        self.berth("delete", "cq", "speech")
+        text = self.call("GET", "/metrics")
+        self.assertNotIn("speech", text)
+        self.assertIn('kueue_admitted_workloads_total{cluster_queue="vision"', text)
+
     def test_tls(self):
         make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
         subprocess.run(

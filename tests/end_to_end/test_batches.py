@@ -75,6 +75,18 @@ class Batches(SiteCase):
         self.assertIn("mixed did not succeed", self.berth("run", "--after", "mixed", "true", status=1))
         self.assertIn("no workload default/nobody", self.berth("submit", "--after", "nobody", "true", status=1))
 
+    def test_a_job_that_never_ran_has_not_failed(self):
+        self.submit("try1", GATE)
+        for i in range(2, 6):
+            self.submit(f"try{i}", "echo $BERTH_WORKLOAD >> ran", "--after-failure", f"try{i - 1}", "--array", "0-1")
+        self.submit("anyway", "true", "--after-any", "try5")
+        (self.folder / "go").touch()
+        self.berth("wait", "anyway")
+        self.assertEqual(self.text("ran"), "")
+        self.assertIn("try4 never ran", self.berth("wait", "try5", status=1))
+        for target in ("try5", "try5-0"):
+            self.assertIn("never ran", self.berth("run", "--after-failure", target, "true", status=1))
+
     def test_a_script_is_kept_as_it_was_however_it_was_saved(self):
         self.submit("gate", GATE)
         lines = [

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 
 from harness import SiteCase, alive
+from sites import apply, node, queue
 
 
 class Copies(SiteCase):
@@ -88,4 +89,32 @@ class Copies(SiteCase):
             attempts, {"again": ["1", "2"], "good": ["1"], "bad": ["1"], "running": ["1"], "held": ["1", "2"]}
         )
         self.assertEqual(self.sql("SELECT count(*) FROM audit_events WHERE kind = 'Stray'"), [(6,)])
+        self.berth("verify")
+
+    def test_strays_keep_to_their_time_limits_and_to_their_gpus(self):
+        gpus = {"cpu": 9, "nvidia.com/gpu": 2}
+        apply(self, node("n1", gpus), *queue("default", gpus))
+        server = self.serve()
+        lasting = "echo $$ > $BERTH_WORKLOAD; sleep 600"
+        self.submit("gate", "until [ -e open ]; do sleep 0.05; done")
+        self.submit("known", lasting, "--after", "gate", "--time", "4s")
+        self.submit("held", lasting, "--after", "gate", "--gpus", 1)
+        self.berth("backup", "copy.db")
+        (self.folder / "open").touch()
+        self.submit("unknown", lasting, "--time", "4s")
+        pids = {name: int(self.until(lambda: self.text(name))) for name in ("known", "held", "unknown")}
+        self.kill(server.pid)
+        for each in ("berth.db-wal", "berth.db-shm"):
+            (self.folder / each).unlink()
+        (self.folder / "copy.db").rename(self.db)
+
+        self.serve()
+        self.assertEqual(self.berth("run", "--gpus", 1, "printenv", "CUDA_VISIBLE_DEVICES"), "1\n")
+        self.submit("both", "true", "--gpus", 2)
+        self.berth("wait", "known", status=124)
+        self.until(lambda: not alive(pids["known"]) and not alive(pids["unknown"]))
+        self.assertEqual((self.state("both"), alive(pids["held"])), ("Admitted", True))
+        self.berth("hold", "held")
+        self.berth("wait", "both")
+        self.assertFalse(alive(pids["held"]))
         self.berth("verify")

@@ -1,8 +1,10 @@
 """A database of each released format opens whole."""
 
+import contextlib
 import gzip
 import json
 import re
+import sqlite3
 
 from harness import ROOT, SiteCase
 
@@ -53,6 +55,26 @@ class Formats(SiteCase):
         states = [self.state(name) for name in ("high", "low", "full", "unchecked", "huge", "sweep-2")]
         self.assertEqual(states, ["Admitted", "Pending", "Running", "Admitted", "Pending", "Held"])
         self.berth("verify")
+
+    def test_what_an_admin_did_in_format_1_still_stands(self):
+        self.unpack(1)
+        with contextlib.closing(sqlite3.connect(self.db, isolation_level=None)) as file:
+            file.execute("UPDATE workloads SET submitted_by = 'daemon'")
+            file.execute(
+                """INSERT INTO events (at, actor, workload, action, detail)
+                   SELECT at, 'boss', workload, 'Updated', json_set(detail, '$.priority', 3)
+                   FROM events JOIN workloads AS w ON id = workload WHERE w.name = 'huge'"""
+            )
+        exported = json.loads(self.berth("export"))["items"]
+        marks = {
+            each["metadata"]["name"]: each["status"]["berth"].get("setByAdmin")
+            for each in exported
+            if each["kind"] == "Workload"
+        }
+        self.assertEqual(
+            {name: each for name, each in marks.items() if each},
+            {"sweep-2": {"hold": "root"}, "huge": {"priority": "boss"}},
+        )
 
     def test_questions_about_one_workload_node_or_moment_read_no_table_whole(self):
         self.berth("cycle")

@@ -1,9 +1,12 @@
 """prune bounds the file and the logs, and leaves alone whatever is live."""
 
 import json
+import shutil
+from pathlib import Path
 
 from api_harness import WORKLOADS, ApiCase
-from harness import EXAMPLES
+from harness import EXAMPLES, require_root
+from sites import apply, queue
 
 LASTING = "echo still here; until [ -e go ]; do sleep 0.05; done"
 
@@ -84,3 +87,32 @@ class Prune(ApiCase):
         self.assertEqual(self.call("GET", "/api/v1/nodes/h1"), node)
         self.assertEqual(self.sql("SELECT action FROM audit_events WHERE name = 'h1'"), [("Updated",)])
         self.berth("verify")
+
+    def test_nothing_that_a_job_leaves_can_block_it(self):
+        require_root(self)
+        shutil.chown(self.folder, "nobody")
+        self.program, self.identity = self.launch_as("nobody")
+        locked = 'cd "$BERTH_POD_DIR"; mkdir -p a/b; touch a/b/c; chmod 0 a/b; chmod 500 a . ..; pwd'
+        folders = [Path(self.berth("run", "sh", "-c", locked).strip()) for _ in range(2)]
+        shutil.chown(folders[1] / "a", "root")
+        done = self.attempt("prune", "--before", "0s")
+        self.assertEqual((done.returncode, self.names(), folders[0].parent.exists()), (0, [], False))
+        self.assertIn(f"cannot remove all of {folders[1].parent}", done.stderr)
+
+    def test_retention_deletes_in_batches(self):
+        apply(self, *queue("default", {"cpu": 1}))
+        self.berth("submit", "--name", "many", "--array", "1-900", "true")
+        self.berth("cancel", "many")
+        policy = {"workloads": {"afterFinished": "0s"}}
+        apply(
+            self,
+            {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration", "objectRetentionPolicies": policy},
+        )
+        self.berth("backup", "served.db")
+        self.berth("cycle")
+        for self.db in (self.db, self.folder / "served.db"):
+            if self.db.name == "served.db":
+                self.serve("--db", self.db)
+                self.until(lambda: self.sql("SELECT count(deleted_at) FROM audit_workloads") == [(900,)])
+            batches = self.sql("SELECT count(*) FROM audit_events WHERE reason = 'Retention' GROUP BY at ORDER BY at")
+            self.assertEqual(batches, [(200,)] * 4 + [(100,)])

@@ -92,6 +92,14 @@ class Users(SiteCase):
         self.assertEqual((job("theirs", self.folder / ONE), job("own", "")), (126, 0))
         self.assertEqual([each.owner() for each in self.folder.rglob("made")], [OTHER])
 
+    def test_and_written_only_with_that_users_rights(self):
+        self.shared_site()
+        program = self.folder / "program"
+        program.touch()
+        program.chmod(0o4777)
+        self.run_as(OTHER, "--output", program, "echo", "changed")
+        self.assertEqual((program.read_text(), program.stat().st_mode & 0o7777), ("changed\n", 0o777))
+
     def test_grants_go_by_user_then_group_then_everybody(self):
         self.shared_site()
 

@@ -73,14 +73,20 @@ class TokenCommand final : public Command {
       request.expires_in_seconds = std::chrono::ceil<engine::Seconds>(duration("--expires", expires_)).count();
     Token token;
     session.call([&](Client& client) { token = client.create_token(request); });
-    if (token.access.role == Role::Submitter && user_.empty())
+    if (!token.warning.empty()) {
+      print_warnings({token.warning});
+    } else if (token.access.role == Role::Submitter && user_.empty()) {
       print_warnings({cat("its jobs will run as ", token.access.user, "; --user names another")});
+    }
     if (!format_.empty()) return print_document(token, format_);
     std::cout << token.secret << '\n';
     std::cerr << "This is token " << token.id << ". It is not stored, and cannot be shown again.\n";
   }
 
   void list(const std::vector<Token>& tokens) const {
+    for (const Token& token : tokens) {
+      if (!token.warning.empty()) print_warnings({token.warning});
+    }
     if (!format_.empty()) return print_document(tokens, format_);
     const auto row = [](std::string id, Row cells, const Row& more) {
       cells.insert(cells.begin(), std::move(id));

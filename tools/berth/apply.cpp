@@ -57,6 +57,8 @@ class DeleteCommand final : public Command {
     flags.add("kind", request_.kind, "A kind, or KIND/NAME");
     flags.add("names", request_.names, "The objects' names");
     flags.add("-f,--filename", paths_, files_help);
+    flags.add("--force", request_.force,
+              "Kill the pods of these workloads, or on these nodes, without the grace period");
   }
 
   int run(Session& session) override {
@@ -70,6 +72,7 @@ class DeleteCommand final : public Command {
     request_.files = read_files(paths_);
     request_.space = session.space();
     session.call([&](Client& client) { print(client.remove(request_)); });
+    session.ensure_server();
     return 0;
   }
 

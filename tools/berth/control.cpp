@@ -5,6 +5,7 @@
 
 #include "tools/berth/commands.h"
 #include "tools/berth/outlook.h"
+#include "tools/berth/output.h"
 
 namespace berth::tools {
 namespace {
@@ -14,6 +15,8 @@ class ControlCommand final : public Command {
   explicit ControlCommand(Control::Action action) { request_.action = action; }
 
   void declare(Flags& flags) override {
+    if (request_.action == Control::Action::Cancel)
+      flags.add("--force", request_.force, "Kill at once, without the grace period");
     if (request_.action != Control::Action::SetPriority)
       return flags.add("names", names_, "Workloads", Flags::Need::Required);
     flags.add("name", names_.emplace_back(), "A workload", Flags::Need::Required);
@@ -24,6 +27,7 @@ class ControlCommand final : public Command {
     for (const std::string& name : names_) request_.workloads.push_back(session.workload_name(name));
     Applied result;
     session.call([&](Client& client) { result = client.control(request_); });
+    print_warnings(result.warnings);
     session.ensure_server();
     for (const Applied::Change& each : result.changes)
       std::cout << "workload/" << each.name << ' ' << each.action << '\n';
@@ -41,14 +45,17 @@ class NodeCommand final : public Command {
 
   void declare(Flags& flags) override {
     flags.add("names", request_.nodes, "Nodes", Flags::Need::Required);
+    if (request_.action == NodeControl::Action::Drain)
+      flags.add("--force", request_.force, "Kill their pods at once, without the grace period");
     flags.dry_run(request_.dry_run, format_);
   }
 
   int run(Session& session) override {
-    std::optional<Outlook> outlook;
-    session.call([&](Client& client) { outlook = client.control_nodes(request_).outlook; });
-    if (outlook) {
-      print_outlook(*outlook, format_);
+    Applied result;
+    session.call([&](Client& client) { result = client.control_nodes(request_); });
+    print_warnings(result.warnings);
+    if (result.outlook) {
+      print_outlook(*result.outlook, format_);
       return 0;
     }
     session.ensure_server();

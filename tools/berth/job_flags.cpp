@@ -4,12 +4,15 @@
 
 #include <filesystem>
 
+#include <sys/stat.h>
+#include "base/resource_limits.h"
 #include "engine/model/quantity.h"
 #include "engine/model/text.h"
 #include "engine/model/time.h"
 #include "manifests/definition.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
+#include "tools/berth/output_pattern.h"
 #include "tools/berth/script.h"
 
 namespace berth::tools {
@@ -50,10 +53,22 @@ bool is_runnable(const std::string& program) {
   });
 }
 
+void take_from_shell(Job& job) {
+  const mode_t mask = umask(0);
+  umask(mask);
+  job.umask = static_cast<int>(mask);
+  for (const auto& [name, resource] : resource_limits) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0)
+      job.limits.emplace(name, std::max<std::int64_t>(-1, static_cast<std::int64_t>(limit.rlim_cur)));
+  }
+}
+
 /// Auditors read the database, so only what programs need and what holds no secret is passed on unasked.
 bool is_passed_on(std::string_view name) {
   return name.starts_with("LC_") ||
-         contains(std::array{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR"}, name);
+         contains(std::array{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TERM", "TZ", "TMPDIR"},
+                  name);
 }
 
 }  // namespace
@@ -157,9 +172,7 @@ void JobFlags::read_environment(Job& job) const {
     print_warnings(
         {cat("--env-file: ", job.environment_file, " does not exist; the job fails unless it does when it starts")});
   }
-  for (std::string* file : {&job.environment_file, &job.output_file, &job.error_file}) {
-    if (!file->empty()) *file = std::filesystem::absolute(*file);
-  }
+  if (!job.environment_file.empty()) job.environment_file = std::filesystem::absolute(job.environment_file);
 }
 
 void JobFlags::read_sizes_and_times(Job& job) const {
@@ -191,6 +204,9 @@ Job JobFlags::job(const Session& session) const {
   job.retries = retries_.value_or(0);
   read_sizes_and_times(job);
   read_environment(job);
+  take_from_shell(job);
+  if (!job.output_file.empty()) job.output_file = output_pattern("--output", job.output_file);
+  if (!job.error_file.empty()) job.error_file = output_pattern("--error", job.error_file);
   return job;
 }
 

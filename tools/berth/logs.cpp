@@ -49,7 +49,7 @@ class WaitCommand final : public Command {
     int status = 0;
     for (const WorkloadRecord& workload : workloads) {
       const WorkloadRecord end = watch_until_finished(session, workload, {});
-      report_unusual_end(end);
+      report_end(end);
       if (status == 0) status = exit_status(end);
     }
     return status;

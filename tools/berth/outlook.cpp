@@ -9,7 +9,9 @@
 namespace berth::tools {
 namespace {
 
-std::string full_name(const Name& name) { return cat(name.space, "/", name.name); }
+std::string full_name(const Name& name) {
+  return name.name.empty() ? hidden_workload : cat(name.space, "/", name.name);
+}
 
 void print_start(const Outlook::Start& start, std::string_view what) {
   std::cout << cat(full_name(start.workload), " ", what, start.option.empty() ? "" : ", as option ", start.option,

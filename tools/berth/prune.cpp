@@ -4,6 +4,7 @@
 
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"
+#include "tools/berth/output.h"
 
 namespace berth::tools {
 namespace {
@@ -26,6 +27,7 @@ class PruneCommand final : public Command {
     std::int64_t workloads = 0;
     for (Pruned batch{.more = true}; batch.more; workloads += batch.workloads) {
       session.call([&](Client& client) { batch = client.prune(request); });
+      print_warnings(batch.warnings);
     }
     std::cout << (dry_run_ ? "would erase " : "erased ") << counted(workloads, "workload") << " that finished before "
               << engine::format_second(*before) << '\n';

@@ -48,6 +48,7 @@ class RunCommand final : public Command {
     Job job = job_flags_.job(session);
     job.attended = true;
     catch_interruptions();
+    session.check_server_could_start();
     const Submitted submitted = submit(session, job);
     int status = 0;
     for (const WorkloadRecord& workload :
@@ -71,7 +72,8 @@ class RunCommand final : public Command {
       if (interruptions == 1 || (interruptions == 0 && !std::cout)) cancel(session, whole);
     };
     const WorkloadRecord end = watch_until_finished(session, workload, {on_change, meanwhile});
-    report_unusual_end(end);
+    // Of a plain failure, its own output and status have said it all.
+    if (end.reason != "Failed") report_end(end);
     return exit_status(end);
   }
 

@@ -79,13 +79,14 @@ class ServeCommand final : public Command {
   [[nodiscard]] std::unique_ptr<Executor> make_executor() const {
     if (executor_ == "none") return nullptr;
     const std::int64_t log_limit = bytes("--log-limit", log_limit_, 0);
-    const std::string folder = state_folder(options_.database) + "/pods";
+    state_folder(options_.database);
+    const StateFolder folder(std::filesystem::weakly_canonical(std::filesystem::absolute(options_.database)));
     if (executor_ == "local") {
       return std::make_unique<local::LocalExecutor>(
           local::LocalExecutor::Options{folder, {own_program, supervise_argument}, log_limit});
     }
     return std::make_unique<nomad::NomadExecutor>(
-        nomad::Settings{folder, driver_, log_limit, bytes("--nomad-memory", memory_, 10 << 20)});
+        nomad::Settings{folder.pods(), driver_, log_limit, bytes("--nomad-memory", memory_, 10 << 20)});
   }
 
   ServerOptions options_;

@@ -8,7 +8,9 @@
 #include <filesystem>
 #include <thread>
 
+#include <berth/account.h>
 #include "api/server/wire.h"
+#include "base/state_folder.h"
 #include "engine/model/lookup.h"
 #include "engine/model/text.h"
 #include "tools/berth/command_line.h"
@@ -27,10 +29,13 @@ std::string variable(const char* name) {
   return value ? value : "";
 }
 
+std::filesystem::path home_folder() {
+  return variable("HOME").empty() ? find_account(cat(geteuid())).value().home : variable("HOME");
+}
+
 std::string own_database() {
   std::filesystem::path folder = variable("XDG_STATE_HOME");
-  if (folder.empty() && variable("HOME").empty()) throw UsageError("HOME is not set, so name a database with --db");
-  if (folder.empty()) folder = variable("HOME") + "/.local/state";
+  if (folder.empty()) folder = home_folder() / ".local/state";
   std::filesystem::create_directories(folder / "berth");
   return folder / "berth/berth.db";
 }
@@ -41,7 +46,7 @@ std::optional<std::string> server_in_place_of(const std::string& database) {
   if (access(database.c_str(), W_OK) == 0) return std::nullopt;
   const bool is_gone = errno == ENOENT;
   std::error_code unreadable;
-  const std::string socket = std::filesystem::weakly_canonical(database, unreadable).string() + ".d/socket";
+  const std::string socket = StateFolder(std::filesystem::weakly_canonical(database, unreadable)).socket();
   const std::string address = "unix:" + socket;
   if (access(socket.c_str(), W_OK) != 0 || (is_gone && api::ask_to_yield(address))) return std::nullopt;
   return address;
@@ -78,8 +83,12 @@ Descriptor start_background_server(const std::string& database) {
 }  // namespace
 
 Session::Session(Globals globals) : globals_(std::move(globals)) {
+  if (!globals_.database.empty() && !globals_.server.empty()) throw UsageError("give --db or --server, not both");
+}
+
+void Session::locate() {
+  if (std::exchange(is_located_, true)) return;
   auto& [database, server, now, space] = globals_;
-  if (!database.empty() && !server.empty()) throw UsageError("give --db or --server, not both");
   if (database.empty() && server.empty()) database = variable("BERTH_DB");
   if (database.empty() && server.empty()) server = variable("BERTH_SERVER");
   was_named_ = !database.empty() || !server.empty();
@@ -104,7 +113,7 @@ Name Session::workload_name(const std::string& given) const {
   return {given.substr(slash + 1), contains(std::array{"workload", "wl", "job", "jobset"}, prefix) ? space() : prefix};
 }
 
-const std::string& Session::needed_file() const {
+const std::string& Session::needed_file() {
   if (database_path().empty())
     throw UsageError("this needs the database itself, not the server at " + globals_.server + "; name it with --db");
   return database_path();
@@ -116,6 +125,7 @@ Database& Session::database() {
 }
 
 Client& Session::reader() {
+  locate();
   if (was_named_ && !database_ && !globals_.database.empty() && access(globals_.database.c_str(), F_OK) != 0 &&
       errno == ENOENT)
     print_warnings({globals_.database + " did not exist, so it is a new, empty site"});
@@ -126,6 +136,7 @@ Client& Session::reader() {
 }
 
 void Session::call(const std::function<void(Client&)>& work, Patience patience) {
+  locate();
   if (!globals_.server.empty() && patience == Patience::Usual) return work(reader());
   std::optional<std::chrono::steady_clock::time_point> give_up_at;
   for (int tries = 0;; ++tries) {
@@ -142,8 +153,12 @@ void Session::call(const std::function<void(Client&)>& work, Patience patience) 
   }
 }
 
+void Session::check_server_could_start() {
+  if (const std::string& path = database_path(); !path.empty() && !server_of(path)) state_folder(path);
+}
+
 void Session::ensure_server() {
-  const std::string& path = globals_.database;
+  const std::string& path = database_path();
   if (path.empty() || !globals_.now.empty() || server_of(path) || !database().wants_background_server()) return;
   // So that the server does not find this process in the middle of its closing checkpoint.
   database_.reset();

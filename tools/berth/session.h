@@ -39,19 +39,31 @@ class Session {
   /// Starts a background server if this is a site of one that has work and no server.
   void ensure_server();
 
+  /// Throws Error if there is no server, and one would refuse the database's files.
+  void check_server_could_start();
+
   /// Whether a flag or a variable chose the site.
-  [[nodiscard]] bool was_named() const { return was_named_; }
+  bool was_named() {
+    locate();
+    return was_named_;
+  }
 
   /// Empty if the site is reached only through a server.
-  [[nodiscard]] const std::string& database_path() const { return globals_.database; }
+  const std::string& database_path() {
+    locate();
+    return globals_.database;
+  }
 
   /// The same, for a command that cannot do without. Throws UsageError.
-  [[nodiscard]] const std::string& needed_file() const;
+  const std::string& needed_file();
 
  private:
+  /// Not before it is needed, since some commands need no site.
+  void locate();
   Database& database();
 
   Globals globals_;
+  bool is_located_ = false;
   bool was_named_ = false;
   std::unique_ptr<Database> database_;
   std::unique_ptr<Client> remote_;

@@ -66,7 +66,7 @@ class SimulateCommand final : public Command {
   }
 
  private:
-  simulator::Plan make_plan(const Session& session) {
+  simulator::Plan make_plan(Session& session) {
     simulator::Plan plan{.space = session.space(), .real_time = real_time_, .scratch = fs::temp_directory_path()};
     const std::vector<File> changes = read_files(paths_);
     if (policies_.empty()) policies_.emplace_back("as-is");
@@ -110,7 +110,7 @@ class SimulateCommand final : public Command {
     return header == "SQLite format 3";
   }
 
-  [[nodiscard]] simulator::Trace read_history(const Session& session) const {
+  [[nodiscard]] simulator::Trace read_history(Session& session) const {
     const std::string& database = source_.empty() ? session.needed_file() : source_;
     if (!fs::exists(database)) throw Error(Error::Code::NotFound, database + " does not exist, so it has no history");
     return simulator::read_history(database, moment("--since", since_, session), moment("--until", until_, session));

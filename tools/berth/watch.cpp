@@ -73,8 +73,8 @@ int exit_status(const WorkloadRecord& finished) {
   return finished.exit_code > 0 && finished.exit_code < 256 ? *finished.exit_code : 1;
 }
 
-void report_unusual_end(const WorkloadRecord& finished) {
-  if (finished.state == "Succeeded" || finished.reason == "Failed") return;
+void report_end(const WorkloadRecord& finished) {
+  if (finished.state == "Succeeded") return;
   std::cerr << "berth: " << finished.name.name << ": " << finished.reason << (finished.message.empty() ? "" : ": ")
             << printable(finished.message) << '\n';
 }

@@ -36,7 +36,8 @@ struct Token {
   std::string created_by;
   std::string created_at;
   std::string expires_at;
-  std::string secret;  ///< Only when it is created: the database keeps a hash.
+  std::string secret;   ///< Only when it is created: the database keeps a hash.
+  std::string warning;  ///< What an admin should know of it; usually empty.
 };
 
 }  // namespace berth

@@ -54,6 +54,23 @@ struct Launch {
 
   /// It has been reported as started. If it cannot be found, it is lost and must not be started again.
   bool started_before = false;
+
+  std::optional<int> umask;  ///< These two are as its submitter's shell had them, if that is known.
+  SoftLimits limits;
+
+  /// When its workload's time limit is reached. berth stops it then; an executor only gives this back in a Survey.
+  std::optional<std::chrono::system_clock::time_point> deadline;
+
+  /// Like `devices`, but of every kind, each as RESOURCE=ID unless it is an nvidia.com/gpu.
+  std::vector<std::string> all_devices;
+};
+
+/// An order to stop a pod. A later one for the same pod can shorten the grace period.
+struct Stop {
+  PodId pod;
+  std::string cause;  ///< One line for its user, as in "it was cancelled".
+  std::optional<std::int64_t>
+      grace_seconds;  ///< Counts if it is less than the Launch's. With 0, SIGKILL comes at once.
 };
 
 /// Clients are given the files `stdout` and `stderr` in STATE/pods/WORKLOAD_UID/THIS, where STATE is state_folder().
@@ -100,6 +117,8 @@ struct Survey {
     std::string node;              ///< Where it takes the room that follows; may be empty.
     std::int64_t cpu_millis = 0;
     std::int64_t memory_bytes = 0;
+    std::vector<std::string> all_devices;  ///< These two are from a pod's Launch.
+    std::optional<std::chrono::system_clock::time_point> deadline;
 
     bool operator==(const Task&) const = default;
   };
@@ -122,6 +141,7 @@ struct PodEvent {
   std::chrono::system_clock::time_point at;
   std::optional<int> exit_code;  ///< 128 + N after signal N. Nothing if it was stopped before it started.
   bool out_of_memory = false;
+  bool may_have_finished = false;  ///< It is Lost, but may have done its work, so it is not run again.
 };
 
 /// Runs pods and says what became of them. It decides nothing. No call may block for long.
@@ -143,6 +163,9 @@ class Executor {
 
   /// SIGTERM to all its processes, and SIGKILL after the grace period.
   virtual void stop(const PodId& pod) = 0;
+
+  /// What berth calls. An executor overrides it to tell the pod's user why, and to honour `--force`.
+  virtual void stop_as_ordered(const Stop& order) { stop(order.pod); }
 
   /// What has happened since the last call.
   virtual std::vector<PodEvent> collect() = 0;

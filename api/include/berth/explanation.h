@@ -8,6 +8,9 @@
 
 namespace berth {
 
+/// Stands for the name of a workload whose namespace the caller may not see.
+inline constexpr const char* hidden_workload = "a workload of another namespace";
+
 /// Why a workload is as it is. Workloads are named as NAMESPACE/NAME, and amounts are quantities.
 struct Explanation {
   struct Holder {

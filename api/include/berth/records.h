@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -38,6 +39,9 @@ struct WorkloadRecord {
 
   [[nodiscard]] bool finished() const { return !finished_at.empty(); }
 };
+
+/// Soft resource limits, by the names that prlimit(1) has for them, such as "stack". -1 means unlimited.
+using SoftLimits = std::map<std::string, std::int64_t>;
 
 /// Names one run of one pod. It is never used twice.
 struct PodId {

@@ -38,7 +38,7 @@ struct Outlook {
     bool after_stops = false;  ///< Not in that cycle, but in the one after the pods that are stopping have gone.
   };
   struct Eviction {
-    Name workload;
+    Name workload;  ///< Empty if the caller may not see its namespace.
     std::string reason;
     std::string message;
   };
@@ -72,6 +72,7 @@ struct Delete {
   std::string space = "default";
   std::string kind;
   std::vector<std::string> names;
+  bool force = false;  ///< Kills the pods of these workloads, or on these nodes, without a grace period.
 };
 
 struct Applied {
@@ -134,6 +135,9 @@ struct Job {
   // As in Apply.
   bool dry_run = false;
   std::string idempotency_key;
+
+  std::optional<int> umask;
+  SoftLimits limits;  ///< Each is cut to the hard limit where the pod runs.
 };
 
 struct Submitted {
@@ -149,6 +153,7 @@ struct Control {
   Action action = Action::Cancel;
   std::vector<Name> workloads;
   std::string priority;  ///< As in Job.
+  bool force = false;    ///< With Cancel: kills without a grace period, also what is stopping already.
 };
 
 /// From a launcher that starts whole workloads. One that has started holds its quota until one of the other three.
@@ -181,6 +186,7 @@ struct NodeControl {
   Action action = Action::Cordon;
   std::vector<std::string> nodes;
   bool dry_run = false;  ///< As in Apply.
+  bool force = false;    ///< With Drain: kills without a grace period, also what is stopping already.
 };
 
 struct Prune {
@@ -191,6 +197,7 @@ struct Prune {
 struct Pruned {
   std::int64_t workloads = 0;
   bool more = false;  ///< Call again for the rest.
+  std::vector<std::string> warnings;
 };
 
 struct Cycle {

@@ -41,7 +41,8 @@ struct ServerOptions {
 /// Returns on SIGTERM or SIGINT, and leaves the pods running. Throws Error if it cannot start.
 void serve(const ServerOptions& options);
 
-/// The folder beside the database for its socket, its pods and a background server's log. Creates it.
+/// The folder beside the database for its socket, its pods and a background server's log. Creates it. Throws Error if
+/// this is root, and another user could change the site through the database or its folder.
 std::string state_folder(const std::string& database);
 
 }  // namespace berth

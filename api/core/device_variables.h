@@ -1,0 +1,19 @@
+#pragma once
+
+// How a pod is told which GPUs are its own.
+
+#include <berth/executor.h>
+
+#include "engine/model/objects.h"
+
+namespace berth::api {
+
+std::vector<std::string> ids_of(const std::vector<engine::Device>& devices,
+                                bool (*is_wanted)(std::string_view resource));
+
+/// A vendor's variable hides every GPU that it does not list. So it is set only where berth hands out that vendor's
+/// GPUs, and has found an id for each that the pod asks for.
+Environment device_variables(const engine::Node& node, const engine::Amounts& request,
+                             const std::vector<engine::Device>& assigned);
+
+}  // namespace berth::api

@@ -1,0 +1,16 @@
+#pragma once
+
+// `--force`: what has been told to stop is killed at once. Each adds a warning for what berth cannot kill.
+
+#include <berth/requests.h>
+
+#include "engine/state.h"
+
+namespace berth::api {
+
+void kill_workload(engine::State& state, const engine::Workload& workload, Applied& result);
+
+/// For nodes that have just been drained or deleted. A gang's pods on other nodes keep their grace period.
+void kill_on_nodes(engine::State& state, const std::set<std::string>& nodes, Applied& result);
+
+}  // namespace berth::api

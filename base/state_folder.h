@@ -1,0 +1,27 @@
+#pragma once
+
+// The folder beside a database, which holds all of a site that is not in the file.
+
+#include <filesystem>
+
+namespace berth {
+
+class StateFolder {
+ public:
+  explicit StateFolder(const std::filesystem::path& database) : path_(database.string() + ".d") {}
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path socket() const { return path_ / "socket"; }
+  [[nodiscard]] std::filesystem::path server_log() const { return path_ / "server.log"; }
+
+  /// By workload and run: what berth knows of each pod, and its logs. No pod is told of this place.
+  [[nodiscard]] std::filesystem::path pods() const { return path_ / "pods"; }
+
+  /// Likewise: what a pod may do with as it likes.
+  [[nodiscard]] std::filesystem::path scratch() const { return path_ / "scratch"; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace berth
