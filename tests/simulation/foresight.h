@@ -10,13 +10,13 @@ using Attempts = std::map<std::string, int>;
 
 inline Attempts attempts_in(World& world) {
   Attempts attempts;
-  for (const WorkloadRecord& each : world.database->workloads({})) attempts[each.name.name] = each.attempts;
+  for (const WorkloadRecord& each : world.workloads()) attempts[each.name.name] = each.attempts;
   return attempts;
 }
 
 inline void check_why_against_a_cycle(World& world) {
   std::map<std::string, Explanation> told;
-  for (const WorkloadRecord& each : world.database->workloads({})) {
+  for (const WorkloadRecord& each : world.workloads()) {
     if (each.state == "Pending") told[each.name.name] = world.database->why(each.name);
   }
   const Attempts before = attempts_in(world);

@@ -66,6 +66,21 @@ class RandomSite {
     return object("Workload", cat(name, ", uid: ", name), spec);
   }
 
+  /// Often an array, and often after some of the `earlier` workloads.
+  Job any_command(const std::string& name, int earlier) {
+    Job job{.name = {name}, .queue = cat("q", chance_.between(0, queues_ - 1)), .command = {"true"}};
+    job.pods = chance_.between(1, 2);
+    job.priority = cat(chance_.between(0, 2));
+    if (chance_.one_in(3)) job.time_limit_seconds = chance_.one_of({20, 90});
+    if (chance_.one_in(2)) job.array = {0, 1, 2};
+    if (chance_.one_in(2)) job.array_limit = chance_.between(1, 2);
+    for (int i = earlier > 0 ? chance_.between(0, 2) : 0; i > 0; --i) {
+      const std::string target = cat("w", chance_.between(std::max(0, earlier - 5), earlier - 1));
+      job.after.push_back({target, static_cast<Job::After::On>(chance_.between(0, 2))});
+    }
+    return job;
+  }
+
  private:
   std::string maybe(int one_in, const std::string& text) { return chance_.one_in(one_in) ? text : ""; }
 

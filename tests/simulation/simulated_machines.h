@@ -11,6 +11,17 @@
 
 namespace berth::testing {
 
+/// Takes out the random half of each uid that berth has made. The other half is the same in every database.
+inline std::string without_chance(std::string text) {
+  constexpr std::string_view shape = "00000000-0000-0000-0000-000000000000";
+  const auto fits = [](char letter, char like) { return like == '-' ? letter == '-' : std::isxdigit(letter) != 0; };
+  for (auto rest = std::ranges::subrange(text); const auto uid = std::ranges::search(rest, shape, fits);) {
+    std::fill(uid.begin() + shape.size() / 2, uid.end(), 'x');
+    rest = {uid.end(), text.end()};
+  }
+  return text;
+}
+
 /// Pods on a clock that the test turns. How long each runs, how it ends and how slowly it stops follow from its id.
 class SimulatedMachines final : public Executor {
  public:
@@ -61,7 +72,7 @@ class SimulatedMachines final : public Executor {
 
   static std::uint64_t luck(const PodId& id, std::string_view in) {
     return engine::Digest()
-               .word(id.workload_uid)
+               .word(without_chance(id.workload_uid))
                .word(id.pod_set)
                .word(cat(id.attempt, ".", id.rank, ".", id.try_number))
                .word(in)

@@ -3,6 +3,7 @@
 
 #include "engine/model/lookup.h"
 #include "tests/simulation/foresight.h"
+#include "tests/simulation/invariants.h"
 #include "tests/simulation/random_site.h"
 
 namespace berth::testing {
@@ -35,7 +36,7 @@ class Simulation {
       refusals.push_back(refusal([&] { act(*world); }));
     }
     ASSERT_EQ(refusals[0], refusals[1]);
-    ASSERT_THAT(refusals[0], ::testing::ContainsRegex("not refused|does not exist|has finished|has no "));
+    ASSERT_THAT(refusals[0], ::testing::ContainsRegex("not refused|does not exist|has finished|has no |there is no "));
     ASSERT_EQ(kept_.contents(), restarted_.contents());
   }
 
@@ -60,14 +61,18 @@ class Simulation {
 
   void step(engine::Duration time) {
     now_ += time;
+    const std::string begun = attempts_with_pods(kept_);
     both([](World& world) { EXPECT_TRUE(world.database->drive(world.machines).settled); });
+    check_what_has_started(kept_, begun);
+    check_ties(kept_, awaited_);
     check_usage();
     check_nodes();
   }
 
   void random_event() {
     const Name any{cat("w", chance_.between(0, submitted_))};
-    const int kind = chance_.between(0, 15);
+    const int kind = chance_.between(0, 17);
+    if (kind > 15) return submit_with_ties();
     if (kind < 7) return try_and_apply(site_.any_workload(cat("w", submitted_++)), true);
     if (kind < 9) return try_and_apply(site_.edit(), false);
     if (kind < 11) return trouble_a_node();
@@ -76,6 +81,13 @@ class Simulation {
       return answer_checks(chance_.one_of({Verdict::Ready, Verdict::Ready, Verdict::Retry, Verdict::Rejected}));
     const Control control{static_cast<Control::Action>(chance_.between(0, 3)), {any}, cat(chance_.between(0, 3))};
     both([&](World& world) { world.database->control(control); });
+  }
+
+  void submit_with_ties() {
+    const Job job = site_.any_command(cat("w", submitted_), submitted_);
+    ++submitted_;
+    both([&](World& world) { world.database->submit(job); });
+    for (const Job::After& after : job.after) awaited_.emplace_back(job.name.name, after);
   }
 
   void trouble_a_node() {
@@ -169,7 +181,7 @@ class Simulation {
 
   ByName<std::vector<std::string>> waiting_by_reason() {
     ByName<std::vector<std::string>> names;
-    for (const WorkloadRecord& each : kept_.database->workloads({})) {
+    for (const WorkloadRecord& each : kept_.workloads()) {
       if (each.state == "Pending") names[kept_.database->why(each.name).reason].push_back(each.name.name);
     }
     return names;
@@ -200,6 +212,7 @@ class Simulation {
     auto waiting = waiting_by_reason();
     for (const char* reason : {"PendingEvaluation", "GivingWay", "RoomIsReserved", "WaitingToPreempt"})
       EXPECT_THAT(waiting[reason], ::testing::IsEmpty()) << "these fit, but wait";
+    check_that_no_tie_outlasts_its_cause(kept_);
   }
 
   Chance chance_;
@@ -208,6 +221,7 @@ class Simulation {
   World kept_;
   World restarted_;
   int submitted_ = 0;
+  Awaited awaited_;
 };
 
 std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {

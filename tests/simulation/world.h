@@ -19,12 +19,22 @@ struct World {
     return text;
   }
 
+  /// With each task of an array by itself.
+  [[nodiscard]] std::vector<WorkloadRecord> workloads() const {
+    std::vector<WorkloadRecord> all;
+    for (const WorkloadRecord& each : database->workloads({}))
+      std::ranges::move(each.array.empty() ? std::vector{each} : database->workloads({.name = each.array}),
+                        std::back_inserter(all));
+    return all;
+  }
+
   /// All that steers a decision or records one.
   std::string contents() {
-    return rows("SELECT name, priority FROM workloads") + rows("SELECT * FROM statuses") +
-           rows("SELECT * FROM reservations") + rows("SELECT * FROM reserved_domains") + rows("SELECT * FROM options") +
-           rows("SELECT * FROM pods") + rows("SELECT * FROM blocked_classes") + rows("SELECT * FROM sticky_workloads") +
-           rows("SELECT * FROM usage_history") + rows("SELECT count(*) FROM events");
+    return without_chance(rows("SELECT name, priority FROM workloads") + rows("SELECT * FROM statuses") +
+                          rows("SELECT * FROM reservations") + rows("SELECT * FROM reserved_domains") +
+                          rows("SELECT * FROM options") + rows("SELECT * FROM pods") +
+                          rows("SELECT * FROM blocked_classes") + rows("SELECT * FROM sticky_workloads") +
+                          rows("SELECT * FROM usage_history") + rows("SELECT count(*) FROM events"));
   }
 
   TemporaryFolder folder{"/dev/shm"};
