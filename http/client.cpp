@@ -33,12 +33,18 @@ std::string request_head(const Request& request, const std::string& host) {
   return head + "\r\n";
 }
 
-std::shared_ptr<asio::ssl::context> client_tls(const std::string& ca_file) {
+std::shared_ptr<asio::ssl::context> client_tls(const Peer& peer) {
+  const std::string& ca_file = peer.ca_file;
   auto tls = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
   tls->set_verify_mode(asio::ssl::verify_peer);
   ErrorCode error;
   ca_file.empty() ? tls->set_default_verify_paths(error) : tls->load_verify_file(ca_file, error);
   if (error) throw Failure(Stage::Refused, "cannot read the certificates in " + ca_file);
+  if (peer.certificate_file.empty()) return tls;
+  if (tls->use_certificate_chain_file(peer.certificate_file, error))
+    throw Failure(Stage::Refused, "cannot read the certificate in " + peer.certificate_file);
+  if (tls->use_private_key_file(peer.key_file, asio::ssl::context::pem, error))
+    throw Failure(Stage::Refused, "cannot use " + peer.key_file + " as the key of " + peer.certificate_file);
   return tls;
 }
 
@@ -85,7 +91,7 @@ class Conversation {
       throw Failure(Stage::Refused, "an address is unix:PATH, http://HOST:PORT or https://HOST:PORT");
     }
     host_ = url->encoded_host_and_port().decode();
-    transport_.emplace(Socket(context_), url->scheme() == "https" ? client_tls(peer.ca_file) : nullptr);
+    transport_.emplace(Socket(context_), url->scheme() == "https" ? client_tls(peer) : nullptr);
     ErrorCode error;
     const std::string port(url->has_port() ? url->port() : url->scheme());
     for (const auto& found : asio::ip::tcp::resolver(context_).resolve(url->host_address(), port, {}, error)) {
@@ -102,7 +108,7 @@ class Conversation {
     transport_->socket().set_option(asio::socket_base::keep_alive(true), error);
     const int idle_seconds = 60;
     setsockopt(transport_->socket().native_handle(), IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
-    if (transport_->tls()) shake_hands(url->host_address());
+    if (transport_->tls()) shake_hands(peer.server_name.empty() ? url->host_address() : peer.server_name);
   }
 
   void shake_hands(const std::string& host) {

@@ -30,6 +30,10 @@ struct Peer {
 
   /// The longest silence. Connecting never takes more than 10 s.
   std::optional<std::chrono::milliseconds> patience;
+
+  std::string certificate_file;  ///< With its key, for a server that asks who we are. Both are PEM.
+  std::string key_file;
+  std::string server_name;  ///< That its certificate must have. Empty means the host of the address.
 };
 
 /// One request on a connection of its own. It blocks, and throws Failure.

@@ -15,6 +15,7 @@ endfunction()
 
 berth_test(engine berth_engine)
 berth_test(manifests berth_manifests)
+berth_test(executors berth_executors)
 berth_test(api test_support)
 berth_test(simulation test_support)
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::int64_t mebibyte = 1 << 20;
 constexpr std::string_view job_prefix = "berth.";
+constexpr std::string_view errand_prefix = "berth-errand.";
+constexpr std::string_view deadline_prefix = "pod-until-";
 
 bool is_nvidia_gpu(const Json& group) {
   return string_at(group, "/Vendor") == "nvidia" && string_at(group, "/Type") == "gpu";
@@ -35,7 +37,8 @@ Client read_client(const Json& node, const std::string& driver) {
   }
   for (const Json& group : at(node, "/NodeResources/Devices")) {
     for (const Json& device : at(group, "/Instances")) {
-      if (is_nvidia_gpu(group) && at(device, "/Healthy") == true) machine.devices.push_back(string_at(device, "/ID"));
+      if (!is_nvidia_gpu(group) || at(device, "/Healthy") != true) continue;
+      client.gpu_models[machine.devices.emplace_back(string_at(device, "/ID"))] = string_at(group, "/Name");
     }
   }
   return client;
@@ -45,11 +48,13 @@ Client read_client(const Json& node, const std::string& driver) {
 void read_outcome(const Json& stub, Allocation& allocation) {
   bool restarted = false;
   for (const Json& event : at(stub, "/TaskStates/main/Events")) {
+    // What follows is Nomad trying it again, which the pod's script declines.
+    if (allocation.ended_at) break;
     const std::string type = string_at(event, "/Type");
     const std::chrono::system_clock::time_point time(std::chrono::nanoseconds(number_at(event, "/Time")));
     if (type == "Started") restarted = restarted || std::exchange(allocation.started_at, time);
     if (type == "Failed Restoring Task") restarted = true;
-    if (type == "Killing" && !allocation.exit_code) allocation.interrupted = true;
+    if (type == "Killing") allocation.interrupted = true;
     if (type == "Driver Failure" || type == "Failed Validation" || type == "Setup Failure")
       allocation.failure = string_at(event, "/DisplayMessage");
     if (type != "Terminated") continue;
@@ -83,13 +88,30 @@ Allocation read_allocation(const Json& stub, const std::string& space) {
       for (const Json& id : at(group, "/DeviceIDs")) allocation.devices.push_back(id);
     }
   }
-  if (allocation.pod) read_outcome(stub, allocation);
+  if (!allocation.pod) return allocation;
+  read_outcome(stub, allocation);
+  if (allocation.ended_at || !allocation.failure.empty()) {
+    allocation.is_kept = allocation.phase != Phase::Ended && string_at(stub, "/DesiredStatus") == "run";
+    allocation.phase = Phase::Ended;
+  }
+  if (const std::string group = string_at(stub, "/TaskGroup"); group.starts_with(deadline_prefix))
+    allocation.deadline.emplace(std::chrono::seconds(std::strtoll(&group[deadline_prefix.size()], nullptr, 10)));
   return allocation;
 }
 
 }  // namespace
 
 std::string job_id(const PodId& pod) { return std::string(job_prefix) + pod.workload_uid + "." + pod_folder_name(pod); }
+
+std::string errand_id(const PodId& pod, const std::string& purpose) {
+  return std::string(errand_prefix) + job_id(pod).substr(job_prefix.size()) + "." + purpose;
+}
+
+std::string group_name(const Launch& pod) {
+  if (!pod.deadline) return "pod";
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(pod.deadline->time_since_epoch());
+  return std::string(deadline_prefix) + std::to_string(seconds.count());
+}
 
 std::optional<PodId> pod_of_job(const std::string& job) {
   if (!job.starts_with(job_prefix)) return std::nullopt;
@@ -131,9 +153,12 @@ void Cluster::read_allocations() {
             [](const Json& a, const Json& b) { return a["CreateIndex"] < b["CreateIndex"]; });
   own_.clear();
   others_.clear();
+  ended_errands_.clear();
   for (const Json& stub : stubs) {
     Allocation allocation = read_allocation(stub, api_.space());
-    if (allocation.pod && !own_.contains(*allocation.pod)) {
+    if (const std::string job = string_at(stub, "/JobID"); job.starts_with(errand_prefix)) {
+      if (allocation.phase == Allocation::Phase::Ended) ended_errands_.insert(job);
+    } else if (allocation.pod && !own_.contains(*allocation.pod)) {
       own_.emplace(*allocation.pod, allocation);
     } else if (allocation.phase != Allocation::Phase::Ended) {
       allocation.pod.reset();
@@ -161,7 +186,8 @@ Survey Cluster::survey(const std::function<bool(const PodId&)>& is_known) const 
     const bool live = each.phase < Allocation::Phase::OutOfTouch;
     const bool was_cut_off = each.interrupted && each.exit_code != 0;
     survey.tasks.push_back({each.id, each.pod, live, live || was_cut_off ? std::nullopt : each.exit_code, each.node,
-                            static_cast<std::int64_t>(std::ceil(1000 * cores)), each.memory_bytes});
+                            static_cast<std::int64_t>(std::ceil(1000 * cores)), each.memory_bytes,
+                            each.pod ? each.devices : std::vector<std::string>(), each.deadline});
     if (live && !each.pod) taken.insert(taken.end(), each.devices.begin(), each.devices.end());
   };
   std::ranges::for_each(others_, add);

@@ -2,6 +2,7 @@
 
 #include <berth/executor.h>
 
+#include <set>
 #include "executors/nomad/nomad_api.h"
 
 namespace berth::nomad {
@@ -10,12 +11,19 @@ namespace berth::nomad {
 std::string job_id(const PodId& pod);
 std::optional<PodId> pod_of_job(const std::string& job);
 
+/// A short job that does something on a pod's behalf, on its node.
+std::string errand_id(const PodId& pod, const std::string& purpose);
+
+/// The list of allocations shows little of a job but the name of its group, so that carries the pod's deadline.
+std::string group_name(const Launch& pod);
+
 struct Client {
   std::string id;
   std::string address;
   std::int64_t modify_index = 0;
   double mhz_per_core = 0;
   Survey::Machine machine;
+  std::map<std::string, std::string> gpu_models;  ///< By the id of each GPU.
 };
 
 struct Allocation {
@@ -34,7 +42,9 @@ struct Allocation {
   std::optional<int> exit_code;
   bool interrupted = false;  ///< It was stopped, or went down with its machine.
   bool out_of_memory = false;
-  std::string failure;  ///< Why it could not start.
+  std::string failure;   ///< Why it could not start.
+  bool is_kept = false;  ///< Its task has ended, and Nomad keeps its status and its logs until its job is deleted.
+  std::optional<std::chrono::system_clock::time_point> deadline;
 };
 
 /// What Nomad has, as of the latest refresh. Whole lists are read, since Nomad's event stream can skip without a sign.
@@ -48,6 +58,8 @@ class Cluster {
   /// Null if there is none.
   [[nodiscard]] const Client* client(const std::string& name) const;
   [[nodiscard]] const Allocation* allocation(const PodId& pod) const;
+  [[nodiscard]] const std::map<PodId, Allocation>& own_allocations() const { return own_; }
+  [[nodiscard]] bool has_ended(const std::string& errand) const { return ended_errands_.contains(errand); }
 
   /// `is_known` says which of berth's pods to leave out.
   [[nodiscard]] Survey survey(const std::function<bool(const PodId&)>& is_known) const;
@@ -63,6 +75,7 @@ class Cluster {
   std::map<std::string, Client> clients_;  ///< By name, in lower case.
   std::map<PodId, Allocation> own_;
   std::vector<Allocation> others_;
+  std::set<std::string> ended_errands_;
 };
 
 }  // namespace berth::nomad

@@ -11,6 +11,8 @@ namespace berth::nomad {
 namespace {
 
 constexpr std::int64_t nanoseconds_a_second = 1'000'000'000;
+constexpr std::int64_t nanoseconds_a_day = nanoseconds_a_second * 86400;
+constexpr std::int64_t longest_grace_seconds = std::int64_t{365} * 86400;
 constexpr std::size_t longest_variable_bytes = 100'000;
 
 [[noreturn]] void cannot_run(const std::string& why) { throw Error(Error::Code::Invalid, why); }
@@ -45,22 +47,19 @@ Json resources_of(const Launch& pod, const Client& client) {
   const std::int64_t megabytes = std::max<std::int64_t>(10, pod.memory_bytes >> 20U);
   Json resources{{"CPU", std::max<std::int64_t>(1, mhz - 1)}, {"MemoryMB", megabytes}};
   if (pod.memory_limit_bytes >> 20U > megabytes) resources["MemoryMaxMB"] = pod.memory_limit_bytes >> 20U;
-  if (pod.devices.empty()) return resources;
-  const Json by_id{
-      {"LTarget", "${device.ids}"}, {"Operand", "set_contains"}, {"RTarget", boost::join(pod.devices, ",")}};
-  resources["Devices"].push_back(
-      {{"Name", "nvidia/gpu"}, {"Count", pod.devices.size()}, {"Constraints", Json::array({by_id})}});
+  if (!pod.devices.empty()) resources["Devices"] = gpu_requests(pod.devices, client);
   return resources;
 }
 
 Json task_of(const Launch& pod, const Client& client, const std::string& driver) {
   const bool on_the_host = driver == "raw_exec";
-  Json task{{"Name", "main"},
-            {"Driver", driver},
-            {"KillSignal", "SIGTERM"},
-            {"KillTimeout", std::clamp<std::int64_t>(pod.grace_seconds, 0, 3000) * nanoseconds_a_second + 1},
-            {"LogConfig", {{"MaxFiles", 10}, {"MaxFileSizeMB", 10}}},
-            {"Resources", resources_of(pod, client)}};
+  Json task{
+      {"Name", "main"},
+      {"Driver", driver},
+      {"KillSignal", "SIGTERM"},
+      {"KillTimeout", std::clamp<std::int64_t>(pod.grace_seconds, 0, longest_grace_seconds) * nanoseconds_a_second + 1},
+      {"LogConfig", {{"MaxFiles", 10}, {"MaxFileSizeMB", 10}}},
+      {"Resources", resources_of(pod, client)}};
   const std::string command = pack_into_variables(pod_script(pod, on_the_host), task["Env"]);
   if (on_the_host) {
     task["Config"] = {{"command", "/bin/sh"}, {"args", Json::array({"-c", command})}};
@@ -78,7 +77,51 @@ Json task_of(const Launch& pod, const Client& client, const std::string& driver)
   return task;
 }
 
+/// Only berth decides what runs again. The long LostAfter leaves it time to delete the job of a dead client, which
+/// Nomad would otherwise start anew when that returns.
+Json group_of(const std::string& name, Json task) {
+  return {{"Name", name},
+          {"Count", 1},
+          {"EphemeralDisk", {{"SizeMB", 101}}},
+          {"RestartPolicy", {{"Attempts", 0}, {"Mode", "fail"}}},
+          {"ReschedulePolicy", {{"Attempts", 0}, {"Unlimited", false}}},
+          {"Disconnect", {{"LostAfter", nanoseconds_a_day * 30}, {"Replace", false}, {"Reconcile", "keep_original"}}},
+          {"Tasks", Json::array({std::move(task)})}};
+}
+
+Json request_for(const std::string& id, const char* type, const Client& client, Json group) {
+  const Json job{
+      {"ID", id},
+      {"Type", type},
+      {"Datacenters", Json::array({"*"})},
+      {"NodePool", "all"},
+      {"Constraints", Json::array({{{"LTarget", "${node.unique.id}"}, {"Operand", "="}, {"RTarget", client.id}}})},
+      {"TaskGroups", Json::array({std::move(group)})}};
+  return {{"EnforceIndex", true}, {"JobModifyIndex", 0}, {"Job", job}};
+}
+
 }  // namespace
+
+Json gpu_requests(const std::vector<std::string>& ids, const Client& client) {
+  std::map<std::string, std::vector<std::string>> by_model;
+  for (const std::string& id : ids) {
+    const auto model = client.gpu_models.find(id);
+    if (model == client.gpu_models.end()) cannot_run("node " + client.machine.name + " has lost the GPU " + id);
+    by_model[model->second].push_back(id);
+  }
+  Json requests = Json::array();
+  for (const auto& [model, own] : by_model) {
+    const Json by_id{{"LTarget", "${device.ids}"}, {"Operand", "set_contains"}, {"RTarget", boost::join(own, ",")}};
+    requests.push_back({{"Name", "nvidia/gpu/" + model}, {"Count", own.size()}, {"Constraints", Json::array({by_id})}});
+  }
+  return requests;
+}
+
+Json errand_registration(const std::string& id, const std::string& user, const Client& client,
+                         const std::string& command) {
+  const Launch errand{.user = user, .programs = {{.command = {"sh", "-c", command}}}, .grace_seconds = 0};
+  return request_for(id, "batch", client, group_of("errand", task_of(errand, client, "raw_exec")));
+}
 
 Json registration(Launch pod, const Cluster& cluster, const std::string& driver) {
   const Client* client = cluster.client(pod.node);
@@ -88,26 +131,16 @@ Json registration(Launch pod, const Cluster& cluster, const std::string& driver)
     if (program.command.empty()) cannot_run("container " + program.name + " has no command");
     add_addresses(program, cluster);
   }
-  // Only berth decides what runs again. The long LostAfter leaves it time to delete the job of a dead client, which
-  // Nomad would otherwise start anew when that returns.
-  const Json group{
-      {"Name", "pod"},
-      {"Count", 1},
-      {"EphemeralDisk", {{"SizeMB", 101}}},
-      {"RestartPolicy", {{"Attempts", 0}, {"Mode", "fail"}}},
-      {"ReschedulePolicy", {{"Attempts", 0}, {"Unlimited", false}}},
-      {"Disconnect",
-       {{"LostAfter", nanoseconds_a_second * 30 * 86400}, {"Replace", false}, {"Reconcile", "keep_original"}}},
-      {"Tasks", Json::array({task_of(pod, *client, driver)})}};
-  const Json job{
-      {"ID", job_id(pod.id)},
-      {"Type", "batch"},
-      {"Datacenters", Json::array({"*"})},
-      {"NodePool", "all"},
-      {"Meta", {{"berth_workload", pod.workload.space + "/" + pod.workload.name}}},
-      {"Constraints", Json::array({{{"LTarget", "${node.unique.id}"}, {"Operand", "="}, {"RTarget", client->id}}})},
-      {"TaskGroups", Json::array({group})}};
-  return {{"EnforceIndex", true}, {"JobModifyIndex", 0}, {"Job", job}};
+  // Nomad may destroy a finished allocation's logs at once, and soon forgets its job. But a service's task that waits a
+  // year for its restart has not finished, so both stay until berth has read them and deleted the job.
+  Json group = group_of(group_name(pod), task_of(pod, *client, driver));
+  constexpr std::int64_t year = nanoseconds_a_day * 365;
+  constexpr int restarts = 20;  // Each restart of the agent uses one.
+  group["RestartPolicy"] = {{"Attempts", restarts}, {"Delay", year}, {"Interval", restarts * year}, {"Mode", "fail"}};
+  group["Update"] = {{"MaxParallel", 0}, {"ProgressDeadline", 0}};
+  Json request = request_for(job_id(pod.id), "service", *client, std::move(group));
+  request["Job"]["Meta"] = {{"berth_workload", pod.workload.space + "/" + pod.workload.name}};
+  return request;
 }
 
 }  // namespace berth::nomad

@@ -13,9 +13,17 @@ std::string setting(const char* name, const char* otherwise) {
 }  // namespace
 
 Api::Api()
-    : peer_{setting("NOMAD_ADDR", "http://127.0.0.1:4646"), setting("NOMAD_CACERT", ""), std::chrono::seconds(10)},
+    : peer_{setting("NOMAD_ADDR", "http://127.0.0.1:4646"),
+            setting("NOMAD_CACERT", ""),
+            std::chrono::seconds(10),
+            setting("NOMAD_CLIENT_CERT", ""),
+            setting("NOMAD_CLIENT_KEY", ""),
+            setting("NOMAD_TLS_SERVER_NAME", "")},
       token_(setting("NOMAD_TOKEN", "")),
-      space_(setting("NOMAD_NAMESPACE", "default")) {}
+      space_(setting("NOMAD_NAMESPACE", "default")) {
+  if (peer_.certificate_file.empty() != peer_.key_file.empty())
+    throw Error(Error::Code::Invalid, "NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY go together");
+}
 
 http::Response Api::send(const std::string& method, std::vector<std::string> path, http::Fields query,
                          const Json& body) const {

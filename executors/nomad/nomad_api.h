@@ -11,7 +11,7 @@ using Json = nlohmann::json;
 /// Nomad's HTTP API. Every call blocks, and throws Error if Nomad cannot be reached or refuses the token.
 class Api {
  public:
-  /// From NOMAD_ADDR, NOMAD_TOKEN, NOMAD_CACERT and NOMAD_NAMESPACE.
+  /// From the variables that Nomad's own command reads: its address, token, namespace and TLS files.
   Api();
 
   [[nodiscard]] const std::string& space() const { return space_; }

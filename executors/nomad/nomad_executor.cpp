@@ -14,9 +14,9 @@ NomadExecutor::NomadExecutor(Settings settings)
   worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
 }
 
-void NomadExecutor::start(const Launch& pod) { order({pod.id, pod}); }
+void NomadExecutor::start(const Launch& pod) { order(pod); }
 
-void NomadExecutor::stop(const PodId& pod) { order({pod}); }
+void NomadExecutor::stop_as_ordered(const Stop& stop) { order(stop); }
 
 void NomadExecutor::order(Order order) {
   const std::scoped_lock lock(mutex_);
@@ -26,6 +26,7 @@ void NomadExecutor::order(Order order) {
 
 std::vector<PodEvent> NomadExecutor::collect() {
   const std::scoped_lock lock(mutex_);
+  is_in_use_ = true;
   eventfd_t rings = 0;
   eventfd_read(bell_.get(), &rings);
   return std::exchange(events_, {});
@@ -50,18 +51,34 @@ void NomadExecutor::publish(std::vector<PodEvent> events, bool cluster_changed) 
   eventfd_write(bell_.get(), 1);
 }
 
+RemotePod& NomadExecutor::remote_pod(const PodId& id) {
+  return pods_.try_emplace(id, id, api_, cluster_, settings_).first->second;
+}
+
 void NomadExecutor::take_orders() {
   const std::scoped_lock lock(mutex_);
-  for (auto& [id, launch] : std::exchange(orders_, {})) {
-    RemotePod& pod = pods_.try_emplace(id, id, api_, cluster_, settings_).first->second;
-    if (launch) started_.insert(id);
-    launch ? pod.start(std::move(*launch)) : pod.stop();
+  for (Order& order : std::exchange(orders_, {})) {
+    if (Launch* launch = std::get_if<Launch>(&order)) {
+      started_.insert(launch->id);
+      remote_pod(launch->id).start(*launch);
+    } else {
+      remote_pod(std::get<Stop>(order).pod).stop(std::get<Stop>(order));
+    }
+  }
+}
+
+/// Those that nobody asks about would keep their room for ever.
+void NomadExecutor::collect_kept_pods() {
+  for (const auto& [id, allocation] : cluster_.own_allocations()) {
+    if (is_in_use_ && allocation.is_kept) remote_pod(id);
   }
 }
 
 void NomadExecutor::make_a_pass(const std::stop_token& stop) {
   take_orders();
-  publish({}, cluster_.refresh());
+  // A stray's logs are copied before its end is told.
+  has_unpublished_change_ = cluster_.refresh() || has_unpublished_change_;
+  collect_kept_pods();
   std::vector<PodEvent> events;
   std::optional<Error> failure;
   for (auto& [id, pod] : pods_) {
@@ -73,7 +90,7 @@ void NomadExecutor::make_a_pass(const std::stop_token& stop) {
     }
   }
   std::erase_if(pods_, [](const auto& entry) { return entry.second.is_over(); });
-  publish(std::move(events), false);
+  publish(std::move(events), std::exchange(has_unpublished_change_, false));
   if (failure) throw Error(*failure);
   const auto until = std::chrono::steady_clock::now() + 1s;
   for (auto& [id, pod] : pods_) {

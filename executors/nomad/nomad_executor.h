@@ -7,6 +7,8 @@
 #include <set>
 #include <thread>
 
+#include <atomic>
+#include <variant>
 #include "executors/nomad/remote_pod.h"
 
 namespace berth::nomad {
@@ -19,38 +21,40 @@ class NomadExecutor final : public Executor {
 
   [[nodiscard]] std::string name() const override { return "nomad"; }
   void start(const Launch& pod) override;
-  void stop(const PodId& pod) override;
+  void stop(const PodId& pod) override { stop_as_ordered({pod}); }
+  void stop_as_ordered(const Stop& stop) override;
   std::vector<PodEvent> collect() override;
   std::optional<Survey> survey(std::chrono::system_clock::time_point known_until) override;
   [[nodiscard]] std::int64_t default_memory_bytes() const override { return settings_.default_memory_bytes; }
   [[nodiscard]] int descriptor() const override { return bell_.get(); }
 
  private:
-  /// A stop has no launch.
-  struct Order {
-    PodId pod;
-    std::optional<Launch> launch;
-  };
+  using Order = std::variant<Launch, Stop>;
 
   void order(Order order);
   void work(const std::stop_token& stop);
+  RemotePod& remote_pod(const PodId& id);
   void take_orders();
+  void collect_kept_pods();
   void make_a_pass(const std::stop_token& stop);
   void publish(std::vector<PodEvent> events, bool cluster_changed);
 
   const Settings settings_;
   const Api api_;
   Descriptor bell_;
+  std::atomic<bool> is_in_use_ = false;  ///< A server that is refused at its start must delete no job.
 
   // The worker's own.
   Cluster cluster_{api_, settings_.driver};
   std::map<PodId, RemotePod> pods_;
   std::set<PodId> started_;  ///< Those that berth asked for and Nomad still lists. A survey leaves them out.
   Survey last_survey_;
+  bool has_unpublished_change_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any has_orders_;
   std::vector<Order> orders_;
+
   std::vector<PodEvent> events_;
   std::optional<Survey> survey_;
 

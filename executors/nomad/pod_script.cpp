@@ -3,19 +3,37 @@
 #include <berth/account.h>
 
 #include <algorithm>
+#include "executors/notices.h"
 
 namespace berth::nomad {
 namespace {
 
 /// Its variables begin with berth_, so that none is taken for a user's.
 constexpr const char* script_prelude = R"sh(
-berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main=
+berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main= berth_told=
+echo $$ >pid
+exec 9>&2
 fail() { printf 'berth: %s\n' "$1" >&2; exit 127; }
+kills_for_memory() {
+  while IFS=: read -r _ berth_kind berth_path; do
+    case $berth_kind in
+      '') cat "/sys/fs/cgroup$berth_path/memory.events" ;;
+      memory) cat "/sys/fs/cgroup/memory$berth_path/memory.oom_control" ;;
+    esac
+  done </proc/self/cgroup 2>/dev/null | while read -r berth_name berth_count; do
+    [ "$berth_name" != oom_kill ] || echo "$berth_count"
+  done
+}
+berth_earlier_kills=$(kills_for_memory)
+limit() {
+  prlimit --pid=$$ "--$1=$2:" || prlimit --pid=$$ "--$1=$(prlimit "--$1" --output=HARD --noheadings --raw):"
+} 2>/dev/null
 stop() { berth_stopped=1; trap '' TERM; true >stopped; kill -TERM -$$ 2>/dev/null; }
 begin() {
   # A signal is lost on a program that is about to start, so the file is made before it is sent.
   [ -e stopped ] && exit 143
   cd work || exit 127
+  exec 9>&-
 }
 await() {
   for berth_child; do
@@ -30,8 +48,19 @@ await() {
 finish() {
   stop
   [ -s failed ] && read -r berth_status <failed
-  exec >&- 2>&-
+  exec >/dev/null 2>&1
   if [ "$berth_copiers" ]; then (sleep 5; kill -KILL $berth_copiers) & wait $berth_copiers; fi
+  if [ $berth_status != 0 ] && [ "$(kills_for_memory)" != "$berth_earlier_kills" ]; then
+    echo "$berth_memory_notice" >&9
+    [ -z "$berth_error_file" ] || echo "$berth_memory_notice" >>"$berth_error_file"
+  fi
+  echo $berth_status >status
+  rm -f pid
+  # Nomad may destroy the logs of a task that it has stopped, so berth gets a moment to copy the last words. That must
+  # end before Nomad's SIGKILL, which comes after 30 s at the earliest, or the status would be lost.
+  if [ "$berth_told" ] && [ ! -s failed ] && [ $(($(date +%s) - berth_told + 4)) -lt $((berth_grace < 30 ? berth_grace : 30)) ]; then
+    sleep 2
+  fi
   exit $berth_status
 }
 watch() {
@@ -67,13 +96,19 @@ read_variables() {
     export "$berth_name=$berth_word"
   done <"$1"
 }
-trap stop TERM
+trap 'stop; berth_told=$(date +%s)' TERM
 trap finish USR1
 )sh";
 
 constexpr const char* script_opening = R"sh(
 path=$PATH PATH=/usr/local/bin:/usr/bin:/bin
-mkdir -m 700 "$NOMAD_ALLOC_DIR/berth" && cd "$NOMAD_ALLOC_DIR/berth" || exit 125
+cd "$NOMAD_ALLOC_DIR" || exit 125
+if ! mkdir berth-started 2>/dev/null; then
+  status=
+  [ -f berth/status ] && [ ! -L berth/status ] && read -r status <berth/status
+  case $status in '' | *[!0-9]*) exit 125 ;; *) exit "$status" ;; esac
+fi
+mkdir -m 700 berth && cd berth || exit 125
 umask 022
 mkdir work
 )sh";
@@ -81,9 +116,9 @@ mkdir work
 constexpr const char* script_change_of_user = R"sh(
 chmod o-rwx "$NOMAD_ALLOC_DIR/logs"
 group=$(id -g -- "$user" 2>/dev/null) || { printf 'berth: this node has no user %s\n' "$user" >&2; exit 127; }
-home=$(getent passwd -- "$user" | cut -d: -f6)
+home=$(getent passwd -- "$user" | cut -d: -f6) shell=$(getent passwd -- "$user" | cut -d: -f7)
 chown -R -- "$user:$group" .
-exec env -i PATH="$PATH" HOME="$home" USER="$user" LOGNAME="$user" \
+exec env -i PATH="$PATH" HOME="$home" USER="$user" LOGNAME="$user" SHELL="${shell:-/bin/sh}" HOSTNAME="$(uname -n)" \
   setpriv --reuid "$user" --regid "$group" --init-groups sh ./pod
 )sh";
 
@@ -113,11 +148,30 @@ std::string program_lines(const Launch& pod, const Program& program) {
   return lines + "\n";
 }
 
+std::string shell_settings(const Launch& pod) {
+  std::ostringstream lines;
+  if (pod.umask) lines << "umask " << std::oct << *pod.umask << std::dec << "\n";
+  for (const auto& [name, most] : pod.limits)
+    lines << "limit " << shell_quoted(name) << " " << (most < 0 ? "unlimited" : std::to_string(most)) << "\n";
+  return lines.str();
+}
+
+/// One file takes both streams through one pipe, since a shell has no other way to keep their order.
+std::string copies_of_output(const Launch& pod) {
+  const std::string output = shell_quoted(pod.output_file);
+  const std::string errors = shell_quoted(pod.error_file);
+  if (pod.error_file.empty()) return pod.output_file.empty() ? "" : "copy out " + output + "\nexec >out\n";
+  const std::string errors_apart = "copy err " + errors + " >&2; exec 2>err";
+  if (pod.output_file.empty()) return errors_apart + "\n";
+  return "copy out " + output + "\nif [ " + output + " -ef " + errors + " ]; then exec >out 2>&1; else " +
+         errors_apart + "; exec >out; fi\n";
+}
+
 std::string users_part(const Launch& pod) {
-  std::string script = "berth_grace=" + std::to_string(pod.grace_seconds) + script_prelude;
-  if (!pod.output_file.empty()) script += "copy out " + shell_quoted(pod.output_file) + "\n";
-  if (!pod.error_file.empty()) script += "copy err " + shell_quoted(pod.error_file) + " >&2\n";
-  script += std::string(pod.output_file.empty() ? "" : "exec >out\n") + (pod.error_file.empty() ? "" : "exec 2>err\n");
+  const std::string notice = "berth: " + memory_notice(std::max(pod.memory_bytes, pod.memory_limit_bytes));
+  std::string script =
+      "berth_grace=" + std::to_string(pod.grace_seconds) + " berth_error_file=" + shell_quoted(pod.error_file) +
+      " berth_memory_notice=" + shell_quoted(notice) + script_prelude + shell_settings(pod) + copies_of_output(pod);
   for (const Program& program : pod.programs) {
     script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n";
     // A shell waits for one child at a time, so each main program has another that tells of its failure.
@@ -136,6 +190,11 @@ std::string pod_script(const Launch& pod, bool as_root) {
   if (!pod.script.empty()) script += "printf %s " + shell_quoted(pod.script) + " >script; chmod 700 script\n";
   return script +
          (as_root ? "user=" + shell_quoted(pod.user) + script_change_of_user : "PATH=$path exec /bin/sh ./pod\n");
+}
+
+std::string kill_command(const std::string& allocation_id) {
+  // It starts in ALLOCATIONS/ITS_OWN/alloc/berth/work.
+  return "read -r group <../../../../" + shell_quoted(allocation_id) + "/alloc/berth/pid && kill -KILL \"-$group\"";
 }
 
 }  // namespace berth::nomad

@@ -11,4 +11,7 @@ inline constexpr int started_before_status = 125;
 /// user; Nomad's own way of doing that would leave it in root's group.
 std::string pod_script(const Launch& pod, bool as_root);
 
+/// For an errand: a command that kills the pod of another allocation on its node.
+std::string kill_command(const std::string& allocation_id);
+
 }  // namespace berth::nomad

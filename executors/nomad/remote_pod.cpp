@@ -1,8 +1,10 @@
 #include "executors/nomad/remote_pod.h"
 
-#include <berth/descriptor.h>
+#include <berth/account.h>
 
 #include "executors/nomad/job.h"
+#include "executors/nomad/pod_script.h"
+#include "executors/notices.h"
 
 namespace berth::nomad {
 namespace {
@@ -11,6 +13,7 @@ using namespace std::chrono_literals;
 using Phase = Allocation::Phase;
 
 constexpr auto longest_placement = 30s;
+constexpr auto longest_errand = 15s;
 
 /// An allocation that was being planned when its job was deleted can still appear.
 constexpr auto longest_planning = 2s;
@@ -22,15 +25,33 @@ PodEvent event_now(const PodId& pod, PodEvent::Kind kind, std::optional<int> exi
 }  // namespace
 
 void RemotePod::advance(std::vector<PodEvent>& events) {
-  if (stop_wanted_) delete_job();
+  const bool is_awaited = launch_ || stop_;
   const Allocation* allocation = cluster_.allocation(id_);
-  if (allocation && allocation->started_at && !std::exchange(started_, true)) {
+  if (is_awaited && allocation && allocation->started_at && !std::exchange(started_, true))
     events.push_back({id_, PodEvent::Kind::Started, *allocation->started_at});
+  over_ = !is_awaited && !allocation;
+  if (over_) return;
+
+  if (!end_) {
+    if (stop_) carry_out_stop(allocation);
+    end_ = allocation ? outcome_of(*allocation) : await_allocation();
+    if (!end_) return;
+    files_.record(*end_);
   }
-  if (auto end = allocation ? outcome_of(*allocation) : await_allocation()) {
-    events.push_back(std::move(*end));
-    over_ = true;
-  }
+  delete_job();
+  if (!tell_users_file(allocation)) return;
+  for (const std::string& errand : errands_) api_.call("DELETE", {"job", errand});
+  if (is_awaited) events.push_back(*end_);
+  over_ = true;
+}
+
+void RemotePod::carry_out_stop(const Allocation* allocation) {
+  // The logs of one that has ended are read first.
+  if (allocation && allocation->phase == Phase::Ended) return;
+  delete_job();
+  // Nomad cannot shorten a grace period.
+  if (allocation && allocation->phase == Phase::Running && stop_.value().grace_seconds == 0)
+    send_errand("kill", *allocation, kill_command(allocation->id));
 }
 
 void RemotePod::delete_job() {
@@ -40,28 +61,68 @@ void RemotePod::delete_job() {
   restart_clock();
 }
 
+void RemotePod::send_errand(const std::string& purpose, const Allocation& allocation, const std::string& command) {
+  const std::string id = errand_id(id_, purpose);
+  const Client* client = cluster_.client(allocation.node);
+  if (errands_.contains(id) || !client || !client->machine.ready || settings_.driver != "raw_exec") return;
+  const std::string user = launch_ ? launch_->user : registration_ ? registration_->user : "";
+  if (user.empty()) return;
+  // If Nomad refuses it, the pod has its grace period, or the file lacks a line.
+  std::ignore = api_.send("POST", {"jobs"}, {}, errand_registration(id, user, *client, command));
+  errands_.insert(id);
+  restart_clock();
+}
+
+bool RemotePod::tell_users_file(const Allocation* allocation) {
+  const std::string file = launch_ ? launch_->error_file : registration_ ? registration_->error_file : "";
+  if (stop_ && !stop_->cause.empty() && !file.empty() && allocation && allocation->started_at &&
+      allocation->interrupted) {
+    // On a line of its own.
+    send_errand("cause", *allocation,
+                "f=" + shell_quoted(file) +
+                    R"sh(; [ -f "$f" ] || exit; [ -z "$(tail -c 1 -- "$f")" ] || echo >>"$f"; printf '%s\n' )sh" +
+                    shell_quoted("berth: " + stop_notice(stop_->cause)) + R"( >>"$f")");
+  }
+  const std::string errand = errand_id(id_, "cause");
+  return !errands_.contains(errand) || cluster_.has_ended(errand) || Steady::now() - waiting_since_ > longest_errand;
+}
+
+PodEvent RemotePod::ended_without_status() const {
+  return event_now(id_, stop_ ? PodEvent::Kind::Exited : PodEvent::Kind::Lost);
+}
+
 std::optional<PodEvent> RemotePod::await_allocation() {
   const auto waited = Steady::now() - waiting_since_;
-  if (deleted_) {
-    if (waited < longest_planning) return std::nullopt;
-    return event_now(id_, stop_wanted_ ? PodEvent::Kind::Exited : PodEvent::Kind::Lost);
-  }
-  if (started_ || launch_->started_before) {
+  if (deleted_) return waited < longest_planning ? std::nullopt : std::optional(ended_without_status());
+  if (started_) {
     delete_job();
   } else if (!registered_) {
-    return register_job();
+    return registration_ || launch_.value().started_before ? look_for_earlier_job() : register_job();
   } else if (waited > longest_placement) {
     delete_job();
-    append_to_log("stderr", "berth: Nomad found no room for this pod on " + launch_->node + "\n");
+    files_.append_to_log("stderr", "berth: Nomad found no room for this pod on " + launch_.value().node + "\n");
   }
   return std::nullopt;
 }
 
+/// An earlier server registered it. Unless the job still waits for room, Nomad has been made to forget what it did.
+std::optional<PodEvent> RemotePod::look_for_earlier_job() {
+  const http::Response response = api_.send("GET", {"job", job_id(id_)});
+  if (response.status != 200 && response.status != 404) api_.fail(response);
+  registered_ = response.status == 200 && !launch_.value().started_before;
+  if (registered_) return std::nullopt;
+  PodEvent unknown = event_now(id_, PodEvent::Kind::Lost);
+  unknown.may_have_finished = true;
+  return unknown;
+}
+
 std::optional<PodEvent> RemotePod::register_job() {
+  const Launch& launch = launch_.value();
   Json request;
   try {
-    request = registration(*launch_, cluster_, settings_.driver);
+    request = registration(launch, cluster_, settings_.driver);
   } catch (const Error& error) {
+    if (error.code() != Error::Code::Invalid) throw;
     return fail(error.what());
   }
   // Nomad answers 500 for a job that exists, for one that is invalid, and for having no leader.
@@ -70,9 +131,9 @@ std::optional<PodEvent> RemotePod::register_job() {
   if (response.status != 200 && !says("job already exists")) {
     const bool is_invalid = response.status == 400 || says("error occurred") || says("errors occurred");
     if (!is_invalid && Steady::now() - waiting_since_ < longest_placement) return std::nullopt;
-    if (!is_invalid) delete_job();
     return fail("Nomad refused this pod: " + response.body);
   }
+  files_.record(registration_.emplace(PodFiles::Registration{launch.user, launch.error_file}));
   registered_ = true;
   restart_clock();
   return std::nullopt;
@@ -80,32 +141,33 @@ std::optional<PodEvent> RemotePod::register_job() {
 
 std::optional<PodEvent> RemotePod::outcome_of(const Allocation& allocation) {
   // Nothing more will be heard from a dead client. With its job deleted, it kills the task if it returns.
-  if (allocation.phase == Phase::OutOfTouch && deleted_)
-    return event_now(id_, stop_wanted_ ? PodEvent::Kind::Exited : PodEvent::Kind::Lost);
+  if (allocation.phase == Phase::OutOfTouch && deleted_) return ended_without_status();
   if (allocation.phase != Phase::Ended) return std::nullopt;
   if (!allocation.exit_code && !allocation.interrupted) return fail(allocation.failure);
+
   try {
     for (const char* stream : {"stdout", "stderr"}) copy_log(allocation, stream);
   } catch (const Error& error) {
     if (++failed_log_reads_ < 3) return std::nullopt;
-    append_to_log("stderr", std::string("berth: the end of the output may be missing: ") + error.what() + "\n");
+    files_.append_to_log("stderr", std::string("berth: the end of the output may be missing: ") + error.what() + "\n");
   }
-  if (allocation.interrupted && !stop_wanted_ && allocation.exit_code != 0) {
-    delete_job();
-    return event_now(id_, PodEvent::Kind::Lost);
-  }
-  return PodEvent{id_, PodEvent::Kind::Exited, allocation.ended_at.value_or(std::chrono::system_clock::now()),
-                  allocation.exit_code, allocation.out_of_memory};
+  if (allocation.interrupted && !stop_ && allocation.exit_code != 0) return event_now(id_, PodEvent::Kind::Lost);
+  return PodEvent{.id = id_,
+                  .kind = PodEvent::Kind::Exited,
+                  .at = allocation.ended_at.value_or(std::chrono::system_clock::now()),
+                  .exit_code = allocation.exit_code,
+                  .out_of_memory = allocation.out_of_memory || (allocation.exit_code != 0 && files_.tells_of_memory())};
 }
 
 PodEvent RemotePod::fail(const std::string& why) {
-  append_to_log("stderr", "berth: " + why + "\n");
+  files_.append_to_log("stderr", "berth: " + why + "\n");
   return event_now(id_, PodEvent::Kind::Exited, 127);
 }
 
 void RemotePod::glance_at_logs() {
   const Allocation* allocation = cluster_.allocation(id_);
-  if (!allocation || allocation->phase != Phase::Running || Steady::now() < next_glance_) return;
+  // One that is being stopped stays only for a moment after its last words.
+  if (!allocation || allocation->phase != Phase::Running || (Steady::now() < next_glance_ && !stop_)) return;
   try {
     for (const char* stream : {"stdout", "stderr"}) {
       if (copy_log(*allocation, stream)) last_output_ = Steady::now();
@@ -117,15 +179,9 @@ void RemotePod::glance_at_logs() {
   }
 }
 
-std::filesystem::path RemotePod::log_path(const std::string& stream) const {
-  return settings_.pods_folder / id_.workload_uid / pod_folder_name(id_) / stream;
-}
-
 /// The copy's size is the offset to go on from, also after a restart.
 bool RemotePod::copy_log(const Allocation& allocation, const std::string& stream) {
-  std::error_code missing;
-  const auto size = std::filesystem::file_size(log_path(stream), missing);
-  const auto offset = static_cast<std::int64_t>(missing ? 0 : size);
+  const std::int64_t offset = files_.log_size(stream);
   const std::int64_t limit = std::min(settings_.log_limit_bytes, most_log_bytes);
   if (offset > limit || !allocation.started_at) return false;
   const http::Response response = api_.send(
@@ -133,17 +189,10 @@ bool RemotePod::copy_log(const Allocation& allocation, const std::string& stream
       {{"task", "main"}, {"type", stream}, {"plain", "true"}, {"origin", "start"}, {"offset", std::to_string(offset)}});
   if (response.status != 200) api_.fail(response);
   if (response.body.empty()) return false;
-  append_to_log(stream, std::string_view(response.body).substr(0, static_cast<std::size_t>(limit - offset)));
-  if (std::ssize(response.body) > limit - offset) append_to_log(stream, "\nberth: " + log_limit_notice(limit) + "\n");
+  files_.append_to_log(stream, std::string_view(response.body).substr(0, static_cast<std::size_t>(limit - offset)));
+  if (std::ssize(response.body) > limit - offset)
+    files_.append_to_log(stream, "\nberth: " + log_limit_notice(limit) + "\n");
   return true;
-}
-
-/// A full disk costs output, and must not cost the job.
-void RemotePod::append_to_log(const std::string& stream, std::string_view text) const {
-  std::error_code ignored;
-  std::filesystem::create_directories(log_path(stream).parent_path(), ignored);
-  const Descriptor file(open(log_path(stream).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  std::ignore = write(file.get(), text.data(), text.size());
 }
 
 }  // namespace berth::nomad

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "executors/nomad/cluster.h"
+#include "executors/nomad/pod_files.h"
 
 namespace berth::nomad {
 
@@ -14,14 +15,15 @@ struct Settings {
 };
 
 /// One pod, from the first word of it until its end has been reported. Every step can be repeated, so one that throws
-/// is simply taken again.
+/// is simply taken again. One that is told neither to start nor to stop is only collected: its logs and its status are
+/// kept, and its job is deleted.
 class RemotePod {
  public:
   RemotePod(PodId id, const Api& api, const Cluster& cluster, const Settings& settings)
       : id_(std::move(id)), api_(api), cluster_(cluster), settings_(settings) {}
 
   void start(Launch launch) { launch_ = std::move(launch); }
-  void stop() { stop_wanted_ = true; }
+  void stop(Stop order) { stop_ = std::move(order); }
 
   /// Time in which Nomad could not be asked is not held against it.
   void restart_clock() { waiting_since_ = Steady::now(); }
@@ -37,24 +39,33 @@ class RemotePod {
  private:
   using Steady = std::chrono::steady_clock;
 
+  void carry_out_stop(const Allocation* allocation);
   std::optional<PodEvent> await_allocation();
+  std::optional<PodEvent> look_for_earlier_job();
   std::optional<PodEvent> register_job();
   std::optional<PodEvent> outcome_of(const Allocation& allocation);
+  [[nodiscard]] PodEvent ended_without_status() const;
   PodEvent fail(const std::string& why);
   void delete_job();
 
+  /// Returns whether the user's file has the cause of the stop, or never will.
+  bool tell_users_file(const Allocation* allocation);
+  void send_errand(const std::string& purpose, const Allocation& allocation, const std::string& command);
+
   /// Returns whether there was anything new.
   bool copy_log(const Allocation& allocation, const std::string& stream);
-  void append_to_log(const std::string& stream, std::string_view text) const;
-  [[nodiscard]] std::filesystem::path log_path(const std::string& stream) const;
 
   PodId id_;
   const Api& api_;
   const Cluster& cluster_;
   const Settings& settings_;
+  PodFiles files_{settings_.pods_folder, id_};
+  std::optional<PodFiles::Registration> registration_ = files_.registration();
+  std::optional<PodEvent> end_ = files_.end();
   std::optional<Launch> launch_;
-  bool stop_wanted_ = false;
-  bool registered_ = false;
+  std::optional<Stop> stop_;
+  std::set<std::string> errands_;  ///< The jobs.
+  bool registered_ = false;        ///< Its job is known to exist.
   bool deleted_ = false;
   bool started_ = false;
   bool over_ = false;

@@ -15,15 +15,17 @@ NO_LOOKUPS = "env_aws,env_gce,env_azure,env_digitalocean,consul,vault"
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, first_port=4646, more=""):
         assert [name for _, name in socket.if_nameindex()] == ["lo"], "this needs a network namespace of its own"
         self.folder = Path(folder)
         self.folder.chmod(0o755)
         self.agents = {}
         self.token = ""
+        self.first_port = first_port
+        self.more = more
 
     def configuration(self, name):
-        port = 4646 + 10 * ["server", *CLIENTS].index(name)
+        port = self.first_port + 10 * ["server", *CLIENTS].index(name)
         nowhere = f"unix://{self.folder}/nothing"
         common = f"""
             name = "{name}"
@@ -36,6 +38,7 @@ class Cluster:
             vault {{ enabled = false }}
             consul {{ address = "{nowhere}",
                       auto_advertise = false, server_auto_join = false, client_auto_join = false }}
+            {self.more}
             plugin "docker" {{ config {{ endpoint = "{nowhere}" }} }}
         """
         if name == "server":
@@ -53,8 +56,8 @@ class Cluster:
               network_interface = "lo"
               cpu_total_compute = 8000
               memory_total_mb = 4096
-              gc_disk_usage_threshold = 100
-              gc_inode_usage_threshold = 100
+              max_kill_timeout = "10m"
+              gc_max_allocs = 1  # As on a client that has run its first 50 tasks, or whose disk is 80% full.
               meta {{ block = "{CLIENTS[name][0]}", rack = "{CLIENTS[name][1]}" }}
               options {{ "fingerprint.denylist" = "{NO_LOOKUPS}", "driver.allowlist" = "raw_exec" }}
             }}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -94,12 +95,13 @@ class OnNomad(SiteCase):
         )
         self.submit("fails", "exit 125")
         self.submit("no-file", "true", "--env-file", "missing")
-        self.submit("greedy", "head -c 900m /dev/zero | tail")
+        self.submit("greedy", "head -c 900m /dev/zero | tail", "--output", "greedy")
         self.berth("wait", "a")
         expected = "".join(f"[{each}]" for each in [*words, words[0], "$(id) x", ""])
-        self.assertEqual((self.berth("logs", "a"), self.text("out").replace("no\n", "")), (expected, expected))
+        self.assertEqual((self.berth("logs", "a"), self.text("out")), (expected + "no\n", expected + "no\n"))
         self.berth("wait", "fails", status=125)
-        self.berth("wait", "greedy", status=137)
+        self.assertIn("OutOfMemory", self.berth("wait", "greedy", status=137))
+        self.assertIn("killed for exceeding its memory limit", self.text("greedy"))
         self.berth("wait", "no-file", status=127)
         self.assertIn(f"cannot read {self.folder}/missing", self.attempt("logs", "no-file").stderr)
         self.assertRegex(self.berth("submit", "--dry-run", "--cpu", 0, "--pods", 49, "true"), "room for 48 of 49 pods")
@@ -231,6 +233,82 @@ class OnNomad(SiteCase):
         self.go("a")
         self.assertEqual(self.runs("a"), ["1 0 n2", "1 0 n3"])
 
+    def test_a_client_that_collects_at_once_costs_no_output(self):
+        self.submit("a", "echo out $BERTH_ARRAY_INDEX; echo err >&2; exit $((BERTH_ARRAY_INDEX % 2))", "--array", "1-6")
+        self.berth("wait", "a", status=1)
+        done = self.attempt("logs", "a")
+        self.assertEqual((done.stdout, done.stderr), ("".join(f"out {i}\n" for i in range(1, 7)), "err\n" * 6))
+        self.until(
+            lambda: all(each["Status"] == "dead" for each in self.cluster.call("GET", f"jobs?namespace={self.space}"))
+        )
+
+    def test_what_ended_while_berth_was_down_is_never_run_again(self):
+        for name, status in [("good", 0), ("bad", 3), ("purged", 0)]:
+            self.submit(name, noting(name) + f"; echo last words; exit {status}")
+            self.await_runs(name, 1)
+        self.kill(self.server.pid)
+        (self.folder / "go").touch()
+        path = f"allocations?namespace={self.space}&task_states=true"
+        self.until(lambda: json.dumps(self.cluster.call("GET", path)).count('"Type": "Terminated"') == 3)
+        self.cluster.kill("n1")
+        self.cluster.make_whole()
+        self.cluster.call("PUT", "system/gc")
+        ((uid,),) = self.sql("SELECT uid FROM audit_workloads WHERE name = 'purged'")
+        self.cluster.call("DELETE", f"job/berth.{uid}.1.main.0.1?purge=true&namespace={self.space}")
+        self.until(lambda: uid not in json.dumps(self.cluster.call("GET", path)))
+
+        self.serve("--executor", "nomad")
+        self.berth("wait", "good")
+        self.berth("wait", "bad", status=3)
+        self.assertIn("OutcomeUnknown", self.berth("wait", "purged", status=1))
+        self.assertEqual([len(self.runs(name)) for name in ("good", "bad", "purged")], [1, 1, 1])
+        self.assertEqual(self.berth("logs", "good"), "last words\n")
+
+    def test_a_job_starts_as_from_a_shell_and_its_file_is_in_order_and_says_why_it_ended(self):
+        def as_a_shell_would():
+            os.umask(0o027)
+            resource.setrlimit(resource.RLIMIT_STACK, (4 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
+
+        self.identity = {"preexec_fn": as_a_shell_would}
+        script = "umask; ulimit -s; for i in $(seq 500); do echo o$i; echo e$i >&2; done; "
+        script += "printf up; trap '' TERM; sleep 600"
+        self.submit("a", script, "--output", "out", "--grace", "1h")
+        self.until(lambda: self.text("out").endswith("up"))
+        self.berth("cancel", "--force", "a")
+        self.berth("wait", "a", status=130)
+        lines = ["0027", "4096", *(f"{stream}{i}" for i in range(1, 501) for stream in "oe"), "up"]
+        self.assertEqual(
+            self.text("out").splitlines(), [*lines, "berth: this job was stopped, because it was cancelled"]
+        )
+        self.assertEqual((self.folder / "out").stat().st_mode & 0o777, 0o640)
+
+    def test_mutual_tls(self):
+        for words in ("ca create", "cert create -server", "cert create -cli"):
+            subprocess.run(["nomad", "tls", *words.split()], cwd=self.folder, check=True, capture_output=True)
+        files = f'ca_file = "{self.folder}/nomad-agent-ca.pem", cert_file = "{self.folder}/global-server-nomad.pem", '
+        files += f'key_file = "{self.folder}/global-server-nomad-key.pem"'
+        guarded = Cluster(self.folder, 5646, f"tls {{ http = true, verify_https_client = true, {files} }}")
+        guarded.start("server")
+        self.addCleanup(guarded.close)
+        self.kill(self.server.pid)
+        self.env.update(
+            NOMAD_ADDR="https://127.0.0.1:5646", NOMAD_CACERT="nomad-agent-ca.pem", NOMAD_NAMESPACE="default"
+        )
+        own = {"NOMAD_CLIENT_CERT": "global-cli-nomad.pem", "NOMAD_CLIENT_KEY": "global-cli-nomad-key.pem"}
+
+        def bootstrap():
+            return subprocess.run(
+                ["nomad", "acl", "bootstrap", "-json"], cwd=self.folder, env=self.env | own, capture_output=True
+            ).stdout
+
+        self.env["NOMAD_TOKEN"] = json.loads(self.until(bootstrap))["SecretID"]
+        self.assertIn("cannot reach Nomad", self.berth("serve", "--executor", "nomad", status=1))
+        self.env.update(own, NOMAD_TLS_SERVER_NAME="another.name")
+        self.assertIn("hostname mismatch", self.berth("serve", "--executor", "nomad", status=1))
+        self.env["NOMAD_TLS_SERVER_NAME"] = "server.global.nomad"
+        (self.folder / "server.log").unlink()
+        self.serve("--executor", "nomad")
+
     def test_the_token_is_needed_and_never_written_down(self):
         self.berth("run", "true")
         token = self.env["NOMAD_TOKEN"].encode()
@@ -281,4 +359,5 @@ class OnNomad(SiteCase):
         self.assertEqual(len(self.berth("get", "pods", "-A", "-o", "name").split()), 2)
         self.go("known", "gate", "ended", "running")
         self.assertEqual([len(self.runs(each)) for each in ("known", "ended", "running", "unknown")], [1, 1, 1, 1])
+        self.until(lambda: not self.berth("get", "pods", "-A"))
         self.berth("verify")

@@ -1,0 +1,77 @@
+#include "executors/nomad/pod_files.h"
+
+#include <berth/descriptor.h>
+
+#include <fstream>
+
+#include "base/optional_json.h"
+#include "executors/notices.h"
+
+namespace berth::nomad {
+namespace {
+
+/// No object if the file is missing or cut short.
+nlohmann::json read_record(const std::filesystem::path& path) {
+  return nlohmann::json::parse(std::ifstream(path), nullptr, false);
+}
+
+}  // namespace
+
+void PodFiles::write_file(const std::string& name, std::string_view text, int flags) const {
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_, ignored);
+  const Descriptor file(open((folder_ / name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600));
+  std::ignore = write(file.get(), text.data(), text.size());
+}
+
+std::int64_t PodFiles::log_size(const std::string& stream) const {
+  std::error_code missing;
+  const auto size = std::filesystem::file_size(folder_ / stream, missing);
+  return missing ? 0 : static_cast<std::int64_t>(size);
+}
+
+void PodFiles::append_to_log(const std::string& stream, std::string_view text) const {
+  write_file(stream, text, O_APPEND);
+}
+
+bool PodFiles::tells_of_memory() const {
+  constexpr std::int64_t longest_notice = 100;
+  std::ifstream log(folder_ / "stderr");
+  log.seekg(std::max<std::int64_t>(0, log_size("stderr") - longest_notice));
+  std::string last;
+  for (std::string line; std::getline(log, line);) last = line;
+  return last.find(std::string("berth: ") + memory_notice_start) != std::string::npos;
+}
+
+void PodFiles::record(const Registration& registration) const {
+  write_file("registration", nlohmann::json{{"user", registration.user}, {"errorFile", registration.error_file}}.dump(),
+             O_TRUNC);
+}
+
+void PodFiles::record(const PodEvent& end) const {
+  const nlohmann::json record{{"lost", end.kind == PodEvent::Kind::Lost},
+                              {"at", end.at.time_since_epoch().count()},
+                              {"exitCode", end.exit_code},
+                              {"outOfMemory", end.out_of_memory},
+                              {"mayHaveFinished", end.may_have_finished}};
+  write_file("end", record.dump(), O_TRUNC | O_DSYNC);
+}
+
+std::optional<PodFiles::Registration> PodFiles::registration() const {
+  const auto record = read_record(folder_ / "registration");
+  return record.is_object() ? std::optional(Registration{record.at("user"), record.at("errorFile")}) : std::nullopt;
+}
+
+std::optional<PodEvent> PodFiles::end() const {
+  using Clock = std::chrono::system_clock;
+  const auto record = read_record(folder_ / "end");
+  if (!record.is_object()) return std::nullopt;
+  return PodEvent{.id = pod_,
+                  .kind = record.at("lost") ? PodEvent::Kind::Lost : PodEvent::Kind::Exited,
+                  .at = Clock::time_point(Clock::duration(record.at("at").get<Clock::rep>())),
+                  .exit_code = record.at("exitCode").get<std::optional<int>>(),
+                  .out_of_memory = record.at("outOfMemory"),
+                  .may_have_finished = record.at("mayHaveFinished")};
+}
+
+}  // namespace berth::nomad
