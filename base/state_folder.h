@@ -19,6 +19,8 @@ class StateFolder {
 
   /// Likewise: what a pod may do with as it likes.
   [[nodiscard]] std::filesystem::path scratch() const { return path_ / "scratch"; }
+  /// Scratch folders that are being removed.
+  [[nodiscard]] std::filesystem::path discarded() const { return path_ / "discarded"; }
 
  private:
   std::filesystem::path path_;

@@ -25,4 +25,9 @@ bool record_stray(Sql& sql, const std::string& workload_uid, int attempt, bool l
   return sql.changed_rows() > 0;
 }
 
+bool is_stray_killed(Sql& sql, engine::WorkloadId id) {
+  return sql.integer("SELECT 1 FROM events WHERE workload = ? AND action = 'Killed' AND reason = 'Stray'", id)
+      .has_value();
+}
+
 }  // namespace berth::storage

@@ -14,4 +14,7 @@ std::optional<engine::Time> known_until(Sql& sql);
 /// Returns false if this attempt has its event already.
 bool record_stray(Sql& sql, const std::string& workload_uid, int attempt, bool live, const Signature& signature);
 
+/// Whether `--force` has been used on a stray of this workload.
+bool is_stray_killed(Sql& sql, engine::WorkloadId id);
+
 }  // namespace berth::storage

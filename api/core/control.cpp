@@ -59,6 +59,7 @@ Applied control(Core& core, const Control& request) {
   }
   for (const Workload* workload : targets) {
     if (workload->finished()) continue;
+    if (request.force) kill_stray(core.state(), *workload);
     request.action == Control::Action::Cancel ? cancel(core.state(), *workload) : change_one(core, *workload, request);
     if (request.force) kill_workload(core.state(), *workload, result);
   }

@@ -21,7 +21,8 @@ Error failure(const std::string& path, const storage::Failure& error) {
 
 }  // namespace
 
-Core::Core(const std::string& path) try : store_(path), definitions_(store_.sql()) {
+Core::Core(const std::string& path) try
+    : pod_files_(StateFolder(storage::resolve(path))), store_(path), definitions_(store_.sql()) {
 } catch (const storage::Failure& error) {
   throw failure(path, error);
 }
@@ -103,7 +104,7 @@ void Core::write(const std::string& actor, const std::function<void()>& work) {
     work();
     flush();
   });
-  for (const std::string& uid : std::exchange(deleted_uids_, {})) remove_pod_files(state_folder(), uid);
+  for (const std::string& uid : std::exchange(deleted_uids_, {})) pod_files_.remove(uid);
   Effects done = std::exchange(uncommitted_, {});
   std::ranges::move(done.starts, std::back_inserter(committed_.starts));
   std::ranges::move(done.stops, std::back_inserter(committed_.stops));

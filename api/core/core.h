@@ -8,6 +8,7 @@
 #include "api/core/caller.h"
 #include "api/core/clock.h"
 #include "api/core/counters.h"
+#include "api/core/pod_files.h"
 #include "base/state_folder.h"
 #include "engine/state.h"
 #include "storage/definitions.h"
@@ -75,6 +76,7 @@ class Core {
 
   storage::Store& store() { return store_; }
   [[nodiscard]] StateFolder state_folder() const { return StateFolder(store_.path()); }
+  PodFileRemover& pod_files() { return pod_files_; }
   Clock& clock() { return clock_; }
   [[nodiscard]] engine::Time now() const { return clock_.now(); }
 
@@ -92,6 +94,7 @@ class Core {
   void write_part(const std::function<void()>& work);
   void note_effects(const engine::Changes& changes);
 
+  PodFileRemover pod_files_;  ///< First, so that the lock is free while it finishes a folder.
   storage::Store store_;
   storage::Definitions definitions_;
   std::unique_ptr<engine::State> state_;

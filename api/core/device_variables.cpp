@@ -14,8 +14,8 @@ std::vector<std::string> ids_of(const std::vector<Device>& devices, bool (*is_wa
 
 Environment device_variables(const Node& node, const Amounts& request, const std::vector<Device>& assigned) {
   using Vendor = bool (*)(std::string_view);
-  constexpr Vendor nvidia = [](std::string_view resource) { return resource.starts_with("nvidia.com/"); };
-  constexpr Vendor amd = [](std::string_view resource) { return resource.starts_with("amd.com/"); };
+  constexpr Vendor nvidia = [](std::string_view resource) { return resource == gpu_resource || is_mig(resource); };
+  constexpr Vendor amd = [](std::string_view resource) { return resource == amd_gpu_resource; };
   const auto total = [](const Amounts& amounts, const auto& counts) {
     Amount sum = 0;
     for (const auto& [resource, amount] : amounts) sum = plus(sum, counts(resource) ? amount : 0);
@@ -25,12 +25,9 @@ Environment device_variables(const Node& node, const Amounts& request, const std
   Environment variables;
   for (const auto& [name, vendor] :
        {std::pair("CUDA_VISIBLE_DEVICES", nvidia), std::pair("ROCR_VISIBLE_DEVICES", amd)}) {
-    const Vendor is_theirs = vendor;
-    const auto ids = ids_of(assigned, is_theirs);
-    const bool is_handed_out = total(node.allocatable, [&](std::string_view resource) {
-                                 return is_theirs(resource) && is_device(resource);
-                               }) > 0;
-    if (is_handed_out && std::ssize(ids) == total(request, is_theirs)) variables[name] = join(ids, ",");
+    const auto ids = ids_of(assigned, vendor);
+    const bool is_handed_out = total(node.allocatable, vendor) > 0;
+    if (is_handed_out && std::ssize(ids) == total(request, vendor)) variables[name] = join(ids, ",");
   }
   // AMD's runtime obeys CUDA's variable too.
   if (total(request, amd) > 0 && total(request, nvidia) == 0) variables.erase("CUDA_VISIBLE_DEVICES");

@@ -2,6 +2,7 @@
 
 #include "engine/commands.h"
 #include "engine/lifecycle/settle.h"
+#include "engine/lifecycle/strays.h"
 
 namespace berth::api {
 
@@ -22,6 +23,10 @@ void kill_pods(State& state, const Workload& workload, const std::function<bool(
 void kill_workload(State& state, const Workload& workload, Applied& result) {
   kill_pods(
       state, workload, [](const Pod&) { return true; }, result);
+}
+
+void kill_stray(State& state, const Workload& workload) {
+  if (awaits_stray(workload)) state.record(workload, "Killed", "Stray");
 }
 
 void kill_on_nodes(State& state, const std::set<std::string>& nodes, Applied& result) {

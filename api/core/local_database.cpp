@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include <berth/server.h>
 #include "api/core/access.h"
 #include "api/core/naming.h"
 #include "api/core/operations.h"
@@ -45,7 +46,10 @@ std::unique_ptr<LocalDatabase> open_database(const std::string& path) {
     try {
       return std::make_unique<LocalDatabase>(path);
     } catch (const Error& error) {
-      if (error.code() != Error::Code::Served || tries == 1000 || !ask_to_yield(server_of(path).value_or(""))) throw;
+      if (error.code() != Error::Code::Served || tries == 1000) throw;
+      // It keeps its place if no server of this release would take it.
+      state_folder(path);
+      if (!ask_to_yield(server_of(path).value_or(""))) throw;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

@@ -17,7 +17,7 @@ Pruned prune(Core& core, engine::Time before, bool is_dry_run) {
   // The logs go first: that leaves room for the commit on a full disk, and no folder without a row after a crash.
   Pruned result{.workloads = std::ssize(old), .more = old.size() >= batch_size};
   for (const storage::OldWorkload& each : old) {
-    if (auto left = remove_pod_files(core.state_folder(), each.uid)) result.warnings.push_back(std::move(*left));
+    if (auto left = core.pod_files().remove(each.uid)) result.warnings.push_back(std::move(*left));
   }
   storage::erase_history(core.store(), old, result.more ? std::nullopt : std::optional(before), core.signature());
   return result;

@@ -20,6 +20,7 @@ Result only_once(Core& core, const auto& request, const std::function<Result()>&
   // What merely comes from the caller's shell does not make it another request.
   nlohmann::json asked = request;
   for (const char* key_of_shell : {"umask", "limits"}) asked.erase(key_of_shell);
+  if (asked.contains("base_environment")) asked["base_environment"].erase("TERM");
   nlohmann::json::to_msgpack(asked, packed);
   const auto digest = static_cast<std::int64_t>(engine::Digest().bytes(packed).value());
   if (const auto receipt = storage::find_receipt(core.sql(), core.signature().actor, key)) {

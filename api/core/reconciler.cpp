@@ -179,7 +179,9 @@ std::vector<Stop> strays_to_stop(Core& core, const Survey& survey, std::optional
     const auto id = storage::find_workload_by_uid(core.sql(), task.pod->workload_uid);
     const Workload* workload = id ? lookup(core.state().site().workloads, *id) : nullptr;
     if (workload && storage::has_attempt(core.sql(), workload->uid, task.pod->attempt)) continue;
-    if (deadline_of(task).value_or(Time::max()) < next_deadline.value_or(Time::max())) {
+    if (id && storage::is_stray_killed(core.sql(), *id)) {
+      orders.push_back({*task.pod, "it was cancelled", 0});
+    } else if (deadline_of(task).value_or(Time::max()) < next_deadline.value_or(Time::max())) {
       orders.push_back({*task.pod, "it reached its time limit"});
     } else if (id && (!workload || !workload->spec.active)) {
       orders.push_back({*task.pod, workload ? "it was held" : "it was cancelled"});

@@ -30,6 +30,7 @@ std::string remove_workload(Core& core, const ScopedName& name, bool force, Appl
     const Workload* workload = lookup(core.state().site().workloads, id);
     if (!workload) core.delete_finished(id, "");
     if (!workload || workload->finished()) continue;
+    if (force) kill_stray(core.state(), *workload);
     engine::remove(core.state(), *workload);
     if (force) kill_workload(core.state(), *workload, result);
     stopping = stopping || !workload->finished();

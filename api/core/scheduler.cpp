@@ -151,7 +151,7 @@ void Scheduler::dismiss_strays() {
   if (std::ranges::none_of(survey_.tasks, [](const Survey::Task& task) { return task.live && task.pod; })) return;
   core_.read([this] {
     for (const Stop& order : strays_to_stop(core_, survey_, stray_deadline_)) {
-      if (dismissed_.insert(order.pod).second) executor_->stop_as_ordered(order);
+      if (dismissed_.emplace(order.pod, order.grace_seconds).second) executor_->stop_as_ordered(order);
     }
   });
 }

@@ -59,8 +59,8 @@ class Scheduler {
   std::chrono::system_clock::time_point known_until_;
   Survey survey_;
   bool survey_is_new_ = false;
-  std::optional<engine::Time> stray_deadline_;  ///< When the survey has to be looked at again.
-  std::set<PodId> dismissed_;
+  std::optional<engine::Time> stray_deadline_;                         ///< When the survey has to be looked at again.
+  std::set<std::pair<PodId, std::optional<std::int64_t>>> dismissed_;  ///< With the grace period that each was given.
   std::vector<std::string> news_;
 };
 

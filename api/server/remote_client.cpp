@@ -52,11 +52,17 @@ class RemoteClient final : public Client {
     if (!token_.empty()) request.headers["authorization"] = "Bearer " + token_;
     nlohmann::json::to_msgpack(argument, request.body);
     const http::Response response = send(request, writes);
-    if (response.status != 200) throw error_in(response);
+    if (response.status != 200) throw with_advice(error_in(response));
     auto result = nlohmann::json::from_msgpack(response.body, true, false);
     if (result.is_discarded())
       throw Error(Error::Code::Unavailable, cat("the server at ", peer_.address, " does not answer as berth does"));
     return result;
+  }
+
+  /// This client sends only keys that its own release has.
+  static Error with_advice(const Error& error) {
+    if (!std::string_view(error.what()).starts_with("the body: has no key ")) return error;
+    return {error.code(), "the server is an older berth; restart it with this one, which leaves the jobs running"};
   }
 
   http::Response send(const http::Request& request, bool writes) {

@@ -236,6 +236,7 @@ void serve(const ServerOptions& options) {
   api::protect_files(path, options);
 
   api::warn_of_risks(path);
+  database.core().pod_files().work_in_background(api::log_warning);
 
   api::Server server(database, options);
   std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";

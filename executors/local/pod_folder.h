@@ -59,8 +59,8 @@ class PodFolder {
   std::filesystem::path path_;
 };
 
-/// What a pod sees as BERTH_POD_DIR: links to its logs, and `script` and `work` if it needs them. Only those two belong
-/// to its user.
+/// What a pod sees as BERTH_POD_DIR: links to its logs, and `script` and `work` if it needs them. It belongs to
+/// its user.
 class ScratchFolder {
  public:
   /// Creates it, and the two folders above it. Throws Error.

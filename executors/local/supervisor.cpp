@@ -94,6 +94,8 @@ class Supervisor {
       work_folder_ = given_to_user(scratch.make_work_folder());
       checked(chdir(work_folder_.c_str()), "enter " + work_folder_.string());
     }
+    // Last, since from then on the user could put links in it.
+    if (user_) user_->give(scratch.path());
   }
 
   void prepare() {

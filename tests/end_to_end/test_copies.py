@@ -91,6 +91,21 @@ class Copies(SiteCase):
         self.assertEqual(self.sql("SELECT count(*) FROM audit_events WHERE kind = 'Stray'"), [(6,)])
         self.berth("verify")
 
+    def test_force_kills_a_stray(self):
+        self.submit("gate", "until [ -e open ]; do sleep 0.05; done")
+        self.submit("deaf", "trap '' TERM; echo $$ > pid; sleep 600", "--after", "gate", "--grace", "1h")
+        self.berth("backup", "copy.db")
+        (self.folder / "open").touch()
+        pid = int(self.until(lambda: self.text("pid")))
+        self.kill(self.server_pid())
+        for each in ("berth.db-wal", "berth.db-shm"):
+            (self.folder / each).unlink()
+        (self.folder / "copy.db").rename(self.db)
+        self.serve()
+        self.berth("hold", "deaf")
+        self.berth("cancel", "--force", "deaf")
+        self.until(lambda: not alive(pid))
+
     def test_strays_keep_to_their_time_limits_and_to_their_gpus(self):
         gpus = {"cpu": 9, "nvidia.com/gpu": 2}
         apply(self, node("n1", gpus), *queue("default", gpus))

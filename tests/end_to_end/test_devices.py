@@ -43,6 +43,12 @@ class Devices(SiteCase):
         self.assertIn(f"berth/devices names no {MIG}", self.start_site(node("n1", {"cpu": 9, NVIDIA: 1, MIG: 2})))
         self.assertEqual(self.seen_by(MIG), ["unset|unset"])
 
+    def test_a_vendors_other_resources_are_no_gpus(self):
+        offered = {"cpu": 9, NVIDIA: 2, "nvidia.com/hostdev": 1}
+        apply(self, node("n1", offered), *queue("default", offered))
+        self.serve()
+        self.assertEqual(self.seen_by("nvidia.com/hostdev"), ["|unset"])
+
     def test_a_site_without_nodes_hides_nothing(self):
         self.start_site()
         self.assertEqual(self.seen_by(NVIDIA), ["unset|unset"])

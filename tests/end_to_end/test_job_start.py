@@ -55,6 +55,12 @@ class JobStart(SiteCase):
         }
         self.assertEqual({name: variables.get(name) for name in expected}, expected)
 
+    def test_a_repeat_from_another_terminal_is_the_same_request(self):
+        names = set()
+        for self.env["TERM"] in ("xterm", "screen"):
+            names.add(self.berth("submit", "--idempotency-key", "once", "true"))
+        self.assertEqual(len(names), 1)
+
     def test_commands_that_need_no_site_need_no_home_and_make_none(self):
         for self.env in ({"PATH": self.env["PATH"]}, {"HOME": str(self.folder)}):
             self.assertIn("kind: Node", self.berth("machine"))

@@ -97,7 +97,16 @@ class Prune(ApiCase):
         shutil.chown(folders[1] / "a", "root")
         done = self.attempt("prune", "--before", "0s")
         self.assertEqual((done.returncode, self.names(), folders[0].parent.exists()), (0, [], False))
-        self.assertIn(f"cannot remove all of {folders[1].parent}", done.stderr)
+        self.until(lambda: "cannot remove all of" in done.stderr + self.text("berth.db.d/server.log"))
+
+    def test_a_server_removes_pod_folders_aside_and_what_an_earlier_one_left(self):
+        discarded = self.folder / "berth.db.d/discarded"
+        (discarded / "earlier/deep").mkdir(0o700, parents=True)
+        folder = Path(self.berth("run", "--name", "a", "sh", "-c", 'cd "$BERTH_POD_DIR"; touch a b; pwd').strip())
+        self.until(lambda: not any(discarded.iterdir()))
+        self.berth("delete", "wl", "a")
+        self.assertFalse(folder.parent.exists())
+        self.until(lambda: not any(discarded.iterdir()))
 
     def test_retention_deletes_in_batches(self):
         apply(self, *queue("default", {"cpu": 1}))

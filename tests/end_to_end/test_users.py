@@ -37,6 +37,10 @@ class Users(SiteCase):
         self.berth("apply", "-f", EXAMPLES / "site.yaml")
         self.serve(*flags)
 
+    def test_a_pods_folder_is_its_users(self):
+        self.shared_site()
+        self.assertIn("mine", self.run_as(ONE, "sh", "-c", 'cd "$BERTH_POD_DIR" && touch mine && ls').split())
+
     def test_a_job_runs_as_its_submitter_with_that_users_groups(self):
         self.shared_site()
         members = {user for group in grp.getgrall() for user in group.gr_mem} - {"root"}

@@ -135,6 +135,22 @@ Client& Session::reader() {
   return *remote_;
 }
 
+void Session::call_server(const std::string& address, const std::function<void(Client&)>& work) {
+  try {
+    work(*connect(address));
+  } catch (const Error& error) {
+    if (error.code() != Error::Code::Invalid || database_) throw;
+    // An older server refuses what it does not know. Opening its file has it make way, or says that it will not.
+    try {
+      database();
+    } catch (const Error& refusal) {
+      throw Error(Error::Code::Conflict, refusal.what());
+    }
+    if (server_of(globals_.database)) throw;
+    work(database());
+  }
+}
+
 void Session::call(const std::function<void(Client&)>& work, Patience patience) {
   locate();
   if (!globals_.server.empty() && patience == Patience::Usual) return work(reader());
@@ -143,7 +159,7 @@ void Session::call(const std::function<void(Client&)>& work, Patience patience) 
     try {
       if (!globals_.server.empty()) return work(reader());
       const auto address = server_of(globals_.database);
-      return address ? work(*connect(*address)) : work(database());
+      return address ? call_server(*address, work) : work(database());
     } catch (const Error& error) {
       const bool in_passing = error.code() == Error::Code::Served || error.code() == Error::Code::Unreachable;
       if (!give_up_at) give_up_at = std::chrono::steady_clock::now() + longest_absence;

@@ -61,6 +61,7 @@ class Session {
   /// Not before it is needed, since some commands need no site.
   void locate();
   Database& database();
+  void call_server(const std::string& address, const std::function<void(Client&)>& work);
 
   Globals globals_;
   bool is_located_ = false;
