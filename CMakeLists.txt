@@ -39,6 +39,7 @@ add_library(berth_headers INTERFACE)
 target_include_directories(berth_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>)
 target_compile_features(berth_headers INTERFACE cxx_std_20)
 
+add_subdirectory(base)
 add_subdirectory(http)
 add_subdirectory(engine)
 add_subdirectory(manifests)

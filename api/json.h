@@ -8,15 +8,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/enum_names.h"
+#include "base/json.h"
 #include "base/optional_json.h"
-#include "engine/model/enum_names.h"
 
 namespace berth {
-
-/// With U+FFFD for whatever is not UTF-8.
-inline std::string json_text(const nlohmann::json& value) {
-  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 /// The JSON Schema of a type. Structs and enums get overloads of their own below.
 template <class Value>
@@ -47,16 +43,16 @@ nlohmann::json schema_of(const Value* /*type*/) {
 }
 
 /// As the enumerators' names. Any other word is refused.
-#define BERTH_JSON_ENUM(Enum, ...)                                                                                    \
-  inline nlohmann::json schema_of(const Enum*) { return {{"type", "string"}, {"enum", engine::named(__VA_ARGS__)}}; } \
-  inline void to_json(nlohmann::json& out, Enum value) {                                                              \
-    out = engine::named(__VA_ARGS__).at(static_cast<std::size_t>(value));                                             \
-  }                                                                                                                   \
-  inline void from_json(const nlohmann::json& in, Enum& value) {                                                      \
-    constexpr auto names = engine::named(__VA_ARGS__);                                                                \
-    const auto* found = std::ranges::find(names, in.get<std::string>());                                              \
-    if (found == names.end()) throw Error(Error::Code::Invalid, in.dump() + " is not one of " #__VA_ARGS__);          \
-    value = static_cast<Enum>(found - names.begin());                                                                 \
+#define BERTH_JSON_ENUM(Enum, ...)                                                                            \
+  inline nlohmann::json schema_of(const Enum*) { return {{"type", "string"}, {"enum", named(__VA_ARGS__)}}; } \
+  inline void to_json(nlohmann::json& out, Enum value) {                                                      \
+    out = named(__VA_ARGS__).at(static_cast<std::size_t>(value));                                             \
+  }                                                                                                           \
+  inline void from_json(const nlohmann::json& in, Enum& value) {                                              \
+    constexpr auto names = named(__VA_ARGS__);                                                                \
+    const auto* found = std::ranges::find(names, in.get<std::string>());                                      \
+    if (found == names.end()) throw Error(Error::Code::Invalid, in.dump() + " is not one of " #__VA_ARGS__);  \
+    value = static_cast<Enum>(found - names.begin());                                                         \
   }
 BERTH_JSON_ENUM(Role, "none", "viewer", "submitter", "launcher", "admin")
 BERTH_JSON_ENUM(Control::Action, "Cancel", "Hold", "Release", "SetPriority")

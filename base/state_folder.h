@@ -6,6 +6,11 @@
 
 namespace berth {
 
+/// The same file always gets the same path, and so the same lock and folder, whatever links lead to it.
+inline std::filesystem::path resolved_path(const std::filesystem::path& database) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(database));
+}
+
 class StateFolder {
  public:
   explicit StateFolder(const std::filesystem::path& database) : path_(database.string() + ".d") {}

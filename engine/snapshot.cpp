@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/model/digest.h"
+#include "base/digest.h"
 #include "engine/topology/repair.h"
 
 namespace berth::engine {

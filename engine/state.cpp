@@ -1,6 +1,6 @@
 #include "engine/state.h"
 
-#include "engine/options/option_name.h"
+#include "base/option_name.h"
 
 namespace berth::engine {
 

@@ -1,6 +1,6 @@
 #include "engine/workload_snapshot.h"
 
-#include "engine/model/digest.h"
+#include "base/digest.h"
 #include "engine/model/requests.h"
 #include "engine/quota/queue_snapshot.h"
 

@@ -9,8 +9,7 @@ namespace berth::manifests {
 enum class Form : std::uint8_t { Kueue, Exact };
 
 /// `held_from` applies unless the field has a time of its own.
-engine::Admission read_admission(const Field& field, const std::vector<engine::PodSet>& pod_sets,
-                                 engine::Time held_from);
+engine::Admission read_admission(const Field& field, const std::vector<engine::PodSet>& pod_sets, Time held_from);
 Json write_admission(const engine::Admission& admission, Form form);
 
 /// Whether a placement is still put off for some pod set, as Kueue does for provisioning checks.

@@ -1,4 +1,4 @@
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "manifests/site_objects.h"
 
 namespace berth::manifests {

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/model/digest.h"
+#include "base/digest.h"
+#include "base/text.h"
 #include "engine/model/requests.h"
-#include "engine/model/text.h"
 #include "manifests/pod_template.h"
 #include "manifests/run_policy.h"
 #include "manifests/selectors.h"

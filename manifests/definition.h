@@ -11,7 +11,6 @@ inline constexpr std::string_view gates_key = "kueue.x-k8s.io/admission-gated-by
 /// How the workload is run, as JSON. It is an annotation so that a job of any origin is a plain Workload to others.
 inline constexpr std::string_view run_policy_key = "berth/run-policy";
 
-inline constexpr int most_pods = 1'000'000;
 inline constexpr std::size_t most_pod_sets = 18;
 
 /// From a Workload's `metadata` and `spec`.

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/lookup.h"
+#include "base/text.h"
 #include "manifests/syntax.h"
 
 namespace berth::manifests {
@@ -32,10 +32,6 @@ std::string_view hint_for(const SyntaxError& error, std::string_view text) {
 
 }  // namespace
 
-void refuse_size(const std::string& file) {
-  throw Error(Error::Code::Invalid, cat(file, " has ", file_limit_bytes >> 20U, " MiB or more; split it"));
-}
-
 Json parse_documents(const std::string& file, const std::string& text) {
   if (text.size() >= file_limit_bytes) refuse_size(file);
   try {
@@ -43,12 +39,6 @@ Json parse_documents(const std::string& file, const std::string& text) {
   } catch (const SyntaxError& error) {
     throw Error(Error::Code::Invalid, cat(file, ":", error.line, ": ", error.message, hint_for(error, text)));
   }
-}
-
-std::string valid_text(const std::string& bytes) {
-  std::string text = Json::parse(Json(bytes).dump(-1, ' ', false, Json::error_handler_t::replace));
-  std::erase(text, '\0');
-  return text;
 }
 
 int line_of(const std::string& text, const Path& path) {

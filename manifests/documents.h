@@ -5,18 +5,15 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
+#include "base/input_limits.h"
+#include "base/json.h"
 
 namespace berth::manifests {
-
-using Json = nlohmann::json;
 
 /// Keys and indexes, from the list of a text's documents down.
 using Path = std::vector<std::string>;
 
 inline constexpr std::size_t deepest_nesting = 100;
-inline constexpr std::size_t file_limit_bytes = std::size_t{256} << 20U;
-
-[[noreturn]] void refuse_size(const std::string& file);
 
 /// The documents of a JSON or YAML text, as an array; an empty one is null. A number that is not a plain integer
 /// stays text, so that nothing is rounded. Throws berth::Error, naming `file` and the line.
@@ -24,10 +21,5 @@ Json parse_documents(const std::string& file, const std::string& text);
 
 /// The line of the value at this path, or of the nearest one above it.
 int line_of(const std::string& text, const Path& path);
-
-std::string to_yaml(const Json& value);
-
-/// With U+FFFD for whatever is not UTF-8.
-std::string valid_text(const std::string& bytes);
 
 }  // namespace berth::manifests

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 
 namespace berth::manifests {
 namespace {
@@ -152,34 +152,34 @@ double Field::real() const {
   return number;
 }
 
-engine::Quantity Field::quantity() const {
+Quantity Field::quantity() const {
   const std::string written = text();
-  const auto parsed = engine::Quantity::parse(written);
+  const auto parsed = Quantity::parse(written);
   if (!parsed) fail(cat(in_quotes(written), " is not a quantity, such as 2, 500m or 16Gi"));
   // Past 64 bits the value may have been cut short, and the user's own text says more.
   if (parsed->fits_amount("")) *value_ = parsed->text();
   return *parsed;
 }
 
-engine::Quantity Field::non_negative_quantity() const {
-  const engine::Quantity value = quantity();
-  check(value >= engine::Quantity(), "must not be negative");
+Quantity Field::non_negative_quantity() const {
+  const Quantity value = quantity();
+  check(value >= Quantity(), "must not be negative");
   return value;
 }
 
-engine::Time Field::time() const {
-  const auto parsed = engine::parse_time(text());
+Time Field::time() const {
+  const auto parsed = parse_time(text());
   if (!parsed) fail(cat(in_quotes(text()), " is not a time, such as 2030-01-31T09:00:00Z"));
-  *value_ = engine::format_time(*parsed);
+  *value_ = format_time(*parsed);
   return *parsed;
 }
 
-std::optional<engine::Time> Field::optional_time() const { return value_ ? std::optional(time()) : std::nullopt; }
+std::optional<Time> Field::optional_time() const { return value_ ? std::optional(time()) : std::nullopt; }
 
-engine::Duration Field::duration() const {
-  const auto parsed = engine::parse_duration(text());
+Duration Field::duration() const {
+  const auto parsed = parse_duration(text());
   if (!parsed) fail(cat(in_quotes(text()), " is not a duration, such as 90s or 1h30m"));
-  check(*parsed >= engine::Duration(0), "must not be negative");
+  check(*parsed >= Duration(0), "must not be negative");
   return *parsed;
 }
 

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/enum_names.h"
-#include "engine/model/quantity.h"
-#include "engine/model/time.h"
+#include "base/enum_names.h"
+#include "base/names.h"
+#include "base/quantity.h"
+#include "base/time.h"
 #include "manifests/documents.h"
-#include "manifests/names.h"
 
 namespace berth::manifests {
 
@@ -65,10 +65,10 @@ class Field {
   int integer(int least = std::numeric_limits<int>::min(), int most = largest_int) const;
   bool boolean() const;
   double real() const;
-  engine::Quantity quantity() const;
-  engine::Quantity non_negative_quantity() const;
-  engine::Time time() const;
-  engine::Duration duration() const;
+  Quantity quantity() const;
+  Quantity non_negative_quantity() const;
+  Time time() const;
+  Duration duration() const;
 
   /// The index of the text among the names.
   std::size_t one_of(std::span<const std::string_view> names) const;
@@ -83,7 +83,7 @@ class Field {
   std::string optional_text(const Grammar& grammar) const { return optional_text().empty() ? "" : text(grammar); }
   [[nodiscard]] bool boolean_or(bool otherwise) const { return *this ? boolean() : otherwise; }
   std::optional<int> optional_integer(int least = std::numeric_limits<int>::min()) const;
-  [[nodiscard]] std::optional<engine::Time> optional_time() const;
+  [[nodiscard]] std::optional<Time> optional_time() const;
 
   // These write into a map that is present.
   Field with_default(std::string_view key, std::string_view value) const;

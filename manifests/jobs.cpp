@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "manifests/definition.h"
 #include "manifests/pod_template.h"
 #include "manifests/site_objects.h"
@@ -30,7 +30,7 @@ Translation translate(const Field& spec, const std::string& name, int replicas, 
   const int parallelism = spec.with_default("parallelism", 1).integer(0, most_pods);
   const auto completions = spec["completions"].optional_integer(0);
   const bool indexed = spec.with_default("completionMode", in_job_set ? "Indexed" : "NonIndexed")
-                           .one_of(engine::named("NonIndexed", "Indexed")) == 1;
+                           .one_of(named("NonIndexed", "Indexed")) == 1;
   if (indexed && in_job_set) spec.with_default("completions", parallelism);
   spec["completions"].check(!indexed || spec["completions"], "is required for an Indexed job");
   for (const char* key : {"backoffLimitPerIndex", "maxFailedIndexes"}) {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "manifests/syntax.h"
 
 namespace berth::manifests {

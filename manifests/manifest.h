@@ -36,7 +36,7 @@ struct Manifest {
   engine::ObjectKey key;  ///< Without a name if one is to be generated.
   std::string generate_name;
   std::string uid;
-  std::optional<engine::Time> created_at;
+  std::optional<Time> created_at;
   std::int64_t generation = 1;
 
   /// For any kind but Workload: the object, and its document without name, uid, times and derived status.

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/resource_limits.h"
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "manifests/definition.h"
 
 namespace berth::manifests {

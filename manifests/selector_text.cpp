@@ -2,8 +2,8 @@
 
 #include <berth/error.h>
 
-#include "engine/model/text.h"
-#include "manifests/names.h"
+#include "base/names.h"
+#include "base/text.h"
 
 namespace berth::manifests {
 

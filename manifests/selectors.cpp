@@ -1,6 +1,6 @@
 #include "manifests/selectors.h"
 
-#include "engine/model/text.h"
+#include "base/text.h"
 
 namespace berth::manifests {
 
@@ -148,5 +148,12 @@ Truth read_truth(const Field& status) {
   if (status.text() == "true") return Truth::True;
   return status.text() == "false" ? Truth::False : status.choice<Truth>();
 }
+
+const Grammar device_text{[](std::string_view text) {
+                            const auto [resource, id] = engine::Device::parse(text);
+                            return engine::is_device(resource) && qualified_name.accepts(resource) &&
+                                   uid_text.accepts(id);
+                          },
+                          "a device's id, or RESOURCE=ID for amd.com/gpu or nvidia.com/mig-*"};
 
 }  // namespace berth::manifests

@@ -20,8 +20,10 @@ engine::Tolerations read_pod_tolerations(const Field& list);
 /// As in a flavor or a check's update.
 engine::Tolerations read_checked_tolerations(const Field& list);
 
-engine::Resources read_resources(const Field& map);
+Resources read_resources(const Field& map);
 engine::Conditions read_conditions(const Field& list);
 engine::Truth read_truth(const Field& status);
+
+extern const Grammar device_text;
 
 }  // namespace berth::manifests

@@ -11,7 +11,7 @@ bool read_status(const Field& status, engine::Workload& workload);
 Json write_status(const engine::Workload& workload, Form form);
 
 Json write_conditions(const engine::Conditions& conditions);
-Json write_resources(const engine::Resources& resources);
+Json write_resources(const Resources& resources);
 
 // The store keeps the parts that are rare, and that nobody filters on, as JSON text. Empty text stands for none.
 std::string write_details(const engine::Workload& workload);

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/lookup.h"
+#include "base/text.h"
 #include "manifests/syntax.h"
 
 namespace berth::manifests {

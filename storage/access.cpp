@@ -13,7 +13,7 @@ void record_access(Sql& sql, std::string_view kind, const std::string& name, std
                    const Access* access, const Signature& signature) {
   const std::string detail = !access ? ""
                                      : nlohmann::json{{"user", access->user},
-                                                      {"role", engine::name_of(access->role)},
+                                                      {"role", name_of(access->role)},
                                                       {"namespaces", access->namespaces},
                                                       {"maxPriority", access->max_priority}}
                                            .dump();
@@ -53,7 +53,7 @@ std::vector<Token> list_tokens(Sql& sql, const std::string& hash) {
   return tokens;
 }
 
-void add_token(Sql& sql, const Access& access, const std::string& hash, std::optional<engine::Time> expires_at,
+void add_token(Sql& sql, const Access& access, const std::string& hash, std::optional<Time> expires_at,
                const Signature& signature) {
   sql.run("INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", hash, access.user, access.role,
           word_list(access.namespaces), access.max_priority, signature.actor, signature.at, expires_at);

@@ -7,7 +7,7 @@
 #include "storage/objects.h"
 
 namespace berth {
-constexpr auto names_of(Role) { return engine::named("none", "viewer", "submitter", "launcher", "admin"); }
+constexpr auto names_of(Role) { return named("none", "viewer", "submitter", "launcher", "admin"); }
 }  // namespace berth
 
 namespace berth::storage {
@@ -19,7 +19,7 @@ bool delete_grant(Sql& sql, const std::string& user, const Signature& signature)
 
 /// Those that are not revoked. With a hash, only that one.
 std::vector<Token> list_tokens(Sql& sql, const std::string& hash = "");
-void add_token(Sql& sql, const Access& access, const std::string& hash, std::optional<engine::Time> expires_at,
+void add_token(Sql& sql, const Access& access, const std::string& hash, std::optional<Time> expires_at,
                const Signature& signature);
 bool revoke_token(Sql& sql, std::int64_t id, const Signature& signature);
 

@@ -20,7 +20,7 @@ constexpr std::array shifts{
 
 }  // namespace
 
-void shift_unfinished(Sql& sql, engine::Seconds jump, const Signature& signature) {
+void shift_unfinished(Sql& sql, Seconds jump, const Signature& signature) {
   for (const char* statement : shifts) sql.run(statement, jump);
   sql.run(R"(INSERT INTO events (at, actor, action, detail, kind)
              VALUES (?, ?, 'ClockJumped', json_object('seconds', ?), 'Site'))",

@@ -1,6 +1,6 @@
 #include "storage/definitions.h"
 
-#include "engine/model/digest.h"
+#include "base/digest.h"
 #include "manifests/definition.h"
 
 namespace berth::storage {
@@ -17,7 +17,7 @@ Definitions::Pointer Definitions::keep(std::int64_t id, engine::Definition defin
 }
 
 Definitions::Pointer Definitions::intern(const manifests::WrittenDefinition& written) {
-  const std::uint64_t digest = engine::Digest().bytes(written.document).value();
+  const std::uint64_t digest = Digest().bytes(written.document).value();
   auto id = sql_.integer("SELECT id FROM definitions WHERE digest = ? AND document = ?", digest, written.document);
   if (!id) {
     sql_.run("INSERT INTO definitions VALUES (NULL, ?, ?)", digest, written.document);

@@ -4,8 +4,7 @@
 
 namespace berth::storage {
 
-std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<engine::Time> since,
-                                         std::optional<engine::Time> until) {
+std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<Time> since, std::optional<Time> until) {
   Rows row = sql.query(R"(
       SELECT w.id, r.admitted_at, r.held_until, namespace, local_queue, priority, priority_class, definition,
              time_limit_seconds, created_at
@@ -20,14 +19,14 @@ std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<engine::Time> s
     const auto to = row.optional_time();
     if (std::exchange(previous, id) != id) {
       workloads.push_back({row.text(), row.text(), row.small(), row.text(), row.integer(),
-                           std::optional<engine::Seconds>(row.optional_small()), row.time()});
+                           std::optional<Seconds>(row.optional_small()), row.time()});
     }
-    if (from && to) workloads.back().runs.push_back(std::max(*to - *from, engine::Duration(0)));
+    if (from && to) workloads.back().runs.push_back(std::max(*to - *from, Duration(0)));
   }
   return workloads;
 }
 
-std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, engine::Time since) {
+std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, Time since) {
   Rows row = sql.query(R"(
       SELECT cluster_queue, amount, admitted_at, held_until FROM reservations CROSS JOIN reserved_resources USING (workload, attempt)
       WHERE resource = ?1 AND admitted_at IS NOT NULL AND (held_until IS NULL OR held_until > ?2))",

@@ -12,23 +12,22 @@ struct PastWorkload {
   int priority = 0;
   std::string priority_class;
   std::int64_t definition = 0;
-  std::optional<engine::Seconds> time_limit;
-  engine::Time created_at;
-  std::vector<engine::Duration> runs;  ///< How long each attempt was admitted for.
+  std::optional<Seconds> time_limit;
+  Time created_at;
+  std::vector<Duration> runs;  ///< How long each attempt was admitted for.
 };
 
 /// Those created in the period, deleted ones too, in order of creation.
-std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<engine::Time> since,
-                                         std::optional<engine::Time> until);
+std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<Time> since, std::optional<Time> until);
 
 /// What one pod set of one admitted reservation had of a resource.
 struct PastUse {
   std::string cluster_queue;
-  engine::Amount amount = 0;
-  engine::Time from;
-  std::optional<engine::Time> until;
+  Amount amount = 0;
+  Time from;
+  std::optional<Time> until;
 };
 
-std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, engine::Time since);
+std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, Time since);
 
 }  // namespace berth::storage

@@ -12,14 +12,14 @@ namespace berth::storage {
 struct StoredObject {
   engine::ObjectKey key;
   std::string uid;
-  engine::Time created_at;
+  Time created_at;
   std::int64_t generation = 1;
   std::string document;
 };
 
 /// When a change is made, and by whom.
 struct Signature {
-  engine::Time at;
+  Time at;
   std::string actor;
 };
 

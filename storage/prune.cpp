@@ -9,7 +9,7 @@ namespace berth::storage {
 namespace {
 
 /// The latest event of an object that exists is its revision, and the events of pruning explain the gaps.
-std::int64_t erase_object_events(Sql& sql, engine::Time before) {
+std::int64_t erase_object_events(Sql& sql, Time before) {
   sql.run(R"(DELETE FROM events WHERE workload IS NULL AND at < ? AND action != 'Pruned'
                AND seq NOT IN (SELECT max(seq) FROM objects JOIN events USING (uid) GROUP BY uid))",
           before);
@@ -28,7 +28,7 @@ void erase_unused_definitions(Sql& sql) {
 
 }  // namespace
 
-std::vector<OldWorkload> old_workloads(Sql& sql, engine::Time before, std::size_t enough) {
+std::vector<OldWorkload> old_workloads(Sql& sql, Time before, std::size_t enough) {
   std::vector<OldWorkload> old;
   // As in ends_so_far(), an earlier array of the same name has another definition.
   std::array<std::string, 3> array;
@@ -50,7 +50,7 @@ std::vector<OldWorkload> old_workloads(Sql& sql, engine::Time before, std::size_
   return old;
 }
 
-void erase_history(Store& store, const std::vector<OldWorkload>& workloads, std::optional<engine::Time> rest_before,
+void erase_history(Store& store, const std::vector<OldWorkload>& workloads, std::optional<Time> rest_before,
                    const Signature& signature) {
   Sql& sql = store.sql();
   const std::int64_t last_id = last_workload_id(sql);

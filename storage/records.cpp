@@ -189,7 +189,7 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   return events;
 }
 
-std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until) {
+std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until) {
   Rows row = sql.query(R"(
       SELECT iif(?1, submitted_by, r.cluster_queue), count(DISTINCT w.id),
              total(iif(resource = 'cpu', amount / 1000.0, 0) * hours),
@@ -214,11 +214,11 @@ std::string delete_finished(Sql& sql, WorkloadId id, std::string_view reason, co
   return sql.text("SELECT uid FROM workloads WHERE id = ?", id);
 }
 
-std::optional<std::pair<engine::Time, WorkloadId>> next_to_expire(Sql& sql, std::optional<engine::Duration> retention) {
-  std::optional<std::pair<engine::Time, WorkloadId>> next;
-  const auto consider = [&](Rows&& row, engine::Duration delay) {
+std::optional<std::pair<Time, WorkloadId>> next_to_expire(Sql& sql, std::optional<Duration> retention) {
+  std::optional<std::pair<Time, WorkloadId>> next;
+  const auto consider = [&](Rows&& row, Duration delay) {
     if (!row.next()) return;
-    const std::pair<engine::Time, WorkloadId> found{row.time() + delay, WorkloadId{row.integer()}};
+    const std::pair<Time, WorkloadId> found{row.time() + delay, WorkloadId{row.integer()}};
     next = std::min(found, next.value_or(found));
   };
   consider(

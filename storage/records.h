@@ -69,13 +69,12 @@ struct EventFilter {
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
 
 /// What was used within the period while admitted, by ClusterQueue or by submitter.
-std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, engine::Time since, engine::Time until);
+std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until);
 
 /// Takes its name from a finished workload; the audit keeps the rest. Returns its uid.
 std::string delete_finished(Sql& sql, engine::WorkloadId id, std::string_view reason, const Signature& signature);
 
 /// The finished workload that is next to be deleted, by its own wish or after `retention`, and when.
-std::optional<std::pair<engine::Time, engine::WorkloadId>> next_to_expire(Sql& sql,
-                                                                          std::optional<engine::Duration> retention);
+std::optional<std::pair<Time, engine::WorkloadId>> next_to_expire(Sql& sql, std::optional<Duration> retention);
 
 }  // namespace berth::storage

@@ -9,7 +9,6 @@
 namespace berth::storage {
 
 using namespace engine;
-using manifests::Json;
 
 namespace {
 

@@ -6,7 +6,7 @@
 namespace berth::storage {
 
 /// Writes the changes, inside the caller's transaction.
-void save(Sql& sql, const engine::Changes& changes, engine::Time now);
+void save(Sql& sql, const engine::Changes& changes, Time now);
 
 void save_reservation(Sql& sql, const engine::ReservationChange& change);
 

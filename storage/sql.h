@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/model/enum_names.h"
-#include "engine/model/time.h"
+#include "base/enum_names.h"
+#include "base/time.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -46,14 +46,14 @@ class Rows {
   bool flag() { return integer() != 0; }
   double real();
   std::optional<int> optional_small();
-  engine::Time time() { return optional_time().value(); }
-  std::optional<engine::Time> optional_time() { return engine::parse_sortable_time(view()); }
+  Time time() { return optional_time().value(); }
+  std::optional<Time> optional_time() { return parse_sortable_time(view()); }
 
   /// NULL reads as the first enumerator.
   template <class Enum>
   Enum named() {
     const std::string_view name = view();
-    return name.empty() ? Enum{} : engine::from_name<Enum>(name).value();
+    return name.empty() ? Enum{} : from_name<Enum>(name).value();
   }
 
  private:
@@ -77,14 +77,14 @@ class Statement {
   void bind_integer(int at, std::int64_t number);
   void bind(int at, std::string_view text);
   void bind(int at, OrNull value) { value.text.empty() ? bind_null(at) : bind(at, value.text); }
-  void bind(int at, engine::Time time) { bind(at, engine::SortableTime(time).text()); }
-  void bind(int at, engine::Seconds span) { bind_integer(at, span.count()); }
+  void bind(int at, Time time) { bind(at, SortableTime(time).text()); }
+  void bind(int at, Seconds span) { bind_integer(at, span.count()); }
 
   template <class Number>
     requires std::is_integral_v<Number> || std::is_enum_v<Number>
   void bind(int at, Number number) {
     if constexpr (requires { names_of(number); }) {
-      bind(at, engine::name_of(number));
+      bind(at, name_of(number));
     } else {
       bind_integer(at, static_cast<std::int64_t>(number));
     }

@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/lookup.h"
+#include "base/text.h"
+
+#include "base/state_folder.h"
 
 namespace berth::storage {
 namespace {
@@ -47,12 +49,8 @@ ino_t inode_of(const std::string& path) {
 
 int format_version() { return static_cast<int>(migrations.size()); }
 
-std::filesystem::path resolve(const std::filesystem::path& database) {
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(database));
-}
-
 Store::Store(const std::filesystem::path& path)
-    : path_(on_local_disk(resolve(path))), lock_(path_), sql_(path_.string()) {
+    : path_(on_local_disk(resolved_path(path))), lock_(path_), sql_(path_.string()) {
   // Closing would checkpoint outside the lock, and remove the files that a read-only user needs.
   sqlite3_db_config(sql_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // A server's commit changes a row or two in each of twenty tables and indexes, so small pages make it short.

@@ -85,7 +85,4 @@ class Store {
   bool has_large_cache_ = false;
 };
 
-/// The same file always gets the same path, and so the same lock, whatever links lead to it.
-std::filesystem::path resolve(const std::filesystem::path& database);
-
 }  // namespace berth::storage

@@ -11,8 +11,8 @@ bool has_attempt(Sql& sql, const std::string& workload_uid, int attempt) {
       .has_value();
 }
 
-std::optional<engine::Time> known_until(Sql& sql) {
-  return engine::parse_time(sql.text("SELECT at FROM events WHERE actor = 'scheduler' ORDER BY seq DESC LIMIT 1"));
+std::optional<Time> known_until(Sql& sql) {
+  return parse_time(sql.text("SELECT at FROM events WHERE actor = 'scheduler' ORDER BY seq DESC LIMIT 1"));
 }
 
 bool record_stray(Sql& sql, const std::string& workload_uid, int attempt, bool live, const Signature& signature) {

@@ -9,7 +9,7 @@ namespace berth::storage {
 bool has_attempt(Sql& sql, const std::string& workload_uid, int attempt);
 
 /// The time of the scheduler's latest event. A user's may come from a write to a restored copy, before any server.
-std::optional<engine::Time> known_until(Sql& sql);
+std::optional<Time> known_until(Sql& sql);
 
 /// Returns false if this attempt has its event already.
 bool record_stray(Sql& sql, const std::string& workload_uid, int attempt, bool live, const Signature& signature);

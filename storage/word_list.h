@@ -2,8 +2,8 @@
 
 // JSON arrays of names. The grammars of names leave nothing to escape, and these are too many for a JSON library.
 
+#include "base/text.h"
 #include "engine/model/device.h"
-#include "engine/model/text.h"
 
 namespace berth::storage {
 

@@ -1,5 +1,4 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
 
 # The readers of users' files are a library, for the fuzzers.
 set(readers berth/script.cpp berth/sbatch.cpp simulator/scenario.cpp simulator/swf.cpp)

@@ -2,8 +2,8 @@
 
 #include <berth/account.h>
 
+#include "base/names.h"
 #include "http/secrets.h"
-#include "manifests/names.h"
 #include "storage/access.h"
 
 namespace berth::api {
@@ -13,17 +13,15 @@ std::string hash_of(const std::string& secret) { return http::hex(http::sha256(s
 
 void check_namespaces(const Access& access) {
   for (const std::string& space : access.namespaces) {
-    if (space != "*" && !manifests::dns_label.accepts(space))
+    if (space != "*" && !dns_label.accepts(space))
       throw Error(Error::Code::Invalid, cat("\"", space, "\" is not the name of a namespace"));
   }
 }
 
-bool has_expired(const Token& token, engine::Time now) {
-  return engine::parse_time(token.expires_at).value_or(engine::Time::max()) <= now;
-}
+bool has_expired(const Token& token, Time now) { return parse_time(token.expires_at).value_or(Time::max()) <= now; }
 
 /// Its role suggests that it can do little.
-void add_warning(Token& token, engine::Time now) {
+void add_warning(Token& token, Time now) {
   if (token.access.role != Role::Submitter || token.access.user != "root" || has_expired(token, now)) return;
   token.warning =
       cat("THE JOBS OF TOKEN ", token.id, " RUN AS ROOT, so whoever has it can take over this machine and the site; ",
@@ -49,9 +47,9 @@ Token create_token(Core& core, NewToken request) {
   if (access.role == Role::Submitter || access.role == Role::Admin) {
     access.user = access.user.empty() ? core.signature().actor : known_user(core.caller().known_names, access.user);
   }
-  access.user = manifests::valid_text(access.user);
+  access.user = valid_text(access.user);
   const std::string secret = "berth_" + http::hex(http::random_bytes(32));
-  const auto expiry = lifetime ? std::optional(core.signature().at + engine::Seconds(*lifetime)) : std::nullopt;
+  const auto expiry = lifetime ? std::optional(core.signature().at + Seconds(*lifetime)) : std::nullopt;
   storage::add_token(core.sql(), access, hash_of(secret), expiry, core.signature());
   Token token = storage::list_tokens(core.sql(), hash_of(secret)).at(0);
   token.secret = secret;

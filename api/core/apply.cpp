@@ -11,7 +11,6 @@
 namespace berth::api {
 
 using namespace engine;
-using manifests::Json;
 using manifests::Manifest;
 
 namespace {

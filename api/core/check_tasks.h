@@ -20,7 +20,7 @@ struct CheckTask {
   Name workload;
   std::string option;
   std::vector<std::string> command;
-  engine::Duration timeout{};
+  Duration timeout{};
   int retries = 0;
 };
 

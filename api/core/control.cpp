@@ -77,7 +77,7 @@ Applied control_nodes(Core& core, const NodeControl& request) {
   Applied result;
   for (const std::string& name : request.nodes) {
     storage::StoredObject stored = existing_object(core, key_of(Kind::Node, {name}));
-    auto document = manifests::Json::parse(stored.document);
+    auto document = Json::parse(stored.document);
     manifests::mark_node(document, mark);
     const bool same = std::exchange(stored.document, document.dump()) == stored.document;
     result.changes.push_back({"Node", name, same ? "unchanged" : "configured"});
@@ -100,7 +100,7 @@ void report(Core& core, const Report& report) {
 void answer(Core& core, const CheckAnswer& answer) {
   constexpr std::size_t longest_message = 1024;
   Answer given{answer.check, answer.option, static_cast<Verdict>(answer.verdict),
-               manifests::valid_text(shortened(answer.message, longest_message))};
+               valid_text(shortened(answer.message, longest_message))};
   if (answer.requeue_after_seconds) given.requeue_after = Seconds(std::max(0, *answer.requeue_after_seconds));
   answer_check(core.state(), unfinished_workload(core, answer.workload), given);
 }

@@ -22,7 +22,7 @@ Error failure(const std::string& path, const storage::Failure& error) {
 }  // namespace
 
 Core::Core(const std::string& path) try
-    : pod_files_(StateFolder(storage::resolve(path))), store_(path), definitions_(store_.sql()) {
+    : pod_files_(StateFolder(resolved_path(path))), store_(path), definitions_(store_.sql()) {
 } catch (const storage::Failure& error) {
   throw failure(path, error);
 }

@@ -78,7 +78,7 @@ class Core {
   [[nodiscard]] StateFolder state_folder() const { return StateFolder(store_.path()); }
   PodFileRemover& pod_files() { return pod_files_; }
   Clock& clock() { return clock_; }
-  [[nodiscard]] engine::Time now() const { return clock_.now(); }
+  [[nodiscard]] Time now() const { return clock_.now(); }
 
   /// How often the state has been loaded. What another process did in between has left no effects here.
   [[nodiscard]] std::uint64_t loads() const { return loads_; }

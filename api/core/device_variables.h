@@ -13,7 +13,7 @@ std::vector<std::string> ids_of(const std::vector<engine::Device>& devices,
 
 /// A vendor's variable hides every GPU that it does not list. So it is set only where berth hands out that vendor's
 /// GPUs, and has found an id for each that the pod asks for.
-Environment device_variables(const engine::Node& node, const engine::Amounts& request,
+Environment device_variables(const engine::Node& node, const Amounts& request,
                              const std::vector<engine::Device>& assigned);
 
 }  // namespace berth::api

@@ -11,7 +11,6 @@ namespace berth::api {
 
 using namespace engine;
 using manifests::Form;
-using manifests::Json;
 
 namespace {
 

@@ -10,7 +10,6 @@
 namespace berth::api {
 
 using namespace engine;
-using manifests::Json;
 
 namespace {
 

@@ -17,7 +17,7 @@ class Launcher {
   [[nodiscard]] Stop stop(const engine::Workload& workload, const engine::Pod& pod) const;
 
  private:
-  [[nodiscard]] engine::Seconds grace_of(const engine::Workload& workload, const engine::Pod& pod) const;
+  [[nodiscard]] Seconds grace_of(const engine::Workload& workload, const engine::Pod& pod) const;
   Environment variables(const engine::Workload& workload, const engine::Pod& pod);
 
   const engine::Objects& objects_;

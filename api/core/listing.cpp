@@ -12,7 +12,7 @@ class ArraySummary {
   explicit ArraySummary(std::size_t position) : position_(position) {}
 
   void add(const WorkloadRecord& task) {
-    ++tasks_[engine::from_name<State>(task.state).value()];
+    ++tasks_[from_name<State>(task.state).value()];
     finished_at_ = std::max(finished_at_, task.finished_at);
     evictions_ += task.evictions;
   }

@@ -24,7 +24,7 @@ std::unique_ptr<Database> Database::open(const std::string& path, const Options&
 }
 
 std::optional<std::string> server_of(const std::string& database) {
-  return storage::WriteLock(storage::resolve(database)).server();
+  return storage::WriteLock(resolved_path(database)).server();
 }
 
 std::string version() { return BERTH_VERSION; }
@@ -32,8 +32,8 @@ std::string version() { return BERTH_VERSION; }
 namespace api {
 namespace {
 
-std::optional<engine::Time> optional_time(const std::string& text) {
-  const auto time = engine::parse_time(text);
+std::optional<Time> optional_time(const std::string& text) {
+  const auto time = parse_time(text);
   if (!time && !text.empty())
     throw Error(Error::Code::Invalid, cat(text, " is not a time, such as 2030-01-31T09:00:00Z"));
   return time;
@@ -164,8 +164,8 @@ Top LocalDatabase::top() {
 }
 
 std::vector<UsageRecord> LocalDatabase::usage(const UsageQuery& query) {
-  const engine::Time since = optional_time(query.since).value_or(engine::Time());
-  const engine::Time until = std::min(optional_time(query.until).value_or(core_.now()), core_.now());
+  const Time since = optional_time(query.since).value_or(Time());
+  const Time until = std::min(optional_time(query.until).value_or(core_.now()), core_.now());
   if (since > until) throw Error(Error::Code::Invalid, "the period ends before it begins");
   return read([&] { return storage::usage_records(core_.sql(), query.by_user, since, until); });
 }

@@ -11,13 +11,11 @@
 #include <nlohmann/json.hpp>
 
 #include <sys/wait.h>
+#include "base/names.h"
 #include "manifests/manifest.h"
-#include "manifests/names.h"
 
 namespace berth {
 namespace api {
-
-using manifests::Json;
 
 namespace {
 
@@ -33,7 +31,7 @@ std::string host_name() {
   utsname system{};
   uname(&system);
   const std::string name = lowercase(split(system.nodename, '.').front()).substr(0, 50);
-  return manifests::dns_label.accepts(name) ? name : "localhost";
+  return dns_label.accepts(name) ? name : "localhost";
 }
 
 std::string first_word_of(const std::string& path) {
@@ -128,7 +126,7 @@ std::map<int, Part> find_parts(bool by_numa_node) {
 Json resources_of(const Part& part) {
   // With a quota for pods, even one that requests nothing gets the flavor.
   Json resources{{"pods", 1000}, {"cpu", part.cores.size()}, {"memory", cat(part.memory_mib, "Mi")}};
-  if (!part.gpus.empty()) resources[engine::gpu_resource] = part.gpus.size();
+  if (!part.gpus.empty()) resources[gpu_resource] = part.gpus.size();
   return resources;
 }
 

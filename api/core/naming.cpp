@@ -1,6 +1,6 @@
 #include "api/core/naming.h"
 
-#include "manifests/names.h"
+#include "base/names.h"
 #include "storage/load.h"
 #include "storage/records.h"
 
@@ -42,7 +42,7 @@ KindName parse_kind(std::string_view word) {
         given.ends_with(plural) ? lookup(words, given.substr(0, given.size() - plural.size())) : nullptr;
     if (found) return *found;
   }
-  const std::string guess = manifests::suggestion(given, names_of(Kind{}));
+  const std::string guess = suggestion(given, names_of(Kind{}));
   throw Error(Error::Code::Invalid,
               cat("there is no kind ", word, guess.empty() ? cat("; for a workload, write wl ", word) : guess));
 }

@@ -13,24 +13,24 @@ class ObjectWriter {
  public:
   ObjectWriter(Core& core, manifests::Form form) : core_(core), form_(form) {}
 
-  manifests::Json write(const engine::Workload& workload);
-  manifests::Json write(const storage::StoredObject& stored);
+  Json write(const engine::Workload& workload);
+  Json write(const storage::StoredObject& stored);
 
  private:
-  manifests::Json status_of(const storage::StoredObject& stored);
+  Json status_of(const storage::StoredObject& stored);
 
   Core& core_;
   manifests::Form form_;
-  std::map<std::int64_t, manifests::Json> definitions_;
+  std::map<std::int64_t, Json> definitions_;
   std::optional<QueueStatus> queues_;
 };
 
 /// Writes a List item by item, since the tree of a large one would take many times the memory of its text.
 class ListWriter {
  public:
-  void add(const manifests::Json& item) { items_ += cat(items_.empty() ? "\n" : ",\n", item.dump()); }
+  void add(const Json& item) { items_ += cat(items_.empty() ? "\n" : ",\n", item.dump()); }
 
-  std::string finish(const manifests::Json& head = {{"apiVersion", "v1"}, {"kind", "List"}}) {
+  std::string finish(const Json& head = {{"apiVersion", "v1"}, {"kind", "List"}}) {
     std::string text = head.dump();
     text.back() = ',';
     return cat(text, "\"items\":[", items_, "\n]}");

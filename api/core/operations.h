@@ -17,7 +17,7 @@ Applied control(Core& core, const Control& request);
 Applied control_nodes(Core& core, const NodeControl& request);
 void report(Core& core, const Report& report);
 void answer(Core& core, const CheckAnswer& answer);
-Pruned prune(Core& core, engine::Time before, bool is_dry_run);
+Pruned prune(Core& core, Time before, bool is_dry_run);
 
 std::string get(Core& core, const Query& query);
 std::string describe(Core& core, const Query& query);

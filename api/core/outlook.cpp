@@ -93,8 +93,7 @@ class OutlookReader {
     core_.flush();
     for (const EventRecord& event : storage::event_records(core_.sql(), {.most = -1, .after = last_event_})) {
       if (event.action != "Evicted") continue;
-      outlook_.evictions.push_back(
-          {event.name, event.reason, manifests::Json::parse(event.detail).value("message", "")});
+      outlook_.evictions.push_back({event.name, event.reason, Json::parse(event.detail).value("message", "")});
     }
   }
 

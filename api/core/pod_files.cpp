@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 #include <utility>
-#include "engine/model/text.h"
+#include "base/text.h"
 
 namespace berth::api {
 namespace {

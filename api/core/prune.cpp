@@ -5,10 +5,10 @@
 
 namespace berth::api {
 
-Pruned prune(Core& core, engine::Time before, bool is_dry_run) {
+Pruned prune(Core& core, Time before, bool is_dry_run) {
   // A mistyped year would erase everything. The margin is for a client whose clock is ahead.
   if (before > core.signature().at + std::chrono::hours(1))
-    throw Error(Error::Code::Invalid, cat(engine::format_second(before), " is in the future"));
+    throw Error(Error::Code::Invalid, cat(format_second(before), " is in the future"));
   // A server does nothing else during a batch.
   constexpr std::size_t batch_size = 1000;
   const auto old = storage::old_workloads(core.sql(), before, is_dry_run ? SIZE_MAX : batch_size);

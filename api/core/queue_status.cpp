@@ -8,7 +8,6 @@
 namespace berth::api {
 
 using namespace engine;
-using manifests::Json;
 
 namespace {
 

@@ -8,7 +8,7 @@ namespace berth::api {
 
 /// How many workloads a queue has, and what they hold.
 struct Occupants {
-  using Usage = std::map<std::pair<std::string, std::string>, engine::Amount>;  ///< By flavor and resource.
+  using Usage = std::map<std::pair<std::string, std::string>, Amount>;  ///< By flavor and resource.
 
   std::int64_t pending = 0;
   std::int64_t parked = 0;  ///< Of those that are pending.
@@ -24,14 +24,14 @@ class QueueStatus {
   explicit QueueStatus(engine::State& state);
 
   /// For a ClusterQueue, a LocalQueue or a Cohort.
-  manifests::Json of(const storage::StoredObject& stored);
+  Json of(const storage::StoredObject& stored);
   const Occupants& of_cluster_queue(std::string_view name) { return cluster_queues_[std::string(name)]; }
 
   const Occupants& of_local_queue(const engine::ScopedName& name) { return local_queues_[name]; }
 
  private:
-  manifests::Json cluster_queue(const storage::StoredObject& stored);
-  manifests::Json local_queue(const storage::StoredObject& stored);
+  Json cluster_queue(const storage::StoredObject& stored);
+  Json local_queue(const storage::StoredObject& stored);
 
   engine::State& state_;
   ByName<Occupants> cluster_queues_;
@@ -39,6 +39,6 @@ class QueueStatus {
 };
 
 /// Only what an import needs in order to decide the same; null if there is nothing.
-manifests::Json remembered_status(const engine::Site& site, const engine::ObjectKey& key);
+Json remembered_status(const engine::Site& site, const engine::ObjectKey& key);
 
 }  // namespace berth::api

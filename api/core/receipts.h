@@ -2,7 +2,7 @@
 
 #include "api/core/core.h"
 #include "api/json.h"
-#include "engine/model/digest.h"
+#include "base/digest.h"
 #include "storage/access.h"
 
 namespace berth::api {
@@ -22,7 +22,7 @@ Result only_once(Core& core, const auto& request, const std::function<Result()>&
   for (const char* key_of_shell : {"umask", "limits"}) asked.erase(key_of_shell);
   if (asked.contains("base_environment")) asked["base_environment"].erase("TERM");
   nlohmann::json::to_msgpack(asked, packed);
-  const auto digest = static_cast<std::int64_t>(engine::Digest().bytes(packed).value());
+  const auto digest = static_cast<std::int64_t>(Digest().bytes(packed).value());
   if (const auto receipt = storage::find_receipt(core.sql(), core.signature().actor, key)) {
     if (receipt->digest == digest) return nlohmann::json::parse(receipt->result);
     throw Error(Error::Code::Conflict, cat("the idempotency key ", key, " was used for a different request"));

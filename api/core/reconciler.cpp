@@ -1,15 +1,14 @@
 #include "api/core/reconciler.h"
 
 #include "api/core/operations.h"
+#include "base/names.h"
 #include "engine/lifecycle/strays.h"
-#include "manifests/names.h"
 #include "storage/records.h"
 #include "storage/strays.h"
 
 namespace berth::api {
 
 using namespace engine;
-using manifests::Json;
 
 namespace {
 
@@ -19,7 +18,7 @@ Json machine_manifest(const Survey::Machine& machine, const std::string& executo
   Json node{{"apiVersion", "v1"}, {"kind", "Node"}, {"metadata", {{"name", machine.name}}}};
   Json& labels = node["metadata"]["labels"];
   for (const auto& [key, value] : machine.labels) {
-    if (manifests::qualified_name.accepts(key) && manifests::label_value.accepts(value)) labels[key] = value;
+    if (qualified_name.accepts(key) && label_value.accepts(value)) labels[key] = value;
   }
   labels.update({{executor_label, executor}, {hostname_label, machine.name}});
   node["status"] = {{"allocatable",
@@ -62,7 +61,7 @@ class Reconciler {
     for (const Survey::Task& task : survey_.tasks) {
       const bool is_known = task.pod && storage::has_attempt(core_.sql(), task.pod->workload_uid, task.pod->attempt);
       if (task.pod && !is_known) strays[{task.pod->workload_uid, task.pod->attempt}].push_back(&task);
-      if (task.live && !is_known && manifests::subdomain.accepts(task.node)) outside_.push_back(&task);
+      if (task.live && !is_known && subdomain.accepts(task.node)) outside_.push_back(&task);
     }
     // The latest attempt of each workload first, since that makes the earlier ones moot.
     for (const auto& [key, tasks] : strays) take_stray(key.first, key.second, tasks);
@@ -114,7 +113,7 @@ class Reconciler {
     Json items = Json::array();
     std::set<ObjectKey> present;
     for (const Survey::Machine& machine : machines) {
-      if (!manifests::subdomain.accepts(machine.name) || !manifests::label_value.accepts(machine.name)) {
+      if (!subdomain.accepts(machine.name) || !label_value.accepts(machine.name)) {
         news_.push_back(cat("the machine ", machine.name, " is left out, since that is no valid name for a Node"));
         continue;
       }

@@ -10,10 +10,10 @@ namespace berth::api {
 std::vector<std::string> reconcile(Core& core, const Survey& survey, const std::string& executor);
 
 /// The earliest time limit of the survey's live pods that lies after `now`.
-std::optional<engine::Time> next_stray_deadline(const Survey& survey, engine::Time now);
+std::optional<Time> next_stray_deadline(const Survey& survey, Time now);
 
 /// The live pods of the survey that must not go on: those of a workload that has finished or is held, and those past
 /// their time limit. `next_deadline` is the first that reconcile() has yet to see pass.
-std::vector<Stop> strays_to_stop(Core& core, const Survey& survey, std::optional<engine::Time> next_deadline);
+std::vector<Stop> strays_to_stop(Core& core, const Survey& survey, std::optional<Time> next_deadline);
 
 }  // namespace berth::api

@@ -54,12 +54,12 @@ class Scheduler {
   std::string executor_failure_;
   bool failing_ = false;
   bool retention_is_behind_ = false;
-  engine::Seconds jump_{};  ///< Of the clock, that the stored times have yet to follow.
+  Seconds jump_{};  ///< Of the clock, that the stored times have yet to follow.
   std::vector<PodEvent> events_;
   std::chrono::system_clock::time_point known_until_;
   Survey survey_;
   bool survey_is_new_ = false;
-  std::optional<engine::Time> stray_deadline_;                         ///< When the survey has to be looked at again.
+  std::optional<Time> stray_deadline_;                                 ///< When the survey has to be looked at again.
   std::set<std::pair<PodId, std::optional<std::int64_t>>> dismissed_;  ///< With the grace period that each was given.
   std::vector<std::string> news_;
 };

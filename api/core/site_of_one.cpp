@@ -21,7 +21,6 @@ void create_site_of_one(Core& core, const std::string& space) {
 }
 
 bool is_site_of_one(Core& core) {
-  using manifests::Json;
   const auto queue = storage::find_object(core.sql(), {engine::Kind::ClusterQueue, {"", "default"}});
   return queue &&
          Json::parse(queue->document).contains(Json::json_pointer("/metadata/annotations") / site_of_one_marker) &&

@@ -2,10 +2,10 @@
 #include "api/core/naming.h"
 #include "api/core/operations.h"
 #include "api/core/site_of_one.h"
+#include "base/names.h"
 #include "engine/commands.h"
 #include "engine/explain/explain.h"
 #include "engine/lifecycle/dependencies.h"
-#include "manifests/names.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -62,7 +62,7 @@ std::vector<std::string> workload_names(Core& core, const Job& job) {
     throw Error(Error::Code::Invalid, cat("--array: at most ", most_array_tasks, " tasks are allowed"));
   std::vector<std::string> names;
   for (const int index : std::set(job.array.begin(), job.array.end())) names.push_back(cat(job.name.name, "-", index));
-  if (!names.empty() && (std::ranges::min(job.array) < 0 || !manifests::subdomain.accepts(names.back()))) {
+  if (!names.empty() && (std::ranges::min(job.array) < 0 || !subdomain.accepts(names.back()))) {
     throw Error(Error::Code::Invalid, "--array: an index is negative, or makes the name too long");
   }
   names.push_back(job.name.name);
@@ -96,7 +96,7 @@ Submitted submit(Core& core, Job job) {
   }
   if (job.name.name.empty()) job.name.name = made_up_name(core, job);
 
-  if (!manifests::dns_label.accepts(job.name.space))
+  if (!dns_label.accepts(job.name.space))
     throw Error(Error::Code::Invalid, cat("\"", job.name.space, "\" is not the name of a namespace"));
   const std::vector<File> files{{"", job_manifest(job, job.array.empty() ? "" : core.new_uid(), state.objects())}};
   auto input = manifests::read_manifests(files, manifests::Purpose::Apply, job.name.space);

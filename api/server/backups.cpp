@@ -8,9 +8,9 @@
 #include <set>
 
 #include "api/core/clock.h"
-#include "api/server/log.h"
-#include "engine/model/text.h"
-#include "engine/model/time.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/time.h"
 
 namespace berth::api {
 namespace {
@@ -27,9 +27,9 @@ class BackupFolder {
 
   /// Returns how long to wait before the next call. The schedule follows from the copies, so a restart does not shift
   /// it.
-  engine::Duration copy_if_due() const {
-    std::set<engine::Time> copies = list();
-    const engine::Time now = wall_time();
+  Duration copy_if_due() const {
+    std::set<Time> copies = list();
+    const Time now = wall_time();
     if (!copies.empty() && *copies.rbegin() <= now && now < *copies.rbegin() + schedule_.every)
       return *copies.rbegin() + schedule_.every - now;
     backup(database_, path_of(now));
@@ -40,16 +40,16 @@ class BackupFolder {
 
  private:
   /// Without colons, which scp and some file systems dislike.
-  [[nodiscard]] std::string path_of(engine::Time time) const {
-    return fs::path(schedule_.folder) / cat(prefix_, join(split(engine::SortableTime(time).text(), ':'), "_"), ".db");
+  [[nodiscard]] std::string path_of(Time time) const {
+    return fs::path(schedule_.folder) / cat(prefix_, join(split(SortableTime(time).text(), ':'), "_"), ".db");
   }
 
-  [[nodiscard]] std::set<engine::Time> list() const {
-    std::set<engine::Time> times;
+  [[nodiscard]] std::set<Time> list() const {
+    std::set<Time> times;
     for (const auto& entry : fs::directory_iterator(schedule_.folder)) {
       const fs::path& path = entry.path();
       const std::string stem = path.stem();
-      const auto time = engine::parse_time(join(split(stem.substr(std::min(stem.size(), prefix_.size())), '_'), ":"));
+      const auto time = parse_time(join(split(stem.substr(std::min(stem.size(), prefix_.size())), '_'), ":"));
       if (time && path == path_of(*time)) times.insert(*time);
     }
     return times;
@@ -67,10 +67,10 @@ std::jthread keep_backups(const std::string& database, const ServerOptions::Back
   checked(access((schedule.folder + "/.").c_str(), W_OK), "keep copies in " + schedule.folder);
   return std::jthread(
       [folder = BackupFolder(database, schedule),
-       retry = std::min<engine::Duration>(schedule.every, std::chrono::minutes(5))](const std::stop_token& stop) {
+       retry = std::min<Duration>(schedule.every, std::chrono::minutes(5))](const std::stop_token& stop) {
         std::mutex mutex;
         for (std::unique_lock lock(mutex); !stop.stop_requested();) {
-          engine::Duration pause = retry;
+          Duration pause = retry;
           try {
             pause = folder.copy_if_due();
           } catch (const std::exception& error) {

@@ -1,6 +1,6 @@
 #include "api/server/feeds.h"
 
-#include "api/server/log.h"
+#include "base/log.h"
 
 namespace berth::api {
 namespace {

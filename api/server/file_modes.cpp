@@ -4,8 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/state_folder.h"
-#include "engine/model/text.h"
-#include "storage/store.h"
+#include "base/text.h"
 
 namespace berth {
 namespace api {
@@ -90,7 +89,7 @@ void protect_files(const std::string& database, const ServerOptions& options) {
 }  // namespace api
 
 std::string state_folder(const std::string& database) {
-  const std::string file = storage::resolve(database);
+  const std::string file = resolved_path(database);
   if (std::filesystem::exists(file)) api::own_file(file);
   api::check_own_folder(std::filesystem::path(file).parent_path());
   std::string folder = StateFolder(file).path();

@@ -1,7 +1,7 @@
 #include "api/server/front.h"
 
-#include "api/server/log.h"
 #include "api/server/wire.h"
+#include "base/log.h"
 
 namespace berth::api {
 namespace {

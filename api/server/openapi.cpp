@@ -23,7 +23,7 @@ Json operation_of(const Route& route) {
   operation["responses"] = {{"2XX", {{"description", "Done"}, {"content", content_of(route.response_schema)}}},
                             {"default", {{"$ref", "#/components/responses/Refusal"}}}};
   if (route.audience == Audience::Anybody) operation["security"] = Json::array();
-  for (const Role role : roles_in(route.audience)) operation["x-roles"].push_back(engine::name_of(role));
+  for (const Role role : roles_in(route.audience)) operation["x-roles"].push_back(name_of(role));
   return operation;
 }
 

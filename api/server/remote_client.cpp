@@ -1,7 +1,7 @@
 #include <berth/client.h>
 
 #include "api/server/wire.h"
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "http/client.h"
 
 namespace berth {

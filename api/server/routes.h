@@ -9,8 +9,6 @@
 
 namespace berth::api {
 
-using manifests::Json;
-
 /// The rest of an answer that comes in parts. It is asked on a reading thread, each time in a new transaction.
 struct Feed {
   struct Part {

@@ -10,8 +10,8 @@
 #include "api/server/check_runner.h"
 #include "api/server/file_modes.h"
 #include "api/server/front.h"
-#include "api/server/log.h"
 #include "api/server/wire.h"
+#include "base/log.h"
 
 namespace berth {
 namespace api {
@@ -236,7 +236,7 @@ void serve(const ServerOptions& options) {
   api::protect_files(path, options);
 
   api::warn_of_risks(path);
-  database.core().pod_files().work_in_background(api::log_warning);
+  database.core().pod_files().work_in_background(log_warning);
 
   api::Server server(database, options);
   std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";
@@ -246,7 +246,7 @@ void serve(const ServerOptions& options) {
     dashboard = cat("the dashboard is at ", url, "/ and takes a token, as from: berth token create --role viewer");
   }
   server.listener().listen_on_socket(socket, api::is_shared(options) ? 0666 : 0600);
-  api::log_info(dashboard);
+  log_info(dashboard);
   const std::jthread backups = api::keep_backups(path, options.backups);
   server.run(cat("serving ", path, " at ", address, " with the executor ",
                  options.executor ? options.executor->name() : "none"));

@@ -1,9 +1,9 @@
 #include "api/server/wire.h"
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/lookup.h"
+#include "base/names.h"
+#include "base/text.h"
 #include "manifests/documents.h"
-#include "manifests/names.h"
 
 namespace berth::api {
 namespace {
@@ -98,7 +98,7 @@ void check_shape(const json& value, const json& schema, const std::string& path)
   if (type != "object") return;
   for (const auto& each : value.items()) {
     if (properties && !properties->contains(each.key()))
-      refuse(cat("has no key ", each.key(), manifests::suggestion(shortened(each.key(), 64), keys())));
+      refuse(cat("has no key ", each.key(), suggestion(shortened(each.key(), 64), keys())));
     check_shape(each.value(), properties ? (*properties)[each.key()] : schema["additionalProperties"],
                 cat(path, path.empty() ? "" : ".", each.key()));
   }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "engine/model/objects.h"
-#include "engine/model/text.h"
 
 namespace berth::engine {
 

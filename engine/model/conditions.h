@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/enum_names.h"
-#include "engine/model/lookup.h"
-#include "engine/model/time.h"
+#include "base/enum_names.h"
+#include "base/lookup.h"
+#include "base/time.h"
 
 namespace berth::engine {
 

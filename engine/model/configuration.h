@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/enum_names.h"
-#include "engine/model/quantity.h"
-#include "engine/model/time.h"
+#include "base/enum_names.h"
+#include "base/quantity.h"
+#include "base/time.h"
 
 namespace berth::engine {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/quantity.h"
+#include "base/quantity.h"
+#include "base/time.h"
 #include "engine/model/run_policy.h"
 #include "engine/model/selectors.h"
-#include "engine/model/time.h"
 
 namespace berth::engine {
 

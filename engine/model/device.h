@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/quantity.h"
-#include "engine/model/text.h"
+#include "base/quantity.h"
+#include "base/text.h"
 
 namespace berth::engine {
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "base/quantity.h"
+#include "base/time.h"
 #include "engine/model/device.h"
-#include "engine/model/quantity.h"
 #include "engine/model/selectors.h"
-#include "engine/model/time.h"
 
 namespace berth::engine {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/enum_names.h"
+#include "base/time.h"
 #include "engine/model/device.h"
-#include "engine/model/enum_names.h"
-#include "engine/model/time.h"
 
 namespace berth::engine {
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <string>
 
-#include "engine/model/quantity.h"
+#include "base/quantity.h"
 #include "engine/model/tally.h"
 
 namespace berth::engine {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include <map>
+#include "base/time.h"
 #include "engine/model/selectors.h"
-#include "engine/model/time.h"
 
 namespace berth::engine {
 

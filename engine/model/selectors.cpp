@@ -1,6 +1,6 @@
 #include "engine/model/selectors.h"
 
-#include "engine/model/text.h"
+#include "base/text.h"
 
 namespace berth::engine {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/model/enum_names.h"
-#include "engine/model/lookup.h"
+#include "base/enum_names.h"
+#include "base/lookup.h"
 
 namespace berth::engine {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/model/amount.h"
+#include "base/amount.h"
 
 namespace berth::engine {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "engine/model/time.h"
+#include "base/time.h"
 
 namespace berth::engine {
 

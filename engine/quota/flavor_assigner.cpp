@@ -1,6 +1,6 @@
 #include "engine/quota/flavor_assigner.h"
 
-#include "engine/model/digest.h"
+#include "base/digest.h"
 #include "engine/preemption/search.h"
 #include "engine/quota/flavor_scan.h"
 

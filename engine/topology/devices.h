@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/model/lookup.h"
+#include "base/lookup.h"
 #include "engine/model/pod.h"
 #include "engine/topology/domain_tree.h"
 

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.h"
 #include "http/client.h"
 
 namespace berth::nomad {
-
-using Json = nlohmann::json;
 
 /// Nomad's HTTP API. Every call blocks, and throws Error if Nomad cannot be reached or refuses the token.
 class Api {

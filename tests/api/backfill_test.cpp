@@ -126,19 +126,19 @@ TEST_P(Backfilling, AQueueGivesADefaultLimitAndRefusesALongerOne) {
 /// magnitude.
 struct LoggedJob {
   std::string name;
-  engine::Time arrives;
+  Time arrives;
   int cores = 0;
-  engine::Seconds run_time{};
-  engine::Seconds limit{};
-  std::optional<engine::Time> promised;
-  std::optional<engine::Time> ends;
+  Seconds run_time{};
+  Seconds limit{};
+  std::optional<Time> promised;
+  std::optional<Time> ends;
 };
 
-std::vector<LoggedJob> make_log(Chance& chance, engine::Time time) {
+std::vector<LoggedJob> make_log(Chance& chance, Time time) {
   std::vector<LoggedJob> log;
   for (int i = 0; i < 120; ++i) {
-    const engine::Seconds run_time(chance.between(1, 1 << chance.between(2, 14)));
-    time += engine::Seconds(chance.between(0, 500));
+    const Seconds run_time(chance.between(1, 1 << chance.between(2, 14)));
+    time += Seconds(chance.between(0, 500));
     log.push_back({cat("j", i), time, chance.one_in(4) ? chance.between(1, 32) : 1 << chance.between(0, 5), run_time,
                    run_time * chance.one_of({1, 1, 3})});
   }
@@ -151,7 +151,7 @@ TEST_P(Backfilling, NoReservedJobOfALogStartsLaterThanPromised) {
   apply(site);
   Chance chance(GetParam() ? 1 : 2);
   std::vector<LoggedJob> log = make_log(chance, now());
-  std::multimap<engine::Time, LoggedJob*> events;
+  std::multimap<Time, LoggedJob*> events;
   for (LoggedJob& job : log) events.emplace(job.arrives, &job);
 
   int kept = 0;
@@ -178,7 +178,7 @@ TEST_P(Backfilling, NoReservedJobOfALogStartsLaterThanPromised) {
       } else if (!std::exchange(one_waits, true)) {
         const Explanation why = database().why({job.name});
         ASSERT_TRUE(why.reserved) << job.name;
-        engine::keep_earliest(job.promised, engine::parse_time(why.earliest_start).value());
+        keep_earliest(job.promised, parse_time(why.earliest_start).value());
       }
     }
   }

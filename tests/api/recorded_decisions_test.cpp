@@ -1,13 +1,11 @@
 #include <berth/descriptor.h>
 
-#include <nlohmann/json.hpp>
+#include "base/json.h"
 
 #include "tests/support/test_site.h"
 
 namespace berth::testing {
 namespace {
-
-using Json = nlohmann::json;
 
 std::vector<std::string> recorded_cases() {
   std::FILE* unzipped = popen("gzip -dc '" TEST_DATA "/decisions.jsonl.gz'", "r");

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/option_name.h"
 #include "engine/model/index_set.h"
 #include "engine/model/requests.h"
-#include "engine/options/option_name.h"
 #include "engine/queue/sorted_line.h"
 #include "tests/support/chance.h"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/model/lookup.h"
+#include "base/lookup.h"
 
 namespace berth::fuzz {
 

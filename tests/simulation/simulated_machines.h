@@ -5,9 +5,9 @@
 
 #include <set>
 
-#include "engine/model/digest.h"
-#include "engine/model/text.h"
-#include "engine/model/time.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/time.h"
 
 namespace berth::testing {
 
@@ -36,14 +36,14 @@ class SimulatedMachines final : public Executor {
       EXPECT_FALSE(other.workload_uid == id.workload_uid && (same_rank || other.attempt != id.attempt))
           << id.workload_uid << " runs twice at once";
     }
-    running_[id] = {now + engine::Seconds(10 + luck(id, "length") % 200)};
+    running_[id] = {now + Seconds(10 + luck(id, "length") % 200)};
     events_.push_back({id, PodEvent::Kind::Started, now});
   }
 
   void stop(const PodId& id) override {
     const auto found = running_.find(id);
     if (found != running_.end() && !found->second.stopping)
-      found->second = {now + engine::Seconds(luck(id, "grace") % 30), true};
+      found->second = {now + Seconds(luck(id, "grace") % 30), true};
   }
 
   std::vector<PodEvent> collect() override {
@@ -61,17 +61,17 @@ class SimulatedMachines final : public Executor {
     return std::exchange(events_, {});
   }
 
-  engine::Time now;
+  Time now;
   bool endless = false;  ///< Pods end only when they are stopped.
 
  private:
   struct Running {
-    engine::Time ends_at;
+    Time ends_at;
     bool stopping = false;
   };
 
   static std::uint64_t luck(const PodId& id, std::string_view in) {
-    return engine::Digest()
+    return Digest()
                .word(without_chance(id.workload_uid))
                .word(id.pod_set)
                .word(cat(id.attempt, ".", id.rank, ".", id.try_number))

@@ -1,7 +1,7 @@
 // Random sites live through random events, twice over: in a process that keeps its snapshot, and in one that is
 // restarted at random. BERTH_SEEDS sets how many seeds run, and BERTH_FIRST_SEED where they start.
 
-#include "engine/model/lookup.h"
+#include "base/lookup.h"
 #include "tests/simulation/foresight.h"
 #include "tests/simulation/invariants.h"
 #include "tests/simulation/random_site.h"
@@ -18,7 +18,7 @@ class Simulation {
     for (int i = 0; i < 60 && !::testing::Test::HasFailure(); ++i) {
       random_event();
       if (chance_.one_in(8)) both(check_why_against_a_cycle);
-      if (!chance_.one_in(4)) step(engine::Seconds(chance_.between(0, 20)));
+      if (!chance_.one_in(4)) step(Seconds(chance_.between(0, 20)));
     }
     if (::testing::Test::HasFailure()) return;
     apply(site_.all_clear());
@@ -32,7 +32,7 @@ class Simulation {
     if (chance_.one_in(3)) restarted_.database = Database::open(restarted_.path);
     std::vector<std::string> refusals;
     for (World* world : {&kept_, &restarted_}) {
-      world->database->set_clock(engine::format_time(world->machines.now = now_));
+      world->database->set_clock(format_time(world->machines.now = now_));
       refusals.push_back(refusal([&] { act(*world); }));
     }
     ASSERT_EQ(refusals[0], refusals[1]);
@@ -59,7 +59,7 @@ class Simulation {
     });
   }
 
-  void step(engine::Duration time) {
+  void step(Duration time) {
     now_ += time;
     const std::string begun = attempts_with_pods(kept_);
     both([](World& world) { EXPECT_TRUE(world.database->drive(world.machines).settled); });
@@ -217,7 +217,7 @@ class Simulation {
 
   Chance chance_;
   RandomSite site_;
-  engine::Time now_ = engine::parse_time("2030-01-01T00:00:00Z").value();
+  Time now_ = parse_time("2030-01-01T00:00:00Z").value();
   World kept_;
   World restarted_;
   int submitted_ = 0;

@@ -102,7 +102,7 @@ std::string refusal(const std::function<void()>& call) {
 Database& SiteTest::database() {
   if (GetParam()) database_.reset();
   if (!database_) database_ = Database::open(path());
-  database_->set_clock(engine::format_time(now_));
+  database_->set_clock(format_time(now_));
   return *database_;
 }
 

@@ -5,8 +5,8 @@
 
 #include <filesystem>
 
-#include "engine/model/text.h"
-#include "engine/model/time.h"
+#include "base/text.h"
+#include "base/time.h"
 
 namespace berth::testing {
 
@@ -60,8 +60,8 @@ class SiteTest : public ::testing::TestWithParam<bool> {
  protected:
   Database& database();
   [[nodiscard]] std::string path() const { return folder_ / "berth.db"; }
-  void pass(engine::Duration time) { now_ += time; }
-  [[nodiscard]] engine::Time now() const { return now_; }
+  void pass(Duration time) { now_ += time; }
+  [[nodiscard]] Time now() const { return now_; }
 
   Applied apply(const std::string& yaml) { return database().apply({{{"test.yaml", yaml}}}); }
   Applied import(const std::string& yaml) {
@@ -94,7 +94,7 @@ class SiteTest : public ::testing::TestWithParam<bool> {
 
  private:
   TemporaryFolder folder_;
-  engine::Time now_ = engine::parse_time("2030-01-01T00:00:00Z").value();
+  Time now_ = parse_time("2030-01-01T00:00:00Z").value();
   std::unique_ptr<Database> database_;
 };
 

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "api/json.h"
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
@@ -70,7 +70,7 @@ class TokenCommand final : public Command {
   void create(Session& session) const {
     NewToken request{access_.access(user_, session)};
     if (!expires_.empty())
-      request.expires_in_seconds = std::chrono::ceil<engine::Seconds>(duration("--expires", expires_)).count();
+      request.expires_in_seconds = std::chrono::ceil<Seconds>(duration("--expires", expires_)).count();
     Token token;
     session.call([&](Client& client) { token = client.create_token(request); });
     if (!token.warning.empty()) {

@@ -3,7 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/files.h"
 #include "tools/berth/heap.h"
@@ -87,7 +87,7 @@ class ExportCommand final : public Command {
 
   int run(Session& session) override {
     const std::string everything = session.reader().export_all();
-    std::cout << (format_ == "yaml" ? manifests::to_yaml(Json::parse(everything)) : everything + "\n");
+    std::cout << (format_ == "yaml" ? to_yaml(Json::parse(everything)) : everything + "\n");
     return 0;
   }
 

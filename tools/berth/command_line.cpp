@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
-#include "manifests/names.h"
+#include "base/lookup.h"
+#include "base/names.h"
+#include "base/text.h"
 #include "tools/berth/session.h"
 
 namespace berth::tools {
@@ -63,7 +63,7 @@ const CommandEntry& find_command(const std::string& name) {
   if (const CommandEntry* entry = find_by(all_commands(), &CommandEntry::name, name)) return *entry;
   std::vector<std::string_view> names;
   for (const CommandEntry& entry : all_commands()) names.push_back(entry.name);
-  throw UsageError("there is no command " + name + manifests::suggestion(name, names));
+  throw UsageError("there is no command " + name + suggestion(name, names));
 }
 
 }  // namespace

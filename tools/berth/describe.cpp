@@ -1,7 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "engine/options/option_name.h"
+#include "base/option_name.h"
 #include "tools/berth/object_name.h"
 #include "tools/berth/tables.h"
 
@@ -83,7 +83,7 @@ void describe_options(const Json& workload) {
       {"NAME", "/name"}, {"STATE", "/state"}, {"MESSAGE", "/message"}};
   if (options.empty()) section("Checks", table_of(value_at(workload, "/status/admissionChecks"), columns));
   for (const Json& option : options) {
-    section(cat("Checks of ", engine::option_full_name(text_at(workload, "/metadata/name"), text_at(option, "/name"))),
+    section(cat("Checks of ", option_full_name(text_at(workload, "/metadata/name"), text_at(option, "/name"))),
             table_of(value_at(option, "/admissionChecks"), columns));
   }
 }
@@ -116,7 +116,7 @@ void describe_workload(Client& client, const Query& query, const Json& workload)
 void describe_object(Json object) {
   const Json derived = object["derived"];
   object.erase("derived");
-  std::cout << manifests::to_yaml(object);
+  std::cout << to_yaml(object);
   if (!derived.contains("nodes")) return;
   std::cout << "\nNodes in its topology: " << derived["nodes"] << '\n';
   section("Nodes left out", table_of(derived["nodesLeftOut"], {{"NODE", "/name"}, {"BECAUSE IT", "/reason"}}));

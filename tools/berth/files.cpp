@@ -6,17 +6,16 @@
 #include <filesystem>
 #include <set>
 
-#include "manifests/documents.h"
+#include "base/input_limits.h"
 
 namespace berth::tools {
 namespace {
 
 File read_bounded(int descriptor, const std::string& name) {
   struct stat status {};
-  if (fstat(descriptor, &status) == 0 && std::cmp_greater_equal(status.st_size, manifests::file_limit_bytes))
-    manifests::refuse_size(name);
-  File file{name, read_all(descriptor, name, manifests::file_limit_bytes)};
-  if (file.text.size() >= manifests::file_limit_bytes) manifests::refuse_size(name);
+  if (fstat(descriptor, &status) == 0 && std::cmp_greater_equal(status.st_size, file_limit_bytes)) refuse_size(name);
+  File file{name, read_all(descriptor, name, file_limit_bytes)};
+  if (file.text.size() >= file_limit_bytes) refuse_size(name);
   return file;
 }
 

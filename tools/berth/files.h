@@ -2,7 +2,7 @@
 
 #include <berth/requests.h>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 
 namespace berth::tools {
 

@@ -5,11 +5,12 @@
 #include <filesystem>
 
 #include <sys/stat.h>
+#include "base/input_limits.h"
+#include "base/names.h"
+#include "base/quantity.h"
 #include "base/resource_limits.h"
-#include "engine/model/quantity.h"
-#include "engine/model/text.h"
-#include "engine/model/time.h"
-#include "manifests/definition.h"
+#include "base/text.h"
+#include "base/time.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
 #include "tools/berth/output_pattern.h"
@@ -27,19 +28,19 @@ std::pair<std::string, std::string> name_and_value(std::string_view flag, const 
 }
 
 const std::string& quantity(std::string_view flag, const std::string& given) {
-  const auto parsed = engine::Quantity::parse(given);
-  if (!parsed || *parsed < engine::Quantity())
+  const auto parsed = Quantity::parse(given);
+  if (!parsed || *parsed < Quantity())
     throw UsageError(cat(flag, ": ", given, " is not an amount, such as 2, 500m or 16Gi"));
   return given;
 }
 
-const std::string& checked_name(std::string_view flag, const std::string& given, const manifests::Grammar& grammar) {
+const std::string& checked_name(std::string_view flag, const std::string& given, const Grammar& grammar) {
   if (!grammar.accepts(given)) throw UsageError(cat(flag, ": ", given, " is not valid; use ", grammar.description));
   return given;
 }
 
 int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least) {
-  if (const auto duration = parse_span(given)) seconds = std::chrono::ceil<engine::Seconds>(*duration).count();
+  if (const auto duration = parse_span(given)) seconds = std::chrono::ceil<Seconds>(*duration).count();
   if (!seconds || *seconds < least || *seconds > std::numeric_limits<int>::max()) {
     throw UsageError(cat(flag, ": ", given, " is not a length of time, such as 90s or 1h30m"));
   }
@@ -138,16 +139,15 @@ void JobFlags::read_ties(Job& job) const {
 void JobFlags::read_resources(Job& job) const {
   job.resources["cpu"] = quantity("--cpu", cpu_);
   if (!memory_.empty()) {
-    const auto bytes =
-        engine::Quantity::parse(job.resources["memory"] = quantity("--memory", memory_)).value().amount("");
+    const auto bytes = Quantity::parse(job.resources["memory"] = quantity("--memory", memory_)).value().amount("");
     if (bytes > 0 && bytes < 65536)
       throw UsageError(
           cat("--memory: ", memory_, " is only ", counted(bytes, "byte"), "; mebibytes are Mi, as in 512Mi"));
   }
-  if (gpus_ > 0) job.resources[std::string(engine::gpu_resource)] = cat(*gpus_);
+  if (gpus_ > 0) job.resources[std::string(gpu_resource)] = cat(*gpus_);
   for (const std::string& given : resources_) {
     const auto [name, amount] = name_and_value("--resource", given, "NAME=AMOUNT");
-    job.resources[checked_name("--resource", name, manifests::qualified_name)] = quantity("--resource", amount);
+    job.resources[checked_name("--resource", name, qualified_name)] = quantity("--resource", amount);
   }
 }
 
@@ -187,9 +187,9 @@ Job JobFlags::job(const Session& session) const {
   if (job.command.empty()) throw UsageError("give a command to run, as in: berth run -- echo hello");
   if (!job.required_level.empty() && !job.preferred_level.empty())
     throw UsageError("give --require or --prefer, not both");
-  if (!job.name.name.empty()) checked_name("--name", job.name.name, manifests::subdomain);
-  if (pods_ > manifests::most_pods) throw UsageError(cat("--pods: at most ", manifests::most_pods, " are allowed"));
-  job.name.space = checked_name("--namespace", session.space(), manifests::dns_label);
+  if (!job.name.name.empty()) checked_name("--name", job.name.name, subdomain);
+  if (pods_ > most_pods) throw UsageError(cat("--pods: at most ", most_pods, " are allowed"));
+  job.name.space = checked_name("--namespace", session.space(), dns_label);
   if (job.image.empty()) job.directory = std::filesystem::current_path();
   job.pods = pods_.value_or(1);
 

@@ -3,7 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/heap.h"
 #include "tools/berth/output.h"

@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "tools/berth/commands.h"
 
 namespace berth::tools {

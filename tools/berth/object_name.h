@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/lookup.h"
+#include "base/text.h"
 #include "tools/berth/commands.h"
 
 namespace berth::tools {

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "api/json.h"
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {

@@ -3,9 +3,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "api/core/clock.h"
-#include "engine/model/text.h"
-#include "engine/model/time.h"
+#include "base/text.h"
+#include "base/time.h"
 
 namespace berth::tools {
 namespace {
@@ -35,7 +34,7 @@ void print_table(const std::vector<Row>& rows, std::string_view indent) {
 }
 
 void print_document(const Json& document, const std::string& format) {
-  std::cout << (format == "yaml" ? manifests::to_yaml(document) : document.dump(2) + "\n");
+  std::cout << (format == "yaml" ? to_yaml(document) : document.dump(2) + "\n");
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {
@@ -60,10 +59,10 @@ std::string text_at(const Json& document, const std::string& pointer) {
 }
 
 std::string elapsed(const std::string& from, const std::string& to) {
-  const auto start = engine::parse_time(from);
+  const auto start = parse_time(from);
   if (!start) return "";
-  const auto end = engine::parse_time(to).value_or(api::wall_time());
-  return engine::format_roughly(std::max(engine::Seconds(0), std::chrono::floor<engine::Seconds>(end - *start)));
+  const auto end = parse_time(to).value_or(wall_time());
+  return format_roughly(std::max(Seconds(0), std::chrono::floor<Seconds>(end - *start)));
 }
 
 std::string short_time(const std::string& time) {

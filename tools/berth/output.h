@@ -3,11 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "manifests/documents.h"
+#include "base/json.h"
 
 namespace berth::tools {
 
-using Json = manifests::Json;
 using Row = std::vector<std::string>;
 
 /// Columns as wide as their content. An empty cell shows as "-".

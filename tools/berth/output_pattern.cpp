@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {

@@ -23,14 +23,14 @@ class PruneCommand final : public Command {
     if (!before) throw UsageError("--before is empty");
     const std::string& path = session.database_path();
     if (!path.empty()) checked(access(path.c_str(), F_OK), "prune " + path);
-    const Prune request{engine::format_time(*before), dry_run_};
+    const Prune request{format_time(*before), dry_run_};
     std::int64_t workloads = 0;
     for (Pruned batch{.more = true}; batch.more; workloads += batch.workloads) {
       session.call([&](Client& client) { batch = client.prune(request); });
       print_warnings(batch.warnings);
     }
     std::cout << (dry_run_ ? "would erase " : "erased ") << counted(workloads, "workload") << " that finished before "
-              << engine::format_second(*before) << '\n';
+              << format_second(*before) << '\n';
     return 0;
   }
 

@@ -1,6 +1,6 @@
-#include "engine/model/amount.h"
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/amount.h"
+#include "base/lookup.h"
+#include "base/text.h"
 #include "tools/berth/script.h"
 #include "tools/berth/usage_error.h"
 
@@ -83,7 +83,7 @@ void translate_size(SlurmFlags& slurm, Script& script) {
   const std::int64_t gpus =
       std::max({share_of(slurm.take_count("--gpus"), nodes), slurm.take_count("--gpus-per-node"),
                 slurm.take_count("--gpus-per-task") * tasks, gres_gpus(slurm.take("--gres"), script)});
-  const engine::Amount kib = std::max(slurm.take_kib("--mem"), engine::times(slurm.take_kib("--mem-per-cpu"), cores));
+  const Amount kib = std::max(slurm.take_kib("--mem"), times(slurm.take_kib("--mem-per-cpu"), cores));
   script.flags.insert(script.flags.end(), {cat("--pods=", nodes), cat("--cpu=", cores), cat("--gpus=", gpus)});
   if (kib > 0) script.flags.push_back(cat("--memory=", kib, "Ki"));
 }

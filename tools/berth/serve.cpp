@@ -1,8 +1,8 @@
 #include <berth/server.h>
 #include <sys/resource.h>
 
-#include "engine/model/quantity.h"
-#include "engine/model/time.h"
+#include "base/quantity.h"
+#include "base/time.h"
 #include "executors/local/local_executor.h"
 #include "executors/nomad/nomad_executor.h"
 #include "tools/berth/commands.h"
@@ -70,8 +70,8 @@ class ServeCommand final : public Command {
 
  private:
   static std::int64_t bytes(std::string_view flag, const std::string& given, std::int64_t least) {
-    const auto size = engine::Quantity::parse(given);
-    if (size < engine::Quantity(least))
+    const auto size = Quantity::parse(given);
+    if (size < Quantity(least))
       throw UsageError(cat(flag, ": ", given, " is not a size of at least ", least, " bytes, such as 256Mi"));
     return size->amount("");
   }
@@ -80,7 +80,7 @@ class ServeCommand final : public Command {
     if (executor_ == "none") return nullptr;
     const std::int64_t log_limit = bytes("--log-limit", log_limit_, 0);
     state_folder(options_.database);
-    const StateFolder folder(std::filesystem::weakly_canonical(std::filesystem::absolute(options_.database)));
+    const StateFolder folder(resolved_path(options_.database));
     if (executor_ == "local") {
       return std::make_unique<local::LocalExecutor>(
           local::LocalExecutor::Options{folder, {own_program, supervise_argument}, log_limit});

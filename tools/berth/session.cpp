@@ -10,9 +10,9 @@
 
 #include <berth/account.h>
 #include "api/server/wire.h"
+#include "base/lookup.h"
 #include "base/state_folder.h"
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/text.h"
 #include "tools/berth/command_line.h"
 #include "tools/berth/output.h"
 

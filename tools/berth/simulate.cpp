@@ -71,8 +71,8 @@ class SimulateCommand final : public Command {
     const std::vector<File> changes = read_files(paths_);
     if (policies_.empty()) policies_.emplace_back("as-is");
     for (const std::string& name : policies_) {
-      auto& policy = plan.policies.emplace_back(
-          simulator::Policy{name, changes, engine::from_name<engine::QueueingStrategy>(name)});
+      auto& policy =
+          plan.policies.emplace_back(simulator::Policy{name, changes, from_name<engine::QueueingStrategy>(name)});
       if (policy.strategy || name == "as-is") continue;
       if (!fs::exists(name))
         throw UsageError(

@@ -3,8 +3,8 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/lookup.h"
+#include "base/text.h"
 
 namespace berth::tools {
 namespace {

@@ -1,8 +1,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "engine/model/lookup.h"
-#include "engine/model/text.h"
+#include "base/lookup.h"
+#include "base/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/output.h"
 

@@ -1,8 +1,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "engine/model/text.h"
-#include "engine/model/time.h"
+#include "base/text.h"
+#include "base/time.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
@@ -28,7 +28,7 @@ class UsageCommand final : public Command {
 
   int run(Session& session) override {
     const auto time = [&](std::string_view flag, const std::string& given) {
-      return given.empty() ? "" : engine::format_time(moment(flag, given, session).value());
+      return given.empty() ? "" : format_time(moment(flag, given, session).value());
     };
     const auto records = session.reader().usage({by_ == "user", time("--since", since_), time("--until", until_)});
     Json list = Json::array();

@@ -11,7 +11,7 @@ namespace berth::simulator {
 std::vector<File> site_of(Client& client) {
   Json items = Json::array();
   for (const std::string_view name : names_of(engine::Kind{})) {
-    const engine::Kind kind = engine::from_name<engine::Kind>(name).value();
+    const engine::Kind kind = from_name<engine::Kind>(name).value();
     if (kind == engine::Kind::Workload) continue;
     Json list = Json::parse(client.get({.kind = std::string(name), .space = ""}));
     for (Json& item : list["items"]) {
@@ -22,7 +22,7 @@ std::vector<File> site_of(Client& client) {
   return {list_file(std::move(items))};
 }
 
-Trace read_history(const std::string& database, std::optional<engine::Time> since, std::optional<engine::Time> until) {
+Trace read_history(const std::string& database, std::optional<Time> since, std::optional<Time> until) {
   api::LocalDatabase file(database);
   api::Core& core = file.core();
   Trace trace{.source = cat("the history of ", database), .site_name = "that database's"};
@@ -50,7 +50,7 @@ Trace read_history(const std::string& database, std::optional<engine::Time> sinc
     }
   });
   if (trace.arrivals.empty()) return trace;
-  const engine::Duration first = std::ranges::min(trace.arrivals, {}, &Arrival::at).at;
+  const Duration first = std::ranges::min(trace.arrivals, {}, &Arrival::at).at;
   for (Arrival& arrival : trace.arrivals) arrival.at -= first;
   return trace;
 }

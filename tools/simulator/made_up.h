@@ -8,8 +8,6 @@
 
 namespace berth::simulator {
 
-using manifests::Json;
-
 inline Json object(engine::Kind kind, const std::string& name, Json spec = Json::object()) {
   return {{"apiVersion", manifests::api_version_of(kind)},
           {"kind", name_of(kind)},

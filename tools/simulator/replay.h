@@ -9,8 +9,8 @@ namespace berth::simulator {
 struct Replay {
   struct Job {
     std::string cluster_queue;
-    std::optional<engine::Duration> first_start;
-    std::optional<engine::Duration> promised;  ///< The earliest start that Backfill ever gave it.
+    std::optional<Duration> first_start;
+    std::optional<Duration> promised;  ///< The earliest start that Backfill ever gave it.
     bool finished = false;
     bool timed_out = false;
   };
@@ -18,16 +18,16 @@ struct Replay {
   /// One attempt of one job.
   struct Stint {
     std::size_t job = 0;
-    engine::Duration from{};
-    engine::Duration to{};
-    engine::Resources usage;
+    Duration from{};
+    Duration to{};
+    Resources usage;
     bool evicted = false;
   };
 
   std::vector<Job> jobs;  ///< By arrival.
   std::vector<Stint> stints;
   ByName<double> capacity;  ///< All nominal quota, or what the nodes have if that is less.
-  engine::Duration span{};
+  Duration span{};
   std::int64_t cycles = 0;
 };
 

@@ -46,7 +46,7 @@ struct Report {
 
 Outcome summarise(const Trace& trace, const Replay& replay);
 
-manifests::Json report_document(const Report& report);
+Json report_document(const Report& report);
 
 /// The report in words and figures, which the text and the page both show.
 struct ReportTable {

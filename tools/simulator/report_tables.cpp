@@ -91,7 +91,7 @@ std::string span_text(double seconds) {
   if (seconds == 0) return "0s";
   if (seconds < 1) return fixed(seconds * 1000, 0) + "ms";
   if (seconds < 100) return fixed(seconds, 1) + "s";
-  return engine::format_roughly(engine::Seconds(std::llround(seconds)));
+  return format_roughly(Seconds(std::llround(seconds)));
 }
 
 std::vector<std::string> report_preamble(const Report& report) {

@@ -33,23 +33,23 @@ class ScenarioReader {
 
  private:
   std::string unique(const Field& class_name) {
-    const std::string stem = class_name.text(manifests::dns_label);
+    const std::string stem = class_name.text(dns_label);
     return cat(stem, "-", numbers_[stem]++);
   }
 
   void read_flavor(const Field& flavor, const Field& topology) {
     flavor.expect({"name", "nodeLabel", "topologyName"});
     topology.expect({"name", "levels"});
-    if (flavor["name"]) flavor_ = flavor["name"].text(manifests::subdomain);
+    if (flavor["name"]) flavor_ = flavor["name"].text(subdomain);
     if (!topology) return items_.push_back(object(Kind::ResourceFlavor, flavor_));
 
-    const std::string name = topology["name"].text(manifests::subdomain);
-    const Json labels{{flavor["nodeLabel"] ? flavor["nodeLabel"].text(manifests::qualified_name) : "pool", "true"}};
+    const std::string name = topology["name"].text(subdomain);
+    const Json labels{{flavor["nodeLabel"] ? flavor["nodeLabel"].text(qualified_name) : "pool", "true"}};
     const auto levels = topology["levels"].items(1, 16);
     Json keys;
     for (const Field& level : levels) {
       level.expect({"name", "count", "nodeLabel", "capacity"});
-      keys.push_back({{"nodeLabel", level["nodeLabel"].text(manifests::qualified_name)}});
+      keys.push_back({{"nodeLabel", level["nodeLabel"].text(qualified_name)}});
     }
     items_.push_back(object(Kind::Topology, name, {{"levels", keys}}));
     items_.push_back(object(Kind::ResourceFlavor, flavor_, {{"nodeLabels", labels}, {"topologyName", name}}));
@@ -70,7 +70,7 @@ class ScenarioReader {
       node["metadata"]["labels"] = labels;
       node["status"] = {{"allocatable", {{"pods", 110}}},
                         {"conditions", Json::array({{{"type", "Ready"}, {"status", "True"}}})}};
-      for (const auto& [resource, amount] : level["capacity"].required().entries(&manifests::qualified_name)) {
+      for (const auto& [resource, amount] : level["capacity"].required().entries(&qualified_name)) {
         node["status"]["allocatable"][resource] = amount.non_negative_quantity().text();
       }
     }
@@ -119,8 +119,8 @@ class ScenarioReader {
     const int pods = workload["podCount"] ? workload["podCount"].integer(1, 1'000'000) : 1;
     Json topology;
     if (const Field constraint = workload["tasConstraint"]) {
-      const std::string level = workload["tasLevel"].text(manifests::qualified_name);
-      if (constraint.one_of(engine::named("balanced", "required", "preferred")) > 0) {
+      const std::string level = workload["tasLevel"].text(qualified_name);
+      if (constraint.one_of(named("balanced", "required", "preferred")) > 0) {
         topology[constraint.text()] = level;
       } else {
         const int size = workload["sliceSize"].integer(1);

@@ -45,8 +45,8 @@ void set_up(Client& site, const Trace& trace, const Policy& policy, const std::s
 Report simulate(Trace trace, const Plan& plan) {
   if (trace.arrivals.empty()) throw Error(Error::Code::Invalid, cat(trace.source, " has no job that ran to its end"));
   std::ranges::stable_sort(trace.arrivals, {}, &Arrival::at);
-  Report report{plan.real_time ? "wall" : "virtual", manifests::valid_text(trace.source),
-                manifests::valid_text(trace.site_name), std::ssize(trace.arrivals), trace.skipped};
+  Report report{plan.real_time ? "wall" : "virtual", valid_text(trace.source), valid_text(trace.site_name),
+                std::ssize(trace.arrivals), trace.skipped};
 
   // All are set up first, so that a fault in the last one does not come to light after a long run.
   const ScratchFolder scratch(plan.scratch);
@@ -60,7 +60,7 @@ Report simulate(Trace trace, const Plan& plan) {
       plan.progress(policy, static_cast<double>(finished) / static_cast<double>(report.jobs));
     };
     const Replay played = replay(trace, *(plan.real_time ? real_stage : virtual_stage)(sites.front().core()), progress);
-    report.outcomes.emplace_back(summarise(trace, played)).policy = manifests::valid_text(policy.name);
+    report.outcomes.emplace_back(summarise(trace, played)).policy = valid_text(policy.name);
     sites.pop_front();
   }
   return report;

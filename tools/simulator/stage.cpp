@@ -12,11 +12,11 @@ constexpr const char* simulator_actor = "simulator";
 
 class VirtualStage final : public Stage {
  public:
-  explicit VirtualStage(engine::Objects objects) : state_({.objects = std::move(objects)}, engine::Time()) {}
+  explicit VirtualStage(engine::Objects objects) : state_({.objects = std::move(objects)}, Time()) {}
 
-  [[nodiscard]] engine::Time now() const override { return state_.now(); }
+  [[nodiscard]] Time now() const override { return state_.now(); }
 
-  void at(engine::Time time, const Work& work) override {
+  void at(Time time, const Work& work) override {
     state_.begin(std::max(time, now()), simulator_actor);
     work(state_);
     state_.take_changes();
@@ -34,9 +34,9 @@ class RealStage final : public Stage {
  public:
   explicit RealStage(api::Core& core) : core_(core) {}
 
-  [[nodiscard]] engine::Time now() const override { return core_.now(); }
+  [[nodiscard]] Time now() const override { return core_.now(); }
 
-  void at(engine::Time time, const Work& work) override {
+  void at(Time time, const Work& work) override {
     std::this_thread::sleep_until(time);
     core_.write(simulator_actor, [&] { work(core_.state()); });
   }

@@ -12,10 +12,10 @@ class Stage {
   Stage& operator=(const Stage&) = delete;
   virtual ~Stage() = default;
 
-  [[nodiscard]] virtual engine::Time now() const = 0;
+  [[nodiscard]] virtual Time now() const = 0;
 
   /// Does the work once that time has come.
-  virtual void at(engine::Time time, const std::function<void(engine::State&)>& work) = 0;
+  virtual void at(Time time, const std::function<void(engine::State&)>& work) = 0;
 
   /// Call inside at().
   virtual std::shared_ptr<const engine::Definition> define(

@@ -47,7 +47,7 @@ void add_usage(const Replay& replay, Outcome& outcome) {
     outcome.evictions += stint.evicted ? 1 : 0;
     for (const auto& [resource, quantity] : stint.usage) {
       const double* capacity = lookup(replay.capacity, resource);
-      if (!capacity || *capacity == 0 || resource == engine::pods_resource) continue;
+      if (!capacity || *capacity == 0 || resource == pods_resource) continue;
       used.try_emplace(resource, replay.span).first->second.add(stint.from, stint.to, quantity.to_double() / *capacity);
       outcome.hours_lost[resource] +=
           stint.evicted ? quantity.to_double() * in_seconds(stint.to - stint.from) / 3600 : 0;
@@ -68,7 +68,7 @@ Outcome summarise(const Trace& trace, const Replay& replay) {
     outcome.timed_out += job.timed_out ? 1 : 0;
     outcome.never_started += job.first_start ? 0 : 1;
     outcome.promises += job.promised ? 1 : 0;
-    outcome.promises_broken += job.promised && job.first_start.value_or(engine::Duration::max()) > job.promised ? 1 : 0;
+    outcome.promises_broken += job.promised && job.first_start.value_or(Duration::max()) > job.promised ? 1 : 0;
   }
   add_waits(trace, replay, outcome);
   add_usage(replay, outcome);
@@ -81,6 +81,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, policy, finished, timed_out, never_s
                                    waits_by_queue, cycles, utilisation_over_time, waiting_over_time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, clock, source, site, jobs, skipped, outcomes)
 
-manifests::Json report_document(const Report& report) { return report; }
+Json report_document(const Report& report) { return report; }
 
 }  // namespace berth::simulator

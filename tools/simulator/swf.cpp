@@ -114,9 +114,9 @@ Trace read_swf(const File& file, std::vector<File> site, const Name& queue) {
   }
   for (const auto& [submit_time, run_time, requested_time, processors] : log.jobs) {
     const Fractional limit(std::max(1.0, requested_time > 0 ? requested_time : run_time));
-    trace.arrivals.push_back({std::chrono::round<engine::Duration>(Fractional(submit_time)),
-                              std::chrono::round<engine::Duration>(Fractional(run_time)),
-                              std::chrono::ceil<engine::Seconds>(limit), kinds[processors]});
+    trace.arrivals.push_back({std::chrono::round<Duration>(Fractional(submit_time)),
+                              std::chrono::round<Duration>(Fractional(run_time)), std::chrono::ceil<Seconds>(limit),
+                              kinds[processors]});
   }
   return trace;
 }

@@ -18,9 +18,9 @@ struct JobKind {
 };
 
 struct Arrival {
-  engine::Duration at{};  ///< From the start.
-  engine::Duration run_time{};
-  std::optional<engine::Seconds> time_limit;
+  Duration at{};  ///< From the start.
+  Duration run_time{};
+  std::optional<Seconds> time_limit;
   std::size_t kind = 0;
 };
 
@@ -44,6 +44,6 @@ Trace read_scenario(const File& file);
 Trace read_swf(const File& file, std::vector<File> site, const Name& queue);
 
 /// The finished workloads of a database that were created in the period, on its site as it is now.
-Trace read_history(const std::string& database, std::optional<engine::Time> since, std::optional<engine::Time> until);
+Trace read_history(const std::string& database, std::optional<Time> since, std::optional<Time> until);
 
 }  // namespace berth::simulator

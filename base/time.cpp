@@ -1,12 +1,12 @@
-#include "engine/model/time.h"
+#include "base/time.h"
 
 #include <array>
 #include <cstdint>
 
-#include "engine/model/amount.h"
-#include "engine/model/text.h"
+#include "base/amount.h"
+#include "base/text.h"
 
-namespace berth::engine {
+namespace berth {
 namespace {
 
 namespace chrono = std::chrono;
@@ -160,4 +160,4 @@ std::optional<Duration> parse_duration(std::string_view text) {
   return negative ? -length : length;
 }
 
-}  // namespace berth::engine
+}  // namespace berth

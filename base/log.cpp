@@ -1,10 +1,10 @@
-#include "api/server/log.h"
+#include "base/log.h"
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/dup_filter_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-namespace berth::api {
+namespace berth {
 namespace {
 
 /// A fault that lasts is met at every try, and told once a minute.
@@ -31,4 +31,4 @@ void log_error(const std::string& message) {
   logger.log(spdlog::level::err, spdlog::string_view_t(message));
 }
 
-}  // namespace berth::api
+}  // namespace berth

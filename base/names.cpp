@@ -1,14 +1,13 @@
-#include "manifests/names.h"
+#include "base/names.h"
 
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 #include <vector>
 
-#include "engine/model/device.h"
-#include "engine/model/text.h"
+#include "base/text.h"
 
-namespace berth::manifests {
+namespace berth {
 namespace {
 
 bool is_lower_or_digit(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
@@ -46,13 +45,6 @@ const Grammar uid_text{
     [](std::string_view text) { return text.size() <= 253 && is_word(text, is_letter_or_digit, "-_.:"); },
     "up to 253 letters, digits and '-_.:', with a letter or digit at each end"};
 
-const Grammar device_text{[](std::string_view text) {
-                            const auto [resource, id] = engine::Device::parse(text);
-                            return engine::is_device(resource) && qualified_name.accepts(resource) &&
-                                   uid_text.accepts(id);
-                          },
-                          "a device's id, or RESOURCE=ID for amd.com/gpu or nvidia.com/mig-*"};
-
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
   std::vector<std::size_t> row(b.size() + 1);
@@ -68,4 +60,4 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-}  // namespace berth::manifests
+}  // namespace berth

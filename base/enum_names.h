@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace berth::engine {
+namespace berth {
 
 /// An enum has names when an overload of `names_of` beside it lists them in the order of its enumerators.
 consteval auto named(auto... names) { return std::array<std::string_view, sizeof...(names)>{names...}; }
@@ -24,4 +24,4 @@ constexpr std::optional<Enum> from_name(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace berth::engine
+}  // namespace berth

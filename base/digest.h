@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace berth::engine {
+namespace berth {
 
 /// 64-bit FNV-1a. Digests are stored, so they must be the same in every build; std::hash is not.
 class Digest {
@@ -29,4 +29,4 @@ class Digest {
   std::uint64_t value_ = 0xcbf29ce484222325U;
 };
 
-}  // namespace berth::engine
+}  // namespace berth

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace berth::engine {
+namespace berth {
 
 /// Thousandths for cpu, whole units for every other resource.
 using Amount = std::int64_t;
@@ -29,4 +29,4 @@ constexpr Amount minus(Amount a, Amount b) {
 
 constexpr Amount times(Amount a, std::int64_t count) { return saturate(WideAmount{a} * count); }
 
-}  // namespace berth::engine
+}  // namespace berth

@@ -1,11 +1,11 @@
-#include "engine/model/quantity.h"
+#include "base/quantity.h"
 
 #include <boost/multiprecision/cpp_int.hpp>
 #include <charconv>
 
-#include "engine/model/text.h"
+#include "base/text.h"
 
-namespace berth::engine {
+namespace berth {
 namespace {
 
 using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
@@ -157,4 +157,4 @@ Quantity& Quantity::operator+=(const Quantity& other) {
 
 Quantity& Quantity::operator-=(const Quantity& other) { return *this = Quantity(nanos_ - other.nanos_, family_); }
 
-}  // namespace berth::engine
+}  // namespace berth

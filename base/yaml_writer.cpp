@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/model/text.h"
-#include "manifests/documents.h"
+#include "base/json.h"
+#include "base/text.h"
 
-namespace berth::manifests {
+namespace berth {
 namespace {
 
 /// Whether some YAML reader would take this text for something else.
@@ -50,4 +50,4 @@ std::string to_yaml(const Json& value) {
   return cat(out.c_str(), "\n");
 }
 
-}  // namespace berth::manifests
+}  // namespace berth

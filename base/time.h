@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace berth::engine {
+namespace berth {
 
 using Duration = std::chrono::microseconds;
 using Seconds = std::chrono::seconds;
@@ -47,4 +47,6 @@ inline void keep_earliest(std::optional<Time>& earliest, std::optional<Time> tim
   if (time && (!earliest || *time < *earliest)) earliest = time;
 }
 
-}  // namespace berth::engine
+inline Time wall_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+}  // namespace berth

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/model/digest.h"
-#include "engine/model/text.h"
+#include "base/digest.h"
+#include "base/text.h"
 
-namespace berth::engine {
+namespace berth {
 
 /// "WORKLOAD-option-NAME". If that is too long for a name, the workload's part is cut and followed by a hash of the
 /// uncut name, so that it stays unique and repeatable.
@@ -16,4 +16,4 @@ inline std::string option_full_name(std::string_view workload, std::string_view 
   return cat(workload.substr(0, longest - ending.size()), ending);
 }
 
-}  // namespace berth::engine
+}  // namespace berth

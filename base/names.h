@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace berth::manifests {
+namespace berth {
 
 /// A kind of name, with the words that describe it to someone who got it wrong.
 struct Grammar {
@@ -18,7 +18,6 @@ extern const Grammar label_value;
 
 /// A uid names a folder, so it is limited to what is safe there.
 extern const Grammar uid_text;
-extern const Grammar device_text;
 
 /// The number of single-character edits between two words, not counting case.
 std::size_t edit_distance(std::string_view a, std::string_view b);
@@ -36,4 +35,4 @@ std::string suggestion(std::string_view given, const auto& names) {
   return nearest.empty() ? "" : "; did you mean " + std::string(nearest) + "?";
 }
 
-}  // namespace berth::manifests
+}  // namespace berth

@@ -7,10 +7,10 @@
 #include <string>
 #include <string_view>
 
-#include "engine/model/amount.h"
-#include "engine/model/lookup.h"
+#include "base/amount.h"
+#include "base/lookup.h"
 
-namespace berth::engine {
+namespace berth {
 
 /// An exact decimal with nine places, such as "500m", "1.5Gi" or "1e4". Magnitudes stop at 10^27, far above the
 /// largest Amount.
@@ -66,4 +66,4 @@ inline std::string format_amount(std::string_view resource, Amount amount) {
   return Quantity::of(resource, amount).text();
 }
 
-}  // namespace berth::engine
+}  // namespace berth

@@ -1,0 +1,19 @@
+#pragma once
+
+// Bounds on input, which a command checks early and the library checks again.
+
+#include <cstddef>
+#include <string>
+#include "base/text.h"
+#include "berth/error.h"
+
+namespace berth {
+
+inline constexpr int most_pods = 1'000'000;
+inline constexpr std::size_t file_limit_bytes = std::size_t{256} << 20U;
+
+[[noreturn]] inline void refuse_size(const std::string& file) {
+  throw Error(Error::Code::Invalid, cat(file, " has ", file_limit_bytes >> 20U, " MiB or more; split it"));
+}
+
+}  // namespace berth
