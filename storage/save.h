@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/changes.h"
+#include "engine/snapshot/changes.h"
 #include "storage/sql.h"
 
 namespace berth::storage {

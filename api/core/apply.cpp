@@ -3,8 +3,8 @@
 
 #include "api/core/naming.h"
 #include "api/core/operations.h"
-#include "engine/commands.h"
-#include "engine/site_edit.h"
+#include "engine/commands/commands.h"
+#include "engine/commands/site_edit.h"
 #include "manifests/node_marks.h"
 #include "storage/records.h"
 

@@ -10,7 +10,7 @@
 #include "api/core/counters.h"
 #include "api/core/pod_files.h"
 #include "base/state_folder.h"
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 #include "storage/definitions.h"
 #include "storage/objects.h"
 #include "storage/store.h"

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::api {
 

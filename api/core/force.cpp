@@ -1,6 +1,6 @@
 #include "api/core/force.h"
 
-#include "engine/commands.h"
+#include "engine/commands/commands.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/strays.h"
 

@@ -4,7 +4,7 @@
 
 #include <berth/requests.h>
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::api {
 

@@ -3,7 +3,7 @@
 #include "api/core/naming.h"
 #include "api/core/object_writer.h"
 #include "api/core/operations.h"
-#include "engine/topology/repair.h"
+#include "engine/round/repair.h"
 #include "storage/load.h"
 #include "storage/records.h"
 

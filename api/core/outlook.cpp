@@ -1,9 +1,9 @@
 #include "api/core/outlook.h"
 
 #include "api/core/redaction.h"
-#include "engine/commands.h"
-#include "engine/cycle.h"
+#include "engine/commands/commands.h"
 #include "engine/explain/explain.h"
+#include "engine/round/cycle.h"
 #include "storage/records.h"
 #include "storage/revisions.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 #include "manifests/documents.h"
 #include "storage/objects.h"
 

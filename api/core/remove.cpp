@@ -1,8 +1,8 @@
 #include "api/core/force.h"
 #include "api/core/naming.h"
 #include "api/core/operations.h"
-#include "engine/commands.h"
-#include "engine/site_edit.h"
+#include "engine/commands/commands.h"
+#include "engine/commands/site_edit.h"
 #include "storage/records.h"
 
 namespace berth::api {

@@ -2,7 +2,7 @@
 
 #include "api/core/launches.h"
 #include "api/core/reconciler.h"
-#include "engine/commands.h"
+#include "engine/commands/commands.h"
 #include "engine/lifecycle/clock_jump.h"
 #include "storage/clock_jump.h"
 #include "storage/records.h"

@@ -3,7 +3,7 @@
 #include <berth/requests.h>
 
 #include "api/core/core.h"
-#include "engine/cycle.h"
+#include "engine/round/cycle.h"
 
 namespace berth::api {
 

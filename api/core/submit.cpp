@@ -3,7 +3,7 @@
 #include "api/core/operations.h"
 #include "api/core/site_of_one.h"
 #include "base/names.h"
-#include "engine/commands.h"
+#include "engine/commands/commands.h"
 #include "engine/explain/explain.h"
 #include "engine/lifecycle/dependencies.h"
 #include "storage/records.h"

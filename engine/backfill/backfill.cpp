@@ -1,6 +1,6 @@
 #include "engine/backfill/backfill.h"
 
-#include "engine/what_if.h"
+#include "engine/snapshot/what_if.h"
 
 namespace berth::engine {
 namespace {

@@ -1,7 +1,7 @@
 #include "engine/backfill/forecast.h"
 
 #include "engine/lifecycle/deadlines.h"
-#include "engine/what_if.h"
+#include "engine/snapshot/what_if.h"
 
 namespace berth::engine {
 namespace {

@@ -1,10 +1,10 @@
 #include "engine/explain/explain.h"
 
 #include "engine/backfill/forecast.h"
-#include "engine/cycle.h"
 #include "engine/explain/obstacles.h"
 #include "engine/explain/turn.h"
 #include "engine/lifecycle/strays.h"
+#include "engine/round/cycle.h"
 
 namespace berth::engine {
 namespace {

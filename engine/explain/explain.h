@@ -3,7 +3,7 @@
 #include <berth/explanation.h>
 
 #include "engine/explain/name_filter.h"
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::engine {
 

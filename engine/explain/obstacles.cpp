@@ -1,7 +1,7 @@
 #include "engine/explain/obstacles.h"
 
-#include "engine/entry.h"
-#include "engine/what_if.h"
+#include "engine/round/entry.h"
+#include "engine/snapshot/what_if.h"
 
 namespace berth::engine {
 namespace {

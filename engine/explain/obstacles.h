@@ -3,7 +3,7 @@
 #include <berth/explanation.h>
 
 #include "engine/explain/name_filter.h"
-#include "engine/quota/flavor_assigner.h"
+#include "engine/flavors/flavor_assigner.h"
 
 namespace berth::engine {
 

@@ -3,7 +3,7 @@
 #include "engine/backfill/backfill.h"
 #include "engine/explain/explain.h"
 #include "engine/explain/obstacles.h"
-#include "engine/outcomes.h"
+#include "engine/round/outcomes.h"
 
 namespace berth::engine {
 namespace {

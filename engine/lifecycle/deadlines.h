@@ -3,7 +3,7 @@
 // What time does to a workload. Each deadline follows from stored state, so a restart neither loses nor extends it.
 // Each function returns whether it changed anything.
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::engine {
 

@@ -2,7 +2,7 @@
 
 // Workloads that wait for others: for their end, or for a turn within their array.
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::engine {
 

@@ -2,7 +2,7 @@
 
 // What the pods of an admitted workload mean for it, and the other way round.
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::engine {
 

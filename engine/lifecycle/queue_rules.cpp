@@ -1,6 +1,6 @@
 #include "engine/lifecycle/queue_rules.h"
 
-#include "engine/lifecycle/time_limits.h"
+#include "engine/model/time_limits.h"
 
 namespace berth::engine {
 

@@ -1,14 +1,14 @@
 #include "engine/lifecycle/settle.h"
 
-#include "engine/lifecycle/checks.h"
 #include "engine/lifecycle/deadlines.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/node_health.h"
+#include "engine/lifecycle/options.h"
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/queue_rules.h"
 #include "engine/lifecycle/tasks.h"
-#include "engine/lifecycle/time_limits.h"
-#include "engine/options/options.h"
+#include "engine/model/checks.h"
+#include "engine/model/time_limits.h"
 
 namespace berth::engine {
 namespace {

@@ -3,7 +3,7 @@
 // A file that was restored from a copy can be behind what has really run.
 // A stray is an attempt that the file knows nothing of.
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::engine {
 

@@ -2,7 +2,7 @@
 
 // Which tasks of an admitted workload need a pod, and when its work is over.
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::engine {
 

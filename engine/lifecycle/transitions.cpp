@@ -1,8 +1,8 @@
 #include "engine/lifecycle/transitions.h"
 
-#include "engine/lifecycle/checks.h"
-#include "engine/options/options.h"
-#include "engine/queue/usage_history.h"
+#include "engine/lifecycle/options.h"
+#include "engine/lifecycle/usage_history.h"
+#include "engine/model/checks.h"
 
 namespace berth::engine {
 namespace {

@@ -2,7 +2,7 @@
 
 // The steps of a workload's life. Each is called inside State::edit(), and records its own event.
 
-#include "engine/state.h"
+#include "engine/snapshot/state.h"
 
 namespace berth::engine {
 

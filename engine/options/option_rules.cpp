@@ -1,6 +1,6 @@
 #include "engine/options/option_rules.h"
 
-#include "engine/lifecycle/checks.h"
+#include "engine/model/checks.h"
 
 namespace berth::engine {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "engine/lifecycle/agenda.h"
+#include "engine/snapshot/agenda.h"
 
 namespace berth::engine {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/quota/queue_snapshot.h"
+#include "engine/queue/queue_snapshot.h"
 #include "engine/topology/gang_plan.h"
 
 namespace berth::engine {

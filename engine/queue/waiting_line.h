@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/queue/sorted_line.h"
-#include "engine/workload_snapshot.h"
+#include "engine/queue/workload_snapshot.h"
 
 namespace berth::engine {
 

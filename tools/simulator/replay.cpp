@@ -1,8 +1,8 @@
 #include "tools/simulator/replay.h"
 
 #include "engine/backfill/backfill.h"
-#include "engine/commands.h"
-#include "engine/cycle.h"
+#include "engine/commands/commands.h"
+#include "engine/round/cycle.h"
 
 namespace berth::simulator {
 namespace {

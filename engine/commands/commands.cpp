@@ -1,0 +1,330 @@
+#include "engine/commands/commands.h"
+
+#include <berth/error.h>
+
+#include "engine/lifecycle/options.h"
+#include "engine/lifecycle/pods.h"
+#include "engine/lifecycle/settle.h"
+#include "engine/lifecycle/tasks.h"
+#include "engine/lifecycle/transitions.h"
+#include "engine/model/time_limits.h"
+
+namespace berth::engine {
+namespace {
+
+[[noreturn]] void refuse(const Workload& workload, std::string_view why) {
+  throw Error(Error::Code::Conflict, cat("workload ", workload.name.text(), " ", why));
+}
+
+void edit_and_settle(State& state, const Workload& workload, const std::function<void(Workload&)>& change) {
+  state.edit(workload, change);
+  settle(state, workload);
+}
+
+/// An earlier decision on how it ends stands, but the audit still has to show who asked.
+void cancel_because(State& state, Workload& workload, std::string message) {
+  if (workload.status.ending)
+    state.record(workload, "Stopping", name_of(WorkloadState::Cancelled), {{"message", message}});
+  conclude(state, workload, WorkloadState::Cancelled, std::move(message));
+}
+
+void check_time_limit(const State& state, const Workload& workload, const WorkloadSpec& spec) {
+  if (const auto excess = excess_time_limit(queue_for(state.objects(), workload.name.space, spec), spec)) {
+    refuse(workload, "has " + *excess);
+  }
+}
+
+void check_frozen_fields(const Workload& workload, const WorkloadSpec& next) {
+  const WorkloadSpec& spec = workload.spec;
+  if (!workload.holds_quota()) return;
+  if (next.queue != spec.queue) refuse(workload, "holds quota, so its queueName cannot change");
+  const bool own_classes = spec.priority_class_kind == PriorityClassKind::WorkloadPriorityClass &&
+                           !spec.priority_class.empty() && !next.priority_class.empty();
+  if (next.priority_class_kind != spec.priority_class_kind ||
+      (next.priority_class != spec.priority_class && !own_classes && !next.priority_class.empty())) {
+    refuse(workload, "holds quota, so its priorityClassRef cannot change");
+  }
+  if (workload.admitted() && next.time_limit != spec.time_limit) {
+    refuse(workload, "is admitted, so its maximumExecutionTimeSeconds cannot change");
+  }
+}
+
+void take_status_from_elsewhere(State& state, Workload& workload) {
+  WorkloadStatus& status = workload.status;
+  if (workload.holds_quota() && !workload.spec.active) unreserve(workload, status.admission->held_from);
+  if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
+    status.first_admitted_at = admitted->since;
+  }
+  if (workload.admitted()) status.runner = Runner::Outside;
+  if (!status.admission || !status.options.empty()) return;
+  if (const auto* queue = lookup(state.objects().cluster_queues, status.admission->cluster_queue)) {
+    adopt_options(workload, *queue);
+  }
+}
+
+/// Moves every pod that takes room to this state.
+void move_pods(State& state, const Workload& workload, PodState to, std::optional<int> exit_code) {
+  for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
+    Pod pod = workload.status.pods[i];
+    if (to == PodState::Running ? pod.state != PodState::Bound : !pod.takes_room()) continue;
+    pod.state = to;
+    pod.exit_code = exit_code;
+    (to == PodState::Running ? pod.started_at : pod.ended_at) = state.now();
+    state.put_pod(workload, std::move(pod));
+  }
+}
+
+void report_started(State& state, const Workload& workload) {
+  if (workload.leaving() && workload.status.runner == Runner::Outside) return;
+  if (workload.leaving() || !workload.admitted()) refuse(workload, "is not admitted, so it must not start");
+  move_pods(state, workload, PodState::Running, std::nullopt);
+  edit_and_settle(state, workload, [&](Workload& edited) {
+    edited.status.runner = Runner::Outside;
+    if (!edited.status.pods.empty() || edited.status.conditions.if_true(condition::pods_ready)) return;
+    edited.status.conditions.erase(condition::pods_bound);
+    edited.status.conditions.set_true(condition::pods_ready, "Started", state.now());
+    state.record(edited, "Started");
+  });
+}
+
+void report_ended(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code) {
+  if (!workload.admitted()) refuse(workload, "is not admitted, so nothing of it can have run");
+  const PodState end = report == RunReport::Stopped     ? PodState::Stopped
+                       : report == RunReport::Succeeded ? PodState::Succeeded
+                                                        : PodState::Failed;
+  if (report == RunReport::Succeeded) exit_code = 0;
+  move_pods(state, workload, end, exit_code);
+  edit_and_settle(state, workload, [&](Workload& edited) {
+    edited.status.runner = Runner::Nobody;
+    if (report == RunReport::Stopped) {
+      if (!edited.leaving()) evict(state, edited, {eviction::pods_stopped, "its launcher stopped it"});
+      return;
+    }
+    if (!edited.status.ending) edited.status.exit_code = exit_code;
+    conclude(state, edited, report == RunReport::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed, "");
+  });
+}
+
+PodState end_of(const Pod& pod, const PodReport& report) {
+  if (report.exit_code == 0) return PodState::Succeeded;
+  if (pod.state == PodState::Stopping) return PodState::Stopped;
+  return report.kind == PodReport::Kind::Lost ? PodState::Lost : PodState::Failed;
+}
+
+const Container* container_without_command(const PodTemplate& pod) {
+  const Container* found = find_by(pod.init_containers, &Container::command, std::vector<std::string>());
+  return found ? found : find_by(pod.containers, &Container::command, std::vector<std::string>());
+}
+
+void note_outcome(State& state, const Workload& workload, const Pod& pod, bool out_of_memory) {
+  WorkloadStatus& status = state.amend(workload);
+  status.progress.resize(workload.pod_sets().size());
+  const bool had_given_up =
+      std::ranges::any_of(status.progress, [](const TaskProgress& each) { return !each.given_up.runs().empty(); });
+  count_outcome(status, pod, workload.spec.definition->run.tasks[pod.pod_set]);
+  // The first task that fails for good gives the workload its status.
+  if (pod.state != PodState::Failed || had_given_up) return;
+  status.exit_code = pod.exit_code;
+  status.last_failure =
+      out_of_memory ? Ending{"OutOfMemory", cat(pod_label(workload, pod), " was killed for exceeding its memory limit")}
+                    : Ending{"Failed", cat(pod_label(workload, pod), " exited with ", pod.exit_code.value_or(1))};
+  state.record(workload, "PodFailed", status.last_failure->reason, {{"message", status.last_failure->message}});
+  // No retry would find a program that only the image has.
+  const Container* bare = container_without_command(workload.pod_sets()[pod.pod_set].pod);
+  if (!bare || pod.exit_code != 127) return;
+  state.edit(workload, [&](Workload& edited) {
+    conclude(state, edited,
+             {"FailedToStart", cat("container ", bare->name, " has no command, and its image is not used")});
+  });
+}
+
+/// The option whose check is meant, or null for a workload without options.
+const Option* addressed_option(const Workload& workload, const Answer& answer) {
+  if (!workload.has_options()) {
+    if (!answer.option.empty()) refuse(workload, "has no options");
+    if (!workload.holds_quota() || workload.leaving()) refuse(workload, "has no reservation that awaits a verdict");
+    return nullptr;
+  }
+  std::vector<std::string> names;
+  for (const Option& option : workload.status.options) {
+    const bool open = option.admission && (!workload.leaving() || option.destination);
+    if (open && find_by(option.checks, &CheckState::name, answer.check)) names.push_back(option.name);
+  }
+  if (answer.option.empty() && names.size() > 1) {
+    refuse(workload,
+           cat("has check ", answer.check, " on the options ", join(names, ", "), "; name one with --option"));
+  }
+  if (answer.option.empty() ? names.empty() : !contains(names, answer.option)) {
+    refuse(workload, cat("has no option ", answer.option, answer.option.empty() ? "" : " ",
+                         "that holds quota and awaits check ", answer.check));
+  }
+  return find_by(workload.status.options, &Option::name, answer.option.empty() ? names.front() : answer.option);
+}
+
+}  // namespace
+
+const Workload& submit(State& state, Workload workload) {
+  WorkloadSpec& spec = workload.spec;
+  if (!spec.time_limit) spec.time_limit = default_time_limit(queue_for(state.objects(), workload.name.space, spec));
+  check_time_limit(state, workload, spec);
+  const Workload& added = state.add(std::move(workload));
+  settle(state, added);
+  return added;
+}
+
+const Workload& restore(State& state, Workload workload, bool from_elsewhere) {
+  if (from_elsewhere) take_status_from_elsewhere(state, workload);
+  const Workload& added = state.add(std::move(workload));
+  if (!added.finished()) follow_option_policy(state, added);
+  return added;
+}
+
+void overwrite(State& state, const Workload& workload, Workload imported) {
+  if (!workload.status.pods.empty()) refuse(workload, "has pods, so an import cannot replace its status");
+  WorkloadStatus& status = imported.status;
+  status.attempts = workload.status.attempts;
+  status.options.clear();
+  status.pods.clear();
+  status.runner = Runner::Nobody;
+  if (status.admission) {
+    const AdmissionPtr& held = workload.status.admission;
+    Admission admission = *status.admission;
+    admission.attempt = held && held->cluster_queue == admission.cluster_queue && held->pod_sets == admission.pod_sets
+                            ? held->attempt
+                            : ++status.attempts;
+    status.admission = std::make_shared<Admission>(std::move(admission));
+  }
+  take_status_from_elsewhere(state, imported);
+  state.edit(workload, [&](Workload& edited) {
+    edited.spec = std::move(imported.spec);
+    edited.status = std::move(imported.status);
+    state.record(edited, "Imported");
+  });
+  workload.finished() ? settle(state, workload) : follow_option_policy(state, workload);
+}
+
+void update(State& state, const Workload& workload, WorkloadSpec spec) {
+  check_frozen_fields(workload, spec);
+  if (spec.time_limit != workload.spec.time_limit) check_time_limit(state, workload, spec);
+  change_spec(state, workload, std::move(spec));
+}
+
+void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
+  edit_and_settle(state, workload, [&](Workload& edited) {
+    WorkloadStatus& status = edited.status;
+    const WorkloadSpec old = std::exchange(edited.spec, std::move(spec));
+    if (edited.spec.queue != old.queue) status.penalty.clear();
+    if (!status.admission && edited.spec.definition != old.definition && status.progress.empty())
+      status.reclaimable.clear();
+    status.parking = Parking::None;
+    status.preemptions = 0;
+    if (old.active && !edited.spec.active) deactivate(state, edited);
+    if (old.active || !edited.spec.active) return;
+    for (CheckState& check : status.checks) check.retries = 0;
+    const auto& array = edited.spec.definition->run.array;
+    status.throttled = array && array->most_at_once;
+  });
+}
+
+void cancel(State& state, const Workload& workload) {
+  edit_and_settle(state, workload, [&](Workload& edited) { cancel_because(state, edited, ""); });
+}
+
+bool force_stop(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant) {
+  if (workload.status.runner == Runner::Outside) return false;
+  std::vector<Pod> pods;
+  std::ranges::copy_if(workload.status.pods, std::back_inserter(pods),
+                       [&](const Pod& pod) { return pod.state == PodState::Stopping && !pod.forced && is_meant(pod); });
+
+  if (!pods.empty()) state.record(workload, "Killed", "", {{"pods", cat(pods.size())}});
+  for (Pod& pod : pods) {
+    pod.forced = true;
+    state.put_pod(workload, std::move(pod));
+  }
+  return true;
+}
+
+void remove(State& state, const Workload& workload) {
+  edit_and_settle(state, workload, [&](Workload& edited) {
+    if (!edited.deletion_requested_at) {
+      edited.deletion_requested_at = state.now();
+      edited.status.deleted_by = state.actor();
+    }
+    cancel_because(state, edited, "it was deleted");
+  });
+}
+
+void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code) {
+  if (workload.status.runner == Runner::Executor)
+    refuse(workload, "is run by the server's executor, which reports for it");
+  if (report == RunReport::Started) return report_started(state, workload);
+  // A launcher may be late: an evicted workload that it never started has been released already.
+  if (report == RunReport::Stopped && !workload.holds_quota()) return;
+  report_ended(state, workload, report, exit_code);
+}
+
+void assume_stopped(State& state) {
+  for (const auto& [id, workload] : state.site().workloads) {
+    for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
+      Pod pod = workload.status.pods[i];
+      if (pod.state != PodState::Stopping) continue;
+      pod.state = PodState::Stopped;
+      pod.ended_at = state.now();
+      state.put_pod(workload, std::move(pod));
+    }
+    if (workload.leaving()) state.edit(workload, [](Workload& edited) { edited.status.runner = Runner::Nobody; });
+  }
+}
+
+void report_pod(State& state, const PodReport& report) {
+  const Workload* workload = state.snapshot().holder(report.workload_uid);
+  const PodSet* pod_set = workload ? find_by(workload->pod_sets(), &PodSet::name, report.pod_set) : nullptr;
+  if (!pod_set || workload->status.runner != Runner::Executor) return;
+  const auto index = workload->pod_index(static_cast<std::size_t>(pod_set - workload->pod_sets().data()), report.rank);
+  if (index == workload->status.pods.size()) return;
+  Pod pod = workload->status.pods[index];
+  if (pod.attempt != report.attempt || pod.try_number != report.try_number || !pod.takes_room()) return;
+
+  if (report.kind == PodReport::Kind::Started) {
+    if (pod.started_at) return;
+    pod.started_at = report.at;
+    if (pod.live()) pod.state = PodState::Running;
+  } else {
+    pod.state = end_of(pod, report);
+    pod.exit_code = report.exit_code;
+    pod.ended_at = report.at;
+  }
+  if (pod.state == PodState::Succeeded || pod.state == PodState::Failed)
+    note_outcome(state, *workload, pod, report.out_of_memory);
+  if (pod.state == PodState::Lost && report.may_have_finished) {
+    state.edit(*workload, [&](Workload& edited) {
+      conclude(state, edited,
+               {"OutcomeUnknown", cat("no record is left of how ", pod_label(edited, pod),
+                                      " ended; it may have done its work, so it is not run again")});
+    });
+  }
+  state.put_pod(*workload, std::move(pod));
+}
+
+void answer_check(State& state, const Workload& workload, const Answer& answer) {
+  const Option* option = addressed_option(workload, answer);
+  if (!option && !find_by(workload.status.checks, &CheckState::name, answer.check)) {
+    refuse(workload, cat("has no check ", answer.check));
+  }
+  const std::string option_name = option ? option->name : "";
+  edit_and_settle(state, workload, [&](Workload& edited) {
+    Option* own = find_by(edited.status.options, &Option::name, option_name);
+    CheckState& check = *find_by(own ? own->checks : edited.status.checks, &CheckState::name, answer.check);
+    check.verdict = answer.verdict;
+    check.since = state.now();
+    check.message = answer.message;
+    check.requeue_after = answer.requeue_after;
+    if (own && own->admission == edited.status.admission) edited.status.checks = own->checks;
+
+    Event::Detail detail{{"check", answer.check}, {"message", answer.message}};
+    if (own) detail.emplace_back("option", option_name);
+    state.record(edited, "CheckAnswered", name_of(answer.verdict), std::move(detail));
+  });
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,70 @@
+#pragma once
+
+// What users and launchers can do to an unfinished workload. Each takes effect at once, as far as it can without a
+// round. A refusal is thrown as berth::Error before anything changes.
+
+#include "engine/snapshot/state.h"
+
+namespace berth::engine {
+
+const Workload& submit(State& state, Workload workload);
+
+/// Adds a workload with the status that it has. One from elsewhere, not from berth's own export, counts as started
+/// if it is admitted.
+const Workload& restore(State& state, Workload workload, bool from_elsewhere);
+
+/// Gives an existing workload the spec and the status of an imported one.
+void overwrite(State& state, const Workload& workload, Workload imported);
+
+/// Refuses to change what is frozen while it holds quota; the caller has compared the pod sets.
+void update(State& state, const Workload& workload, WorkloadSpec spec);
+
+/// For a change of priority, or to hold or release it.
+void change_spec(State& state, const Workload& workload, WorkloadSpec spec);
+
+void cancel(State& state, const Workload& workload);
+
+/// Takes the grace period from those of its pods that are stopping and that `is_meant`. Returns false if an outside
+/// launcher runs it, whose processes berth cannot kill.
+bool force_stop(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant);
+
+/// Cancels it; it is gone once it has finished.
+void remove(State& state, const Workload& workload);
+
+enum class RunReport : std::uint8_t { Started, Stopped, Succeeded, Failed };
+
+/// From a launcher that runs whole workloads.
+void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code);
+
+/// For a dry run: as if every pod that has been told to stop had done so.
+void assume_stopped(State& state);
+
+struct PodReport {
+  enum class Kind : std::uint8_t { Started, Exited, Lost };
+
+  std::string_view workload_uid;
+  int attempt = 0;
+  std::string_view pod_set;
+  int rank = 0;
+  int try_number = 0;
+  Kind kind = Kind::Started;
+  std::optional<int> exit_code;  ///< Nothing for a pod that was stopped before it started.
+  Time at;
+  bool out_of_memory = false;
+  bool may_have_finished = false;
+};
+
+/// From an executor; takes effect in the next cycle. A report that is stale or repeated is ignored.
+void report_pod(State& state, const PodReport& report);
+
+struct Answer {
+  std::string check;
+  std::string option;  ///< May be empty unless several options await the check.
+  Verdict verdict = Verdict::Ready;
+  std::string message;
+  std::optional<Seconds> requeue_after;
+};
+
+void answer_check(State& state, const Workload& workload, const Answer& answer);
+
+}  // namespace berth::engine

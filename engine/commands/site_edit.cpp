@@ -1,0 +1,143 @@
+#include "engine/commands/site_edit.h"
+
+#include <berth/error.h>
+
+#include "engine/lifecycle/options.h"
+#include "engine/lifecycle/queue_rules.h"
+
+namespace berth::engine {
+namespace {
+
+using Names = std::set<std::string>;
+
+std::vector<std::string> users_of(const ObjectKey& key, State& state) {
+  const std::string& name = key.name.name;
+  std::vector<std::string> users;
+  for (const auto& [queue_name, queue] : state.objects().cluster_queues) {
+    if ((key.kind == Kind::ResourceFlavor && contains(queue.flavor_names(), name)) ||
+        (key.kind == Kind::AdmissionCheck && find_by(queue.checks, &CheckRule::name, name))) {
+      users.push_back(cat("ClusterQueue ", queue_name));
+    }
+  }
+  for (const auto& [flavor_name, flavor] : state.objects().flavors) {
+    if (key.kind == Kind::Topology && flavor.topology == name) users.push_back(cat("ResourceFlavor ", flavor_name));
+  }
+  if (key.kind != Kind::ClusterQueue) return users;
+  for (const auto& [uid, holder] : state.snapshot().holders()) {
+    if (holder->status.admission->cluster_queue == name && !holder->deletion_requested_at) {
+      users.push_back(cat("Workload ", holder->name.text()));
+    }
+  }
+  std::ranges::sort(users);
+  return users;
+}
+
+void check_unused(const ObjectKey& key, State& state) {
+  const auto users = users_of(key, state);
+  if (users.empty()) return;
+  throw Error(Error::Code::Conflict, cat(key.text(), " is in use by ", some_of(users, std::ssize(users))));
+}
+
+std::int64_t count_outdated_assignments(State& state) {
+  return std::ranges::count_if(state.snapshot().holders(), [&](const auto& entry) {
+    return !entry.second->leaving() && has_outdated_levels(*entry.second->status.admission, state.objects());
+  });
+}
+
+bool is_touched(const ClusterQueueSnapshot& queue, const std::set<ObjectKey>& keys) {
+  const auto touched = [&](Kind kind, std::string_view name) { return keys.contains({kind, {"", std::string(name)}}); };
+  for (const QuotaNode* cohort = queue.parent; cohort; cohort = cohort->parent) {
+    if (touched(Kind::Cohort, cohort->name)) return true;
+  }
+  return touched(Kind::ClusterQueue, queue.name) ||
+         std::ranges::any_of(queue.spec->flavor_names(),
+                             [&](const auto& name) { return touched(Kind::ResourceFlavor, name); });
+}
+
+/// The queues of every tree in which one of these objects takes part.
+Names queues_concerned(Forest& forest, const std::set<ObjectKey>& keys) {
+  const bool all = std::ranges::any_of(keys, [](const ObjectKey& key) { return key.kind == Kind::Configuration; });
+  Names names;
+  for (const CohortTree& tree : forest.trees()) {
+    if (!all && std::ranges::none_of(tree.queues, [&](const auto* queue) { return is_touched(*queue, keys); }))
+      continue;
+    for (const ClusterQueueSnapshot* queue : tree.queues) names.emplace(queue->name);
+  }
+  return names;
+}
+
+Names inactive_queues(Forest& forest) {
+  Names names;
+  for (const ClusterQueueSnapshot& queue : forest.queues()) {
+    if (!queue.active()) names.emplace(queue.name);
+  }
+  return names;
+}
+
+void wake(State& state, const std::set<ObjectKey>& keys, Names concerned, const Names& were_inactive) {
+  Forest& forest = state.snapshot().forest();
+  concerned.merge(queues_concerned(forest, keys));
+  for (const CohortTree& tree : forest.trees()) {
+    const bool woken = std::ranges::any_of(tree.queues, [&](const ClusterQueueSnapshot* queue) {
+      const std::string name(queue->name);
+      return concerned.contains(name) || (queue->active() && were_inactive.contains(name));
+    });
+    if (!woken) continue;
+    state.wake(tree);
+    state.forget_preemptions(tree);
+    for (const ClusterQueueSnapshot* queue : tree.queues) state.outdate_bookmarks(*queue);
+  }
+  const auto concerns_nodes = [](const ObjectKey& key) {
+    return key.kind == Kind::Node || key.kind == Kind::Pod || key.kind == Kind::Topology;
+  };
+  if (std::ranges::any_of(keys, concerns_nodes)) state.wake_topology_users();
+}
+
+void let_workload_follow(State& state, const Workload& workload, const std::set<ObjectKey>& keys) {
+  const WorkloadSpec& spec = workload.spec;
+  const ClusterQueueSnapshot* queue = state.snapshot().of(workload.id).waits_in;
+  if (workload.status.parking == Parking::UntilSelected && state.objects().selects(*queue->spec, workload.name.space)) {
+    state.edit(workload, [](Workload& edited) { edited.status.parking = Parking::None; });
+  }
+  const PriorityClass* named = lookup(state.objects().priority_classes, spec.priority_class);
+  if (named && named->value != spec.priority && spec.priority_class_kind == PriorityClassKind::WorkloadPriorityClass &&
+      keys.contains({Kind::WorkloadPriorityClass, {"", spec.priority_class}})) {
+    state.edit(workload, [named](Workload& edited) { edited.spec.priority = named->value; });
+  }
+  follow_option_policy(state, workload);
+}
+
+}  // namespace
+
+void edit_site(State& state, SiteEdit edit) {
+  std::set<ObjectKey> keys(edit.removals.begin(), edit.removals.end());
+  for (const auto& [name, object] : edit.puts) keys.insert({static_cast<Kind>(object.index()), name});
+  if (keys.empty()) return;
+
+  Names concerned = queues_concerned(state.snapshot().forest(), keys);
+  const Names were_inactive = inactive_queues(state.snapshot().forest());
+  const std::int64_t outdated_before = count_outdated_assignments(state);
+  state.edit_objects([&](Objects& objects) {
+    for (auto& [name, object] : edit.puts) objects.put(name, std::move(object));
+    for (const ObjectKey& key : edit.removals) objects.erase(key);
+  });
+
+  for (const ObjectKey& key : edit.removals) check_unused(key, state);
+  for (const ObjectKey& key : keys) {
+    if (key.kind != Kind::Cohort || edit.allow_cohort_cycles || !state.objects().leads_into_cycle(key.name.name))
+      continue;
+    throw Error(Error::Code::Invalid, cat(key.text(), ": spec.parentName: following the parents leads into a cycle"));
+  }
+  if (const auto evictions = count_outdated_assignments(state) - outdated_before;
+      evictions > 0 && !edit.allow_evictions) {
+    throw Error(Error::Code::Conflict, cat("this change of a Topology's levels would evict ",
+                                           counted(evictions, "workload"), "; use --force to go ahead"));
+  }
+
+  wake(state, keys, std::move(concerned), were_inactive);
+  for (const auto& [id, workload] : state.site().workloads) {
+    if (!workload.finished()) let_workload_follow(state, workload, keys);
+  }
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,103 @@
+#include "engine/queue/workload_snapshot.h"
+
+#include "base/digest.h"
+#include "engine/model/requests.h"
+#include "engine/queue/queue_snapshot.h"
+
+namespace berth::engine {
+namespace {
+
+void mix_flavors(Digest& digest, const std::vector<std::string>& flavors) {
+  digest.number(flavors.size());
+  for (const std::string& flavor : flavors) digest.word(flavor);
+}
+
+void mix_duration(Digest& digest, const Workload& workload, const ClusterQueue& queue) {
+  const Seconds grace = std::min(workload.grace_period(), queue.maximum_grace);
+  const auto& limit = workload.spec.time_limit;
+  const Seconds longest = limit ? *limit - workload.status.past_execution + grace : Seconds::max();
+  digest.number(static_cast<std::uint64_t>(longest.count()));
+}
+
+void mix_options(Digest& digest, const Workload& workload) {
+  for (const Option& option : workload.status.options) {
+    if (option.state == OptionState::Pending) mix_flavors(digest.word(option.name), option.flavors);
+    if (option.preempted_at) digest.word("preemptor").word(option.name);
+    if (option.admission) mix_flavors(digest.word("holds"), option.admission->flavors());
+  }
+}
+
+}  // namespace
+
+Demand::Demand(std::shared_ptr<const Definition> source, const Objects& objects, ResourceIds& resources)
+    : definition(std::move(source)) {
+  const auto& all = definition->pod_sets;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Resources raw = raw_request(all[i].pod);
+    const Amounts amounts = to_amounts(raw);
+    pod_sets.push_back(
+        {resources.request(to_amounts(quota_request(raw, objects.configuration.resources))), resources.request(amounts),
+         std::make_shared<PodShape>(
+             PodShape{resources.pod_request(node_request(amounts, objects.default_pod_memory)), all[i].pod.filter})});
+    exceeds_limits = exceeds_limits || requests_more_than_limit(all[i].pod);
+
+    const std::string& group = all[i].topology.group;
+    const auto unit = std::ranges::find_if(
+        units, [&](const auto& members) { return !group.empty() && all[members.front()].topology.group == group; });
+    (unit == units.end() ? units.emplace_back() : *unit).push_back(i);
+  }
+}
+
+PodShapePtr WorkloadSnapshot::pod_shape(std::size_t pod_set, const Checks& checks) const {
+  PodShapePtr shape = demand->pod_sets[pod_set].pod;
+  for (const CheckState& check : checks) {
+    const auto* update = find_by(check.updates, &PodSetUpdate::pod_set, workload->pod_sets()[pod_set].name);
+    if (!update || check.verdict != Verdict::Ready) continue;
+    PodShape updated = *shape;
+    if (!updated.filter.narrow(update->node_selector)) return nullptr;
+    updated.filter.tolerate(update->tolerations);
+    shape = std::make_shared<PodShape>(std::move(updated));
+  }
+  return shape;
+}
+
+Seconds WorkloadSnapshot::grace_period() const {
+  const ClusterQueueSnapshot* queue = holds_in ? holds_in : waits_in;
+  return std::min(workload->grace_period(), maximum_grace_in(queue ? queue->spec : nullptr));
+}
+
+bool competes(const Workload& workload) {
+  const WorkloadStatus& status = workload.status;
+  if (!workload.spec.active || workload.spec.definition->gated || status.ending || workload.finished()) return false;
+  if (!status.dependencies.empty() || (status.throttled && !status.admission)) return false;
+  if (status.conditions.if_true(condition::waiting_for_replacement_pods)) return false;
+  const Condition* unreserved = status.conditions.if_false(condition::quota_reserved);
+  if (unreserved && unreserved->reason == "OnHold") return false;
+  if (!workload.has_options()) return !status.admission;
+  return !workload.leaving() && find_by(status.options, &Option::state, OptionState::Pending);
+}
+
+ClassId class_of(const Workload& workload, const ClusterQueue& queue) {
+  Digest digest;
+  digest.number(static_cast<std::uint64_t>(workload.spec.priority));
+  for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
+    digest.number(workload.pod_sets()[i].signature).number(static_cast<std::uint64_t>(workload.count(i)));
+  }
+  if (const auto& allowed = workload.spec.definition->allowed_flavors) mix_flavors(digest, *allowed);
+  if (workload.has_preempted_too_often()) digest.word("barred");
+  if (queue.strategy == QueueingStrategy::Backfill) mix_duration(digest, workload, queue);
+  mix_options(digest, workload);
+  return ClassId{digest.value()};
+}
+
+Time order_time_of(const Workload& workload, const Configuration& configuration) {
+  const Condition* eviction = workload.status.conditions.if_true(condition::evicted);
+  if (!eviction) return workload.created_at;
+  const auto& readiness = configuration.wait_for_pods_ready;
+  const bool goes_to_the_back =
+      eviction->reason == "AdmissionCheck" ||
+      (eviction->reason == "PodsReadyTimeout" && (!readiness || readiness->requeue_by_eviction_time));
+  return goes_to_the_back ? eviction->since : workload.created_at;
+}
+
+}  // namespace berth::engine

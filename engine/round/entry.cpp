@@ -1,0 +1,97 @@
+#include "engine/round/entry.h"
+
+#include "engine/backfill/backfill.h"
+#include "engine/snapshot/what_if.h"
+
+namespace berth::engine {
+namespace {
+
+bool awaits_victims(const Snapshot& snapshot, const Workload& workload, const Option& option) {
+  return option.preempted_at && std::ranges::any_of(workload.status.claim, [&](const ClaimedVictim& victim) {
+           return snapshot.still_holds(victim);
+         });
+}
+
+Nomination nominate_in_turn(const Attempt& attempt, const Entry& entry, Backfill& backfill) {
+  Nomination nomination = nominate(attempt);
+  if (entry.promised && nomination.viable()) backfill.vet(attempt, *entry.promised, nomination);
+  return nomination;
+}
+
+void nominate_options(Snapshot& snapshot, Entry& entry, Backfill& backfill) {
+  const Workload& workload = *entry.workload->workload;
+  const Bookmarks& bookmarks = workload.status.bookmarks;
+  const auto& options = workload.status.options;
+  const Option* resumed = find_by(options, &Option::name, bookmarks.option);
+  for (const Option& option : options) {
+    if (option.state != OptionState::Pending || (resumed && &option < resumed)) continue;
+    Attempt attempt{snapshot, *entry.workload, *entry.queue, &option};
+    if (&option == resumed) attempt.bookmarks = bookmarks.marks;
+    attempt.may_preempt = may_preempt(workload, &option);
+    Nomination nomination = nominate_in_turn(attempt, entry, backfill);
+
+    // A bookmark means that this option has more to try, which comes before any worse one.
+    const bool decisive =
+        nomination.viable() || !nomination.assignment.bookmarks.empty() || awaits_victims(snapshot, workload, option);
+    const auto promise = [](const Nomination& of) { return std::pair(of.assignment.mode, of.assignment.obstacle); };
+    const bool first_blocked =
+        entry.nomination.assignment.mode == Mode::NoFit && promise(nomination) > promise(entry.nomination);
+    if (decisive || !entry.option || first_blocked) {
+      entry.option = &option;
+      entry.nomination = std::move(nomination);
+    }
+    if (decisive) return;
+  }
+}
+
+}  // namespace
+
+std::vector<Attempt> attempts_of(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+  std::vector<Attempt> attempts;
+  if (!waiter.workload->has_options()) attempts.push_back({snapshot, waiter, *waiter.waits_in});
+  for (const Option& option : waiter.workload->status.options) {
+    if (option.state == OptionState::Pending) attempts.push_back({snapshot, waiter, *waiter.waits_in, &option});
+  }
+  return attempts;
+}
+
+std::optional<Assignment> walk_flavors(Attempt attempt, const std::function<Assignment(const Attempt&)>& assign,
+                                       Mode wanted) {
+  attempt.may_preempt = false;
+  for (std::vector<std::vector<Bookmark>> tried;; attempt.bookmarks = tried.back()) {
+    Assignment assignment = assign(attempt);
+    if (assignment.mode >= wanted) return assignment;
+    if (assignment.bookmarks.empty() || contains(tried, assignment.bookmarks)) return std::nullopt;
+    tried.push_back(std::move(assignment.bookmarks));
+  }
+}
+
+std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+  WhatIf without_siblings(snapshot.fleet());
+  without_siblings.take_out(waiter);
+  for (const Attempt& attempt : attempts_of(snapshot, waiter)) {
+    auto fit = walk_flavors(
+        attempt, [](const Attempt& each) { return nominate(each).assignment; }, Mode::Fit);
+    if (fit) return fit;
+  }
+  return std::nullopt;
+}
+
+Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload, Backfill& backfill) {
+  Entry entry{.workload = &workload, .queue = workload.waits_in, .promised = backfill.promised_before(workload)};
+  entry.refusal = refusal_of(workload, *entry.queue, snapshot.objects());
+  if (entry.refusal) {
+    entry.outcome = Outcome::Refused;
+  } else if (workload.workload->has_options()) {
+    WhatIf without_siblings(snapshot.fleet());
+    without_siblings.take_out(workload);
+    nominate_options(snapshot, entry, backfill);
+  } else {
+    Attempt attempt{snapshot, workload, *entry.queue, nullptr, workload.workload->status.bookmarks.marks};
+    attempt.may_preempt = may_preempt(*workload.workload, nullptr);
+    entry.nomination = nominate_in_turn(attempt, entry, backfill);
+  }
+  return entry;
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "engine/flavors/nomination.h"
+
+namespace berth::engine {
+
+class Backfill;
+
+enum class Outcome : std::uint8_t {
+  Refused,
+  NoFit,
+  Blocked,   ///< It would fit after evictions, but there is nobody whom it may evict.
+  Deferred,  ///< It will fit once the victims of an earlier entry have gone.
+  Skipped,   ///< An earlier entry took what it was nominated for.
+  AwaitingReadiness,
+  Preempting,
+  Reserved,
+};
+
+/// The head of one queue, in one round.
+struct Entry {
+  WorkloadSnapshot* workload = nullptr;
+  ClusterQueueSnapshot* queue = nullptr;
+  const Option* option = nullptr;
+  const WorkloadSnapshot* promised = nullptr;  ///< The one that it must not delay, in a Backfill queue.
+  std::optional<Refusal> refusal;
+  Nomination nomination;
+  bool recomputed = false;                       ///< Against what earlier entries had booked.
+  Outcome outcome = Outcome::AwaitingReadiness;  ///< Stays so if the round ends before its turn.
+
+  [[nodiscard]] bool failed() const { return outcome == Outcome::NoFit || outcome == Outcome::Blocked; }
+};
+
+/// Nominates a workload; of its options, the best that gets anywhere.
+Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload, Backfill& backfill);
+
+/// One for each pending option, or one for the workload itself.
+std::vector<Attempt> attempts_of(Snapshot& snapshot, const WorkloadSnapshot& waiter);
+
+/// Follows the bookmarks through the flavors, as successive rounds would, until an assignment is as good as `wanted`.
+std::optional<Assignment> walk_flavors(Attempt attempt, const std::function<Assignment(const Attempt&)>& assign,
+                                       Mode wanted);
+
+/// What it could have now, on any of its flavors and options, whatever its bookmarks say.
+std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter);
+
+/// Gives each entry its turn, until `settle` returns false. Those with a claim go first. Under fair sharing the order
+/// depends on what the earlier turns have booked.
+void take_turns(std::span<Entry> entries, bool fair_sharing, const std::function<bool(Entry&)>& settle);
+
+}  // namespace berth::engine

@@ -1,0 +1,215 @@
+#include "engine/round/outcomes.h"
+
+namespace berth::engine {
+namespace {
+
+Admission admission_for(const Entry& entry, const ResourceIds& resources) {
+  const Assignment& assignment = entry.nomination.assignment;
+  Admission admission{.cluster_queue = std::string(entry.queue->name),
+                      .option = entry.option ? entry.option->name : ""};
+  for (std::size_t i = 0; i < assignment.pod_sets.size(); ++i) {
+    PodSetAssignment pod_set{entry.workload->workload->pod_sets()[i].name, assignment.pod_sets[i].count};
+    for (const Grant& grant : assignment.pod_sets[i].grants) {
+      pod_set.resources.push_back({resources.name(grant.resource), *grant.offer->name, grant.amount});
+    }
+    std::ranges::sort(pod_set.resources, {}, &ResourceAssignment::resource);
+    if (!assignment.placements.empty() && assignment.placements[i].topology) {
+      pod_set.topology = assignment.placements[i].to_assignment();
+    }
+    admission.pod_sets.push_back(std::move(pod_set));
+  }
+  return admission;
+}
+
+/// Carries out the outcome of one entry.
+class Applier {
+ public:
+  Applier(State& state, const Entry& entry, Progress& progress)
+      : state_(state),
+        entry_(entry),
+        queue_(*entry.queue),
+        workload_(*entry.workload->workload),
+        option_(entry.option ? entry.option->name : ""),
+        progress_(progress),
+        best_effort_(queue_.spec->strategy != QueueingStrategy::StrictFIFO || workload_.holds_quota()) {}
+
+  void apply() {
+    if (entry_.outcome == Outcome::Preempting) {
+      const std::int64_t before = progress_.evicted;
+      for (const Victim& victim : entry_.nomination.victims) preempt(victim);
+      if (progress_.evicted > before) state_.edit(workload_, [](Workload& edited) { ++edited.status.preemptions; });
+    }
+    // With options, an entry can be the victim of another in the same round.
+    if (!entry_.workload->waits_in) return;
+    switch (entry_.outcome) {
+      case Outcome::Reserved: return reserve_quota();
+      case Outcome::Refused: return refuse();
+      case Outcome::Preempting:
+      case Outcome::Deferred: return await_victims();
+      default: return keep_waiting();
+    }
+  }
+
+ private:
+  void reserve_quota() {
+    ++progress_.reserved;
+    Admission admission = admission_for(entry_, state_.snapshot().resources());
+    if (queue_.waiting.memory().sticky == workload_.uid) state_.make_sticky(queue_, nullptr);
+    state_.edit(workload_, [&](Workload& edited) {
+      edited.status.claim.clear();
+      edited.status.bookmarks = {};
+      reserve(state_, edited, std::move(admission));
+    });
+  }
+
+  void preempt(const Victim& victim) {
+    const Workload& holder = *victim.holder->workload;
+    if (holder.leaving() && !find_by(holder.status.options, &Option::destination, true)) return;
+    ++progress_.evicted;
+    const std::string message = cat(preempted_by, workload_.name.text(), " in ClusterQueue ", queue_.name);
+    const std::string_view reason = name_of(victim.reason);
+    state_.edit(holder, [&](Workload& edited) {
+      if (!edited.leaving()) edited.status.conditions.set_true(condition::preempted, reason, state_.now(), message);
+      evict(state_, edited,
+            {eviction::preempted,
+             message,
+             "",
+             {{"preemptor", workload_.name.text()},
+              {"preemptorUid", workload_.uid},
+              {"preemptorQueue", std::string(queue_.name)},
+              {"preemptionReason", std::string(reason)}}});
+    });
+  }
+
+  [[nodiscard]] std::vector<ClaimedVictim> victims_still_holding() const {
+    auto claim = workload_.status.claim;
+    std::erase_if(claim, [this](const ClaimedVictim& victim) { return !state_.snapshot().still_holds(victim); });
+    return claim;
+  }
+
+  void await_victims() {
+    auto claim = workload_.status.claim;
+    if (entry_.outcome == Outcome::Preempting) {
+      claim = victims_still_holding();
+      for (const Victim& victim : entry_.nomination.victims) {
+        const Workload& holder = *victim.holder->workload;
+        ClaimedVictim claimed{holder.uid, holder.status.admission->attempt};
+        if (!contains(claim, claimed)) claim.push_back(std::move(claimed));
+      }
+      mark_preempting_option();
+    }
+    remember(std::move(claim), {});
+    if (queue_.spec->strategy == QueueingStrategy::BestEffortFIFO) state_.make_sticky(queue_, entry_.workload);
+    say({"WaitingForPreemptedWorkloads", "the workloads that make room for it have not stopped yet"});
+  }
+
+  void mark_preempting_option() {
+    const Option* option = find_by(workload_.status.options, &Option::name, option_);
+    if (!option || option->preempted_at) return;
+    state_.edit(workload_, [this](Workload& edited) {
+      find_by(edited.status.options, &Option::name, option_)->preempted_at = state_.now();
+    });
+  }
+
+  void refuse() {
+    remember({}, {});
+    const bool unselected = entry_.refusal == Refusal::NamespaceNotSelected;
+    if (unselected || best_effort_ || entry_.refusal == Refusal::TimeLimitTooLong) {
+      ++progress_.parked;
+      state_.edit(workload_, [&](Workload& edited) {
+        edited.status.parking = unselected ? Parking::UntilSelected : Parking::UntilWoken;
+      });
+    }
+    if (auto hindrance = hindrance_of(state_, workload_)) say(std::move(*hindrance));
+  }
+
+  void keep_waiting() {
+    const auto& [assignment, victims] = entry_.nomination;
+    const bool had_its_turn = entry_.outcome != Outcome::AwaitingReadiness;
+    const bool keeps_claim = !had_its_turn || !victims.empty() || !victims_still_holding().empty();
+    Bookmarks bookmarks;
+    if (!assignment.bookmarks.empty()) bookmarks = {.marks = assignment.bookmarks, .option = option_, .recent = true};
+    remember(keeps_claim ? workload_.status.claim : std::vector<ClaimedVictim>(), std::move(bookmarks));
+
+    if (entry_.failed() && best_effort_ && assignment.bookmarks.empty() && workload_.status.claim.empty()) {
+      ++progress_.parked;
+      state_.block(queue_, entry_.workload->class_id);
+    }
+    if (!had_its_turn) return say(earlier_pods_not_ready());
+    say(hindrance_for(assignment.obstacle));
+  }
+
+  void remember(std::vector<ClaimedVictim> claim, Bookmarks bookmarks) {
+    const WorkloadStatus& status = workload_.status;
+    if (claim == status.claim && bookmarks == status.bookmarks) return;
+    if (claim.empty() != status.claim.empty()) ++progress_.claims_changed;
+    state_.edit(workload_, [&](Workload& edited) {
+      edited.status.claim = std::move(claim);
+      edited.status.bookmarks = std::move(bookmarks);
+    });
+  }
+
+  void say(Hindrance why) {
+    if (!workload_.holds_quota()) note_hindrance(state_, workload_, std::move(why));
+  }
+
+  State& state_;
+  const Entry& entry_;
+  ClusterQueueSnapshot& queue_;
+  const Workload& workload_;
+  std::string option_;
+  Progress& progress_;
+  bool best_effort_;  ///< A wish to upgrade blocks nobody, even under StrictFIFO.
+};
+
+void apply_repair(State& state, const RepairDecision& decision, Progress& progress) {
+  ++(decision.repair ? progress.repaired : progress.evicted);
+  state.edit(*decision.holder->workload, [&](Workload& workload) {
+    WorkloadStatus& status = workload.status;
+    const std::string node = status.unhealthy_nodes.front();
+    if (!decision.repair) {
+      return evict(state, workload,
+                   {eviction::node_failures, cat("node ", node, " failed and nothing can replace it")});
+    }
+    auto repaired = std::make_shared<Admission>(*status.admission);
+    repaired->pod_sets = decision.repair->pod_sets;
+    if (Option* option = find_by(status.options, &Option::admission, status.admission)) option->admission = repaired;
+    status.admission = std::move(repaired);
+    status.unhealthy_nodes.clear();
+    state.record(workload, "Repaired", eviction::node_failures, {{"node", node}});
+  });
+}
+
+void age_bookmarks(State& state, const Decisions& decisions) {
+  std::set<WorkloadId> aging = state.snapshot().recently_bookmarked();
+  if (aging.empty()) return;
+  for (const Entry& entry : decisions.entries) aging.erase(entry.workload->workload->id);
+  for (const WorkloadId id : aging) {
+    state.edit(state.workload(id), [](Workload& workload) {
+      Bookmarks& bookmarks = workload.status.bookmarks;
+      bookmarks.recent = false;
+      if (bookmarks.outdated) bookmarks = {};
+    });
+  }
+}
+
+}  // namespace
+
+Hindrance hindrance_for(Obstacle obstacle) {
+  switch (obstacle) {
+    case Obstacle::NoMatchingFlavor: return {"NoMatchingFlavor", "no flavor of its queue suits its pods"};
+    case Obstacle::ExceedsMaxQuota: return {"ExceedsMaxQuota", "it asks for more than its queue can ever have"};
+    case Obstacle::NodesTooSmall: return {"TopologyPlacementFailed", "even empty nodes offer no placement"};
+    case Obstacle::NodesInUse: return {"WaitingForQuota", "the nodes have no room for it now"};
+    case Obstacle::Promised: return {"RoomIsReserved", "it would delay an earlier workload of its queue"};
+    default: return {"WaitingForQuota", "too little quota is free"};
+  }
+}
+
+void apply_decisions(State& state, const Decisions& decisions, Progress& progress) {
+  age_bookmarks(state, decisions);
+  for (const RepairDecision& decision : decisions.repairs) apply_repair(state, decision, progress);
+  for (const Entry* entry : decisions.turns) Applier(state, *entry, progress).apply();
+}
+
+}  // namespace berth::engine

@@ -1,0 +1,212 @@
+#include "engine/snapshot/forest.h"
+
+#include <tuple>
+#include <utility>
+
+namespace berth::engine {
+namespace {
+
+std::optional<Inactivity> inactivity_of(const ClusterQueue& queue, const Objects& objects) {
+  if (queue.stop_policy != StopPolicy::None) {
+    return Inactivity{"Stopped", cat("its stopPolicy is ", name_of(queue.stop_policy))};
+  }
+  const auto flavors = queue.flavor_names();
+  for (const std::string& name : flavors) {
+    if (!objects.flavors.contains(name))
+      return Inactivity{"FlavorNotFound", cat("ResourceFlavor ", name, " is missing")};
+  }
+  for (const CheckRule& rule : queue.checks) {
+    if (objects.checks.contains(rule.name)) continue;
+    return Inactivity{"AdmissionCheckNotFound", cat("AdmissionCheck ", rule.name, " is missing")};
+  }
+  for (const CheckRule& rule : queue.checks) {
+    if (objects.checks.at(rule.name).active) continue;
+    return Inactivity{"AdmissionCheckInactive", cat("AdmissionCheck ", rule.name, " is not Active")};
+  }
+  for (const std::string& name : flavors) {
+    const std::string& topology = objects.flavors.at(name).topology;
+    if (topology.empty() || objects.topologies.contains(topology)) continue;
+    return Inactivity{"TopologyNotFound", cat("Topology ", topology, " is missing")};
+  }
+  if (objects.leads_into_cycle(queue.parent)) {
+    return Inactivity{"CohortCycle", cat("the parents of Cohort ", queue.parent, " form a cycle")};
+  }
+  return std::nullopt;
+}
+
+/// Fills in the cells of one tree.
+class TreeBuilder {
+ public:
+  TreeBuilder(CohortTree& tree, const Objects& objects, ResourceIds& resources)
+      : tree_(tree), objects_(objects), resources_(resources) {}
+
+  void add(ClusterQueueSnapshot& queue) {
+    tree_.queues.push_back(&queue);
+    add_member(queue, queue.spec);
+  }
+
+  void add(CohortSnapshot& cohort) {
+    cohorts_.push_back(&cohort);
+    add_member(cohort, lookup(objects_.cohorts, cohort.name));
+    for (CohortSnapshot* child : cohort.cohorts) add(*child);
+    for (ClusterQueueSnapshot* child : cohort.queues) add(*child);
+    for (const CohortSnapshot* child : cohort.cohorts) cohort.height = std::max(cohort.height, child->height + 1);
+    if (std::ranges::any_of(cohort.queues, &ClusterQueueSnapshot::active)) cohort.height = std::max(cohort.height, 1);
+  }
+
+  void finish() {
+    std::ranges::sort(tree_.pairs);
+    tree_.pairs.erase(std::unique(tree_.pairs.begin(), tree_.pairs.end()), tree_.pairs.end());
+    for (const auto& [node, owner] : members_) declare(*node, owner);
+    // Parents were added before their children.
+    std::for_each(members_.rbegin(), members_.rend(), [](const Member& member) { lend_upwards(*member.node); });
+    for (const auto& [node, owner] : members_) set_ceilings(*node);
+    for (CohortSnapshot* cohort : cohorts_) set_lendable(*cohort);
+  }
+
+ private:
+  struct Member {
+    QuotaNode* node;
+    const QuotaOwner* owner;
+  };
+
+  void each_quota(const QuotaOwner* owner, const auto& visit) {
+    if (!owner) return;
+    for (const ResourceGroup& group : owner->groups) {
+      for (const auto& [flavor, quotas] : group.flavors) {
+        for (std::size_t i = 0; i < quotas.size(); ++i) {
+          visit(CohortTree::Pair{resources_.id(group.resources[i]), flavor}, quotas[i]);
+        }
+      }
+    }
+  }
+
+  void add_member(QuotaNode& node, const QuotaOwner* owner) {
+    node.tree = &tree_;
+    node.index = tree_.node_count++;
+    node.weight = owner ? owner->weight : 1;
+    members_.push_back({&node, owner});
+    each_quota(owner, [this](const CohortTree::Pair& pair, const Quota&) { tree_.pairs.push_back(pair); });
+  }
+
+  void declare(QuotaNode& node, const QuotaOwner* owner) {
+    node.cells.resize(tree_.pairs.size());
+    each_quota(owner, [&](const CohortTree::Pair& pair, const Quota& quota) {
+      node.cells[tree_.find(pair).value()] = {.nominal = quota.nominal,
+                                              .borrowing_limit = quota.borrowing_limit,
+                                              .lending_limit = quota.lending_limit,
+                                              .total = quota.nominal,
+                                              .declared = true};
+    });
+  }
+
+  static void lend_upwards(QuotaNode& node) {
+    if (!node.parent) return;
+    for (PairId pair = 0; pair < node.cells.size(); ++pair) {
+      QuotaCell& cell = node.cells[pair];
+      QuotaCell& above = node.parent->cells[pair];
+      if (cell.lending_limit) cell.kept = std::max<Amount>(0, minus(cell.total, *cell.lending_limit));
+      above.total = plus(above.total, minus(cell.total, cell.kept));
+      above.declared = above.declared || cell.declared;
+    }
+  }
+
+  static void set_ceilings(QuotaNode& node) {
+    for (PairId pair = 0; pair < node.cells.size(); ++pair) {
+      QuotaCell& cell = node.cells[pair];
+      cell.ceiling = node.parent ? plus(cell.kept, node.parent->cells[pair].ceiling) : cell.total;
+      if (cell.borrowing_limit) cell.ceiling = std::min(cell.ceiling, plus(cell.total, *cell.borrowing_limit));
+    }
+  }
+
+  void set_lendable(CohortSnapshot& cohort) const {
+    Request by_resource;
+    for (PairId pair = 0; pair < tree_.pairs.size(); ++pair) {
+      by_resource.add(tree_.pairs[pair].resource, cohort.cells[pair].ceiling);
+    }
+    for (const CohortTree::Pair& pair : tree_.pairs) cohort.lendable.push_back(by_resource[pair.resource]);
+  }
+
+  CohortTree& tree_;
+  const Objects& objects_;
+  ResourceIds& resources_;
+  std::vector<Member> members_;
+  std::vector<CohortSnapshot*> cohorts_;
+};
+
+void describe_groups(ClusterQueueSnapshot& queue, const Objects& objects, ResourceIds& resources, Fleet& fleet) {
+  for (const ResourceGroup& source : queue.spec->groups) {
+    GroupSnapshot& group = queue.groups.emplace_back();
+    for (const std::string& resource : source.resources) group.resources.push_back(resources.id(resource));
+    for (const auto& [name, quotas] : source.flavors) {
+      Offer offer{.name = &name, .flavor = lookup(objects.flavors, name), .topology = fleet.topology(name)};
+      for (const ResourceId resource : group.resources)
+        offer.pairs.push_back(queue.tree->find({resource, name}).value());
+      queue.all_flavors_have_topology = queue.all_flavors_have_topology && offer.topology;
+      group.offers.push_back(std::move(offer));
+    }
+  }
+}
+
+}  // namespace
+
+Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
+  const Objects& objects = site.objects;
+  for (const auto& [name, cohort] : objects.cohorts) link_cohort(objects, name);
+  queues_.reserve(objects.cluster_queues.size());
+  for (const auto& [name, spec] : objects.cluster_queues) {
+    ClusterQueueSnapshot& queue = queues_.emplace_back();
+    queue.name = name;
+    queue.spec = &spec;
+    queues_by_name_[name] = &queue;
+    queue.inactivity = inactivity_of(spec, objects);
+    queue.orders_by_usage = spec.order_by_usage && objects.configuration.admission_fair_sharing;
+    queue.waiting = WaitingLine(site.queue_memory[name], queue.orders_by_usage);
+    queue.parent = link_cohort(objects, spec.parent);
+    if (queue.parent) queue.parent->queues.push_back(&queue);
+  }
+  for (auto& [name, cohort] : cohorts_) {
+    if (cohort.parent) cohort.parent->cohorts.push_back(&cohort);
+  }
+
+  plant_trees();
+  for (CohortTree& tree : trees_) {
+    TreeBuilder builder(tree, objects, resources);
+    if (tree.root) {
+      builder.add(*tree.root);
+    } else {
+      builder.add(*std::exchange(tree.queues, {}).front());
+    }
+    builder.finish();
+  }
+  for (ClusterQueueSnapshot& queue : queues_) describe_groups(queue, objects, resources, fleet);
+}
+
+CohortSnapshot* Forest::link_cohort(const Objects& objects, const std::string& name) {
+  if (CohortSnapshot* known = lookup(cohorts_, name)) return known;
+  if (name.empty() || objects.leads_into_cycle(name)) return nullptr;
+  auto& [key, cohort] = *cohorts_.try_emplace(name).first;
+  cohort.name = key;
+  if (const Cohort* spec = lookup(objects.cohorts, name)) cohort.parent = link_cohort(objects, spec->parent);
+  return &cohort;
+}
+
+void Forest::plant_trees() {
+  for (auto& [name, cohort] : cohorts_) {
+    if (!cohort.parent) trees_.push_back({.root = &cohort});
+  }
+  for (ClusterQueueSnapshot& queue : queues_) {
+    if (!queue.parent) trees_.push_back({.queues = {&queue}});
+  }
+  std::ranges::sort(trees_, {}, [](const CohortTree& tree) {
+    return tree.root ? std::tuple(tree.root->name, 0) : std::tuple(tree.queues.front()->name, 1);
+  });
+  for (std::size_t i = 0; i < trees_.size(); ++i) trees_[i].order = i;
+}
+
+ClusterQueueSnapshot* Forest::queue(std::string_view name) {
+  ClusterQueueSnapshot* const* found = lookup(queues_by_name_, name);
+  return found ? *found : nullptr;
+}
+
+}  // namespace berth::engine

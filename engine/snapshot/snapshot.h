@@ -1,0 +1,108 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "engine/queue/ties.h"
+#include "engine/snapshot/forest.h"
+#include "engine/topology/devices.h"
+
+namespace berth::engine {
+
+/// The site in the form that rounds need. It is derived from a Site, and points into it.
+///
+/// A workload is detached before it changes and attached again afterwards. Loading attaches each one in the same
+/// way, which is why a snapshot that was kept up to date equals one built afresh. After a change to any other object
+/// the snapshot is built anew.
+class Snapshot {
+ public:
+  Snapshot(Site& site, Time now);
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+
+  void attach(const Workload& workload);
+  void detach(const Workload& workload);
+
+  /// Drops a finished workload, which holds nothing and waits for nothing.
+  void forget(const Workload& workload);
+
+  /// Puts a pod on its node (sign 1) or takes it off (-1). Returns whether placement sees the difference.
+  bool count_pod(const Workload& workload, const Pod& pod, int sign);
+
+  /// Queues the workloads whose backoff is over.
+  void advance(Time now);
+
+  /// Call after a LocalQueue's history has changed.
+  void refresh_usage(LocalQueueSnapshot& queue);
+
+  [[nodiscard]] const Objects& objects() const { return site_.objects; }
+  [[nodiscard]] const Configuration& configuration() const { return site_.objects.configuration; }
+  ResourceIds& resources() { return resources_; }
+  Fleet& fleet() { return fleet_; }
+  Forest& forest() { return forest_; }
+  [[nodiscard]] const Ties& ties() const { return ties_; }
+  [[nodiscard]] const Devices& devices() const { return devices_; }
+  std::map<ScopedName, LocalQueueSnapshot>& local_queues() { return local_queues_; }
+  [[nodiscard]] const std::vector<LocalQueueSnapshot*>& tracked_local_queues() const { return tracked_; }
+
+  WorkloadSnapshot& of(WorkloadId id) { return workloads_.at(id); }
+
+  /// Null unless that workload holds quota.
+  [[nodiscard]] const Workload* holder(std::string_view uid) const;
+  [[nodiscard]] const auto& holders() const { return holders_; }
+  [[nodiscard]] bool still_holds(const ClaimedVictim& victim) const;
+
+  /// The queue whose quota it holds, or else the one that its LocalQueue leads to; may be null.
+  ClusterQueueSnapshot* queue_of(const Workload& workload);
+
+  [[nodiscard]] const std::set<WorkloadId>& due_for_repair() const { return due_for_repair_; }
+  [[nodiscard]] const std::set<WorkloadId>& recently_bookmarked() const { return recently_bookmarked_; }
+  [[nodiscard]] std::int64_t holders_not_ready() const { return holders_not_ready_; }
+
+  /// Grows whenever a holder comes, goes or changes.
+  [[nodiscard]] std::uint64_t holdings_version() const { return holdings_version_; }
+
+  /// Changes whenever any bookmark does.
+  [[nodiscard]] std::uint64_t bookmark_digest() const { return bookmark_digest_; }
+
+ private:
+  LocalQueueSnapshot* local_queue_of(const Workload& workload);
+  void describe(WorkloadSnapshot& snapshot, const Workload& workload);
+  void describe_holding(WorkloadSnapshot& holder);
+  void count_holding(WorkloadSnapshot& holder, int sign);
+  void count_waiting(WorkloadSnapshot& waiter, int sign);
+  void count_bookmarks(const WorkloadSnapshot& waiter, int sign);
+  void count_preemptor(const Workload& workload, int sign);
+  void count_local_usage(const WorkloadSnapshot& snapshot, int sign);
+  void count_unlisted_pods(const WorkloadSnapshot& holder, int sign);
+  void release_demand(WorkloadSnapshot& snapshot);
+
+  Site& site_;
+  Time now_;
+  ResourceIds resources_;
+  Fleet fleet_;
+  Forest forest_;
+  Ties ties_;
+  Devices devices_;
+  std::map<ScopedName, LocalQueueSnapshot> local_queues_;
+  std::map<std::string_view, std::unordered_map<std::string_view, LocalQueueSnapshot*>> local_queues_by_space_;
+  std::vector<LocalQueueSnapshot*> tracked_;
+  std::unordered_map<const Definition*, std::shared_ptr<const Demand>> demands_;
+  std::unordered_map<WorkloadId, WorkloadSnapshot> workloads_;
+  std::unordered_map<std::string_view, const Workload*> holders_;
+  std::set<std::pair<Time, WorkloadId>> backing_off_;
+  std::set<WorkloadId> due_for_repair_;
+  std::set<WorkloadId> recently_bookmarked_;
+  std::int64_t holders_not_ready_ = 0;
+  std::uint64_t bookmark_digest_ = 0;
+  std::uint64_t holdings_version_ = 0;
+};
+
+/// What a pod set is charged for a resource: less than was reserved, once some of its pods are no longer needed.
+Amount charged_amount(const Workload& workload, const Admission& admission, std::size_t pod_set, Amount reserved);
+
+/// Its charge by resource, over all flavors; nothing unless it is admitted.
+Resources admitted_usage(const Workload& workload);
+
+}  // namespace berth::engine

@@ -1,0 +1,312 @@
+#include "engine/snapshot/state.h"
+
+#include "base/option_name.h"
+
+namespace berth::engine {
+
+struct State::Before {
+  Before() = default;
+  Before(const Workload& workload, Snapshot& snapshot)
+      : spec(workload.spec),
+        reclaimable(workload.status.reclaimable),
+        options(workload.status.options),
+        reservations(workload.reservations()),
+        admitted_attempt(workload.admitted() ? workload.status.admission->attempt : 0),
+        queue(snapshot.queue_of(workload)),
+        on_nodes(!snapshot.of(workload.id).node_usage.empty()) {}
+
+  WorkloadSpec spec;
+  std::vector<int> reclaimable;
+  std::vector<Option> options;
+  std::vector<AdmissionPtr> reservations;
+  int admitted_attempt = 0;
+  ClusterQueueSnapshot* queue = nullptr;
+  bool on_nodes = false;
+};
+
+namespace {
+
+AdmissionPtr same_attempt(const std::vector<AdmissionPtr>& among, const Admission& admission) {
+  const auto found = std::ranges::find(among, admission.attempt, &Admission::attempt);
+  return found == among.end() ? nullptr : *found;
+}
+
+bool has_queue_state(const WorkloadStatus& status) {
+  return !status.claim.empty() || !status.bookmarks.marks.empty() || status.parking != Parking::None;
+}
+
+}  // namespace
+
+State::State(Site site, Time now)
+    : site_(std::move(site)), now_(now), snapshot_(std::make_unique<Snapshot>(site_, now)) {
+  for (const auto& [id, workload] : site_.workloads) agenda_.changed.push_back(id);
+}
+
+void State::begin(Time now, std::string actor) {
+  now_ = now;
+  actor_ = std::move(actor);
+  snapshot_->advance(now);
+}
+
+Workload& State::touch(const Workload& workload) {
+  ++revision_;
+  changes_.workloads[workload.id].workload = &workload;
+  if (agenda_.changed.empty() || agenda_.changed.back() != workload.id) agenda_.changed.push_back(workload.id);
+  // The Site owns it, and hands out const references so that nothing else can change it.
+  return const_cast<Workload&>(workload);
+}
+
+const Workload& State::add(Workload workload) {
+  const WorkloadId id = workload.id;
+  Workload& added = touch(site_.workloads.emplace_hint(site_.workloads.end(), id, std::move(workload))->second);
+  changes_.workloads[id] = {.workload = &added, .created = true, .options_changed = !added.status.options.empty()};
+  record(added, "Created");
+  changes_.events.back().spec = added.spec;
+
+  snapshot_->attach(added);
+  for (const Pod& pod : added.status.pods) {
+    snapshot_->count_pod(added, pod, 1);
+    changes_.pods.push_back({&added, pod});
+  }
+  log_reservations(added, {});
+  if (const Condition* end = added.status.conditions.if_true(condition::finished); end && added.status.admission) {
+    changes_.reservations.push_back(
+        {id, now_, added.status.admission, nullptr, added.status.first_admitted_at, end->since});
+  }
+  return added;
+}
+
+void State::edit(const Workload& workload, const std::function<void(Workload&)>& change) {
+  const Before before(workload, *snapshot_);
+  const WorkloadSnapshot& seen = snapshot_->of(workload.id);
+  ClusterQueueSnapshot* waited_in = seen.waits_in;
+  const ClassId old_class = seen.class_id;
+
+  Workload& edited = touch(workload);
+  snapshot_->detach(edited);
+  change(edited);
+  snapshot_->attach(edited);
+
+  if (edited.spec != before.spec) {
+    ++edited.generation;
+    changes_.workloads[edited.id].spec_changed = true;
+    record(edited, "Updated");
+    changes_.events.back().spec = edited.spec;
+  }
+  tidy_queue_state(edited, seen.waits_in == waited_in ? nullptr : waited_in, seen.class_id != old_class);
+  log_reservations(edited, before);
+  log_options(edited, before);
+  wake_others(edited, before);
+}
+
+/// Drops what a workload has only while it stays in its queue, and bookmarks made for another class.
+void State::tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, bool class_changed) {
+  if (left && left->waiting.memory().sticky == workload.uid) make_sticky(*left, nullptr);
+  WorkloadStatus& status = workload.status;
+  if (!(left || class_changed) || !has_queue_state(status)) return;
+  snapshot_->detach(workload);
+  status.bookmarks = {};
+  if (left) status.claim.clear();
+  if (left || status.parking == Parking::UntilWoken) status.parking = Parking::None;
+  snapshot_->attach(workload);
+}
+
+void State::log_reservations(const Workload& workload, const Before& before) {
+  const auto held = workload.reservations();
+  for (const AdmissionPtr& old : before.reservations) {
+    if (!same_attempt(held, *old)) changes_.reservations.push_back({workload.id, now_, old, old, std::nullopt, now_});
+  }
+  for (const AdmissionPtr& admission : held) {
+    ReservationChange change{workload.id, now_, admission, same_attempt(before.reservations, *admission)};
+    if (workload.admitted() && admission == workload.status.admission &&
+        admission->attempt != before.admitted_attempt) {
+      change.admitted_at = workload.status.conditions.find(condition::admitted)->since;
+    }
+    if (change.admitted_at || change.before != admission) changes_.reservations.push_back(std::move(change));
+  }
+}
+
+void State::log_options(const Workload& workload, const Before& before) {
+  if (workload.status.options == before.options) return;
+  changes_.workloads[workload.id].options_changed = true;
+  for (const Option& option : workload.status.options) {
+    const Option* old = find_by(before.options, &Option::name, option.name);
+    if (old && old->state == option.state && old->reason == option.reason) continue;
+    record(workload, "OptionChanged", option.reason,
+           {{"option", option.name},
+            {"fullName", option_full_name(workload.name.name, option.name)},
+            {"state", std::string(name_of(option.state))}});
+  }
+}
+
+void State::wake_others(const Workload& workload, const Before& before) {
+  const auto held = workload.reservations();
+  const bool gave_up = std::ranges::any_of(before.reservations, [&](const auto& old) { return !contains(held, old); });
+  const bool holder_changed = !held.empty() && (workload.spec.priority != before.spec.priority ||
+                                                workload.status.reclaimable != before.reclaimable);
+  // Trees that share no quota can still share nodes.
+  if (gave_up && before.on_nodes) wake_topology_users();
+  if (!before.queue) return;
+  if (gave_up || holder_changed || workload.finished() || (before.spec.active && !workload.spec.active)) {
+    wake(*before.queue->tree);
+  }
+  if (workload.finished()) forget_preemptions(*before.queue->tree);
+  if (!before.reservations.empty()) outdate_bookmarks(*before.queue);
+}
+
+void State::note(const Workload& workload, Condition condition) {
+  const Condition* old = workload.status.conditions.find(condition.type);
+  if (old && old->status == condition.status && old->reason == condition.reason && old->message == condition.message) {
+    return;
+  }
+  touch(workload).status.conditions.set(std::move(condition));
+}
+
+void State::put_pod(const Workload& workload, Pod pod) {
+  auto& pods = touch(workload).status.pods;
+  const auto key = [](const Pod& each) { return std::pair(each.pod_set, each.rank); };
+  auto place = std::ranges::lower_bound(pods, key(pod), {}, key);
+  const bool replaces = place != pods.end() && key(*place) == key(pod);
+  const bool freed_leaves = replaces && snapshot_->count_pod(workload, *place, -1);
+  *(replaces ? place : pods.emplace(place)) = pod;
+  if (!snapshot_->count_pod(workload, pod, 1) && freed_leaves) wake_topology_users();
+  changes_.pods.push_back({&workload, std::move(pod)});
+}
+
+void State::record(const Workload& workload, std::string_view action, std::string_view reason, Event::Detail detail) {
+  changes_.events.push_back({now_, actor_, workload.id, action, std::string(reason), std::move(detail)});
+}
+
+void State::record_for(std::string actor, const Workload& workload, std::string_view action) {
+  changes_.events.push_back({now_, std::move(actor), workload.id, action});
+}
+
+void State::edit_objects(const std::function<void(Objects&)>& change) {
+  ++revision_;
+  snapshot_.reset();
+  change(site_.objects);
+  forget_deleted_queues();
+  snapshot_ = std::make_unique<Snapshot>(site_, now_);
+
+  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
+    if (queue.waiting.memory().sticky.empty()) continue;
+    if (queue.spec->strategy != QueueingStrategy::BestEffortFIFO) make_sticky(queue, nullptr);
+  }
+  agenda_.changed.clear();
+  for (auto& [id, workload] : site_.workloads) {
+    agenda_.changed.push_back(id);
+    if (snapshot_->of(id).waits_in) continue;
+    ClusterQueueSnapshot* queue = snapshot_->queue_of(workload);
+    if (queue && queue->waiting.memory().sticky == workload.uid) make_sticky(*queue, nullptr);
+    if (!has_queue_state(workload.status)) continue;
+    WorkloadStatus& status = touch(workload).status;
+    status.bookmarks = {};
+    status.claim.clear();
+    status.parking = Parking::None;
+  }
+}
+
+void State::forget_deleted_queues() {
+  std::erase_if(site_.queue_memory, [this](const auto& entry) {
+    if (site_.objects.cluster_queues.contains(entry.first)) return false;
+    remember(entry.first);
+    return true;
+  });
+  std::erase_if(site_.usage_history, [this](const auto& entry) {
+    if (site_.objects.local_queues.contains(entry.first)) return false;
+    changes_.usage_history[entry.first].reset();
+    return true;
+  });
+}
+
+/// Notes what is stored for a queue before it first changes, so that only the difference is written.
+void State::remember(std::string_view queue) {
+  ++revision_;
+  if (!stored_memory_.contains(queue)) stored_memory_.emplace(queue, site_.queue_memory[std::string(queue)]);
+}
+
+void State::block(ClusterQueueSnapshot& queue, ClassId blocked) {
+  remember(queue.name);
+  queue.waiting.block(blocked);
+}
+
+void State::make_sticky(ClusterQueueSnapshot& queue, WorkloadSnapshot* workload) {
+  remember(queue.name);
+  queue.waiting.make_sticky(workload);
+}
+
+void State::restore_memory(const ByName<QueueMemory>& memory) {
+  edit_objects([&](Objects&) {
+    for (const auto& [queue, restored] : memory) {
+      remember(queue);
+      site_.queue_memory[queue] = restored;
+    }
+  });
+}
+
+void State::set_history(const ScopedName& queue, UsageHistory history) {
+  ++revision_;
+  changes_.usage_history[queue] = history;
+  site_.usage_history[queue] = std::move(history);
+  LocalQueueSnapshot& seen = snapshot_->local_queues().at(queue);
+  if (seen.tracked) snapshot_->refresh_usage(seen);
+}
+
+void State::wake(ClusterQueueSnapshot& queue) {
+  if (!queue.waiting.memory().blocked.empty()) {
+    remember(queue.name);
+    queue.waiting.unblock_all();
+  }
+  while (!queue.parked_until_woken.empty()) {
+    edit(workload(*queue.parked_until_woken.begin()), [](Workload& parked) { parked.status.parking = Parking::None; });
+  }
+}
+
+void State::wake(const CohortTree& tree) {
+  for (ClusterQueueSnapshot* queue : tree.queues) wake(*queue);
+}
+
+void State::forget_preemptions(const CohortTree& tree) {
+  for (const ClusterQueueSnapshot* queue : tree.queues) {
+    while (!queue->preemptors.empty()) {
+      edit(workload(*queue->preemptors.begin()), [](Workload& preemptor) { preemptor.status.preemptions = 0; });
+    }
+  }
+}
+
+void State::wake_topology_users() {
+  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
+    if (!queue.waiting.memory().blocked.empty() && queue.uses_topology()) wake(queue);
+  }
+}
+
+void State::outdate_bookmarks(const ClusterQueueSnapshot& queue) {
+  for (const WorkloadId id : std::vector(queue.bookmarked.begin(), queue.bookmarked.end())) {
+    const Bookmarks& bookmarks = workload(id).status.bookmarks;
+    if (bookmarks.outdated || bookmarks.marks.empty()) continue;
+    if (bookmarks.recent) {
+      touch(workload(id)).status.bookmarks.outdated = true;
+    } else {
+      edit(workload(id), [](Workload& waiter) { waiter.status.bookmarks = {}; });
+    }
+  }
+}
+
+Changes State::take_changes() {
+  for (auto& [queue, before] : std::exchange(stored_memory_, {})) {
+    const QueueMemory* kept = lookup(site_.queue_memory, queue);
+    QueueMemory after = kept ? *kept : QueueMemory();
+    if (after != before) changes_.queue_memory.push_back({queue, std::move(before), std::move(after)});
+  }
+  for (const auto& [id, change] : changes_.workloads) {
+    if (!change.workload->finished()) continue;
+    snapshot_->forget(*change.workload);
+    agenda_.deadlines.set(id, std::nullopt);
+    agenda_.unbound.set(id, std::nullopt);
+    agenda_.unlaunched.erase(id);
+    changes_.retired.insert(site_.workloads.extract(id));
+  }
+  return std::exchange(changes_, {});
+}
+
+}  // namespace berth::engine
