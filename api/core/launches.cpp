@@ -2,10 +2,10 @@
 
 #include <filesystem>
 #include "api/core/device_variables.h"
-#include "engine/lifecycle/deadlines.h"
 #include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/requests.h"
+#include "engine/model/time_limits.h"
 
 namespace berth::api {
 

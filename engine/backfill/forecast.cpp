@@ -1,6 +1,6 @@
 #include "engine/backfill/forecast.h"
 
-#include "engine/lifecycle/deadlines.h"
+#include "engine/model/time_limits.h"
 #include "engine/snapshot/what_if.h"
 
 namespace berth::engine {

@@ -2,7 +2,7 @@
 
 // When a waiting workload will fit, going by the time limits of those that hold what it needs.
 
-#include "engine/round/entry.h"
+#include "engine/flavors/flavor_walk.h"
 
 namespace berth::engine {
 

@@ -1,6 +1,6 @@
 #include "engine/explain/obstacles.h"
 
-#include "engine/round/entry.h"
+#include "engine/flavors/flavor_walk.h"
 #include "engine/snapshot/what_if.h"
 
 namespace berth::engine {

@@ -1,6 +1,7 @@
 #include "engine/lifecycle/deadlines.h"
 
 #include "engine/lifecycle/transitions.h"
+#include "engine/model/time_limits.h"
 
 namespace berth::engine {
 namespace {
@@ -66,12 +67,6 @@ bool enforce_readiness(State& state, const Workload& workload, Timer& timer) {
            recovering ? "WaitForRecovery" : "WaitForStart"});
   });
   return true;
-}
-
-std::optional<Time> time_limit_reached_at(const Workload& workload) {
-  if (!workload.spec.time_limit || !workload.admitted()) return std::nullopt;
-  return workload.status.conditions.find(condition::admitted)->since + *workload.spec.time_limit -
-         workload.status.past_execution;
 }
 
 void end_for_time(State& state, Workload& workload) {

@@ -18,7 +18,4 @@ bool enforce_retention(State& state, const Workload& workload, Timer& timer);
 /// Inside State::edit(): ends a job that has spent its time limit, and holds a workload from a manifest.
 void end_for_time(State& state, Workload& workload);
 
-/// When an admitted workload will have spent its time limit; nothing if it has none.
-std::optional<Time> time_limit_reached_at(const Workload& workload);
-
 }  // namespace berth::engine

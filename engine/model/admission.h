@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "base/text.h"
 #include "engine/model/objects.h"
 
@@ -87,5 +88,11 @@ struct Admission {
 };
 
 using AdmissionPtr = std::shared_ptr<const Admission>;
+
+/// Whether some of its pods are assigned to one of these hosts.
+inline bool uses_any(const PodSetAssignment& pod_set, const std::vector<std::string>& hosts) {
+  return pod_set.topology && pod_set.topology->host_level() &&
+         std::ranges::any_of(pod_set.topology->domains, [&](const auto& each) { return contains(hosts, each.leaf()); });
+}
 
 }  // namespace berth::engine

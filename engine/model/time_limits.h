@@ -32,4 +32,11 @@ inline std::optional<std::string> excess_grace(const ClusterQueue* queue, const 
              format_duration(maximum_grace_in(queue)), ", the maximumGracePeriodSeconds of its ClusterQueue");
 }
 
+/// When an admitted workload will have spent its time limit; nothing if it has none.
+inline std::optional<Time> time_limit_reached_at(const Workload& workload) {
+  if (!workload.spec.time_limit || !workload.admitted()) return std::nullopt;
+  return workload.status.conditions.find(condition::admitted)->since + *workload.spec.time_limit -
+         workload.status.past_execution;
+}
+
 }  // namespace berth::engine

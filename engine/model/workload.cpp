@@ -84,4 +84,11 @@ std::string_view Workload::reason() const {
   }
 }
 
+bool needs_repair(const Workload& workload) {
+  const auto& unhealthy = workload.status.unhealthy_nodes;
+  return !unhealthy.empty() && workload.admitted() && !workload.leaving() &&
+         std::ranges::any_of(workload.status.admission->pod_sets,
+                             [&](const PodSetAssignment& pod_set) { return uses_any(pod_set, unhealthy); });
+}
+
 }  // namespace berth::engine

@@ -275,4 +275,7 @@ struct Workload {
   [[nodiscard]] std::string_view reason() const;
 };
 
+/// Whether it is admitted on a node that is listed as unhealthy.
+bool needs_repair(const Workload& workload);
+
 }  // namespace berth::engine

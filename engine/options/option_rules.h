@@ -4,7 +4,9 @@
 
 #include <vector>
 
-#include "engine/snapshot/agenda.h"
+#include "engine/model/objects.h"
+#include "engine/model/timer.h"
+#include "engine/model/workload.h"
 
 namespace berth::engine {
 

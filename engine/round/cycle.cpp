@@ -21,13 +21,13 @@ bool out_of_work(const CycleSummary& summary, const CycleLimits& limits) {
 void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) {
   std::set<std::uint64_t> bookmarks_seen;
   Backfill backfill(state.snapshot(), state.now());
-  SecondLook second_look(state, backfill);
+  ParkedRecheck recheck(state, backfill);
   bool has_settled = false;
   while (!summary.settled && !out_of_work(summary, limits)) {
     bookmarks_seen.insert(state.snapshot().bookmark_digest());
     const Progress before = summary.progress;
     const Decisions decisions = decide_round(state.snapshot(), backfill);
-    if (!limits.rounds_only) second_look.note(decisions.entries);
+    if (!limits.rounds_only) recheck.note(decisions.entries);
     apply_decisions(state, decisions, summary.progress);
     ++summary.rounds;
     if (limits.on_round) limits.on_round(summary.progress.reserved > before.reserved);
@@ -38,13 +38,13 @@ void run_rounds(State& state, const CycleLimits& limits, CycleSummary& summary) 
         bookmarks_seen.contains(state.snapshot().bookmark_digest()) || bookmarks_seen.size() >= most_idle_rounds;
     has_settled = has_settled || summary.settled;
     if (has_settled && summary.progress == before && !limits.rounds_only &&
-        second_look.wake_one(summary.progress.reserved)) {
+        recheck.wake_one(summary.progress.reserved)) {
       summary.settled = false;
       bookmarks_seen.clear();
     }
   }
   // The next cycle will not know of them.
-  while (!limits.rounds_only && !summary.settled && second_look.wake_one(summary.progress.reserved)) continue;
+  while (!limits.rounds_only && !summary.settled && recheck.wake_one(summary.progress.reserved)) continue;
 }
 
 }  // namespace

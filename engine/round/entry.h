@@ -37,16 +37,6 @@ struct Entry {
 /// Nominates a workload; of its options, the best that gets anywhere.
 Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload, Backfill& backfill);
 
-/// One for each pending option, or one for the workload itself.
-std::vector<Attempt> attempts_of(Snapshot& snapshot, const WorkloadSnapshot& waiter);
-
-/// Follows the bookmarks through the flavors, as successive rounds would, until an assignment is as good as `wanted`.
-std::optional<Assignment> walk_flavors(Attempt attempt, const std::function<Assignment(const Attempt&)>& assign,
-                                       Mode wanted);
-
-/// What it could have now, on any of its flavors and options, whatever its bookmarks say.
-std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter);
-
 /// Gives each entry its turn, until `settle` returns false. Those with a claim go first. Under fair sharing the order
 /// depends on what the earlier turns have booked.
 void take_turns(std::span<Entry> entries, bool fair_sharing, const std::function<bool(Entry&)>& settle);

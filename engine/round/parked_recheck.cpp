@@ -2,7 +2,7 @@
 
 namespace berth::engine {
 
-void SecondLook::note(std::span<const Entry> entries) {
+void ParkedRecheck::note(std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
     const Workload& workload = *entry.workload->workload;
     const bool saw_less = entry.recomputed || !workload.status.bookmarks.marks.empty();
@@ -10,12 +10,12 @@ void SecondLook::note(std::span<const Entry> entries) {
   }
 }
 
-bool SecondLook::is_parked_but_fits(const WorkloadSnapshot& waiter) {
+bool ParkedRecheck::is_parked_but_fits(const WorkloadSnapshot& waiter) {
   return waiter.waits_in && waiter.waits_in->waiting.is_parked(waiter) &&
          fit_without_preemption(state_.snapshot(), waiter);
 }
 
-bool SecondLook::wake_unless_tried(const WorkloadSnapshot& waiter) {
+bool ParkedRecheck::wake_unless_tried(const WorkloadSnapshot& waiter) {
   constexpr std::size_t most_tries = 64;
   auto& tried = tried_[waiter.waits_in];
   if (tried.size() == most_tries || !tried.insert(state_.snapshot().bookmark_digest()).second) return false;
@@ -23,7 +23,7 @@ bool SecondLook::wake_unless_tried(const WorkloadSnapshot& waiter) {
   return true;
 }
 
-bool SecondLook::wake_one(std::int64_t reserved) {
+bool ParkedRecheck::wake_one(std::int64_t reserved) {
   Snapshot& snapshot = state_.snapshot();
   if (std::exchange(reserved_, reserved) != reserved) tried_.clear();
   for (auto next = doubtful_.begin(); next != doubtful_.end();) {

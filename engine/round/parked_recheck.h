@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/backfill/backfill.h"
+#include "engine/round/entry.h"
 #include "engine/snapshot/state.h"
 
 namespace berth::engine {
@@ -8,9 +9,9 @@ namespace berth::engine {
 /// A head can be parked for want of room that another entry had booked for that round only, or behind a promise that
 /// has since lost its place, and then no event would ever wake it. So once the rounds of a cycle have settled, such
 /// heads are looked at again.
-class SecondLook {
+class ParkedRecheck {
  public:
-  SecondLook(State& state, Backfill& backfill) : state_(state), backfill_(backfill) {}
+  ParkedRecheck(State& state, Backfill& backfill) : state_(state), backfill_(backfill) {}
 
   /// Call before the decisions of the round are carried out.
   void note(std::span<const Entry> entries);

@@ -8,11 +8,6 @@
 namespace berth::engine {
 namespace {
 
-bool uses_any(const PodSetAssignment& pod_set, const std::vector<std::string>& hosts) {
-  return pod_set.topology && pod_set.topology->host_level() &&
-         std::ranges::any_of(pod_set.topology->domains, [&](const auto& each) { return contains(hosts, each.leaf()); });
-}
-
 bool is_full(std::string_view path, const Topology& topology) {
   return static_cast<std::size_t>(std::ranges::count(path, path_separator)) + 1 == topology.levels.size();
 }
@@ -174,13 +169,6 @@ class Repairer {
 };
 
 }  // namespace
-
-bool needs_repair(const Workload& workload) {
-  const auto& unhealthy = workload.status.unhealthy_nodes;
-  return !unhealthy.empty() && workload.admitted() && !workload.leaving() &&
-         std::ranges::any_of(workload.status.admission->pod_sets,
-                             [&](const PodSetAssignment& pod_set) { return uses_any(pod_set, unhealthy); });
-}
 
 std::optional<Repair> plan_repair(const WorkloadSnapshot& holder, Fleet& fleet, bool balanced) {
   return Repairer(holder, fleet, balanced).plan();

@@ -8,9 +8,6 @@
 
 namespace berth::engine {
 
-/// Whether it is admitted on a node that is listed as unhealthy.
-bool needs_repair(const Workload& workload);
-
 struct Repair {
   std::vector<PodSetAssignment> pod_sets;
   Placements added;

@@ -5,26 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "engine/model/timer.h"
 #include "engine/model/workload.h"
 
 namespace berth::engine {
-
-/// Asks whether times have come, and remembers the earliest that has not.
-class Timer {
- public:
-  explicit Timer(Time now) : now_(now) {}
-
-  bool reached(Time time) {
-    if (time > now_) keep_earliest(next_, time);
-    return time <= now_;
-  }
-
-  [[nodiscard]] std::optional<Time> next() const { return next_; }
-
- private:
-  Time now_;
-  std::optional<Time> next_;
-};
 
 /// Workloads in order of a time, each at most once.
 class Schedule {

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/digest.h"
-#include "engine/round/repair.h"
 
 namespace berth::engine {
 namespace {
