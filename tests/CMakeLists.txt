@@ -1,7 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-add_library(test_support STATIC support/test_site.cpp support/faulty_disk.cpp)
+add_library(test_support STATIC support/test_site.cpp storage/faulty_disk.cpp)
 target_link_libraries(test_support PUBLIC berth_api berth_storage GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <set>
 
-#include "api/core/clock.h"
+#include "api/transaction/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/time.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "api/core/check_tasks.h"
+#include "api/driver/check_tasks.h"
 
 namespace boost::asio {
 class io_context;

@@ -1,6 +1,6 @@
 #include "api/server/collection.h"
 
-#include "api/server/wire.h"
+#include "api/client/wire.h"
 #include "storage/load.h"
 #include "storage/revisions.h"
 

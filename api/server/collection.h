@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/core/naming.h"
-#include "api/core/object_writer.h"
+#include "api/operations/naming.h"
+#include "api/operations/object_writer.h"
 #include "api/server/routes.h"
 
 namespace berth::api {

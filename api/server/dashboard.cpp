@@ -13,7 +13,7 @@ using namespace engine;
 
 namespace {
 
-#include "api/core/redaction.h"
+#include "api/auth/redaction.h"
 #include "web.inc"
 
 Json quotas_of(const QuotaNode& node, const ResourceIds& resources) {

@@ -2,7 +2,7 @@
 
 #include <boost/asio/steady_timer.hpp>
 
-#include "api/server/gate.h"
+#include "api/server/authenticator.h"
 #include "api/server/readers.h"
 #include "api/server/routes.h"
 

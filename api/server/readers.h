@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/core/local_database.h"
+#include "api/client/local_database.h"
 #include "api/server/workers.h"
 
 namespace berth::api {

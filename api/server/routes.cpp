@@ -1,7 +1,7 @@
 #include "api/server/routes.h"
 
-#include "api/server/metrics.h"
-#include "api/server/wire.h"
+#include "api/client/wire.h"
+#include "api/metrics/metrics.h"
 
 namespace berth::api {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/core/local_database.h"
+#include "api/client/local_database.h"
 #include "http/message.h"
 
 namespace berth::api {

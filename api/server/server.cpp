@@ -6,11 +6,11 @@
 #include <boost/asio/signal_set.hpp>
 #include <thread>
 
+#include "api/client/wire.h"
 #include "api/server/backups.h"
 #include "api/server/check_runner.h"
-#include "api/server/file_modes.h"
-#include "api/server/front.h"
-#include "api/server/wire.h"
+#include "api/server/dispatcher.h"
+#include "api/transaction/file_modes.h"
 #include "base/log.h"
 
 namespace berth {

@@ -1,7 +1,7 @@
 // Client's calls, as POST /apis/berth/v1/VERB with the argument as the body.
 
 #include "api/server/verbs.h"
-#include "api/core/access.h"
+#include "api/operations/access.h"
 
 namespace berth::api {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "api/client/wire.h"
 #include "api/server/routes.h"
-#include "api/server/wire.h"
 
 namespace berth::api {
 

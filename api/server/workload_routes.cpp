@@ -1,6 +1,6 @@
 // berth's own verbs, below the path of a workload.
 
-#include "api/core/naming.h"
+#include "api/operations/naming.h"
 #include "api/server/verbs.h"
 #include "storage/records.h"
 

@@ -16,9 +16,9 @@
 #include <iostream>
 #include <span>
 
-#include "executors/local/launch_codec.h"
-#include "executors/local/processes.h"
-#include "executors/local/stop_order.h"
+#include "executors/pod/launch_codec.h"
+#include "executors/pod/processes.h"
+#include "executors/pod/stop_order.h"
 
 namespace berth::local {
 namespace {

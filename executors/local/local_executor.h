@@ -8,9 +8,9 @@
 
 #include <berth/account.h>
 #include "base/state_folder.h"
-#include "executors/local/cgroups.h"
-#include "executors/local/nursery.h"
-#include "executors/local/pod_folder.h"
+#include "executors/local/fork_server.h"
+#include "executors/pod/cgroups.h"
+#include "executors/pod/pod_folder.h"
 
 namespace berth::local {
 

@@ -3,7 +3,7 @@
 #include <boost/algorithm/string.hpp>
 #include <cmath>
 
-#include "executors/nomad/pod_script.h"
+#include "executors/pod/pod_script.h"
 
 namespace berth::nomad {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string.hpp>
 
-#include "executors/nomad/pod_script.h"
+#include "executors/pod/pod_script.h"
 #include "http/secrets.h"
 
 namespace berth::nomad {

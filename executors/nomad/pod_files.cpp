@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "base/optional_json.h"
-#include "executors/notices.h"
+#include "executors/pod/notices.h"
 
 namespace berth::nomad {
 namespace {

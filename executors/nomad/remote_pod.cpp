@@ -3,8 +3,8 @@
 #include <berth/account.h>
 
 #include "executors/nomad/job.h"
-#include "executors/nomad/pod_script.h"
-#include "executors/notices.h"
+#include "executors/pod/notices.h"
+#include "executors/pod/pod_script.h"
 
 namespace berth::nomad {
 namespace {

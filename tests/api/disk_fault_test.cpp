@@ -1,5 +1,5 @@
+#include "tests/storage/faulty_disk.h"
 #include "tests/support/chance.h"
-#include "tests/support/faulty_disk.h"
 #include "tests/support/test_site.h"
 
 namespace berth::testing {

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "api/json.h"
+#include "base/public_json.h"
 #include "base/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"

@@ -5,10 +5,10 @@
 
 #include "base/text.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/dry_run.h"
 #include "tools/berth/files.h"
 #include "tools/berth/heap.h"
 #include "tools/berth/object_name.h"
-#include "tools/berth/outlook.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {

@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "tools/berth/commands.h"
-#include "tools/berth/outlook.h"
+#include "tools/berth/dry_run.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "executors/local/nursery.h"
+#include "executors/local/fork_server.h"
 #include "storage/sql.h"
 #include "tools/berth/commands.h"
 

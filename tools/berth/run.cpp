@@ -6,8 +6,8 @@
 #include <iostream>
 #include <utility>
 
+#include "tools/berth/dry_run.h"
 #include "tools/berth/job_flags.h"
-#include "tools/berth/outlook.h"
 #include "tools/berth/output.h"
 #include "tools/berth/watch.h"
 

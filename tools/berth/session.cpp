@@ -9,7 +9,7 @@
 #include <thread>
 
 #include <berth/account.h>
-#include "api/server/wire.h"
+#include "api/client/wire.h"
 #include "base/lookup.h"
 #include "base/state_folder.h"
 #include "base/text.h"

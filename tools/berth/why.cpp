@@ -1,9 +1,9 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "api/json.h"
+#include "base/public_json.h"
 #include "tools/berth/commands.h"
-#include "tools/berth/outlook.h"
+#include "tools/berth/dry_run.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "api/core/local_database.h"
+#include "api/client/local_database.h"
 #include "tools/simulator/made_up.h"
 #include "tools/simulator/trace.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/simulator/stage.h"
+#include "tools/simulator/simulated_site.h"
 #include "tools/simulator/trace.h"
 
 namespace berth::simulator {

@@ -1,0 +1,67 @@
+#include "api/auth/caller.h"
+
+#include <berth/error.h>
+
+#include "storage/access.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+std::optional<Account> KnownNames::user(const std::string& name) {
+  return users.contains(name) ? users[name] : users[name] = find_account(name);
+}
+
+std::optional<gid_t> KnownNames::group(const std::string& name) {
+  return groups.contains(name) ? groups[name] : groups[name] = find_group(name);
+}
+
+NameFilter Caller::name_filter() const {
+  return {[this](const std::string& space) { return sees(space); }};
+}
+
+void Caller::forbid(std::string_view action) const {
+  throw Error(Error::Code::Forbidden,
+              cat(access.user, " has the role ", name_of(access.role), ", and may not ", action));
+}
+
+bool Caller::sees(const std::string& space) const {
+  return !is_submitter() || space.empty() || contains(access.namespaces, space) || contains(access.namespaces, "*");
+}
+
+bool Caller::may_inspect(const ScopedName& name, const std::string& submitted_by) const {
+  return !is_submitter() || (sees(name.space) && submitted_by == access.user);
+}
+
+void Caller::check_namespace(const std::string& space) const {
+  if (!sees(space)) forbid(cat("use the namespace ", space, "; granted are ", join(access.namespaces, ", ")));
+}
+
+void Caller::check_inspection(const ScopedName& name, const std::string& submitted_by) const {
+  if (!may_inspect(name, submitted_by)) check_ownership(name, submitted_by);
+}
+
+void Caller::check_ownership(const ScopedName& name, const std::string& submitted_by) const {
+  check_namespace(name.space);
+  if (access.role != Role::Admin && submitted_by != access.user)
+    forbid(cat("do that: workload ", name.text(), " belongs to ", submitted_by));
+}
+
+void Caller::check_priority(const WorkloadSpec& spec, const Objects& objects) const {
+  if (!is_submitter()) return;
+  const bool follows_class =
+      !spec.priority_class.empty() && spec.priority_class_kind == PriorityClassKind::WorkloadPriorityClass;
+  const PriorityClass* named = follows_class ? lookup(objects.priority_classes, spec.priority_class) : nullptr;
+  // A class that is made later would give it its value unchecked.
+  if (follows_class && !named)
+    forbid(cat("name the WorkloadPriorityClass ", spec.priority_class, ", which does not exist"));
+  const PriorityClass* usual = lookup(objects.priority_classes, "default");
+  const int ceiling = std::max(access.max_priority, usual ? usual->value : access.max_priority);
+  if (spec.priority > ceiling || (named && named->value > ceiling)) forbid(cat("use a priority above ", ceiling));
+}
+
+void Caller::check_admin(std::string_view action) const {
+  if (access.role != Role::Admin) forbid(action);
+}
+
+}  // namespace berth::api

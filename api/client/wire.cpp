@@ -1,0 +1,135 @@
+#include "api/client/wire.h"
+
+#include "base/lookup.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "manifests/documents.h"
+
+namespace berth::api {
+namespace {
+
+using nlohmann::json;
+
+struct Status {
+  unsigned number;
+  std::string_view reason;
+  Error::Code code;
+};
+
+/// The first for a code is the one that it is sent as.
+constexpr std::array<Status, 14> statuses{{{400, "BadRequest", Error::Code::Invalid},
+                                           {401, "Unauthorized", Error::Code::Unauthorized},
+                                           {403, "Forbidden", Error::Code::Forbidden},
+                                           {404, "NotFound", Error::Code::NotFound},
+                                           {409, "Conflict", Error::Code::Conflict},
+                                           {423, "Locked", Error::Code::Served},
+                                           {500, "InternalError", Error::Code::Unavailable},
+                                           {503, "ServiceUnavailable", Error::Code::Unreachable},
+                                           {405, "MethodNotAllowed", Error::Code::Invalid},
+                                           {408, "Timeout", Error::Code::Unreachable},
+                                           {410, "Expired", Error::Code::Conflict},
+                                           {413, "RequestEntityTooLarge", Error::Code::Invalid},
+                                           {429, "TooManyRequests", Error::Code::Unreachable},
+                                           {431, "BadRequest", Error::Code::Invalid}}};
+
+bool is_packed(const http::Request& request) { return http::field(request.headers, "content-type") == packed_type; }
+
+/// Builds the tree, and stops before one that is too deep exhausts the stack.
+class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<json> {
+ public:
+  using json_sax_dom_parser::json_sax_dom_parser;
+
+  bool start_object(std::size_t size) { return descend() && json_sax_dom_parser::start_object(size); }
+  bool start_array(std::size_t size) { return descend() && json_sax_dom_parser::start_array(size); }
+  bool end_object() { return ascend() && json_sax_dom_parser::end_object(); }
+  bool end_array() { return ascend() && json_sax_dom_parser::end_array(); }
+
+ private:
+  bool descend() { return ++depth_ <= manifests::deepest_nesting; }
+  bool ascend() { return depth_-- > 0; }
+
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+http::Response text_response(std::string text, const std::string& type) {
+  return {200, {{"content-type", type}}, std::move(text)};
+}
+
+http::Response encode(const http::Request& request, const json& value) {
+  if (!is_packed(request)) return text_response(json_text(value) + "\n", "application/json");
+  http::Response response = text_response("", packed_type);
+  json::to_msgpack(value, response.body);
+  return response;
+}
+
+json parse_body(const http::Request& request) {
+  json body = json::object();
+  ShallowBuilder builder(body);
+  try {
+    const auto format = is_packed(request) ? json::input_format_t::msgpack : json::input_format_t::json;
+    if (request.body.empty() || json::sax_parse(request.body, &builder, format)) return body;
+  } catch (const json::exception& error) {
+    throw Error(Error::Code::Invalid, cat("cannot read the request: ", error.what()));
+  }
+  throw Error(Error::Code::Invalid, cat("the request nests more than ", manifests::deepest_nesting, " levels deep"));
+}
+
+void check_shape(const json& value, const json& schema, const std::string& path) {
+  const auto refuse = [&](const std::string& why) {
+    throw Error(Error::Code::Invalid, cat(path.empty() ? "the body" : path, ": ", why));
+  };
+  if (value.is_null() && schema["type"].is_array()) return;
+  const std::string type = schema["type"].is_array() ? schema["type"][0] : schema["type"];
+  const json* properties = schema.contains("properties") ? &schema["properties"] : nullptr;
+  const auto keys = [&] {
+    std::vector<std::string> all;
+    for (const auto& each : properties->items()) all.push_back(each.key());
+    return all;
+  };
+  if (type == "integer" ? !value.is_number_integer() : type != value.type_name()) {
+    refuse(cat("must be a JSON ", type, properties ? cat(", with keys from ", join(keys(), ", ")) : ""));
+  }
+  if (schema.contains("maximum") && (value > schema["maximum"] || value < schema["minimum"])) refuse("is out of range");
+  if (type == "array") {
+    for (const json& item : value) check_shape(item, schema["items"], path);
+  }
+  if (type != "object") return;
+  for (const auto& each : value.items()) {
+    if (properties && !properties->contains(each.key()))
+      refuse(cat("has no key ", each.key(), suggestion(shortened(each.key(), 64), keys())));
+    check_shape(each.value(), properties ? (*properties)[each.key()] : schema["additionalProperties"],
+                cat(path, path.empty() ? "" : ".", each.key()));
+  }
+}
+
+json status_document(unsigned status, const std::string& message) {
+  return {{"apiVersion", "v1"},
+          {"kind", "Status"},
+          {"status", "Failure"},
+          {"code", status},
+          {"reason", find_by(statuses, &Status::number, status)->reason},
+          {"message", message}};
+}
+
+http::Response refusal(unsigned status, const std::string& message) {
+  http::Response response = encode({}, status_document(status, message));
+  response.status = status;
+  if (status == 401) response.headers["www-authenticate"] = "Bearer";
+  return response;
+}
+
+http::Response refusal(const Error& error) {
+  return refusal(find_by(statuses, &Status::code, error.code())->number, error.what());
+}
+
+Error error_in(const http::Response& response) {
+  const Status* known = find_by(statuses, &Status::number, response.status);
+  const json body = json::parse(response.body, nullptr, false);
+  const bool says_why = body.contains("message") && body["message"].is_string();
+  return {known ? known->code : Error::Code::Unavailable,
+          says_why ? body["message"].get<std::string>() : cat("the server answered ", response.status)};
+}
+
+}  // namespace berth::api

@@ -1,0 +1,213 @@
+#include "api/driver/launches.h"
+
+#include <filesystem>
+#include "api/driver/device_variables.h"
+#include "engine/lifecycle/tasks.h"
+#include "engine/lifecycle/transitions.h"
+#include "engine/model/requests.h"
+#include "engine/model/time_limits.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+/// Linux refuses to start a program with a longer variable.
+constexpr std::size_t longest_variable = 128 * 1024 - 64;
+
+std::string node_list(const Workload& workload, std::size_t pod_set) {
+  std::vector<std::string_view> nodes;
+  for (const Pod& pod : workload.status.pods) {
+    if (pod.pod_set == pod_set) nodes.emplace_back(pod.node);
+  }
+  return nodes.empty() || nodes.front().empty() ? "" : join(nodes, ",");
+}
+
+/// As in Kubernetes: $(NAME) gives the variable, $$ gives $, and an unknown name stays as it is.
+std::string expand(std::string_view text, const Environment& variables) {
+  std::string expanded;
+  while (!text.empty()) {
+    const auto close = text.starts_with("$(") ? text.find(')') : std::string_view::npos;
+    const std::string* value =
+        close == std::string_view::npos ? nullptr : lookup(variables, std::string(text.substr(2, close - 2)));
+    expanded += value ? std::string_view(*value) : text.substr(0, 1);
+    text.remove_prefix(value ? close + 1 : text.starts_with("$$") ? 2 : 1);
+  }
+  return expanded;
+}
+
+/// What a variable's `fieldRef` can name.
+Environment pod_fields(const Workload& workload, const Pod& pod) {
+  const PodSet& pod_set = workload.pod_sets()[pod.pod_set];
+  const auto [index, replica] = index_and_replica(workload, pod);
+  Environment fields{{"metadata.name", cat(workload.name.name, "-", pod_set.name, "-", pod.task)},
+                     {"metadata.namespace", workload.name.space},
+                     {"spec.nodeName", pod.node}};
+  for (auto [kind, map] :
+       {std::pair("labels", pod_set.pod.labels), std::pair("annotations", pod_set.pod.annotations)}) {
+    map.insert(
+        {{"batch.kubernetes.io/job-completion-index", cat(index)}, {"jobset.sigs.k8s.io/job-index", cat(replica)}});
+    for (const auto& [key, value] : map) fields[cat("metadata.", kind, "['", key, "']")] = value;
+  }
+  return fields;
+}
+
+Program program_of(const Workload& workload, const Pod& pod, const Container& container, Program::Role role,
+                   const Environment& own) {
+  Program program{container.name, role, container.image, container.command, container.working_directory, own};
+  if (!program.command.empty())
+    program.command.insert(program.command.end(), container.args.begin(), container.args.end());
+  const bool literal = workload.spec.definition->run.origin == Origin::Command;
+  for (const auto& [name, value, field] : container.env) {
+    if (own.contains(name)) continue;
+    std::string resolved = !field.empty() ? pod_fields(workload, pod)[field]
+                           : literal      ? value
+                                          : expand(value, program.environment);
+    program.environment[name] = std::move(resolved);
+  }
+  for (std::string& word : program.command) word = literal ? word : expand(word, program.environment);
+  return program;
+}
+
+/// The pod's own limit, or else the sum of its containers' if each has one.
+std::optional<std::int64_t> memory_limit(const PodTemplate& pod) {
+  if (const Quantity* own = lookup(pod.resources.limits, "memory")) return own->amount("memory");
+  Amount together = 0;
+  Amount largest_init = 0;
+  for (const auto* containers : {&pod.init_containers, &pod.containers}) {
+    for (const Container& container : *containers) {
+      const Quantity* limit = lookup(container.resources.limits, "memory");
+      if (!limit) return std::nullopt;
+      const bool alone = containers == &pod.init_containers && !container.sidecar;
+      if (alone) largest_init = std::max(largest_init, plus(together, limit->amount("memory")));
+      if (!alone) together = plus(together, limit->amount("memory"));
+    }
+  }
+  return together > 0 ? std::optional(std::max(together, largest_init)) : std::nullopt;
+}
+
+/// It ends up in a file of the user's, so it names no other workload.
+std::string cause_of_stop(const Workload& workload, const Pod& pod) {
+  if (const auto& ending = workload.status.ending) {
+    if (ending->reason == name_of(WorkloadState::Cancelled))
+      return workload.deletion_requested_at ? "it was cancelled and deleted" : "it was cancelled";
+    return ending->message.empty() ? "the job has finished" : ending->message;
+  }
+  if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted))
+    return evicted->reason == eviction::preempted ? "it was preempted" : "it was evicted: " + evicted->message;
+  if (workload.status.restarts > 0 || pod.node.empty()) return "the job restarts, or its node is out of use";
+  return cat("node ", pod.node, " is drained, or has failed");
+}
+
+/// Fills in Slurm's placeholders.
+std::string file_name(std::string_view pattern, const Workload& workload, const Pod& pod) {
+  const auto& array = workload.spec.definition->run.array;
+  const std::string& name = workload.name.name;
+  const std::map<char, std::string> values{{'j', name},
+                                           {'x', array ? array->name : name},
+                                           {'A', array ? array->name : name},
+                                           {'a', workload.array_index()},
+                                           {'J', workload.name.name},
+                                           {'n', cat(pod.rank)},
+                                           {'t', cat(pod.rank)},
+                                           {'N', pod.node},
+                                           {'u', workload.submitted_by},
+                                           {'%', "%"}};
+  std::string path;
+  while (!pattern.empty()) {
+    // As in Slurm, a digit after the % pads with zeros.
+    const bool is_padded = pattern.size() > 2 && pattern[1] >= '0' && pattern[1] <= '9';
+    const std::size_t length = is_padded ? 3 : 2;
+    const std::string* value = pattern.size() > 1 && pattern[0] == '%' ? lookup(values, pattern[length - 1]) : nullptr;
+    const std::size_t width = value && is_padded ? static_cast<std::size_t>(pattern[1] - '0') : 0;
+    if (value && width > value->size()) path.append(width - value->size(), '0');
+    path += value ? std::string_view(*value) : pattern.substr(0, 1);
+    pattern.remove_prefix(value ? length : 1);
+  }
+  return path;
+}
+
+}  // namespace
+
+PodId pod_id(const Workload& workload, const Pod& pod) {
+  return {workload.uid, pod.attempt, workload.pod_sets()[pod.pod_set].name, pod.rank, pod.try_number};
+}
+
+Environment Launcher::variables(const Workload& workload, const Pod& pod) {
+  const PodSetAssignment& assigned = workload.status.admission->pod_sets[pod.pod_set];
+  const RunPolicy& policy = workload.spec.definition->run;
+  Environment variables{{"BERTH_WORKLOAD", workload.name.name},
+                        {"BERTH_NAMESPACE", workload.name.space},
+                        {"BERTH_UID", workload.uid},
+                        {"BERTH_ATTEMPT", cat(pod.attempt)},
+                        {"BERTH_POD_SET", assigned.name},
+                        {"BERTH_RANK", cat(pod.rank)},
+                        {"BERTH_TRY", cat(pod.try_number)},
+                        {"BERTH_SIZE", cat(assigned.count)},
+                        {"BERTH_NODE", pod.node},
+                        {"BERTH_DOMAIN", pod.domain},
+                        {"BERTH_FLAVORS", join(assigned.flavors(), ",")}};
+  if (policy.tasks[pod.pod_set].indexed)
+    variables["JOB_COMPLETION_INDEX"] = cat(index_and_replica(workload, pod).first);
+  if (policy.array) variables["BERTH_ARRAY_INDEX"] = variables["SLURM_ARRAY_TASK_ID"] = workload.array_index();
+  const auto [nodes, is_new] = node_lists_.try_emplace({workload.id, pod.pod_set});
+  if (is_new) nodes->second = node_list(workload, pod.pod_set);
+  if (nodes->second.size() <= longest_variable) variables["BERTH_NODES"] = nodes->second;
+  return variables;
+}
+
+Seconds Launcher::grace_of(const Workload& workload, const Pod& pod) const {
+  const ClusterQueue* queue = lookup(objects_.cluster_queues, workload.status.admission->cluster_queue);
+  return std::min(workload.pod_sets()[pod.pod_set].pod.grace_period, maximum_grace_in(queue));
+}
+
+Stop Launcher::stop(const Workload& workload, const Pod& pod) const {
+  return {pod_id(workload, pod), cause_of_stop(workload, pod), pod.forced ? 0 : grace_of(workload, pod).count()};
+}
+
+Launch Launcher::launch(const Workload& workload, const Pod& pod) {
+  using Role = Program::Role;
+  const PodTemplate& source = workload.pod_sets()[pod.pod_set].pod;
+  const RunPolicy& policy = workload.spec.definition->run;
+  const Node* node = lookup(objects_.nodes, pod.node);
+  Amounts request = node_request(to_amounts(raw_request(source)), objects_.default_pod_memory);
+  const auto in_directory = [&](const std::string& file) -> std::string {
+    if (file.empty() || source.containers.empty()) return file;
+    return std::filesystem::path(source.containers.front().working_directory) / file;
+  };
+  Launch launch{.id = pod_id(workload, pod),
+                .workload = {workload.name.name, workload.name.space},
+                .user = workload.submitted_by,
+                .node = pod.node,
+                .base_environment = {policy.base_environment.begin(), policy.base_environment.end()},
+                .environment_file = in_directory(policy.env_file),
+                .grace_seconds = grace_of(workload, pod).count(),
+                .script = policy.script,
+                .output_file = in_directory(file_name(policy.output_file, workload, pod)),
+                .error_file = in_directory(
+                    file_name(policy.error_file.empty() ? policy.output_file : policy.error_file, workload, pod)),
+                .memory_limit_bytes = memory_limit(source).value_or(0),
+                .cpu_millis = request["cpu"],
+                .memory_bytes = request["memory"],
+                .devices = ids_of(pod.devices, [](std::string_view resource) { return resource == gpu_resource; }),
+                .cpuset = node ? node->cpuset : "",
+                .started_before = pod.started_at.has_value(),
+                .umask = policy.umask,
+                .limits = policy.soft_limits,
+                .deadline = time_limit_reached_at(workload),
+                .all_devices = device_texts(pod.devices)};
+  // Device numbers are then those that nvidia-smi shows, and not CUDA's order by speed.
+  if (!launch.devices.empty()) launch.base_environment.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+  Environment own = variables(workload, pod);
+  if (node) own.merge(device_variables(*node, request, pod.devices));
+  for (const Container& container : source.init_containers) {
+    launch.programs.push_back(
+        program_of(workload, pod, container, container.sidecar ? Role::Sidecar : Role::Init, own));
+  }
+  for (const Container& container : source.containers)
+    launch.programs.push_back(program_of(workload, pod, container, Role::Main, own));
+  return launch;
+}
+
+}  // namespace berth::api

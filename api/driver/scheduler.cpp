@@ -1,0 +1,230 @@
+#include "api/driver/scheduler.h"
+
+#include "api/driver/launches.h"
+#include "api/driver/reconciler.h"
+#include "engine/commands/commands.h"
+#include "engine/lifecycle/clock_jump.h"
+#include "storage/clock_jump.h"
+#include "storage/records.h"
+#include "storage/strays.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+constexpr const char* actor = "scheduler";
+
+/// Admissions and evictions in one step of a server, after which clients get their turn.
+constexpr std::int64_t step_budget = 2000;
+
+constexpr double retry_ms = 1000;
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+class Stopwatch {
+ public:
+  double lap_ms() {
+    const auto now = std::chrono::steady_clock::now();
+    return Milliseconds(now - std::exchange(last_, now)).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+/// Deletes some of the finished workloads whose time is up, and returns when the next one's is or will be.
+std::optional<Time> apply_retention(Core& core) {
+  constexpr int most_in_a_cycle = 200;
+  const auto retention = core.state().objects().configuration.retain_finished;
+  core.flush();
+  for (int deleted = 0; const auto next = storage::next_to_expire(core.sql(), retention); ++deleted) {
+    if (next->first > core.signature().at || deleted == most_in_a_cycle) return next->first;
+    core.delete_finished(next->second, "Retention");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& before) {
+  CycleReport report;
+  Stopwatch watch;
+  core_.write(actor, [&] {
+    core_.state();
+    report.load_ms = watch.lap_ms();
+    before();
+    limits.on_round = [this, round = Stopwatch()](bool reserved) mutable {
+      const std::string labels = metric_labels({{"result", reserved ? "success" : "inadmissible"}});
+      core_.counters().add({"admission_attempts_total", labels});
+      core_.counters().add({"admission_attempt_duration_seconds", labels, round.lap_ms() / 1000});
+    };
+    const auto [progress, rounds, bound, settled] = run_cycle(core_.state(), limits);
+    report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled,
+              {},     report.load_ms,    watch.lap_ms()};
+    if (limits.rounds_only) return;
+    finish_cycle(report);
+  });
+  report.commit_ms = watch.lap_ms();
+  for (const auto& [phase, ms] :
+       {std::pair("load", report.load_ms), {"decide", report.decide_ms}, {"commit", report.commit_ms}}) {
+    core_.counters().add({"berth_cycle_duration_seconds", metric_labels({{"phase", phase}}), ms / 1000});
+  }
+  return report;
+}
+
+CycleReport Scheduler::cycle(const Cycle& request) {
+  CycleReport report = run({.rounds_only = request.rounds}, [] {});
+  // A server goes on by itself.
+  while (retention_is_behind_ && !request.rounds && !core_.store().lock().serving())
+    core_.write(actor, [&] { finish_cycle(report); });
+  return report;
+}
+
+void Scheduler::finish_cycle(CycleReport& report) {
+  std::optional<Time> next = apply_retention(core_);
+  retention_is_behind_ = next && *next <= core_.signature().at;
+  keep_earliest(next, next_deadline(core_.state()));
+  keep_earliest(next, stray_deadline_);
+  report.next_cycle_ms = next ? std::optional(std::max(0.0, Milliseconds(*next - core_.now()).count())) : std::nullopt;
+}
+
+void Scheduler::attach(Executor* executor) {
+  const std::string name = executor ? executor->name() : "none";
+  core_.write(actor, [&] {
+    const std::string former = core_.store().setting("executor");
+    known_until_ = storage::known_until(core_.sql()).value_or(Time());
+    if (const Amount memory = executor ? executor->default_memory_bytes() : 0;
+        memory != core_.state().objects().default_pod_memory) {
+      core_.store().set("default_pod_memory", cat(memory));
+      core_.state().edit_objects([memory](Objects& objects) { objects.default_pod_memory = memory; });
+      core_.state().wake_topology_users();
+    }
+    const auto& holders = core_.state().snapshot().holders();
+    if (former == name) return;
+    const auto live =
+        std::ranges::count_if(holders, [](const auto& holder) { return holder.second->may_have_processes(); });
+    if (!former.empty() && live > 0) {
+      throw Error(Error::Code::Conflict,
+                  cat("the executor of this database is ", former, ", and it still has the pods of ",
+                      counted(live, "workload"), "; let them end before changing to ", name));
+    }
+    core_.store().set("executor", name);
+  });
+  executor_ = executor;
+  core_.keep_effects();
+  announced_load_.reset();
+}
+
+void Scheduler::announce_live_pods() {
+  Launcher launcher(core_.state().objects());
+  for (const auto& [uid, workload] : core_.state().snapshot().holders()) {
+    if (workload->status.runner != Runner::Executor) continue;
+    for (const Pod& pod : workload->status.pods) {
+      if (pod.state == PodState::Starting || pod.state == PodState::Running) start(launcher.launch(*workload, pod));
+      if (pod.state == PodState::Stopping) stop(launcher.stop(*workload, pod));
+    }
+  }
+}
+
+void Scheduler::take_in_events() {
+  for (const auto& [id, kind, at, exit_code, out_of_memory, may_have_finished] : events_) {
+    report_pod(core_.state(),
+               {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, static_cast<PodReport::Kind>(kind),
+                exit_code, std::chrono::floor<Duration>(at), out_of_memory, may_have_finished});
+  }
+}
+
+std::vector<std::string> Scheduler::take_in_survey() {
+  survey_is_new_ = survey_is_new_ || stray_deadline_.value_or(Time::max()) <= core_.signature().at;
+  if (!survey_is_new_) return {};
+  stray_deadline_ = next_stray_deadline(survey_, core_.signature().at);
+  const Caller caller = core_.caller();
+  core_.set_caller({{actor, Role::Admin}});
+  auto news = reconcile(core_, survey_, executor_->name());
+  core_.set_caller(caller);
+  return news;
+}
+
+void Scheduler::dismiss_strays() {
+  if (std::ranges::none_of(survey_.tasks, [](const Survey::Task& task) { return task.live && task.pod; })) return;
+  core_.read([this] {
+    for (const Stop& order : strays_to_stop(core_, survey_, stray_deadline_)) {
+      if (dismissed_.emplace(order.pod, order.grace_seconds).second) executor_->stop_as_ordered(order);
+    }
+  });
+}
+
+/// The commit stands, and must not be reported as failed. The next step tells the executor of all live pods again.
+void Scheduler::try_telling(const std::function<void()>& tell) {
+  try {
+    tell();
+  } catch (const std::exception& error) {
+    if (executor_failure_.empty()) executor_failure_ = error.what();
+    announced_load_.reset();
+  }
+}
+
+void Scheduler::start(const Launch& pod) {
+  try_telling([&] { executor_->start(pod); });
+}
+
+void Scheduler::stop(const Stop& order) {
+  try_telling([&] { executor_->stop_as_ordered(order); });
+}
+
+void Scheduler::tell_executor() {
+  const Effects effects = core_.take_effects();
+  if (!executor_) return;
+  executor_failure_.clear();
+  const bool knows_the_rest = std::exchange(announced_load_, core_.loads()) == core_.loads();
+  for (const Launch& launch : effects.starts) start(launch);
+  for (const Stop& order : effects.stops) stop(order);
+  try_telling([&] {
+    if (!knows_the_rest) core_.read([this] { announce_live_pods(); });
+    dismiss_strays();
+  });
+}
+
+std::vector<std::string> Scheduler::follow_clock() {
+  if (jump_ == Seconds(0)) return {};
+  shift_statuses(core_.state(), jump_);
+  core_.flush();
+  storage::shift_unfinished(core_.sql(), jump_, core_.signature());
+  core_.drop_state();
+  return {cat("the clock has jumped ", jump_ > Seconds(0) ? "forward" : "back", " by ",
+              format_roughly(std::chrono::abs(jump_)), "; the times of unfinished work have moved with it")};
+}
+
+CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommit& committed) {
+  failing_ = true;
+  jump_ += core_.clock().catch_up();
+  tell_executor();
+  if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
+  if (auto survey = executor_ ? executor_->survey(known_until_) : std::nullopt) {
+    survey_ = std::move(*survey);
+    survey_is_new_ = true;
+  }
+  std::vector<std::string> news;
+  CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
+    news = follow_clock();
+    std::ranges::move(take_in_survey(), std::back_inserter(news));
+    // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
+    take_in_events();
+    core_.flush();
+    requests();
+    core_.sign(actor);
+  });
+  events_.clear();
+  jump_ = {};
+  survey_is_new_ = false;
+  std::ranges::move(news, std::back_inserter(news_));
+  failing_ = false;
+  committed(core_.take_changed_uids());
+  tell_executor();
+  if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
+  return report;
+}
+
+}  // namespace berth::api

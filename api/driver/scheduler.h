@@ -1,0 +1,67 @@
+#pragma once
+
+#include <berth/requests.h>
+
+#include "api/transaction/site_store.h"
+#include "engine/round/cycle.h"
+
+namespace berth::api {
+
+/// Runs cycles, and carries their decisions to an executor.
+class Scheduler {
+ public:
+  explicit Scheduler(Core& core) : core_(core) {}
+
+  /// Starts no process.
+  CycleReport cycle(const Cycle& request);
+
+  /// Refuses to take over from another executor while pods are live. Null stands for an outside launcher.
+  void attach(Executor* executor);
+  [[nodiscard]] bool attached_to(const Executor* executor) const { return executor_ == executor; }
+
+  /// Gets the workloads that have changed.
+  using OnCommit = std::function<void(const std::set<std::string>& uids)>;
+
+  /// One transaction: the executor's reports, `requests`, then a cycle of bounded size. Afterwards it calls
+  /// `committed`, and tells the executor. If it throws, the reports are kept for the next step.
+  CycleReport step(const std::function<void()>& requests, const OnCommit& committed);
+
+  /// Whether the latest step threw.
+  [[nodiscard]] bool is_failing() const { return failing_; }
+
+  /// Why the executor could not be told in the latest step; empty if it could.
+  [[nodiscard]] const std::string& executor_failure() const { return executor_failure_; }
+
+  /// What the operator should be told of the steps since the last call.
+  std::vector<std::string> take_news() { return std::exchange(news_, {}); }
+
+ private:
+  CycleReport run(engine::CycleLimits limits, const std::function<void()>& before);
+  void finish_cycle(CycleReport& report);
+  void take_in_events();
+  std::vector<std::string> take_in_survey();
+  void announce_live_pods();
+  void try_telling(const std::function<void()>& tell);
+  void start(const Launch& pod);
+  void stop(const Stop& order);
+  void tell_executor();
+  std::vector<std::string> follow_clock();
+  void dismiss_strays();
+
+  Core& core_;
+  Executor* executor_ = nullptr;
+  std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
+  std::string executor_failure_;
+  bool failing_ = false;
+  bool retention_is_behind_ = false;
+  Seconds jump_{};  ///< Of the clock, that the stored times have yet to follow.
+  std::vector<PodEvent> events_;
+  std::chrono::system_clock::time_point known_until_;
+  Survey survey_;
+  bool survey_is_new_ = false;
+  std::optional<Time> stray_deadline_;                                 ///< When the survey has to be looked at again.
+  std::set<std::pair<PodId, std::optional<std::int64_t>>> dismissed_;  ///< With the grace period that each was given.
+  std::vector<std::string> news_;
+};
+
+}  // namespace berth::api

@@ -1,0 +1,173 @@
+#include "api/metrics/counters.h"
+
+#include "engine/lifecycle/transitions.h"
+#include "engine/model/timeline.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+/// Observes the transitions of one workload.
+class Observer {
+ public:
+  Observer(const Workload& workload, const Objects& objects, std::vector<Observation>& into)
+      : workload_(workload), objects_(objects), into_(into) {
+    const LocalQueue* local = lookup(objects.local_queues, ScopedName{workload.name.space, workload.spec.queue});
+    queue_ = workload.status.admission ? workload.status.admission->cluster_queue : local ? local->cluster_queue : "";
+  }
+
+  void reservation(const ReservationChange& change) {
+    if (!change.before) {
+      add("quota_reserved_workloads_total");
+      add("quota_reserved_wait_time_seconds", change.at - queued_at());
+    }
+    if (!change.admitted_at) return;
+    add("admitted_workloads_total");
+    add("admission_wait_time_seconds", change.at - queued_at());
+    if (!workload_.status.checks.empty())
+      add("admission_checks_wait_time_seconds", change.at - change.admission->held_from);
+    const QuotaOwner* below = lookup(objects_.cluster_queues, queue_);
+    for (; below && !below->parent.empty(); below = lookup(objects_.cohorts, below->parent)) {
+      if (objects_.leads_into_cycle(below->parent)) break;
+      into_.push_back({"cohort_subtree_admitted_workloads_total",
+                       metric_labels({{"cohort", below->parent}, {"priority_class", workload_.spec.priority_class}}), 1,
+                       ObjectKey{Kind::Cohort, {"", below->parent}}});
+    }
+  }
+
+  void event(const Event& event) {
+    const Conditions& conditions = workload_.status.conditions;
+    const Condition* admitted = conditions.if_true(condition::admitted);
+    if (event.action == "Evicted") {
+      eviction(event);
+    } else if (const Condition* evicted = conditions.if_true(condition::evicted);
+               evicted && event.action == "Released") {
+      into_.push_back({"workload_eviction_latency_seconds",
+                       metric_labels({{"cluster_queue", queue_}, {"reason", evicted->reason}}),
+                       seconds(event.at - evicted->since), cluster_queue(queue_)});
+    } else if (event.action == "Started" && admitted) {
+      add("ready_wait_time_seconds", event.at - queued_at());
+      add("admitted_until_ready_wait_time_seconds", event.at - admitted->since);
+    } else if (event.action == "Finished") {
+      add("finished_workloads_total");
+      if (admitted) add("execution_time_seconds", workload_.status.past_execution + (event.at - admitted->since));
+    }
+  }
+
+ private:
+  static ObjectKey cluster_queue(const std::string& name) { return {Kind::ClusterQueue, {"", name}}; }
+  static double seconds(Duration span) { return std::max(0.0, in_seconds(span)); }
+
+  [[nodiscard]] Time queued_at() const {
+    const Condition* requeued = workload_.status.conditions.if_true(condition::requeued);
+    return requeued ? requeued->since : workload_.created_at;
+  }
+
+  /// For the ClusterQueue, and its twin for the LocalQueue.
+  void add(std::string_view metric, std::optional<Duration> span = std::nullopt, const std::string& more = "") {
+    const double value = span ? seconds(*span) : 1;
+    const std::string rest = cat(",", more, metric_labels({{"priority_class", workload_.spec.priority_class}}));
+    into_.push_back(
+        {std::string(metric), metric_labels({{"cluster_queue", queue_}}) + rest, value, cluster_queue(queue_)});
+    into_.push_back({cat("local_queue_", metric),
+                     metric_labels({{"name", workload_.spec.queue}, {"namespace", workload_.name.space}}) + rest, value,
+                     ObjectKey{Kind::LocalQueue, {workload_.name.space, workload_.spec.queue}}});
+  }
+
+  void eviction(const Event& event) {
+    const auto detail = [&](std::string_view key) {
+      const auto* found = find_by(event.detail, &Event::Detail::value_type::first, key);
+      return found ? found->second : "";
+    };
+    const std::string reason =
+        event.reason.starts_with(eviction::deactivated) ? std::string(eviction::deactivated) : event.reason;
+    const std::string cause = detail("cause");
+    const std::string why = metric_labels({{"reason", reason}, {"underlying_cause", cause}});
+    const std::string in_queue = cat(metric_labels({{"cluster_queue", queue_}}), ",", why);
+    add("evicted_workloads_total", std::nullopt, why + ",");
+    if (std::ranges::any_of(workload_.status.evictions, [&](const EvictionCount& each) {
+          return each.reason == reason && each.cause == cause && each.count == 1;
+        })) {
+      into_.push_back({"evicted_workloads_once_total",
+                       cat(in_queue, ",", metric_labels({{"priority_class", workload_.spec.priority_class}})), 1,
+                       cluster_queue(queue_)});
+    }
+    if (const Condition* ready = workload_.status.conditions.if_true(condition::pods_ready)) {
+      into_.push_back(
+          {"pods_ready_to_evicted_time_seconds", in_queue, seconds(event.at - ready->since), cluster_queue(queue_)});
+    }
+    if (reason != eviction::preempted) return;
+    into_.push_back({"preempted_workloads_total",
+                     metric_labels({{"preempting_cluster_queue", detail("preemptorQueue")},
+                                    {"reason", detail("preemptionReason")}}),
+                     1, cluster_queue(detail("preemptorQueue"))});
+  }
+
+  const Workload& workload_;
+  const Objects& objects_;
+  std::vector<Observation>& into_;
+  std::string queue_;
+};
+
+}  // namespace
+
+std::string metric_labels(std::initializer_list<std::pair<std::string_view, std::string_view>> labels) {
+  std::string text;
+  for (const auto& [name, value] : labels) {
+    text += cat(text.empty() ? "" : ",", name, "=\"");
+    for (const char letter : value) {
+      if (letter == '\\' || letter == '"' || letter == '\n') text += '\\';
+      text += letter == '\n' ? 'n' : letter;
+    }
+    text += '"';
+  }
+  return text;
+}
+
+void observe(const Changes& changes, const Objects& objects, std::vector<Observation>& into) {
+  const auto observer = [&](WorkloadId id) { return Observer(*changes.workloads.at(id).workload, objects, into); };
+  for (const ReservationChange& change : changes.reservations) observer(change.workload).reservation(change);
+  for (const Event& event : changes.events) {
+    if (event.action != "Created") observer(event.workload).event(event);
+  }
+}
+
+std::span<const double> Counters::bounds_of(std::string_view metric) {
+  static constexpr std::array brief{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0};
+  static constexpr std::array waits{1.0,   2.5,   5.0,    10.0,   20.0,   40.0,    80.0,    160.0,
+                                    320.0, 640.0, 1280.0, 2560.0, 5120.0, 10240.0, 20480.0, 40960.0};
+  if (!metric.ends_with("_seconds")) return {};
+  if (metric.ends_with("duration_seconds")) return brief;
+  const bool longer = metric == "admission_wait_time_seconds" || metric.ends_with("execution_time_seconds");
+  return std::span(waits).first(waits.size() - (longer ? 0 : 2));
+}
+
+void Counters::forget_deleted(State& state) {
+  const auto exists = [&](const ObjectKey& key) {
+    if (key.kind == Kind::LocalQueue) return state.objects().local_queues.contains(key.name);
+    if (key.kind == Kind::ClusterQueue) return state.objects().cluster_queues.contains(key.name.name);
+    return state.snapshot().forest().cohorts().contains(key.name.name);
+  };
+  for (auto& [metric, all] : metrics_) {
+    series_count_ -=
+        std::erase_if(all, [&](const auto& entry) { return entry.second.about && !exists(*entry.second.about); });
+  }
+  std::erase_if(metrics_, [](const auto& entry) { return entry.second.empty(); });
+  kept_count_ = series_count_;
+}
+
+void Counters::add(const Observation& observation) {
+  const auto [entry, is_new] = metrics_[observation.metric].try_emplace(observation.labels);
+  Series& series = entry->second;
+  if (is_new) series.about = observation.about;
+  series_count_ += is_new ? 1 : 0;
+  series.sum += observation.value;
+  const auto bounds = bounds_of(observation.metric);
+  if (bounds.empty()) return;
+  series.buckets.resize(bounds.size() + 1);
+  ++series.buckets[static_cast<std::size_t>(std::ranges::lower_bound(bounds, observation.value) - bounds.begin())];
+}
+
+}  // namespace berth::api

@@ -1,0 +1,199 @@
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "api/operations/naming.h"
+#include "api/operations/operations.h"
+#include "engine/commands/commands.h"
+#include "engine/commands/site_edit.h"
+#include "manifests/node_marks.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+using manifests::Manifest;
+
+namespace {
+
+void generate_name(Core& core, Manifest& manifest, const std::map<ObjectKey, Manifest*>& taken) {
+  constexpr std::string_view letters = "bcdfghjklmnpqrstvwxz2456789";
+  std::random_device chance;
+  ObjectKey& key = manifest.key;
+  do {
+    key.name.name = manifest.generate_name;
+    for (int i = 0; i < 5; ++i) key.name.name += letters[chance() % letters.size()];
+  } while (taken.contains(key) || storage::find_object(core.sql(), key) ||
+           storage::find_workload(core.sql(), key.name));
+}
+
+/// In the order of the input. Of two with one name the later counts, as if they had been applied one by one.
+std::vector<Manifest*> distinct(Core& core, std::vector<Manifest>& manifests, Applied& result) {
+  std::map<ObjectKey, Manifest*> latest;
+  std::set<const Manifest*> replaced;
+  for (Manifest& manifest : manifests) {
+    if (!manifest.generate_name.empty()) generate_name(core, manifest, latest);
+    const Manifest* earlier = std::exchange(latest[manifest.key], &manifest);
+    if (!earlier) continue;
+    if (manifest.workload) manifest.refuse("metadata.name", "appears twice in the input");
+    replaced.insert(earlier);
+    if (earlier->document != manifest.document)
+      result.warnings.push_back(cat(manifest.key.text(), " appears twice; the later one counts"));
+  }
+  std::vector<Manifest*> kept;
+  for (Manifest& manifest : manifests) {
+    if (!replaced.contains(&manifest)) kept.push_back(&manifest);
+  }
+  return kept;
+}
+
+void check_immutable_fields(const Manifest& manifest, const Objects& objects) {
+  const Object& object = manifest.object.value();
+  const ScopedName& name = manifest.key.name;
+  const auto keep = [&](std::string_view field, const std::string& old, const std::string& given) {
+    if (!old.empty() && old != given)
+      manifest.refuse(field, cat("cannot change from ", old, "; delete the object first"));
+  };
+  if (const auto* queue = std::get_if<LocalQueue>(&object)) {
+    keep("spec.clusterQueue", objects.local_queues.at(name).cluster_queue, queue->cluster_queue);
+  } else if (const auto* flavor = std::get_if<ResourceFlavor>(&object)) {
+    keep("spec.topologyName", objects.flavors.at(name.name).topology, flavor->topology);
+  } else if (const auto* check = std::get_if<AdmissionCheck>(&object)) {
+    keep("spec.controllerName", objects.checks.at(name.name).controller, check->controller);
+  }
+}
+
+/// What commands and controllers have written survives applying the same file again.
+void keep_what_others_set(Manifest& manifest, const storage::StoredObject& stored) {
+  const Kind kind = manifest.key.kind;
+  if (kind != Kind::Node && kind != Kind::AdmissionCheck) return;
+  Json document = Json::parse(manifest.document);
+  const Json old = Json::parse(stored.document);
+  if (kind == Kind::Node) manifests::keep_node_mark(old, document);
+  if (kind == Kind::AdmissionCheck && old.contains("status")) document["status"] = old["status"];
+  manifest.document = document.dump();
+  manifest.object = manifests::parse_object(kind, manifest.document);
+}
+
+std::string put_object(Core& core, Manifest& manifest, bool importing, SiteEdit& edit) {
+  auto stored = storage::find_object(core.sql(), manifest.key);
+  const bool existed = stored.has_value();
+  if (stored) {
+    if (!importing) keep_what_others_set(manifest, *stored);
+    if (stored->document == manifest.document) return "unchanged";
+    check_immutable_fields(manifest, core.state().objects());
+    ++stored->generation;
+  } else {
+    stored = {manifest.key, manifest.uid.empty() ? core.new_uid() : manifest.uid,
+              manifest.created_at.value_or(core.signature().at), manifest.generation};
+  }
+  stored->document = std::move(manifest.document);
+  storage::put_object(core.sql(), *stored, manifest.object.value(), core.signature());
+  edit.puts.emplace_back(manifest.key.name, std::move(manifest.object.value()));
+  return existed ? "configured" : "created";
+}
+
+void check_option_gate(const Objects& objects, const std::vector<Manifest*>& manifests) {
+  if (objects.configuration.concurrent_admission) return;
+  for (const Manifest* manifest : manifests) {
+    for (const auto& [name, queue] : objects.cluster_queues) {
+      if (!queue.option_policy) continue;
+      if (manifest->key == ObjectKey{Kind::ClusterQueue, {"", name}}) {
+        manifest->refuse("spec.concurrentAdmissionPolicy",
+                         "the Configuration turns the feature gate ConcurrentAdmission off");
+      }
+      if (manifest->key.kind == Kind::Configuration) {
+        manifest->refuse("featureGates.ConcurrentAdmission",
+                         cat("ClusterQueue ", name, " has a concurrentAdmissionPolicy"));
+      }
+    }
+  }
+}
+
+void check_before_any_change(Core& core, const std::vector<Manifest*>& manifests, const Apply& request) {
+  const Caller& caller = core.caller();
+  if (request.keep_status) caller.check_admin("import, which writes status");
+  for (const Manifest* manifest : manifests) {
+    const ObjectKey& key = manifest->key;
+    if (!manifest->workload) caller.check_admin(cat("change a ", name_of(key.kind)));
+    caller.check_namespace(key.name.space);
+    if (!request.create_only) continue;
+    if (manifest->workload ? storage::find_workload(core.sql(), key.name).has_value()
+                           : storage::find_object(core.sql(), key).has_value()) {
+      throw Error(Error::Code::Conflict, cat(key.text(), " exists already"));
+    }
+  }
+}
+
+/// Order is free, so these are no errors. But they cannot be changed, so a slip should show at once.
+void warn_of_missing(const Objects& objects, const std::vector<Manifest*>& manifests, Applied& result) {
+  for (const Manifest* manifest : manifests) {
+    const auto warn = [&](std::string_view kind, const std::string& name) {
+      result.warnings.push_back(
+          cat(manifest->key.text(), " refers to the ", kind, " ", name, ", which does not exist"));
+    };
+    const ScopedName& name = manifest->key.name;
+    if (manifest->key.kind == Kind::LocalQueue) {
+      const std::string& queue = objects.local_queues.at(name).cluster_queue;
+      if (!objects.cluster_queues.contains(queue)) warn("ClusterQueue", queue);
+    } else if (manifest->key.kind == Kind::ResourceFlavor) {
+      const std::string& topology = objects.flavors.at(name.name).topology;
+      if (!topology.empty() && !objects.topologies.contains(topology)) warn("Topology", topology);
+    }
+  }
+}
+
+void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) {
+  ByName<QueueMemory> memory;
+  for (const Manifest* manifest : manifests) {
+    if (manifest->queue_memory) memory[manifest->key.name.name] = *manifest->queue_memory;
+    if (manifest->usage_history) state.set_history(manifest->key.name, *manifest->usage_history);
+  }
+  if (!memory.empty()) state.restore_memory(memory);
+}
+
+}  // namespace
+
+Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
+  State& state = core.state();
+  const bool importing = request.keep_status;
+  Applied result{.warnings = {input.warnings.begin(), input.warnings.end()}};
+  const auto manifests = distinct(core, input.items, result);
+  check_before_any_change(core, manifests, request);
+
+  SiteEdit edit{.allow_cohort_cycles = importing, .allow_evictions = request.force || importing};
+  for (Manifest* manifest : manifests) {
+    result.changes.push_back({std::string(name_of(manifest->key.kind)), manifest->key.name.name,
+                              manifest->workload ? "created" : put_object(core, *manifest, importing, edit)});
+  }
+  edit_site(state, std::move(edit));
+  check_option_gate(state.objects(), manifests);
+  if (!importing) warn_of_missing(state.objects(), manifests, result);
+
+  std::set<std::string> uids;
+  bool has_pods_elsewhere = false;
+  for (std::size_t i = 0; i < manifests.size(); ++i) {
+    Manifest& manifest = *manifests[i];
+    if (!manifest.workload) continue;
+    if (const auto id = storage::find_workload(core.sql(), manifest.key.name)) {
+      result.changes[i].action = update_workload(core, *id, manifest, importing, result);
+      continue;
+    }
+    // Its uid would tie the workload to the tasks of another's array.
+    if (manifest.workload->written->definition.run.array)
+      core.caller().check_admin("make a task of an array from a manifest");
+    if (!storage::array_tasks(core.sql(), manifest.key.name).empty())
+      manifest.refuse("metadata.name", "an array has this name");
+    Workload workload = new_workload(core, manifest, result);
+    if (!uids.insert(workload.uid).second) manifest.refuse("metadata.uid", "appears twice in the input");
+    if (workload.status.runner == Runner::Executor && !std::exchange(has_pods_elsewhere, true)) {
+      result.warnings.emplace_back(
+          "some workloads have pods on the site that they came from; a server here runs them again");
+    }
+    importing ? restore(state, std::move(workload), !manifest.workload->exact)
+              : engine::submit(state, std::move(workload));
+  }
+  restore_queue_state(state, manifests);
+  return result;
+}
+
+}  // namespace berth::api

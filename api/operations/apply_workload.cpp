@@ -1,0 +1,134 @@
+#include "api/operations/admin_settings.h"
+#include "api/operations/operations.h"
+#include "engine/commands/commands.h"
+#include "engine/model/time_limits.h"
+#include "manifests/definition.h"
+#include "storage/load.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+using manifests::Manifest;
+
+namespace {
+
+constexpr std::size_t most_warnings = 100;
+
+void warn_once(Applied& result, std::string warning) {
+  if (!contains(result.warnings, warning)) result.warnings.push_back(std::move(warning));
+}
+
+void warn_of_grace(const Objects& objects, const Workload& workload, Applied& result) {
+  const ClusterQueue* queue = queue_for(objects, workload.name.space, workload.spec);
+  const auto excess = result.warnings.size() < most_warnings ? excess_grace(queue, workload) : std::nullopt;
+  if (excess) result.warnings.push_back(cat(workload.name.name, ": ", *excess));
+}
+
+/// Stores the definition, and fills in what the spec leaves to the site.
+void complete_spec(Core& core, Manifest& manifest, Applied& result) {
+  const Objects& objects = core.state().objects();
+  WorkloadSpec& spec = manifest.workload->workload.spec;
+  spec.definition = core.definitions().intern(*manifest.workload->written);
+  if (manifest.workload->gives_priority) return;
+
+  const Origin origin = spec.definition->run.origin;
+  if (origin != Origin::Workload && spec.priority_class.empty() && objects.priority_classes.contains("default")) {
+    spec.priority_class = "default";
+  }
+  if (spec.priority_class.empty() || spec.priority_class_kind != PriorityClassKind::WorkloadPriorityClass) return;
+  if (const PriorityClass* named = lookup(objects.priority_classes, spec.priority_class)) {
+    spec.priority = named->value;
+  } else {
+    warn_once(result,
+              cat("WorkloadPriorityClass ", spec.priority_class, " does not exist; until it does, its priority is 0"));
+  }
+}
+
+void default_queue(const Objects& objects, const Manifest& manifest) {
+  WorkloadSpec& spec = manifest.workload->workload.spec;
+  if (spec.queue.empty() && spec.definition->run.origin != Origin::Workload &&
+      objects.local_queues.contains({manifest.key.name.space, "default"})) {
+    spec.queue = "default";
+  }
+}
+
+}  // namespace
+
+Workload new_workload(Core& core, Manifest& manifest, Applied& result) {
+  State& state = core.state();
+  complete_spec(core, manifest, result);
+  default_queue(state.objects(), manifest);
+  core.caller().check_priority(manifest.workload->workload.spec, state.objects());
+  if (!core.caller().server_can_run_its_jobs) {
+    throw Error(Error::Code::Forbidden, "this server does not run as root, so it takes jobs only from its own user");
+  }
+  if (!manifest.uid.empty() && storage::find_workload_by_uid(core.sql(), manifest.uid)) {
+    manifest.refuse("metadata.uid", "another workload has had this uid");
+  }
+
+  Workload workload = std::move(manifest.workload->workload);
+  workload.id = core.next_workload_id();
+  workload.name = manifest.key.name;
+  workload.uid = manifest.uid.empty() ? core.new_uid() : manifest.uid;
+  workload.created_at = manifest.created_at.value_or(state.now());
+  workload.generation = manifest.generation;
+  if (workload.submitted_by.empty()) workload.submitted_by = core.signature().actor;
+  warn_of_grace(state.objects(), workload, result);
+  return workload;
+}
+
+std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool importing, Applied& result) {
+  State& state = core.state();
+  const Workload* live = lookup(state.site().workloads, id);
+  const Workload old = live ? *live : storage::load_workload(core.sql(), core.definitions(), id);
+  core.caller().check_ownership(old.name, old.submitted_by);
+  if (!manifest.uid.empty() && manifest.uid != old.uid)
+    manifest.refuse("metadata.uid", cat("cannot change from ", old.uid));
+  complete_spec(core, manifest, result);
+  default_queue(state.objects(), manifest);
+
+  // What the file leaves out stays as `berth hold` and `berth priority` have set it.
+  WorkloadSpec& spec = manifest.workload->workload.spec;
+  if (!manifest.workload->gives_active) spec.active = old.spec.active;
+  if (!manifest.workload->gives_priority && spec.priority_class == old.spec.priority_class)
+    spec.priority = old.spec.priority;
+  if (!spec.time_limit && default_time_limit(queue_for(state.objects(), old.name.space, spec)))
+    spec.time_limit = old.spec.time_limit;
+  if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
+  if (spec == old.spec && !(importing && live)) return "unchanged";
+  if (spec.priority != old.spec.priority || spec.priority_class != old.spec.priority_class)
+    core.caller().check_priority(spec, state.objects());
+  if (spec.definition->run.array != old.spec.definition->run.array)
+    core.caller().check_admin("move a workload into or out of an array");
+  if ((spec.definition->run.array || old.spec.definition->run.array) && spec.definition != old.spec.definition)
+    manifest.refuse("", "a task of an array keeps its pod sets, labels and annotations");
+
+  if (!live)
+    manifest.refuse("metadata.name", "a workload of this name has finished; delete it first, or choose another name");
+  const auto& tasks = spec.definition->run.tasks;
+  const auto& old_tasks = old.spec.definition->run.tasks;
+  if (old.holds_quota() && tasks != old_tasks)
+    manifest.refuse("spec", "its completions and limits cannot change while it holds quota");
+  const auto numbering = [](const TaskRules& each) { return std::pair(each.replicas, each.completions); };
+  if (!old.status.progress.empty() && !std::ranges::equal(tasks, old_tasks, {}, numbering, numbering))
+    manifest.refuse("spec", "its completions cannot change once it has done part of its work");
+  if ((old.holds_quota() || !old.status.progress.empty()) && spec.definition != old.spec.definition &&
+      !manifests::same_pod_sets(manifest.workload->written->document,
+                                core.definitions().document(old.spec.definition->id))) {
+    manifest.refuse("spec.podSets",
+                    "cannot change while the workload holds quota, nor once it has done part of its work");
+  }
+  if (importing) {
+    overwrite(state, *live, std::move(manifest.workload->workload));
+  } else {
+    const SpecFields fields = changed_fields(old.spec, spec);
+    check_may_change(core.caller(), old, fields);
+    update(state, *live, std::move(spec));
+    note_admin_settings(core, *live, fields);
+    warn_of_grace(state.objects(), *live, result);
+  }
+  return "configured";
+}
+
+}  // namespace berth::api

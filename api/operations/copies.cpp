@@ -1,0 +1,67 @@
+// verify() and backup().
+
+#include <berth/database.h>
+#include <berth/descriptor.h>
+#include <sys/stat.h>
+
+#include "api/transaction/site_store.h"
+#include "storage/verify.h"
+
+namespace berth {
+namespace {
+
+void check_exists(const std::string& database) {
+  std::error_code unreadable;
+  if (std::filesystem::file_size(database, unreadable) == 0 || unreadable) {
+    throw Error(Error::Code::NotFound, cat(database, ": ", unreadable ? unreadable.message() : "the file is empty"));
+  }
+}
+
+void sync_file(const std::string& path) {
+  checked(fsync(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).get()), "write " + path);
+}
+
+/// Removed when it goes out of scope, unless it has been renamed.
+struct Draft {
+  explicit Draft(const std::string& beside) : path(beside + ".partial-XXXXXX") {
+    const Descriptor made(checked(mkostemp(path.data(), O_CLOEXEC), "write " + beside));
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { unlink(path.c_str()); }
+
+  std::string path;
+};
+
+}  // namespace
+
+std::vector<std::string> verify(const std::string& database) {
+  check_exists(database);
+  api::Core core(database);
+  std::vector<std::string> faults;
+  core.read([&] { faults = storage::find_faults(core.sql(), core.definitions()); });
+  return faults;
+}
+
+void backup(const std::string& database, const std::string& copy) {
+  check_exists(database);
+  // An old log beside the copy would be replayed into it.
+  for (const std::string& path : {copy, copy + "-wal"}) {
+    if (std::filesystem::exists(path)) throw Error(Error::Code::Conflict, path + " exists already");
+  }
+  const Draft draft(std::filesystem::absolute(copy));
+  try {
+    storage::Store(database).copy_into(draft.path);
+  } catch (const storage::Failure& error) {
+    throw Error(Error::Code::Unavailable, cat("cannot copy ", database, " to ", copy, ": ", error.what()));
+  }
+  if (const auto faults = verify(draft.path); !faults.empty()) {
+    throw Error(Error::Code::Unavailable,
+                cat("no copy was kept, because ", database, " has faults: ", some_of(faults, std::ssize(faults))));
+  }
+  sync_file(draft.path);
+  checked(rename(draft.path.c_str(), copy.c_str()), "write " + copy);
+  sync_file(std::filesystem::absolute(copy).parent_path());
+}
+
+}  // namespace berth

@@ -1,0 +1,141 @@
+#include "api/operations/dry_run.h"
+
+#include "api/auth/redaction.h"
+#include "engine/commands/commands.h"
+#include "engine/explain/explain.h"
+#include "engine/round/cycle.h"
+#include "storage/records.h"
+#include "storage/revisions.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+constexpr std::size_t most_explained = 10;
+
+Name public_name(const Workload& workload) { return {workload.name.name, workload.name.space}; }
+
+/// By the assignment if there is one, since a pod may not be bound yet.
+std::vector<Outlook::Place> places_of(const Workload& workload, const Admission& admission) {
+  std::vector<Outlook::Place> places;
+  for (std::size_t i = 0; i < admission.pod_sets.size(); ++i) {
+    const PodSetAssignment& pod_set = admission.pod_sets[i];
+    std::map<std::string, int> pods;
+    if (pod_set.topology) {
+      for (const auto& [path, count] : pod_set.topology->domains) pods[path] += count;
+    } else {
+      for (const Pod& pod : workload.status.pods) {
+        if (pod.pod_set == i && pod.attempt == admission.attempt && pod.live()) ++pods[pod.node];
+      }
+    }
+    if (pods.empty()) pods[""] = pod_set.count;
+    for (const auto& [where, count] : pods) places.push_back({pod_set.name, pod_set.flavors(), where, count});
+  }
+  return places;
+}
+
+Outlook::Start start_of(const Workload& workload, const Admission& admission, bool after_stops) {
+  return {public_name(workload),          admission.cluster_queue, admission.option,
+          places_of(workload, admission), !workload.admitted(),    after_stops};
+}
+
+/// Reads what has happened since a dry run began.
+class OutlookReader {
+ public:
+  explicit OutlookReader(Core& core) : core_(core), last_event_(storage::site_revision(core.sql())) {
+    for (const auto& [id, workload] : core.state().site().workloads) {
+      attempts_[id] = workload.status.attempts;
+      if (!workload.status.pods.empty()) placed_[id] = places_of(workload, *workload.status.admission);
+    }
+    first_new_ = core.next_workload_id();
+  }
+
+  Outlook run() {
+    State& state = core_.state();
+    run_cycle(state, {});
+    read_starts(false);
+    read_evictions();
+    assume_stopped(state);
+    run_cycle(state, {});
+    read_moves();
+    read_starts(true);
+    read_waits();
+    hide_other_namespaces();
+    return std::move(outlook_);
+  }
+
+ private:
+  /// That somebody would be evicted concerns the caller; who that is, and what else would start, does not.
+  void hide_other_namespaces() {
+    const Caller& caller = core_.caller();
+    for (auto* starts : {&outlook_.starts, &outlook_.moves})
+      std::erase_if(*starts, [&](const Outlook::Start& start) { return !caller.sees(start.workload.space); });
+    for (Outlook::Eviction& eviction : outlook_.evictions) {
+      if (!caller.sees(eviction.workload.space)) eviction = {{"", ""}, eviction.reason};
+      redact(caller, eviction.message);
+    }
+  }
+
+  void read_starts(bool after_stops) {
+    for (const auto& [id, workload] : core_.state().site().workloads) {
+      const int known = std::exchange(attempts_[id], workload.status.attempts);
+      if (workload.status.attempts == known) continue;
+      for (const AdmissionPtr& admission : workload.reservations()) {
+        if (admission->attempt > known) outlook_.starts.push_back(start_of(workload, *admission, after_stops));
+      }
+      placed_.erase(id);
+    }
+  }
+
+  void read_evictions() {
+    core_.flush();
+    for (const EventRecord& event : storage::event_records(core_.sql(), {.most = -1, .after = last_event_})) {
+      if (event.action != "Evicted") continue;
+      outlook_.evictions.push_back({event.name, event.reason, Json::parse(event.detail).value("message", "")});
+    }
+  }
+
+  void read_moves() {
+    for (const auto& [id, before] : placed_) {
+      const Workload* workload = lookup(core_.state().site().workloads, id);
+      if (!workload || !workload->admitted() || workload->leaving() || workload->status.attempts != attempts_[id])
+        continue;
+      Outlook::Start now = start_of(*workload, *workload->status.admission, true);
+      if (now.places != before) outlook_.moves.push_back(std::move(now));
+    }
+  }
+
+  void read_waits() {
+    const auto& workloads = core_.state().site().workloads;
+    for (auto next = workloads.lower_bound(first_new_); next != workloads.end(); ++next) {
+      const Workload& workload = next->second;
+      if (workload.status.admission || workload.finished()) continue;
+      ++outlook_.waiting;
+      if (outlook_.waits.size() == most_explained) continue;
+      outlook_.waits.push_back({public_name(workload), explain(core_.state(), workload, core_.caller().name_filter())});
+    }
+  }
+
+  Core& core_;
+  std::int64_t last_event_;
+  WorkloadId first_new_{};
+  std::map<WorkloadId, int> attempts_;
+  std::map<WorkloadId, std::vector<Outlook::Place>> placed_;
+  Outlook outlook_;
+};
+
+}  // namespace
+
+Outlook dry_run(Core& core, const std::string& actor, const std::function<void()>& work) {
+  Outlook outlook;
+  core.rehearse(actor, [&] {
+    OutlookReader reader(core);
+    work();
+    outlook = reader.run();
+  });
+  return outlook;
+}
+
+}  // namespace berth::api

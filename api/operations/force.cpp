@@ -1,0 +1,41 @@
+#include "api/operations/force.h"
+
+#include "engine/commands/commands.h"
+#include "engine/lifecycle/settle.h"
+#include "engine/lifecycle/strays.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+void kill_pods(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant,
+               Applied& result) {
+  if (force_stop(state, workload, is_meant)) return;
+  result.warnings.push_back(cat("an outside launcher runs ", workload.name.text(),
+                                ", so berth cannot kill it; once it has gone: berth report ", workload.name.text(),
+                                " stopped"));
+}
+
+}  // namespace
+
+void kill_workload(State& state, const Workload& workload, Applied& result) {
+  kill_pods(
+      state, workload, [](const Pod&) { return true; }, result);
+}
+
+void kill_stray(State& state, const Workload& workload) {
+  if (awaits_stray(workload)) state.record(workload, "Killed", "Stray");
+}
+
+void kill_on_nodes(State& state, const std::set<std::string>& nodes, Applied& result) {
+  const auto is_there = [&](const Pod& pod) { return pod.takes_room() && nodes.contains(pod.node); };
+  for (const auto& [id, workload] : state.site().workloads) {
+    if (std::ranges::none_of(workload.status.pods, is_there)) continue;
+    settle(state, workload);
+    kill_pods(state, workload, is_there, result);
+  }
+}
+
+}  // namespace berth::api

@@ -1,0 +1,103 @@
+#include <nlohmann/json.hpp>
+
+#include "api/operations/naming.h"
+#include "api/operations/object_writer.h"
+#include "api/operations/operations.h"
+#include "engine/round/repair.h"
+#include "storage/load.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+using manifests::Form;
+
+namespace {
+
+Json full_paths(State& state, const Workload& workload) {
+  Json pod_sets = Json::array();
+  Fleet& fleet = state.snapshot().fleet();
+  for (const PodSetAssignment& pod_set : workload.status.admission->pod_sets) {
+    if (!pod_set.topology) continue;
+    const FlavorTopology* topology = fleet.topology(pod_set);
+    const bool hostnames_only = pod_set.topology->host_level() && pod_set.topology->path_levels.size() == 1;
+    Json& domains = pod_sets.emplace_back(Json{{"podSet", pod_set.name}})["domains"];
+    for (const DomainAssignment& domain : pod_set.topology->domains) {
+      const auto path =
+          topology && hostnames_only ? full_path(domain, *pod_set.topology, *topology, fleet) : std::nullopt;
+      domains.push_back({{"path", path.value_or(domain.path)}, {"pods", domain.count}});
+    }
+  }
+  return pod_sets;
+}
+
+Json flavor_nodes(const Objects& objects, const ResourceFlavor& flavor) {
+  const Topology* topology = lookup(objects.topologies, flavor.topology);
+  if (!topology) return Json::object();
+  Json left_out = Json::array();
+  for (const auto& [name, node] : objects.nodes) {
+    if (const auto reason = why_left_out(node, flavor, *topology))
+      left_out.push_back({{"name", name}, {"reason", *reason}});
+  }
+  return {{"nodes", objects.nodes.size() - left_out.size()}, {"nodesLeftOut", left_out}};
+}
+
+Json one_object(Core& core, const Query& query, bool with_derived) {
+  const Kind kind = parse_kind(query.kind).kind;
+  ObjectWriter writer(core, Form::Kueue);
+  Json object;
+  Json derived = Json::object();
+  if (kind == Kind::Workload) {
+    const Workload workload = inspected_workload(core, name_in(query));
+    object = writer.write(workload);
+    if (with_derived && workload.status.admission) derived["placement"] = full_paths(core.state(), workload);
+  } else {
+    object = writer.write(existing_object(core, key_of(kind, name_in(query))));
+    if (with_derived && kind == Kind::ResourceFlavor) {
+      derived = flavor_nodes(core.state().objects(), core.state().objects().flavors.at(query.name));
+    }
+  }
+  if (with_derived) object["derived"] = std::move(derived);
+  return object;
+}
+
+}  // namespace
+
+std::string get(Core& core, const Query& query) {
+  if (!query.name.empty()) return one_object(core, query, false).dump();
+  const Selection selection(query);
+  const Kind kind = selection.kind.kind;
+  if (is_namespaced(kind)) core.caller().check_namespace(query.space);
+  ObjectWriter writer(core, Form::Kueue);
+  ListWriter list;
+  if (kind == Kind::Workload) {
+    for (const auto& [id, workload] : storage::load_workloads(core.sql(), core.definitions(), query.space)) {
+      if (selection.takes(*workload.spec.definition) && core.caller().may_inspect(workload.name, workload.submitted_by))
+        list.add(writer.write(workload));
+    }
+    return list.finish();
+  }
+  for (const auto& stored : storage::list_objects(core.sql(), kind, is_namespaced(kind) ? query.space : "")) {
+    const Json object = writer.write(stored);
+    if (core.caller().sees(stored.key.name.space) &&
+        selection.labels.matches(object["metadata"].value("labels", Labels())))
+      list.add(object);
+  }
+  return list.finish();
+}
+
+std::string describe(Core& core, const Query& query) { return one_object(core, query, true).dump(); }
+
+std::string export_all(Core& core) {
+  ObjectWriter writer(core, Form::Exact);
+  ListWriter list;
+  for (const std::string_view kind : names_of(Kind{})) {
+    for (const auto& stored : storage::list_objects(core.sql(), from_name<Kind>(kind).value(), ""))
+      list.add(writer.write(stored));
+  }
+  for (const auto& [id, workload] : storage::load_workloads(core.sql(), core.definitions(), ""))
+    list.add(writer.write(workload));
+  return list.finish();
+}
+
+}  // namespace berth::api

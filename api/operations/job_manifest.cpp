@@ -1,0 +1,119 @@
+#include "api/operations/job_manifest.h"
+
+#include <berth/error.h>
+
+#include <nlohmann/json.hpp>
+
+#include "manifests/definition.h"
+#include "manifests/manifest.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+[[noreturn]] void refuse(const std::string& message) { throw Error(Error::Code::Invalid, message); }
+
+const ClusterQueue* queue_of(const Job& job, const Objects& objects) {
+  const LocalQueue* local = lookup(objects.local_queues, ScopedName{job.name.space, job.queue});
+  if (local) return lookup(objects.cluster_queues, local->cluster_queue);
+  std::vector<std::string> names;
+  for (const auto& [name, queue] : objects.local_queues) {
+    if (name.space == job.name.space && names.size() < 20) names.push_back(name.name);
+  }
+  throw Error(Error::Code::NotFound, cat("--queue: namespace ", job.name.space, " has no LocalQueue ", job.queue,
+                                         names.empty() ? "" : cat("; it has ", join(names, ", "))));
+}
+
+/// The levels of the topologies that the queue's flavors use.
+std::vector<std::string> levels_of(const ClusterQueue* queue, const Objects& objects) {
+  std::vector<std::string> keys;
+  for (const std::string& name : queue ? queue->flavor_names() : std::vector<std::string>()) {
+    const ResourceFlavor* flavor = lookup(objects.flavors, name);
+    const Topology* topology = flavor ? lookup(objects.topologies, flavor->topology) : nullptr;
+    if (!topology) continue;
+    std::ranges::copy_if(topology->levels, std::back_inserter(keys),
+                         [&](const auto& key) { return !contains(keys, key); });
+  }
+  return keys;
+}
+
+std::string resolve_level(std::string_view flag, const std::string& given, const std::vector<std::string>& keys) {
+  if (contains(keys, given)) return given;
+  std::vector<std::string> matches;
+  std::ranges::copy_if(keys, std::back_inserter(matches), [&](const std::string& key) {
+    return key.ends_with(given) || (given == "host" && key == hostname_label);
+  });
+  if (matches.size() == 1) return matches.front();
+  if (keys.empty()) refuse(cat(flag, ": no flavor of this queue has a topology"));
+  refuse(cat(flag, ": level ", given, matches.empty() ? " is none of " : " could be any of ",
+             join(matches.empty() ? keys : matches, ", ")));
+}
+
+Json topology_request(const Job& job, const std::vector<std::string>& keys) {
+  Json request;
+  if (!job.required_level.empty()) request["required"] = resolve_level("--require", job.required_level, keys);
+  if (!job.preferred_level.empty()) request["preferred"] = resolve_level("--prefer", job.preferred_level, keys);
+  int outer = job.pods;
+  for (const auto& [level, size] : job.slices) {
+    if (size < 1 || outer % size != 0)
+      refuse(cat("--slice: ", level, "=", size, " does not divide ", counted(outer, "pod")));
+    request["podsetSliceRequiredTopologyConstraints"].push_back(
+        {{"topology", resolve_level("--slice", level, keys)}, {"size", size}});
+    outer = size;
+  }
+  return request;
+}
+
+Json pod_set(const Job& job, const std::vector<std::string>& levels) {
+  Json container{{"name", "main"},
+                 {"command", job.command},
+                 {"workingDir", job.directory},
+                 {"resources", {{"requests", job.resources}}}};
+  if (!job.image.empty()) container["image"] = job.image;
+  if (const std::string* memory = lookup(job.resources, "memory")) container["resources"]["limits"]["memory"] = *memory;
+  for (const auto& [name, value] : job.environment) container["env"].push_back({{"name", name}, {"value", value}});
+  const Json spec{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", job.grace_seconds}};
+  return {{"count", job.pods}, {"template", {{"spec", spec}}}, {"topologyRequest", topology_request(job, levels)}};
+}
+
+Json annotations(const Job& job, const std::string& array_uid, const ClusterQueue* queue) {
+  Json policy{{"origin", name_of(Origin::Command)}, {"environment", job.base_environment}};
+  for (const auto& [key, text] : {std::pair("envFile", job.environment_file),
+                                  {"script", job.script},
+                                  {"output", job.output_file},
+                                  {"error", job.error_file}}) {
+    if (!text.empty()) policy[key] = text;
+  }
+  if (job.umask) policy["umask"] = *job.umask;
+  // As text, since many JSON tools round integers this large.
+  for (const auto& [name, most] : job.limits) policy["limits"][name] = cat(most);
+  if (job.retries != 0) policy["retries"] = job.retries;
+  if (!array_uid.empty()) policy["array"] = {{"name", job.name.name}, {"uid", array_uid}};
+  if (!array_uid.empty() && job.array_limit) policy["array"]["mostAtOnce"] = *job.array_limit;
+  Json all{{manifests::run_policy_key, policy.dump()}};
+  for (const std::string& flavor : job.flavors) {
+    if (!queue || contains(queue->flavor_names(), flavor)) continue;
+    refuse(cat("--flavor: ", flavor, " is none of this queue's flavors: ", join(queue->flavor_names(), ", ")));
+  }
+  if (!job.flavors.empty()) all[manifests::allowed_flavors_key] = join(job.flavors, ",");
+  return all;
+}
+
+}  // namespace
+
+std::string job_manifest(const Job& job, const std::string& array_uid, const Objects& objects) {
+  const ClusterQueue* queue = queue_of(job, objects);
+  Json spec{{"queueName", job.queue}, {"podSets", Json::array({pod_set(job, levels_of(queue, objects))})}};
+  if (job.time_limit_seconds) spec["maximumExecutionTimeSeconds"] = *job.time_limit_seconds;
+  try {
+    const Json metadata{{"name", job.name.name}, {"annotations", annotations(job, array_uid, queue)}};
+    return Json{{"apiVersion", manifests::kueue_version}, {"kind", "Workload"}, {"metadata", metadata}, {"spec", spec}}
+        .dump();
+  } catch (const Json::type_error&) {
+    refuse("the command or script, its directory and its environment must be UTF-8 text");
+  }
+}
+
+}  // namespace berth::api

@@ -1,0 +1,124 @@
+#include "api/operations/naming.h"
+
+#include "base/names.h"
+#include "storage/load.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+ByName<KindName> kind_words() {
+  ByName<KindName> words{{"wl", {Kind::Workload}},
+                         {"cq", {Kind::ClusterQueue}},
+                         {"lq", {Kind::LocalQueue}},
+                         {"rf", {Kind::ResourceFlavor}},
+                         {"flavor", {Kind::ResourceFlavor}},
+                         {"ac", {Kind::AdmissionCheck}},
+                         {"ns", {Kind::Namespace}},
+                         {"no", {Kind::Node}},
+                         {"config", {Kind::Configuration}},
+                         {"topologies", {Kind::Topology}},
+                         {"priorityclass", {Kind::WorkloadPriorityClass}},
+                         {"job", {Kind::Workload, Origin::Job}},
+                         {"jobset", {Kind::Workload, Origin::JobSet}}};
+  for (const std::string_view name : names_of(Kind{})) words[lowercase(name)] = {from_name<Kind>(name).value()};
+  return words;
+}
+
+[[noreturn]] void missing(const ObjectKey& key) {
+  throw Error(Error::Code::NotFound, cat(key.text(), " does not exist"));
+}
+
+}  // namespace
+
+KindName parse_kind(std::string_view word) {
+  static const ByName<KindName> words = kind_words();
+  const std::string given = lowercase(word.substr(0, word.find('.')));
+  for (const std::string_view plural : {"", "s", "es"}) {
+    const KindName* found =
+        given.ends_with(plural) ? lookup(words, given.substr(0, given.size() - plural.size())) : nullptr;
+    if (found) return *found;
+  }
+  const std::string guess = suggestion(given, names_of(Kind{}));
+  throw Error(Error::Code::Invalid,
+              cat("there is no kind ", word, guess.empty() ? cat("; for a workload, write wl ", word) : guess));
+}
+
+ObjectKey key_of(Kind kind, const Name& name) {
+  return {kind, {is_namespaced(kind) ? name.space : "", kind == Kind::Configuration ? "" : name.name}};
+}
+
+Name name_in(const Query& query) {
+  if (query.space.empty() && is_namespaced(parse_kind(query.kind).kind)) {
+    throw Error(Error::Code::Invalid, "a name needs one namespace, not all");
+  }
+  return {query.name, query.space};
+}
+
+storage::StoredObject existing_object(Core& core, const ObjectKey& key) {
+  core.caller().check_namespace(key.name.space);
+  auto stored = storage::find_object(core.sql(), key);
+  if (!stored) missing(key);
+  return std::move(*stored);
+}
+
+std::vector<WorkloadId> existing_workloads(Core& core, const Name& name) {
+  core.caller().check_namespace(name.space);
+  if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return {*id};
+  auto tasks = storage::array_tasks(core.sql(), {name.space, name.name});
+  if (tasks.empty()) missing(key_of(Kind::Workload, name));
+  return tasks;
+}
+
+WorkloadId existing_workload(Core& core, const Name& name) {
+  core.caller().check_namespace(name.space);
+  if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return *id;
+  const WorkloadRecord first = storage::workload_record(core.sql(), existing_workloads(core, name).front()).record;
+  throw Error(Error::Code::Invalid, cat(name.name, " is an array; name one of its tasks, such as ", first.name.name));
+}
+
+const Workload& unfinished_workload(Core& core, const Name& name) {
+  const Workload* workload = lookup(core.state().site().workloads, existing_workload(core, name));
+  if (workload && !workload->finished()) return *workload;
+  throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
+}
+
+WorkloadId workload_with_uid(Core& core, const std::string& uid) {
+  const auto id = storage::find_workload_by_uid(core.sql(), uid);
+  const Caller& caller = core.caller();
+  if (!id || (caller.is_submitter() && !caller.sees(storage::workload_record(core.sql(), *id).record.name.space)))
+    throw Error(Error::Code::NotFound, cat("no workload has the uid ", uid));
+  return *id;
+}
+
+Workload inspected_workload(Core& core, const Name& name) {
+  Workload workload = storage::load_workload(core.sql(), core.definitions(), existing_workload(core, name));
+  core.caller().check_inspection(workload.name, workload.submitted_by);
+  return workload;
+}
+
+std::vector<WorkloadId> own_workloads(Core& core, const Name& name) {
+  auto ids = existing_workloads(core, name);
+  if (core.caller().access.role == Role::Admin) return ids;
+  for (const WorkloadId id : ids) {
+    core.caller().check_ownership(scoped(name), storage::submitter_of(core.sql(), id));
+  }
+  return ids;
+}
+
+void set_priority(WorkloadSpec& spec, const std::string& priority, const Objects& objects) {
+  const auto number = parse_integer(priority);
+  const PriorityClass* named = lookup(objects.priority_classes, priority);
+  if (number ? *number != static_cast<int>(*number) : !named) {
+    throw Error(Error::Code::Invalid,
+                cat("priority ", priority, " is neither a 32-bit number nor a WorkloadPriorityClass"));
+  }
+  spec.priority = number ? static_cast<int>(*number) : named->value;
+  spec.priority_class = number ? "" : priority;
+  spec.priority_class_kind = PriorityClassKind::WorkloadPriorityClass;
+}
+
+}  // namespace berth::api

@@ -1,0 +1,58 @@
+#pragma once
+
+// From the names that users give to the things that they mean. Each throws Error if there is no such thing, or if
+// it lies in a namespace that the caller may not see.
+
+#include <berth/requests.h>
+
+#include "api/transaction/site_store.h"
+#include "manifests/selector_text.h"
+
+namespace berth::api {
+
+/// Job and JobSet are kinds of Workload.
+struct KindName {
+  engine::Kind kind = engine::Kind::Workload;
+  std::optional<engine::Origin> origin;
+};
+
+KindName parse_kind(std::string_view word);
+engine::ObjectKey key_of(engine::Kind kind, const Name& name);
+
+/// What a query without a name asks for.
+struct Selection {
+  explicit Selection(const Query& query)
+      : kind(parse_kind(query.kind)), labels(manifests::parse_selector(query.selector)) {}
+
+  [[nodiscard]] bool narrows() const { return kind.origin || !labels.requirements.empty(); }
+  [[nodiscard]] bool takes(const engine::Definition& definition) const {
+    return (!kind.origin || kind.origin == definition.run.origin) && labels.matches(definition.labels);
+  }
+
+  KindName kind;
+  engine::LabelSelector labels;
+};
+
+inline engine::ScopedName scoped(const Name& name) { return {name.space, name.name}; }
+Name name_in(const Query& query);
+
+storage::StoredObject existing_object(Core& core, const engine::ObjectKey& key);
+engine::WorkloadId existing_workload(Core& core, const Name& name);
+
+/// The workload, or the tasks of the array.
+std::vector<engine::WorkloadId> existing_workloads(Core& core, const Name& name);
+const engine::Workload& unfinished_workload(Core& core, const Name& name);
+
+/// Deleted ones too.
+engine::WorkloadId workload_with_uid(Core& core, const std::string& uid);
+
+/// Finished or not, and only if the caller may read it whole.
+engine::Workload inspected_workload(Core& core, const Name& name);
+
+/// As existing_workloads(), and only if all are the caller's to change.
+std::vector<engine::WorkloadId> own_workloads(Core& core, const Name& name);
+
+/// Sets a number, or a WorkloadPriorityClass and its value.
+void set_priority(engine::WorkloadSpec& spec, const std::string& priority, const engine::Objects& objects);
+
+}  // namespace berth::api

@@ -1,0 +1,57 @@
+#include "api/operations/object_writer.h"
+#include "api/auth/redaction.h"
+
+namespace berth::api {
+
+using namespace engine;
+using manifests::Form;
+
+namespace {
+
+/// berth's own checks are Active without anybody saying so.
+Json check_status(const storage::StoredObject& stored) {
+  const auto check = std::get<AdmissionCheck>(manifests::parse_object(Kind::AdmissionCheck, stored.document));
+  if (!check.active || !check.controller.starts_with("berth/")) return nullptr;
+  const Json active{{"type", "Active"},
+                    {"status", "True"},
+                    {"reason", "Active"},
+                    {"message", ""},
+                    {"lastTransitionTime", format_time(stored.created_at)}};
+  return {{"conditions", Json::array({active})}};
+}
+
+}  // namespace
+
+Json ObjectWriter::write(const Workload& workload) {
+  Json& definition = definitions_[workload.spec.definition->id];
+  if (definition.is_null()) definition = Json::parse(core_.definitions().document(workload.spec.definition->id));
+  Json object = manifests::write_workload(workload, definition, form_);
+  if (core_.caller().is_submitter() && object["status"].contains("conditions")) {
+    for (Json& each : object["status"]["conditions"]) redact(core_.caller(), each["message"].get_ref<std::string&>());
+  }
+  return object;
+}
+
+Json ObjectWriter::write(const storage::StoredObject& stored) {
+  const auto& [kind, name] = stored.key;
+  Json object = Json::parse(stored.document);
+  object["apiVersion"] = manifests::api_version_of(kind);
+  object["kind"] = name_of(kind);
+  Json& metadata = object["metadata"];
+  metadata.update(
+      {{"uid", stored.uid}, {"creationTimestamp", format_time(stored.created_at)}, {"generation", stored.generation}});
+  if (!name.name.empty()) metadata["name"] = name.name;
+  if (!name.space.empty()) metadata["namespace"] = name.space;
+  if (Json status = status_of(stored); !status.is_null()) object["status"] = std::move(status);
+  return object;
+}
+
+Json ObjectWriter::status_of(const storage::StoredObject& stored) {
+  if (stored.key.kind == Kind::AdmissionCheck && form_ == Form::Kueue) return check_status(stored);
+  if (stored.key.kind < Kind::Cohort) return nullptr;
+  if (form_ == Form::Exact) return remembered_status(core_.state().site(), stored.key);
+  if (!queues_) queues_.emplace(core_.state());
+  return queues_->of(stored);
+}
+
+}  // namespace berth::api

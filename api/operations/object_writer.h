@@ -1,0 +1,43 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "api/operations/queue_status.h"
+#include "api/transaction/site_store.h"
+#include "manifests/workload.h"
+
+namespace berth::api {
+
+/// Writes stored objects as manifests with their status, within one transaction.
+class ObjectWriter {
+ public:
+  ObjectWriter(Core& core, manifests::Form form) : core_(core), form_(form) {}
+
+  Json write(const engine::Workload& workload);
+  Json write(const storage::StoredObject& stored);
+
+ private:
+  Json status_of(const storage::StoredObject& stored);
+
+  Core& core_;
+  manifests::Form form_;
+  std::map<std::int64_t, Json> definitions_;
+  std::optional<QueueStatus> queues_;
+};
+
+/// Writes a List item by item, since the tree of a large one would take many times the memory of its text.
+class ListWriter {
+ public:
+  void add(const Json& item) { items_ += cat(items_.empty() ? "\n" : ",\n", item.dump()); }
+
+  std::string finish(const Json& head = {{"apiVersion", "v1"}, {"kind", "List"}}) {
+    std::string text = head.dump();
+    text.back() = ',';
+    return cat(text, "\"items\":[", items_, "\n]}");
+  }
+
+ private:
+  std::string items_;
+};
+
+}  // namespace berth::api

@@ -1,0 +1,64 @@
+#include "api/operations/force.h"
+#include "api/operations/naming.h"
+#include "api/operations/operations.h"
+#include "engine/commands/commands.h"
+#include "engine/commands/site_edit.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+std::vector<ObjectKey> keys_of(const Delete& request) {
+  std::vector<ObjectKey> keys;
+  for (const manifests::Manifest& manifest :
+       manifests::read_manifests(request.files, manifests::Purpose::Delete, request.space).items) {
+    keys.push_back(manifest.key);
+  }
+  for (const std::string& name : request.names)
+    keys.push_back(key_of(parse_kind(request.kind).kind, {name, request.space}));
+  std::set<ObjectKey> seen;
+  std::erase_if(keys, [&](const ObjectKey& key) { return !seen.insert(key).second; });
+  return keys;
+}
+
+std::string remove_workload(Core& core, const ScopedName& name, bool force, Applied& result) {
+  bool stopping = false;
+  for (const WorkloadId id : own_workloads(core, {name.name, name.space})) {
+    const Workload* workload = lookup(core.state().site().workloads, id);
+    if (!workload) core.delete_finished(id, "");
+    if (!workload || workload->finished()) continue;
+    if (force) kill_stray(core.state(), *workload);
+    engine::remove(core.state(), *workload);
+    if (force) kill_workload(core.state(), *workload, result);
+    stopping = stopping || !workload->finished();
+  }
+  return stopping ? "stopping" : "deleted";
+}
+
+}  // namespace
+
+Applied remove(Core& core, const Delete& request) {
+  State& state = core.state();
+  Applied result;
+  SiteEdit edit;
+  std::set<std::string> nodes;
+  for (const ObjectKey& key : keys_of(request)) {
+    result.changes.push_back({std::string(name_of(key.kind)), key.name.name, "deleted"});
+    if (key.kind == Kind::Workload) {
+      result.changes.back().action = remove_workload(core, key.name, request.force, result);
+    } else {
+      core.caller().check_admin(cat("delete a ", name_of(key.kind)));
+      storage::delete_object(core.sql(), existing_object(core, key), core.signature());
+      edit.removals.push_back(key);
+      if (key.kind == Kind::Node) nodes.insert(key.name.name);
+    }
+  }
+  edit_site(state, std::move(edit));
+  if (request.force && !nodes.empty()) kill_on_nodes(state, nodes, result);
+  return result;
+}
+
+}  // namespace berth::api

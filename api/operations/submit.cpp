@@ -1,0 +1,133 @@
+#include "api/operations/job_manifest.h"
+#include "api/operations/naming.h"
+#include "api/operations/operations.h"
+#include "api/operations/site_of_one.h"
+#include "base/names.h"
+#include "engine/commands/commands.h"
+#include "engine/explain/explain.h"
+#include "engine/lifecycle/dependencies.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+constexpr std::size_t most_array_tasks = 1'000'000;
+
+/// Nothing else happens on the site while they are stored.
+constexpr std::size_t most_tasks_of_a_submitter = 10'000;
+
+bool is_taken(Core& core, const ScopedName& name) {
+  return storage::find_workload(core.sql(), name) || !storage::array_tasks(core.sql(), name).empty();
+}
+
+/// The program's name and a number, as in "train-17".
+std::string made_up_name(Core& core, const Job& job) {
+  std::string stem;
+  const std::string given =
+      job.name_stem.empty() ? std::filesystem::path(job.command.front()).stem().string() : job.name_stem;
+  for (const char letter : lowercase(given.substr(0, 40))) {
+    const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0;
+    if (plain) stem += letter;
+    if (!plain && !stem.empty() && stem.back() != '-') stem += '-';
+  }
+  if (!stem.ends_with('-')) stem += stem.empty() ? "job-" : "-";
+  auto number = static_cast<std::int64_t>(core.next_workload_id());
+  while (is_taken(core, {job.name.space, cat(stem, number)})) ++number;
+  return cat(stem, number);
+}
+
+/// Keeps the dependencies whose targets have not finished, and ends the workload if one can never be met.
+void add_dependency(Core& core, const Job& job, const Job::After& after, WorkloadStatus& status) {
+  const ScopedName name{job.name.space, after.name};
+  if (!is_taken(core, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
+  const auto ids = existing_workloads(core, {name.name, name.space});
+  const bool is_array = !storage::find_workload(core.sql(), name);
+  Dependency dependency = storage::ends_so_far(core.sql(), ids.front(), is_array);
+  dependency.on = static_cast<Dependency::On>(after.on);
+  dependency.name = after.name;
+  for (const WorkloadId id : ids) {
+    const Workload* live = lookup(core.state().site().workloads, id);
+    if (live) dependency.uid = is_array ? live->spec.definition->run.array.value().uid : live->uid;
+  }
+  const bool decided = dependency.uid.empty() || (dependency.on == Dependency::On::Success && !is_met(dependency));
+  if (!decided) status.dependencies.push_back(dependency);
+  if (decided && !is_met(dependency)) status.ending = never_met(dependency);
+}
+
+std::vector<std::string> workload_names(Core& core, const Job& job) {
+  if (job.array.size() > most_array_tasks)
+    throw Error(Error::Code::Invalid, cat("--array: at most ", most_array_tasks, " tasks are allowed"));
+  std::vector<std::string> names;
+  for (const int index : std::set(job.array.begin(), job.array.end())) names.push_back(cat(job.name.name, "-", index));
+  if (!names.empty() && (std::ranges::min(job.array) < 0 || !subdomain.accepts(names.back()))) {
+    throw Error(Error::Code::Invalid, "--array: an index is negative, or makes the name too long");
+  }
+  names.push_back(job.name.name);
+  for (const std::string& name : names) {
+    if (!is_taken(core, {job.name.space, name})) continue;
+    throw Error(Error::Code::Conflict, cat("--name: workload ", job.name.space, "/", name,
+                                           " exists already; choose another name, or: berth delete wl ", name));
+  }
+  if (!job.array.empty()) names.pop_back();
+  return names;
+}
+
+/// A user who is going to wait is refused; any other is warned.
+void object_to(const Job& job, const std::string& objection, Applied& result) {
+  if (job.attended) throw Error(Error::Code::Conflict, objection);
+  result.warnings.push_back(objection);
+}
+
+}  // namespace
+
+Submitted submit(Core& core, Job job) {
+  if (job.command.empty() || job.command.front().empty()) throw Error(Error::Code::Invalid, "the job has no command");
+  State& state = core.state();
+  core.caller().check_namespace(job.name.space);
+  if (job.array.size() > most_tasks_of_a_submitter)
+    core.caller().check_admin(cat("submit more than ", most_tasks_of_a_submitter, " tasks at once"));
+  if (state.objects().cluster_queues.empty()) create_site_of_one(core, job.name.space);
+  Applied result;
+  if (!core.store().lock().serving() && !is_site_of_one(core)) {
+    object_to(job, "no server is running for this site; nothing starts without `berth serve`", result);
+  }
+  if (job.name.name.empty()) job.name.name = made_up_name(core, job);
+
+  if (!dns_label.accepts(job.name.space))
+    throw Error(Error::Code::Invalid, cat("\"", job.name.space, "\" is not the name of a namespace"));
+  const std::vector<File> files{{"", job_manifest(job, job.array.empty() ? "" : core.new_uid(), state.objects())}};
+  auto input = manifests::read_manifests(files, manifests::Purpose::Apply, job.name.space);
+  manifests::Manifest& manifest = input.items.front();
+  if (!job.priority.empty()) set_priority(manifest.workload->workload.spec, job.priority, state.objects());
+  manifest.workload->gives_priority = !job.priority.empty();
+  Workload model = new_workload(core, manifest, result);
+  std::set<std::pair<std::string, Job::After::On>> awaited;
+  for (const Job::After& after : job.after) {
+    if (awaited.emplace(after.name, after.on).second) add_dependency(core, job, after, model.status);
+  }
+  if (model.status.dependencies.size() * job.array.size() > most_array_tasks) {
+    throw Error(Error::Code::Invalid,
+                cat("--after: an array's tasks times its dependencies may be at most ", most_array_tasks));
+  }
+  model.status.throttled = !job.array.empty() && job.array_limit.has_value();
+
+  const auto names = workload_names(core, job);
+  const auto uids = core.new_uids(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Workload workload = model;
+    workload.id = WorkloadId{static_cast<std::int64_t>(model.id) + static_cast<std::int64_t>(i)};
+    workload.name.name = names[i];
+    workload.uid = uids[i];
+    const Workload& added = engine::submit(state, std::move(workload));
+    if (const auto obstacle = i == 0 ? why_it_never_fits(state, added, core.caller().name_filter()) : std::nullopt) {
+      object_to(job, cat(job.name.name, " can never fit this site as it is: ", *obstacle), result);
+    }
+  }
+  core.flush();
+  return {job.name, storage::workload_record(core.sql(), model.id).record, std::move(result.warnings)};
+}
+
+}  // namespace berth::api

@@ -1,0 +1,70 @@
+#include "api/operations/operations.h"
+#include "api/operations/queue_status.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+namespace {
+
+Use use_of(const std::string& resource, Amount used, Amount capacity, Amount free) {
+  const auto text = [&](Amount amount) { return amount == unlimited ? "unlimited" : format_amount(resource, amount); };
+  return {resource, text(used), text(capacity), text(free)};
+}
+
+Top::Queue queue_row(const ClusterQueueSnapshot& queue, const Occupants& occupants, const ResourceIds& resources) {
+  Top::Queue row{std::string(queue.name), queue.spec->parent, occupants.pending, occupants.admitted};
+  for (const GroupSnapshot& group : queue.groups) {
+    for (const Offer& offer : group.offers) {
+      for (std::size_t i = 0; i < offer.pairs.size(); ++i) {
+        const QuotaCell& cell = queue.cells[offer.pairs[i]];
+        row.uses.emplace_back(*offer.name, use_of(resources.name(group.resources[i]), saturate(cell.used), cell.nominal,
+                                                  queue.available(offer.pairs[i])));
+      }
+    }
+  }
+  return row;
+}
+
+void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, Level level, Top& top) {
+  const DomainTree& tree = topology.tree();
+  for (const DomainId domain : domains.ids()) {
+    const IdRange leaves = tree.leaves_in(domain, level);
+    Amounts capacity;
+    for (const LeafId leaf : leaves.ids()) {
+      for (const NodeId node : tree.leaves()[leaf].nodes) {
+        for (const auto& [resource, amount] : snapshot.fleet().nodes()[node].node->allocatable) {
+          capacity[resource] = plus(capacity[resource], amount);
+        }
+      }
+    }
+    Top::Domain row{topology.name(), tree.topology().levels[level],
+                    std::string(path_prefix(tree.leaves()[leaves.first].path, level))};
+    for (const auto& [resource, total] : capacity) {
+      const ResourceId id = snapshot.resources().id(resource);
+      Amount free = 0;
+      for (const LeafId leaf : leaves.ids()) free = plus(free, topology.room(Occupancy::AsItIs).free(leaf, id));
+      row.uses.push_back(use_of(resource, minus(total, free), total, std::max<Amount>(0, free)));
+    }
+    top.domains.push_back(std::move(row));
+    if (level < tree.leaf_level()) add_domains(snapshot, topology, tree.children(domain), level + 1, top);
+  }
+}
+
+}  // namespace
+
+Top top(Core& core) {
+  Snapshot& snapshot = core.state().snapshot();
+  QueueStatus status(core.state());
+  Top top;
+  for (const ClusterQueueSnapshot& queue : snapshot.forest().queues()) {
+    top.queues.push_back(queue_row(queue, status.of_cluster_queue(queue.name), snapshot.resources()));
+  }
+  for (const auto& [name, flavor] : snapshot.objects().flavors) {
+    if (FlavorTopology* topology = snapshot.fleet().topology(name))
+      add_domains(snapshot, *topology, topology->tree().domains(0), 0, top);
+  }
+  return top;
+}
+
+}  // namespace berth::api

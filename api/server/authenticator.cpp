@@ -1,0 +1,75 @@
+#include "api/server/authenticator.h"
+
+#include "api/operations/access.h"
+
+namespace berth::api {
+
+void Gate::identify(const http::ExchangePtr& exchange, Handlers handlers) {
+  std::optional<Access> access;
+  std::vector<std::string> granted_groups;
+  try {
+    access = access_of(*exchange, granted_groups);
+  } catch (const Error& error) {
+    return handlers.refused(error);
+  }
+  if (access) return handlers.known({*access, geteuid() == 0 || access->user == own_name_});
+
+  const uid_t user = exchange->peer_user().value();
+  waiters_[user].push_back({exchange, std::move(handlers)});
+  if (waiters_[user].size() == 1) look_up(user, std::move(granted_groups));
+}
+
+std::optional<Access> Gate::access_of(const http::Exchange& exchange, std::vector<std::string>& granted_groups) {
+  constexpr std::string_view scheme = "bearer ";
+  const std::string given = http::field(exchange.request().headers, "authorization");
+  if (const auto user = exchange.peer_user(); user && given.empty()) return access_of(*user, granted_groups);
+  if (!lowercase(given).starts_with(scheme)) {
+    throw Error(Error::Code::Unauthorized,
+                "this needs a bearer token, as in BERTH_TOKEN; an admin makes one with `berth token create`");
+  }
+  Access access;
+  core_.read([&] { access = access_by_token(core_, std::string(trim(given.substr(scheme.size())))); });
+  return access;
+}
+
+std::optional<Access> Gate::access_of(uid_t user, std::vector<std::string>& granted_groups) {
+  if (user == geteuid()) return Access{own_name_, Role::Admin};
+  const Person& person = people_[user];
+  bool is_known = person.good_until > std::chrono::steady_clock::now();
+  const auto is_in_group = [&](const std::string& group) {
+    const bool* is_member = lookup(person.groups, granted_groups.emplace_back(group));
+    is_known = is_known && is_member;
+    return is_member && *is_member;
+  };
+  Access access{person.name, Role::Admin};
+  if (user != 0) core_.read([&] { access = access_by_grant(core_, person.name, is_in_group); });
+  return is_known ? std::optional(access) : std::nullopt;
+}
+
+Gate::Person Gate::ask_machine(uid_t user, const std::vector<std::string>& groups) {
+  const Account account = find_account(cat(user)).value();
+  const std::vector<gid_t> own = groups.empty() ? std::vector<gid_t>() : groups_of(account);
+  Person person{account.name};
+  for (const std::string& group : groups) person.groups[group] = contains(own, find_group(group));
+  person.good_until = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  return person;
+}
+
+void Gate::look_up(uid_t user, std::vector<std::string> groups) {
+  const auto answer = std::make_shared<std::variant<Person, Error>>();
+  const auto ask = [answer, user, groups = std::move(groups)] {
+    try {
+      *answer = ask_machine(user, groups);
+    } catch (const std::exception& error) {
+      *answer = Error(Error::Code::Unavailable, error.what());
+    }
+  };
+  lookups_.run(ask, [this, answer, user] {
+    const Error* failure = std::get_if<Error>(answer.get());
+    if (!failure) people_[user] = std::get<Person>(*answer);
+    for (auto& [exchange, handlers] : std::exchange(waiters_[user], {}))
+      failure ? handlers.refused(*failure) : identify(exchange, std::move(handlers));
+  });
+}
+
+}  // namespace berth::api

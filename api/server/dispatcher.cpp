@@ -1,0 +1,188 @@
+#include "api/server/dispatcher.h"
+
+#include "api/client/wire.h"
+#include "base/log.h"
+
+namespace berth::api {
+namespace {
+
+constexpr std::uint64_t body_limit_bytes = std::uint64_t{1} << 20U;
+constexpr std::uint64_t admins_body_limit_bytes = std::uint64_t{1} << 30U;
+
+http::Response going_away() { return refusal(503, "the server is stopping"); }
+
+/// One that is passed over, such as dryRun, could turn a question into a change.
+void check_query(const Route& route, const http::Request& request) {
+  for (const auto& [name, value] : request.query) {
+    if (contains(route.query, name) || contains(std::array{"fieldManager", "pretty", "timeout"}, name)) continue;
+    throw Error(Error::Code::Invalid, cat("this route has no parameter ", name));
+  }
+}
+
+std::string method_and_path(const http::Request& request) { return cat(request.method, " /", join(request.path, "/")); }
+
+http::Response no_route(const http::Request& request, const Match& match) {
+  return refusal(match.path_exists ? 405 : 404,
+                 cat("there is no route ", method_and_path(request), "; see /openapi.json"));
+}
+
+void check_request(const Route& route, const http::Request& request, const Caller& caller) {
+  if (!contains(roles_in(route.audience), caller.access.role)) caller.forbid(method_and_path(request));
+  if (route.lane == Lane::Write) check_query(route, request);
+}
+
+/// A browser cannot send a token when it opens a page, so the refusal is the page, which asks for one.
+http::Response refusal_of(const http::Request& request, const Error& error) {
+  http::Response response = refusal(error);
+  if (response.status != 401 || !request.path.empty()) return response;
+  http::Response page = dashboard_page();
+  page.status = response.status;
+  page.headers.merge(response.headers);
+  return page;
+}
+
+}  // namespace
+
+Front::Front(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience, Hooks hooks)
+    : context_(context),
+      database_(database),
+      hooks_(std::move(hooks)),
+      lookups_(context, 2),
+      gate_(database.core(), lookups_),
+      readers_(context, database.core().store().path()),
+      feeds_(context, readers_, gate_),
+      listener_(context,
+                {.screen = [this](const http::ExchangePtr& exchange,
+                                  const http::Handlers::Screened& done) { screen(exchange, done); },
+                 .handle =
+                     [this](const http::ExchangePtr& exchange) {
+                       admit(exchange, [this](Task task) { receive(std::move(task)); });
+                     },
+                 .refusal = [](unsigned status, const std::string& message) { return refusal(status, message); },
+                 .sweep = [this] { feeds_.drop_abandoned(); },
+                 .complain = log_error},
+                patience) {}
+
+void Front::screen(const http::ExchangePtr& exchange, const http::Handlers::Screened& done) {
+  admit(exchange, [done](Task task) {
+    if (!task.match.route) return done({std::move(task.reply.response)});
+    done({std::nullopt, task.caller.access.role == Role::Admin ? admins_body_limit_bytes : body_limit_bytes});
+  });
+}
+
+void Front::admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then) {
+  if (closed_) return then({.exchange = exchange, .reply = {going_away()}});
+  const Match match = match_route(exchange->request());
+  if (match.route && match.route->audience == Audience::Anybody) return then({exchange, match, {{.role = Role::None}}});
+
+  const auto refuse = [exchange, then](const Error& error) {
+    then({.exchange = exchange, .reply = {refusal_of(exchange->request(), error)}});
+  };
+  const auto judge = [exchange, match, then, refuse](Caller caller) {
+    if (!match.route) return then({.exchange = exchange, .reply = {no_route(exchange->request(), match)}});
+    try {
+      check_request(*match.route, exchange->request(), caller);
+    } catch (const Error& error) {
+      return refuse(error);
+    }
+    then({exchange, match, std::move(caller)});
+  };
+  gate_.identify(exchange, {judge, refuse});
+}
+
+void Front::queue_write(Task task) {
+  if (closed_) return task.exchange->respond(going_away());
+  writes_.push_back(std::move(task));
+  hooks_.request_step();
+}
+
+void Front::look_up_and_queue(const std::shared_ptr<Task>& task) {
+  const auto look_up = [task] {
+    try {
+      task->match.route->look_up(task->exchange->request(), task->caller.known_names);
+    } catch (const Error& error) {
+      task->match.route = nullptr;
+      task->reply = {refusal(error)};
+    }
+  };
+  lookups_.run(look_up, [this, task] { task->match.route ? queue_write(std::move(*task)) : answer(*task); });
+}
+
+void Front::receive(Task task) {
+  if (!task.match.route) return answer(task);
+  if (task.match.route->look_up) return look_up_and_queue(std::make_shared<Task>(std::move(task)));
+
+  if (task.match.route->lane == Lane::Write) {
+    queue_write(std::move(task));
+  } else if (task.match.route->lane == Lane::Engine) {
+    questions_.push_back(std::move(task));
+    if (questions_.size() == 1) boost::asio::post(context_, [this] { answer_next_question(); });
+  } else {
+    const auto shared = std::make_shared<Task>(std::move(task));
+    readers_.run([this, shared](const Readers::Open& open) { carry_out(*shared, open); },
+                 [this, shared] { answer(*shared); });
+  }
+}
+
+void Front::carry_out(Task& task, const Readers::Open& open) const {
+  const Route& route = *task.match.route;
+  try {
+    Call call{open(), task.exchange->request(), task.match.parameters, hooks_.yield};
+    call.database.act_as(task.caller);
+    const auto work = [&] { task.reply = route.handle(call); };
+    // A write is a part of the step, which a failure of the file has to end.
+    route.lane == Lane::Write ? work() : call.core().read(work);
+  } catch (const Error& error) {
+    task.reply = {refusal(error)};
+  } catch (const std::exception& error) {
+    if (route.lane == Lane::Write) throw;
+    log_error(error.what());
+    task.reply = {refusal(500, error.what())};
+  }
+}
+
+void Front::answer(Task& task) {
+  if (task.reply.feed) return feeds_.start(task.exchange, std::move(task.reply));
+  task.exchange->respond(std::move(task.reply.response));
+}
+
+/// One for each turn of the loop, so that a step never waits for more than one.
+void Front::answer_next_question() {
+  Task task = std::move(questions_.front());
+  questions_.pop_front();
+  if (!questions_.empty()) boost::asio::post(context_, [this] { answer_next_question(); });
+  carry_out(task, [this]() -> LocalDatabase& { return database_; });
+  answer(task);
+}
+
+void Front::carry_out_writes() {
+  const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
+  while (!writes_.empty() && std::chrono::steady_clock::now() < until) {
+    Task& task = uncommitted_.emplace_back(std::move(writes_.front()));
+    writes_.pop_front();
+    carry_out(task, [this]() -> LocalDatabase& { return database_; });
+  }
+}
+
+void Front::committed(const std::set<std::string>& changed_uids) {
+  for (Task& task : std::exchange(uncommitted_, {})) answer(task);
+  feeds_.wake(changed_uids);
+}
+
+void Front::failed(const std::string& cause) {
+  // If the step failed before any write, waiting would be for ever.
+  if (uncommitted_.empty()) {
+    std::ranges::move(writes_, std::back_inserter(uncommitted_));
+    writes_.clear();
+  }
+  for (const Task& task : std::exchange(uncommitted_, {})) task.exchange->respond(refusal(500, cause));
+}
+
+void Front::close() {
+  closed_ = true;
+  listener_.close();
+  feeds_.close();
+  for (const Task& task : std::exchange(writes_, {})) task.exchange->respond(going_away());
+}
+
+}  // namespace berth::api

@@ -1,0 +1,78 @@
+#include "api/transaction/pod_files.h"
+
+#include <unistd.h>
+
+#include <sys/stat.h>
+#include <utility>
+#include "base/text.h"
+
+namespace berth::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+void unlock_folders(const fs::path& top) {
+  std::error_code ignored;
+  const auto unlock = [&](const fs::path& path) {
+    if (fs::is_directory(fs::symlink_status(path, ignored)))
+      fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, ignored);
+  };
+  unlock(top);
+  for (fs::recursive_directory_iterator next(top, ignored), end; next != end; next.increment(ignored))
+    unlock(next->path());
+}
+
+/// Returns, in words, what had to stay.
+std::optional<std::string> remove_tree(const fs::path& top) {
+  std::error_code error;
+  fs::remove_all(top, error);
+  // No mode stops root, and a user could swap a folder for a link while root changes one.
+  if (error && geteuid() != 0) {
+    unlock_folders(top);
+    fs::remove_all(top, error);
+  }
+  if (!error) return std::nullopt;
+  return cat("cannot remove all of ", top.string(), ": ", error.message(), "; remove it by hand");
+}
+
+}  // namespace
+
+PodFileRemover::PodFileRemover(StateFolder state) : state_(std::move(state)) {}
+
+void PodFileRemover::work_in_background(std::function<void(const std::string&)> complain) {
+  thread_ = std::jthread([this, complain = std::move(complain)](const std::stop_token& stop) {
+    for (bool more = true; more && !stop.stop_requested(); more = await_discards(stop)) {
+      std::error_code none;
+      for (fs::directory_iterator next(state_.discarded(), none), end; next != end && !stop.stop_requested();
+           next.increment(none)) {
+        if (const auto left = remove_tree(next->path())) complain(*left);
+      }
+    }
+  });
+}
+
+bool PodFileRemover::await_discards(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  return wake_.wait(lock, stop, [this] { return std::exchange(has_discards_, false); });
+}
+
+bool PodFileRemover::discard(const fs::path& folder) {
+  std::error_code error;
+  if (!thread_.joinable() || !fs::exists(folder, error)) return false;
+  mkdir(state_.discarded().c_str(), 0700);
+  fs::rename(folder, state_.discarded() / folder.filename(), error);
+  if (error) return false;
+  const std::scoped_lock lock(mutex_);
+  has_discards_ = true;
+  wake_.notify_one();
+  return true;
+}
+
+std::optional<std::string> PodFileRemover::remove(const std::string& workload_uid) {
+  const fs::path scratch = state_.scratch() / workload_uid;
+  const auto left = discard(scratch) ? std::nullopt : remove_tree(scratch);
+  const auto logs_left = remove_tree(state_.pods() / workload_uid);
+  return left ? left : logs_left;
+}
+
+}  // namespace berth::api

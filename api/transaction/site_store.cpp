@@ -1,0 +1,204 @@
+#include "api/transaction/site_store.h"
+
+#include <sys/random.h>
+
+#include <cstdio>
+
+#include "api/driver/launches.h"
+#include "api/transaction/pod_files.h"
+#include "storage/load.h"
+#include "storage/records.h"
+#include "storage/save.h"
+
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void* object);
+
+namespace berth::api {
+namespace {
+
+Error failure(const std::string& path, const storage::Failure& error) {
+  return {Error::Code::Unavailable, cat(path, ": ", error.what())};
+}
+
+}  // namespace
+
+Core::Core(const std::string& path) try
+    : pod_files_(StateFolder(resolved_path(path))), store_(path), definitions_(store_.sql()) {
+} catch (const storage::Failure& error) {
+  throw failure(path, error);
+}
+
+Core::~Core() {
+  if (!leaves_memory_) return;
+  // On purpose, which is what this tells a leak checker.
+  if (__lsan_ignore_object) __lsan_ignore_object(state_.get());
+  std::ignore = state_.release();
+}
+
+void Core::sign(std::string actor) {
+  signature_ = {now(), std::move(actor)};
+  if (state_) state_->begin(signature_.at, signature_.actor);
+}
+
+engine::State& Core::state() {
+  if (!state_) {
+    state_ = std::make_unique<engine::State>(storage::load_site(sql(), definitions_), signature_.at);
+    state_->begin(signature_.at, signature_.actor);
+    stored_revision_ = state_->revision();
+    ++loads_;
+  }
+  return *state_;
+}
+
+void Core::drop_state() {
+  definitions_.forget();
+  state_.reset();
+}
+
+void Core::transact(storage::Store::Access access, const std::function<void()>& work) {
+  try {
+    if (store_.begin(access)) state_.reset();
+    in_transaction_ = true;
+    try {
+      work();
+      access == storage::Store::Access::Write ? store_.commit() : store_.rollback();
+      in_transaction_ = false;
+    } catch (...) {
+      in_transaction_ = false;
+      store_.rollback();
+      if (access == storage::Store::Access::Write) drop_state();
+      uncommitted_ = {};
+      deleted_uids_.clear();
+      throw;
+    }
+  } catch (const storage::Failure& error) {
+    store_.forget_pages();
+    throw failure(store_.path().string(), error);
+  }
+}
+
+void Core::write_part(const std::function<void()>& work) {
+  const std::uint64_t revision = state_ ? state_->revision() : 0;
+  const std::size_t deleted = deleted_uids_.size();
+  store_.begin_part();
+  try {
+    work();
+    flush();
+    store_.keep_part();
+  } catch (const Error&) {
+    // Most refusals come before any change, and must not cost a server its snapshot.
+    if (state_ && state_->revision() != revision) state_.reset();
+    definitions_.forget();
+    deleted_uids_.resize(deleted);
+    if (!store_.undo_part()) throw storage::Failure("the transaction was lost");
+    throw;
+  }
+}
+
+void Core::write(const std::string& actor, const std::function<void()>& work) {
+  if (in_transaction_) {
+    sign(actor);
+    return write_part(work);
+  }
+  transact(storage::Store::Access::Write, [&] {
+    sign(actor);
+    work();
+    flush();
+  });
+  for (const std::string& uid : std::exchange(deleted_uids_, {})) pod_files_.remove(uid);
+  Effects done = std::exchange(uncommitted_, {});
+  std::ranges::move(done.starts, std::back_inserter(committed_.starts));
+  std::ranges::move(done.stops, std::back_inserter(committed_.stops));
+  committed_.changed_uids.merge(done.changed_uids);
+  for (const Observation& each : done.observations) counters_.add(each);
+  if (state_ && counters_.has_doubled()) counters_.forget_deleted(*state_);
+}
+
+void Core::rehearse_part(const std::function<void()>& work) {
+  auto real = std::make_unique<engine::State>(state().site(), signature_.at);
+  real.swap(state_);
+  state_->begin(signature_.at, signature_.actor);
+  const auto kept = std::tuple(std::exchange(stored_revision_, 0), std::exchange(keeps_effects_, false), deleted_uids_);
+  const auto put_back = [&] {
+    state_ = std::move(real);
+    std::tie(stored_revision_, keeps_effects_, deleted_uids_) = kept;
+    definitions_.forget();
+    if (!store_.undo_part()) throw storage::Failure("the transaction was lost");
+  };
+  try {
+    store_.begin_part();
+    work();
+  } catch (...) {
+    put_back();
+    throw;
+  }
+  put_back();
+}
+
+void Core::rehearse(const std::string& actor, const std::function<void()>& work) {
+  const auto signed_work = [&] {
+    sign(actor);
+    rehearse_part(work);
+  };
+  in_transaction_ ? signed_work() : transact(storage::Store::Access::Rehearse, signed_work);
+}
+
+void Core::read(const std::function<void()>& work) {
+  if (in_transaction_) return work();
+  transact(storage::Store::Access::Read, [&] {
+    sign("");
+    work();
+  });
+}
+
+void Core::flush() {
+  if (!state_ || state_->revision() == stored_revision_) return;
+  const engine::Changes changes = state_->take_changes();
+  if (changes.events.size() > 1000) store_.expect_many_writes();
+  storage::save(sql(), changes, signature_.at);
+  stored_revision_ = state_->revision();
+  for (const auto& [id, workload] : changes.retired) {
+    if (workload.deletion_requested_at) deleted_uids_.push_back(workload.uid);
+  }
+  if (keeps_effects_) note_effects(changes);
+}
+
+void Core::note_effects(const engine::Changes& changes) {
+  for (const auto& [id, change] : changes.workloads) uncommitted_.changed_uids.insert(change.workload->uid);
+  observe(changes, state_->objects(), uncommitted_.observations);
+  Launcher launcher(state_->objects());
+  for (const auto& [workload, pod] : changes.pods) {
+    if (workload->status.runner != engine::Runner::Executor) continue;
+    if (pod.state == engine::PodState::Starting) uncommitted_.starts.push_back(launcher.launch(*workload, pod));
+    if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(launcher.stop(*workload, pod));
+  }
+}
+
+engine::WorkloadId Core::next_workload_id() {
+  const auto& unstored = state().site().workloads;
+  const std::int64_t newest = unstored.empty() ? 0 : static_cast<std::int64_t>(unstored.rbegin()->first);
+  return engine::WorkloadId{std::max(newest, storage::last_workload_id(sql())) + 1};
+}
+
+std::vector<std::string> Core::new_uids(std::size_t count) {
+  const std::int64_t last = parse_integer(store_.setting("uid_clock")).value_or(0);
+  auto tick = static_cast<std::uint64_t>(std::max(last, std::int64_t{signature_.at.time_since_epoch().count()}));
+  store_.set("uid_clock", cat(tick + count));
+  // The random half keeps apart the uids of different files, and of a file and its restored copy.
+  std::uint64_t chance = 0;
+  checked(getrandom(&chance, sizeof chance, 0), "make a uid");
+
+  std::vector<std::string> uids(count);
+  for (std::string& uid : uids) {
+    std::array<char, 33> digits{};
+    std::snprintf(digits.data(), digits.size(), "%016lx%016lx", ++tick, chance);
+    uid = digits.data();
+    for (const std::size_t dash : {8U, 13U, 18U, 23U}) uid.insert(dash, "-");
+  }
+  return uids;
+}
+
+void Core::delete_finished(engine::WorkloadId id, std::string_view reason) {
+  deleted_uids_.push_back(storage::delete_finished(sql(), id, reason, signature_));
+}
+
+}  // namespace berth::api

@@ -1,0 +1,151 @@
+#include "executors/local/fork_server.h"
+
+#include <berth/argument_vector.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "executors/pod/supervisor.h"
+
+namespace berth::local {
+namespace {
+
+constexpr const char* starting = "start a supervisor";
+
+/// One byte, which carries a pod's FIFO and its orders.
+class Request {
+ public:
+  using Descriptors = std::array<int, 2>;
+
+  Request() = default;
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
+  ssize_t send(int line, const Descriptors& descriptors) {
+    cmsghdr* rights = CMSG_FIRSTHDR(&message_);
+    *rights = {.cmsg_len = CMSG_LEN(sizeof descriptors), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(rights), descriptors.data(), sizeof descriptors);
+    return sendmsg(line, &message_, MSG_NOSIGNAL);
+  }
+
+  /// The descriptors get the lowest free numbers. Returns false once the sender has gone, or if no numbers are free.
+  bool receive(int line) { return recvmsg(line, &message_, 0) > 0 && (message_.msg_flags & MSG_CTRUNC) == 0; }
+
+ private:
+  char byte_ = 0;
+  iovec data_{&byte_, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Descriptors))> rights_{};
+  msghdr message_{.msg_iov = &data_, .msg_iovlen = 1, .msg_control = rights_.data(), .msg_controllen = rights_.size()};
+};
+
+bool is_dead_or_stopped(pid_t nursery) {
+  siginfo_t change{};
+  return waitid(P_PID, static_cast<id_t>(nursery), &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+         change.si_pid != 0;
+}
+
+/// Forking takes a fraction of a millisecond. A nursery that somebody has stopped would never answer.
+bool answers_in_time(int line, pid_t nursery) {
+  constexpr int glance_ms = 20;
+  constexpr int patience_ms = 5000;
+  pollfd answer{line, POLLIN, 0};
+  for (int waited_ms = 0; waited_ms < patience_ms; waited_ms += glance_ms) {
+    if (poll(&answer, 1, glance_ms) > 0) return true;
+    if (is_dead_or_stopped(nursery)) break;
+  }
+  return false;
+}
+
+/// Returns 0 once the supervisor exists, or else an errno.
+int ask(int line, pid_t nursery, const Request::Descriptors& descriptors) {
+  if (Request().send(line, descriptors) < 0) return errno;
+  if (!answers_in_time(line, nursery)) return ETIME;
+  int cause = EPIPE;
+  std::ignore = TEMP_FAILURE_RETRY(read(line, &cause, sizeof cause));
+  return cause;
+}
+
+pid_t spawn_detached(std::vector<std::string> command, int input) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+  }
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  // Whoever signals every berth process means the server. A pod is stopped through its FIFO.
+  posix_spawnattr_setsigmask(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+
+  const auto words = argument_vector(command);
+  pid_t process = 0;
+  errno = posix_spawn(&process, words[0], &files, &attributes, words.data(), &words.back());
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  return checked(process > 0 ? process : -1, starting);
+}
+
+int become_supervisor() {
+  setsid();
+  signal(SIGCHLD, SIG_DFL);
+  // /dev/null in place of the line to the server, which the pod must not have.
+  dup2(STDOUT_FILENO, STDIN_FILENO);
+  return supervise();
+}
+
+}  // namespace
+
+void Nursery::start_supervisor(const Descriptor& control, const Descriptor& orders) {
+  if (line_ && is_dead_or_stopped(process_)) dismiss();
+  if (!line_) spawn();
+  const int cause = ask(line_.get(), process_, {control.get(), orders.get()});
+  if (cause == 0) return;
+  // The next one inherits the server's limits as they are then, which may have been raised to end the shortage.
+  dismiss();
+  errno = cause;
+  checked(-1, starting);
+}
+
+void Nursery::spawn() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), starting);
+  Descriptor own_end(ends[0]);
+  const Descriptor other_end(ends[1]);
+  process_ = spawn_detached(command_, other_end.get());
+  line_ = std::move(own_end);
+}
+
+void Nursery::dismiss() {
+  if (!line_) return;
+  line_ = Descriptor();
+  kill(process_, SIGKILL);
+  waitpid(process_, nullptr, 0);
+}
+
+int run_nursery() {
+  // Nobody needs a supervisor's own status.
+  signal(SIGCHLD, SIG_IGN);
+  closefrom(control_descriptor);
+  while (Request().receive(STDIN_FILENO)) {
+    const pid_t child = fork();
+    if (child == 0) return become_supervisor();
+    const int cause = child < 0 ? errno : 0;
+    close(control_descriptor);
+    close(orders_descriptor);
+    send(STDIN_FILENO, &cause, sizeof cause, MSG_NOSIGNAL);
+  }
+  return 0;
+}
+
+}  // namespace berth::local

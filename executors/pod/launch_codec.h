@@ -1,0 +1,27 @@
+#pragma once
+
+#include <berth/executor.h>
+
+#include <berth/account.h>
+#include "executors/pod/cgroups.h"
+
+namespace berth::local {
+
+/// What a supervisor is handed.
+struct Orders {
+  std::string folder;
+  std::string scratch_folder;
+  Launch launch;
+  CgroupParents cgroups;
+  std::int64_t log_limit_bytes = 0;
+  Account own_user;
+};
+
+std::string encode(const Orders& orders);
+Orders decode(const std::string& bytes);
+
+/// The parts of a launch that a Survey gives back. Bytes that were cut short read as a task that takes nothing.
+std::string encode_share(const Launch& pod);
+Survey::Task decode_share(const std::string& bytes);
+
+}  // namespace berth::local

@@ -1,0 +1,47 @@
+#pragma once
+
+// A pod's stdout and stderr. berth keeps a log of each, and the user may want both in one file, in the order in which
+// they were written.
+//
+// Two pipes lose that order, and one loses which stream is which. So where the file is shared, each pipe holds only one
+// write at a time, and epoll, which lists descriptors in the order in which they became ready, says which came first.
+
+#include "executors/pod/log_file.h"
+#include "executors/pod/pod_folder.h"
+
+namespace berth::local {
+
+class PodOutput {
+ public:
+  PodOutput(const PodFolder& folder, std::int64_t limit_bytes, const std::optional<Identity>& user);
+  PodOutput(const PodOutput&) = delete;
+  PodOutput& operator=(const PodOutput&) = delete;
+
+  /// The ends that the pod writes to: stdout's, then stderr's.
+  [[nodiscard]] std::array<int, 2> writing_ends() const { return {output_.writing_end(), errors_.writing_end()}; }
+
+  /// Either may be empty. Call it before anything is written.
+  void copy_to(const std::string& output_file, const std::string& error_file);
+
+  /// Readable while there is something to copy.
+  [[nodiscard]] int descriptor() const { return ready_.get(); }
+
+  /// Returns whether there was anything.
+  bool copy();
+
+  /// Once the pod has gone: copies the rest, and says in the log if the user's files lack some.
+  void finish();
+
+  /// A line from berth itself, in the user's file for stderr, and with say() in the log too.
+  void tell_users_file(const std::string& message);
+  void say(const std::string& message);
+
+ private:
+  LogFile output_;
+  LogFile errors_;
+  Descriptor ready_;
+  bool is_one_file_ = false;
+  bool is_in_mid_line_ = false;  ///< The user's file for stderr is.
+};
+
+}  // namespace berth::local

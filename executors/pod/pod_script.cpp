@@ -1,0 +1,200 @@
+#include "executors/pod/pod_script.h"
+
+#include <berth/account.h>
+
+#include <algorithm>
+#include "executors/pod/notices.h"
+
+namespace berth::nomad {
+namespace {
+
+/// Its variables begin with berth_, so that none is taken for a user's.
+constexpr const char* script_prelude = R"sh(
+berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main= berth_told=
+echo $$ >pid
+exec 9>&2
+fail() { printf 'berth: %s\n' "$1" >&2; exit 127; }
+kills_for_memory() {
+  while IFS=: read -r _ berth_kind berth_path; do
+    case $berth_kind in
+      '') cat "/sys/fs/cgroup$berth_path/memory.events" ;;
+      memory) cat "/sys/fs/cgroup/memory$berth_path/memory.oom_control" ;;
+    esac
+  done </proc/self/cgroup 2>/dev/null | while read -r berth_name berth_count; do
+    [ "$berth_name" != oom_kill ] || echo "$berth_count"
+  done
+}
+berth_earlier_kills=$(kills_for_memory)
+limit() {
+  prlimit --pid=$$ "--$1=$2:" || prlimit --pid=$$ "--$1=$(prlimit "--$1" --output=HARD --noheadings --raw):"
+} 2>/dev/null
+stop() { berth_stopped=1; trap '' TERM; true >stopped; kill -TERM -$$ 2>/dev/null; }
+begin() {
+  # A signal is lost on a program that is about to start, so the file is made before it is sent.
+  [ -e stopped ] && exit 143
+  cd work || exit 127
+  exec 9>&-
+}
+await() {
+  for berth_child; do
+    # A signal ends the wait, and not the child.
+    berth_before=$berth_stopped
+    wait "$berth_child"
+    berth_code=$?
+    if [ "$berth_before" != "$berth_stopped" ] && [ $berth_code -gt 128 ]; then wait "$berth_child"; berth_code=$?; fi
+    if [ $berth_status = 0 ] && [ $berth_code != 0 ]; then berth_status=$berth_code; stop; fi
+  done
+}
+finish() {
+  stop
+  [ -s failed ] && read -r berth_status <failed
+  exec >/dev/null 2>&1
+  if [ "$berth_copiers" ]; then (sleep 5; kill -KILL $berth_copiers) & wait $berth_copiers; fi
+  if [ $berth_status != 0 ] && [ "$(kills_for_memory)" != "$berth_earlier_kills" ]; then
+    echo "$berth_memory_notice" >&9
+    [ -z "$berth_error_file" ] || echo "$berth_memory_notice" >>"$berth_error_file"
+  fi
+  echo $berth_status >status
+  rm -f pid
+  # Nomad may destroy the logs of a task that it has stopped, so berth gets a moment to copy the last words. That must
+  # end before Nomad's SIGKILL, which comes after 30 s at the earliest, or the status would be lost.
+  if [ "$berth_told" ] && [ ! -s failed ] && [ $(($(date +%s) - berth_told + 4)) -lt $((berth_grace < 30 ? berth_grace : 30)) ]; then
+    sleep 2
+  fi
+  exit $berth_status
+}
+watch() {
+  trap : TERM
+  ("$1") && return
+  berth_code=$?
+  [ -s failed ] || echo $berth_code >failed
+  trap '' TERM
+  (sleep "$berth_grace"; kill -USR1 $$) >/dev/null 2>&1 &
+  kill -TERM $$
+  return $berth_code
+}
+copy() {
+  true 2>/dev/null >>"$2" || fail "cannot write $2"
+  mkfifo "$1"
+  (trap '' TERM; exec tee -a -- "$2" <"$1") &
+  berth_copiers="$berth_copiers $!"
+}
+trim() { berth_word=${1#"${1%%[![:space:]]*}"}; berth_word=${berth_word%"${berth_word##*[![:space:]]}"}; }
+read_variables() {
+  [ -f "$1" ] && [ -r "$1" ] || fail "cannot read $1"
+  berth_number=0
+  while IFS= read -r berth_line || [ "$berth_line" ]; do
+    berth_number=$((berth_number + 1))
+    trim "${berth_line#"$(printf '\357\273\277')"}"
+    berth_line=${berth_word#export }
+    trim "${berth_line%%=*}"
+    case $berth_line in '' | '#'*) continue ;; *=*) ;; *) berth_word= ;; esac
+    case $berth_word in '' | [0-9]* | *[!A-Za-z0-9_]*) fail "$1:$berth_number: expected NAME=VALUE" ;; esac
+    berth_name=$berth_word
+    trim "${berth_line#*=}"
+    case $berth_word in \"*\" | \'*\') berth_word=${berth_word#?}; berth_word=${berth_word%?} ;; esac
+    export "$berth_name=$berth_word"
+  done <"$1"
+}
+trap 'stop; berth_told=$(date +%s)' TERM
+trap finish USR1
+)sh";
+
+constexpr const char* script_opening = R"sh(
+path=$PATH PATH=/usr/local/bin:/usr/bin:/bin
+cd "$NOMAD_ALLOC_DIR" || exit 125
+if ! mkdir berth-started 2>/dev/null; then
+  status=
+  [ -f berth/status ] && [ ! -L berth/status ] && read -r status <berth/status
+  case $status in '' | *[!0-9]*) exit 125 ;; *) exit "$status" ;; esac
+fi
+mkdir -m 700 berth && cd berth || exit 125
+umask 022
+mkdir work
+)sh";
+
+constexpr const char* script_change_of_user = R"sh(
+chmod o-rwx "$NOMAD_ALLOC_DIR/logs"
+group=$(id -g -- "$user" 2>/dev/null) || { printf 'berth: this node has no user %s\n' "$user" >&2; exit 127; }
+home=$(getent passwd -- "$user" | cut -d: -f6) shell=$(getent passwd -- "$user" | cut -d: -f7)
+chown -R -- "$user:$group" .
+exec env -i PATH="$PATH" HOME="$home" USER="$user" LOGNAME="$user" SHELL="${shell:-/bin/sh}" HOSTNAME="$(uname -n)" \
+  setpriv --reuid "$user" --regid "$group" --init-groups sh ./pod
+)sh";
+
+bool is_shell_name(const std::string& name) {
+  const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 && std::ranges::all_of(name, plain);
+}
+
+/// The body of a function that becomes the program.
+std::string program_lines(const Launch& pod, const Program& program) {
+  std::string lines = "begin\n";
+  for (const auto& [name, value] : pod.base_environment) {
+    if (is_shell_name(name)) lines += "export " + name + "=" + shell_quoted(value) + "\n";
+  }
+  if (!pod.environment_file.empty()) lines += "read_variables " + shell_quoted(pod.environment_file) + "\n";
+  const std::string directory = shell_quoted(program.directory);
+  if (!program.directory.empty())
+    lines += "cd -- " + directory + " 2>/dev/null || fail 'cannot enter '" + directory + "\n";
+  lines += "exec /usr/bin/env --";
+  for (const auto& [name, value] : program.environment) lines += " " + shell_quoted(name) + "=" + shell_quoted(value);
+  const bool is_script = !pod.script.empty() && &program == &pod.programs.back();
+  // env would take a program with = in its name for a variable.
+  if (program.command.front().find('=') != std::string::npos) lines += R"( /bin/sh -c 'exec "$0" "$@"')";
+  for (const std::string& word : program.command) {
+    lines += is_script && &word == program.command.data() ? R"( "$berth_folder/script")" : " " + shell_quoted(word);
+  }
+  return lines + "\n";
+}
+
+std::string shell_settings(const Launch& pod) {
+  std::ostringstream lines;
+  if (pod.umask) lines << "umask " << std::oct << *pod.umask << std::dec << "\n";
+  for (const auto& [name, most] : pod.limits)
+    lines << "limit " << shell_quoted(name) << " " << (most < 0 ? "unlimited" : std::to_string(most)) << "\n";
+  return lines.str();
+}
+
+/// One file takes both streams through one pipe, since a shell has no other way to keep their order.
+std::string copies_of_output(const Launch& pod) {
+  const std::string output = shell_quoted(pod.output_file);
+  const std::string errors = shell_quoted(pod.error_file);
+  if (pod.error_file.empty()) return pod.output_file.empty() ? "" : "copy out " + output + "\nexec >out\n";
+  const std::string errors_apart = "copy err " + errors + " >&2; exec 2>err";
+  if (pod.output_file.empty()) return errors_apart + "\n";
+  return "copy out " + output + "\nif [ " + output + " -ef " + errors + " ]; then exec >out 2>&1; else " +
+         errors_apart + "; exec >out; fi\n";
+}
+
+std::string users_part(const Launch& pod) {
+  const std::string notice = "berth: " + memory_notice(std::max(pod.memory_bytes, pod.memory_limit_bytes));
+  std::string script =
+      "berth_grace=" + std::to_string(pod.grace_seconds) + " berth_error_file=" + shell_quoted(pod.error_file) +
+      " berth_memory_notice=" + shell_quoted(notice) + script_prelude + shell_settings(pod) + copies_of_output(pod);
+  for (const Program& program : pod.programs) {
+    script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n";
+    // A shell waits for one child at a time, so each main program has another that tells of its failure.
+    script += "program() {\n" + program_lines(pod, program) +
+              (program.role == Program::Role::Main ? "}\nwatch program &\n" : "}\nprogram &\n");
+    if (program.role == Program::Role::Init) script += "await $!\n";
+    if (program.role == Program::Role::Main) script += "berth_main=\"$berth_main $!\"\n";
+  }
+  return script + "await $berth_main\nfinish\n";
+}
+
+}  // namespace
+
+std::string pod_script(const Launch& pod, bool as_root) {
+  std::string script = script_opening + ("printf %s " + shell_quoted(users_part(pod)) + " >pod\n");
+  if (!pod.script.empty()) script += "printf %s " + shell_quoted(pod.script) + " >script; chmod 700 script\n";
+  return script +
+         (as_root ? "user=" + shell_quoted(pod.user) + script_change_of_user : "PATH=$path exec /bin/sh ./pod\n");
+}
+
+std::string kill_command(const std::string& allocation_id) {
+  // It starts in ALLOCATIONS/ITS_OWN/alloc/berth/work.
+  return "read -r group <../../../../" + shell_quoted(allocation_id) + "/alloc/berth/pid && kill -KILL \"-$group\"";
+}
+
+}  // namespace berth::nomad

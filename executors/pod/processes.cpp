@@ -1,0 +1,152 @@
+#include "executors/pod/processes.h"
+
+#include <berth/argument_vector.h>
+#include <berth/descriptor.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "base/resource_limits.h"
+#include "executors/pod/shortage.h"
+
+namespace berth::local {
+namespace {
+
+std::vector<pid_t> all_processes() {
+  std::vector<pid_t> processes;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.find_first_not_of("0123456789") == std::string::npos) processes.push_back(std::stoi(name));
+  }
+  return processes;
+}
+
+/// Empty if the process has gone.
+std::string read_proc(pid_t process, const char* file) {
+  std::ostringstream text;
+  text << std::ifstream("/proc/" + std::to_string(process) + "/" + file).rdbuf();
+  return text.str();
+}
+
+struct Process {
+  pid_t id = 0;
+  bool is_halted = false;  ///< Stopped or dead, so it cannot fork.
+};
+
+/// Each after its parent.
+std::vector<Process> descendants() {
+  std::multimap<pid_t, Process> children;
+  for (const pid_t process : all_processes()) {
+    const std::string stat = read_proc(process, "stat");
+    std::istringstream after_name(stat.substr(stat.rfind(')') + 1));
+    char state = 0;
+    pid_t parent = 0;
+    after_name >> state >> parent;
+    children.emplace(parent, Process{process, std::string_view("TtZX").find(state) != std::string_view::npos});
+  }
+  std::vector<Process> found{{getpid()}};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    while (const auto child = children.extract(found[next].id)) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+/// Stops them until two lists in a row show the same ones halted, since a list misses what is forked while it is made.
+/// One that waits for a disk may not halt, so the patience is short.
+std::vector<Process> freeze_descendants() {
+  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
+  for (std::vector<Process> before;;) {
+    std::vector<Process> now = descendants();
+    for (const Process& each : now) kill(each.id, SIGSTOP);
+    const bool is_frozen = std::ranges::all_of(before, &Process::is_halted) &&
+                           std::ranges::equal(before, now, {}, &Process::id, &Process::id);
+    if (is_frozen || (!before.empty() && std::chrono::steady_clock::now() > give_up_at)) return now;
+    before = std::move(now);
+  }
+}
+
+/// No hard limit is raised, since a caller can ask for anything.
+void set_soft_limits(const SoftLimits& limits) {
+  for (const auto& [name, resource] : resource_limits) {
+    const auto wanted = limits.find(std::string(name));
+    rlimit limit{};
+    if (wanted == limits.end() || getrlimit(resource, &limit) != 0) continue;
+    limit.rlim_cur = std::min(static_cast<rlim_t>(wanted->second), limit.rlim_max);
+    setrlimit(resource, &limit);
+  }
+}
+
+[[noreturn]] void give_up(const std::string& what) {
+  const int cause = errno;
+  dprintf(STDERR_FILENO, "berth: %s: %m\n", what.c_str());
+  _exit(cause == EACCES ? 126 : 127);
+}
+
+[[noreturn]] void become(Program program, const Environment& environment, const SoftLimits& limits) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) signal(ignored, SIG_DFL);
+  clearenv();
+  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+  if (!program.directory.empty() && chdir(program.directory.c_str()) != 0) give_up("cannot enter " + program.directory);
+
+  const auto words = argument_vector(program.command);
+  set_soft_limits(limits);
+  execvp(words[0], words.data());
+  give_up("cannot run " + program.command[0]);
+}
+
+}  // namespace
+
+pid_t start_program(const Program& program, const Environment& environment, const Surroundings& surroundings) {
+  const pid_t child = checked(outwaiting_shortage(fork), "start " + program.command.at(0));
+  if (child > 0) return child;
+
+  const auto& [output, cgroup_entrances, user, limits] = surroundings;
+  dup2(output[0], STDOUT_FILENO);
+  dup2(output[1], STDERR_FILENO);
+  closefrom(STDERR_FILENO + 1);
+  for (const std::string& entrance : cgroup_entrances) {
+    if (write(open(entrance.c_str(), O_WRONLY | O_CLOEXEC), "0", 1) < 0) give_up("cannot join " + entrance);
+  }
+  if (user && !user->assume()) give_up("cannot become " + user->account().name);
+  become(program, environment, limits);
+}
+
+void kill_descendants() {
+  for (const Process& each : descendants()) kill(each.id, SIGKILL);
+}
+
+void terminate_descendants() {
+  std::vector<Process> frozen = freeze_descendants();
+  for (const Process& each : frozen) kill(each.id, SIGTERM);
+  // Children first, so that no parent finds one stopped.
+  std::ranges::reverse(frozen);
+  for (const Process& each : frozen) kill(each.id, SIGCONT);
+}
+
+void kill_marked_processes(const std::vector<std::string>& folders) {
+  for (const pid_t process : all_processes()) {
+    const std::string variables = read_proc(process, "environ");
+    const auto is_marked = [&](const std::string& folder) {
+      return variables.find(std::string(pod_folder_variable) + "=" + folder + '\0') != std::string::npos;
+    };
+    if (process != getpid() && std::ranges::any_of(folders, is_marked)) kill(process, SIGKILL);
+  }
+}
+
+int exit_code(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+}  // namespace berth::local

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <berth/executor.h>
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include <array>
+#include "executors/pod/identity.h"
+
+namespace berth::local {
+
+/// Every process of a pod has this variable, with its scratch folder as the value.
+inline constexpr const char* pod_folder_variable = "BERTH_POD_DIR";
+
+/// What all programs of a pod start with.
+struct Surroundings {
+  std::array<int, 2> output{};  ///< Its stdout and its stderr.
+  std::vector<std::string> cgroup_entrances;
+  const std::optional<Identity>& user;
+  const SoftLimits& limits;
+};
+
+/// Starts a program in a process group of its own, with exactly this environment. If it cannot be run, the child
+/// says so on its stderr and exits with 127, or 126 if it is not executable.
+pid_t start_program(const Program& program, const Environment& environment, const Surroundings& surroundings);
+
+/// Sends SIGKILL to every descendant of this process, whatever its group or session. One that is being forked escapes.
+void kill_descendants();
+
+/// Sends each of them one SIGTERM, at one instant. What a handler of that signal then starts gets none.
+void terminate_descendants();
+
+/// Kills the processes whose `pod_folder_variable` is one of these. That is for a pod whose supervisor cannot.
+void kill_marked_processes(const std::vector<std::string>& folders);
+
+/// As a shell reports it: 128 + N after signal N.
+int exit_code(int wait_status);
+
+}  // namespace berth::local

@@ -1,0 +1,56 @@
+#include "tools/berth/dry_run.h"
+
+#include <iostream>
+
+#include "base/public_json.h"
+#include "base/text.h"
+#include "tools/berth/output.h"
+
+namespace berth::tools {
+namespace {
+
+std::string full_name(const Name& name) {
+  return name.name.empty() ? hidden_workload : cat(name.space, "/", name.name);
+}
+
+void print_start(const Outlook::Start& start, std::string_view what) {
+  std::cout << cat(full_name(start.workload), " ", what, start.option.empty() ? "" : ", as option ", start.option,
+                   ":\n");
+  for (const auto& [pod_set, flavors, where, pods] : start.places) {
+    std::cout << cat("  ", counted(pods, "pod"), " of ", pod_set, where.empty() ? "" : " on ", where,
+                     flavors.empty() ? "" : ", flavor ", join(flavors, " and "), "\n");
+  }
+}
+
+}  // namespace
+
+std::string explanation_text(const std::string& name, const Explanation& why) {
+  std::string text = cat(name, " is ", why.state, ": ", printable(why.summary), "\n");
+  for (const std::string& detail : why.details) text += cat("  ", printable(detail), "\n");
+  return text;
+}
+
+void print_outlook(const Outlook& outlook, const std::string& format) {
+  if (!format.empty()) return print_document(outlook, format);
+  for (const auto& [workload, reason, message] : outlook.evictions) {
+    std::cout << cat(full_name(workload), " would be evicted: ", printable(message.empty() ? reason : message), "\n");
+  }
+  for (const Outlook::Start& move : outlook.moves) print_start(move, "would have pods moved, and then have");
+  for (const Outlook::Start& start : outlook.starts) {
+    print_start(start,
+                cat(start.awaits_checks ? "would get quota, and wait for its checks," : "would be admitted",
+                    " in ClusterQueue ", start.cluster_queue, start.after_stops ? " once pods have stopped" : ""));
+  }
+  for (const Outlook::Wait& wait : outlook.waits) {
+    std::cout << cat(full_name(wait.workload), " would wait: ", printable(wait.why.summary), "\n");
+    for (const std::string& detail : wait.why.details) std::cout << "  " << printable(detail) << '\n';
+  }
+  if (const auto more = outlook.waiting - std::ssize(outlook.waits); more > 0)
+    std::cout << more << " more would wait\n";
+  if (outlook.evictions.empty() && outlook.moves.empty() && outlook.starts.empty() && outlook.waiting == 0) {
+    std::cout << "Nothing would be admitted, moved or evicted\n";
+  }
+  std::cerr << "This was a dry run; nothing was stored.\n";
+}
+
+}  // namespace berth::tools

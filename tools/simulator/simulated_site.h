@@ -1,0 +1,31 @@
+#pragma once
+
+#include "api/client/local_database.h"
+
+namespace berth::simulator {
+
+/// Where a simulation keeps its state, and the clock that it goes by.
+class Stage {
+ public:
+  Stage() = default;
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  virtual ~Stage() = default;
+
+  [[nodiscard]] virtual Time now() const = 0;
+
+  /// Does the work once that time has come.
+  virtual void at(Time time, const std::function<void(engine::State&)>& work) = 0;
+
+  /// Call inside at().
+  virtual std::shared_ptr<const engine::Definition> define(
+      const std::shared_ptr<const manifests::WrittenDefinition>& written) = 0;
+};
+
+/// Takes the database's objects into memory, and jumps from one event to the next.
+std::unique_ptr<Stage> virtual_stage(api::Core& site);
+
+/// Sleeps, and commits each step to the database.
+std::unique_ptr<Stage> real_stage(api::Core& site);
+
+}  // namespace berth::simulator
