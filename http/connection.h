@@ -13,7 +13,7 @@ namespace berth::http {
 class Connection;
 
 /// What the connections of one listener share. It lives as long as the last of them.
-struct Roster {
+struct ConnectionSet {
   Handlers handlers;
   std::chrono::milliseconds patience;
   std::set<Connection*> connections;
@@ -29,7 +29,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
     std::optional<uid_t> user;
   };
 
-  Connection(Socket socket, std::shared_ptr<asio::ssl::context> tls, Origin origin, std::shared_ptr<Roster> roster);
+  Connection(Socket socket, std::shared_ptr<asio::ssl::context> tls, Origin origin, std::shared_ptr<ConnectionSet> set);
   ~Connection() override;
 
   /// With a refusal, gives that in answer to whatever comes.
@@ -59,7 +59,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
 
   Transport transport_;
   Origin origin_;
-  std::shared_ptr<Roster> roster_;
+  std::shared_ptr<ConnectionSet> set_;
   asio::steady_timer timer_;
   std::optional<boost::beast::http::request_parser<boost::beast::http::string_body>> parser_;
   std::uint64_t body_limit_ = 0;

@@ -63,7 +63,7 @@ std::optional<Connection::Origin> origin_of(int socket, int family) {
 class Listener::Ports {
  public:
   Ports(asio::io_context& context, Handlers handlers, std::chrono::milliseconds patience)
-      : context_(context), roster_(std::make_shared<Roster>(Roster{std::move(handlers), patience})) {}
+      : context_(context), set_(std::make_shared<ConnectionSet>(ConnectionSet{std::move(handlers), patience})) {}
 
   void listen_on_socket(const std::string& path, mode_t mode) {
     path_.emplace(path);
@@ -91,14 +91,14 @@ class Listener::Ports {
   }
 
   void close() {
-    if (std::exchange(roster_->closing, true)) return;
+    if (std::exchange(set_->closing, true)) return;
     if (path_) unlink(path_->get().c_str());
     for (Port& port : ports_) {
       accept_some(port, most_connections);
       ErrorCode ignored;
       port.acceptor.close(ignored);
     }
-    for (Connection* connection : roster_->connections) connection->close_if_idle();
+    for (Connection* connection : set_->connections) connection->close_if_idle();
   }
 
  private:
@@ -143,16 +143,16 @@ class Listener::Ports {
       Descriptor accepted(accept4(port.acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
       if (!accepted && (errno == EAGAIN || errno == ECONNABORTED)) return true;
       if (!accepted) {
-        roster_->handlers.complain("cannot take a connection: " + std::generic_category().message(errno));
+        set_->handlers.complain("cannot take a connection: " + std::generic_category().message(errno));
         return false;
       }
       auto origin = origin_of(accepted.get(), port.protocol.family());
       if (!origin) continue;
       auto refusal = refusal_of(*origin);
       // Even a refusal takes a descriptor for a moment, so a flood gets none.
-      if (refusal && roster_->connections.size() >= 2 * most_connections) continue;
+      if (refusal && set_->connections.size() >= 2 * most_connections) continue;
       std::make_shared<Connection>(Socket(context_, port.protocol, accepted.release()), port.tls, std::move(*origin),
-                                   roster_)
+                                   set_)
           ->start(std::move(refusal));
     }
     return true;
@@ -160,23 +160,22 @@ class Listener::Ports {
 
   std::optional<Response> refusal_of(const Connection::Origin& origin) {
     const auto own_are_many = [&] {
-      const auto found = roster_->by_peer.find(origin.peer);
-      return found != roster_->by_peer.end() && found->second >= most_connections_of_a_peer;
+      const auto found = set_->by_peer.find(origin.peer);
+      return found != set_->by_peer.end() && found->second >= most_connections_of_a_peer;
     };
-    const auto all_are_many = [&] { return roster_->connections.size() >= most_connections; };
+    const auto all_are_many = [&] { return set_->connections.size() >= most_connections; };
     if (origin.user == geteuid() || !(own_are_many() || all_are_many())) return std::nullopt;
-    roster_->handlers.sweep();
+    set_->handlers.sweep();
     if (own_are_many())
-      return roster_->handlers.refusal(
+      return set_->handlers.refusal(
           429, origin.peer + " has " + std::to_string(most_connections_of_a_peer) + " connections already");
     if (all_are_many())
-      return roster_->handlers.refusal(503,
-                                       "the server has " + std::to_string(most_connections) + " connections already");
+      return set_->handlers.refusal(503, "the server has " + std::to_string(most_connections) + " connections already");
     return std::nullopt;
   }
 
   asio::io_context& context_;
-  std::shared_ptr<Roster> roster_;
+  std::shared_ptr<ConnectionSet> set_;
   std::optional<SocketPath> path_;
   std::list<Port> ports_;
 };

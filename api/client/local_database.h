@@ -12,7 +12,7 @@ class LocalDatabase final : public Database {
  public:
   explicit LocalDatabase(const std::string& path) : core_(path), scheduler_(core_) {}
 
-  Core& core() { return core_; }
+  SiteStore& core() { return core_; }
   Scheduler& scheduler() { return scheduler_; }
 
   /// Who makes the calls that follow. At first it is this process's user, as an admin.
@@ -67,7 +67,7 @@ class LocalDatabase final : public Database {
   auto written_or_tried(bool is_dry_run, const Work& work) {
     if (!is_dry_run) return written(work);
     decltype(work()) result;
-    Outlook outlook = dry_run(core_, actor(), [&] { result = work(); });
+    DryRunResult outlook = dry_run(core_, actor(), [&] { result = work(); });
     result.outlook = std::move(outlook);
     return result;
   }
@@ -79,7 +79,7 @@ class LocalDatabase final : public Database {
     return result;
   }
 
-  Core core_;
+  SiteStore core_;
   Scheduler scheduler_;
 };
 

@@ -28,7 +28,7 @@ void add_check_tasks(const Workload& workload, const Objects& objects, std::vect
 
 }  // namespace
 
-std::vector<CheckTask> pending_check_tasks(Core& core) {
+std::vector<CheckTask> pending_check_tasks(SiteStore& core) {
   const Objects& objects = core.state().objects();
   std::vector<CheckTask> tasks;
   if (std::ranges::all_of(objects.checks, [](const auto& entry) { return entry.second.command.empty(); })) return tasks;
@@ -37,7 +37,7 @@ std::vector<CheckTask> pending_check_tasks(Core& core) {
   return tasks;
 }
 
-bool is_pending(Core& core, const CheckTask::Key& key) {
+bool is_pending(SiteStore& core, const CheckTask::Key& key) {
   std::vector<CheckTask> tasks;
   const Site& site = core.state().site();
   if (const Workload* workload = lookup(site.workloads, key.workload)) add_check_tasks(*workload, site.objects, tasks);

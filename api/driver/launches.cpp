@@ -134,7 +134,7 @@ PodId pod_id(const Workload& workload, const Pod& pod) {
   return {workload.uid, pod.attempt, workload.pod_sets()[pod.pod_set].name, pod.rank, pod.try_number};
 }
 
-Environment Launcher::variables(const Workload& workload, const Pod& pod) {
+Environment LaunchBuilder::variables(const Workload& workload, const Pod& pod) {
   const PodSetAssignment& assigned = workload.status.admission->pod_sets[pod.pod_set];
   const RunPolicy& policy = workload.spec.definition->run;
   Environment variables{{"BERTH_WORKLOAD", workload.name.name},
@@ -157,16 +157,16 @@ Environment Launcher::variables(const Workload& workload, const Pod& pod) {
   return variables;
 }
 
-Seconds Launcher::grace_of(const Workload& workload, const Pod& pod) const {
+Seconds LaunchBuilder::grace_of(const Workload& workload, const Pod& pod) const {
   const ClusterQueue* queue = lookup(objects_.cluster_queues, workload.status.admission->cluster_queue);
   return std::min(workload.pod_sets()[pod.pod_set].pod.grace_period, maximum_grace_in(queue));
 }
 
-Stop Launcher::stop(const Workload& workload, const Pod& pod) const {
+Stop LaunchBuilder::stop(const Workload& workload, const Pod& pod) const {
   return {pod_id(workload, pod), cause_of_stop(workload, pod), pod.forced ? 0 : grace_of(workload, pod).count()};
 }
 
-Launch Launcher::launch(const Workload& workload, const Pod& pod) {
+Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
   using Role = Program::Role;
   const PodTemplate& source = workload.pod_sets()[pod.pod_set].pod;
   const RunPolicy& policy = workload.spec.definition->run;

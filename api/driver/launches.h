@@ -9,9 +9,9 @@ namespace berth::api {
 PodId pod_id(const engine::Workload& workload, const engine::Pod& pod);
 
 /// Describes pods to an executor. It looks at the assignment and the pods' rows, never at a Topology.
-class Launcher {
+class LaunchBuilder {
  public:
-  explicit Launcher(const engine::Objects& objects) : objects_(objects) {}
+  explicit LaunchBuilder(const engine::Objects& objects) : objects_(objects) {}
 
   Launch launch(const engine::Workload& workload, const engine::Pod& pod);
   [[nodiscard]] Stop stop(const engine::Workload& workload, const engine::Pod& pod) const;

@@ -53,7 +53,7 @@ std::optional<Time> deadline_of(const Survey::Task& task) {
 
 class Reconciler {
  public:
-  Reconciler(Core& core, const Survey& survey, const std::string& executor)
+  Reconciler(SiteStore& core, const Survey& survey, const std::string& executor)
       : core_(core), survey_(survey), executor_(executor) {}
 
   std::vector<std::string> run() {
@@ -150,7 +150,7 @@ class Reconciler {
     if (!gone.names.empty()) remove(core_, gone);
   }
 
-  Core& core_;
+  SiteStore& core_;
   const Survey& survey_;
   const std::string& executor_;
   std::vector<const Survey::Task*> outside_;
@@ -159,7 +159,7 @@ class Reconciler {
 
 }  // namespace
 
-std::vector<std::string> reconcile(Core& core, const Survey& survey, const std::string& executor) {
+std::vector<std::string> reconcile(SiteStore& core, const Survey& survey, const std::string& executor) {
   return Reconciler(core, survey, executor).run();
 }
 
@@ -171,7 +171,7 @@ std::optional<Time> next_stray_deadline(const Survey& survey, Time now) {
   return next;
 }
 
-std::vector<Stop> strays_to_stop(Core& core, const Survey& survey, std::optional<Time> next_deadline) {
+std::vector<Stop> strays_to_stop(SiteStore& core, const Survey& survey, std::optional<Time> next_deadline) {
   std::vector<Stop> orders;
   for (const Survey::Task& task : survey.tasks) {
     if (!task.live || !task.pod) continue;

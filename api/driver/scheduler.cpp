@@ -35,7 +35,7 @@ class Stopwatch {
 };
 
 /// Deletes some of the finished workloads whose time is up, and returns when the next one's is or will be.
-std::optional<Time> apply_retention(Core& core) {
+std::optional<Time> apply_retention(SiteStore& core) {
   constexpr int most_in_a_cycle = 200;
   const auto retention = core.state().objects().configuration.retain_finished;
   core.flush();
@@ -118,12 +118,12 @@ void Scheduler::attach(Executor* executor) {
 }
 
 void Scheduler::announce_live_pods() {
-  Launcher launcher(core_.state().objects());
+  LaunchBuilder builder(core_.state().objects());
   for (const auto& [uid, workload] : core_.state().snapshot().holders()) {
     if (workload->status.runner != Runner::Executor) continue;
     for (const Pod& pod : workload->status.pods) {
-      if (pod.state == PodState::Starting || pod.state == PodState::Running) start(launcher.launch(*workload, pod));
-      if (pod.state == PodState::Stopping) stop(launcher.stop(*workload, pod));
+      if (pod.state == PodState::Starting || pod.state == PodState::Running) start(builder.launch(*workload, pod));
+      if (pod.state == PodState::Stopping) stop(builder.stop(*workload, pod));
     }
   }
 }

@@ -10,7 +10,7 @@ namespace berth::api {
 /// Runs cycles, and carries their decisions to an executor.
 class Scheduler {
  public:
-  explicit Scheduler(Core& core) : core_(core) {}
+  explicit Scheduler(SiteStore& core) : core_(core) {}
 
   /// Starts no process.
   CycleReport cycle(const Cycle& request);
@@ -48,7 +48,7 @@ class Scheduler {
   std::vector<std::string> follow_clock();
   void dismiss_strays();
 
-  Core& core_;
+  SiteStore& core_;
   Executor* executor_ = nullptr;
   std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
   std::string executor_failure_;

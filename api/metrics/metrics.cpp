@@ -200,7 +200,7 @@ class Gauges {
 
 }  // namespace
 
-std::string metrics_text(Core& core) {
+std::string metrics_text(SiteStore& core) {
   core.counters().forget_deleted(core.state());
   return Gauges(core.state()).text() + counters_text(core.counters());
 }

@@ -5,6 +5,6 @@
 namespace berth::api {
 
 /// In Prometheus's text format, under Kueue's names. Call inside a transaction.
-std::string metrics_text(Core& core);
+std::string metrics_text(SiteStore& core);
 
 }  // namespace berth::api

@@ -37,7 +37,7 @@ std::string known_user(KnownNames names, const std::string& given) {
 
 }  // namespace
 
-Token create_token(Core& core, NewToken request) {
+Token create_token(SiteStore& core, NewToken request) {
   constexpr std::int64_t longest_seconds = std::int64_t{100} * 365 * 86400;
   Access& access = request.access;
   const auto& lifetime = request.expires_in_seconds;
@@ -57,7 +57,7 @@ Token create_token(Core& core, NewToken request) {
   return token;
 }
 
-std::vector<Token> tokens(Core& core) {
+std::vector<Token> tokens(SiteStore& core) {
   std::vector<Token> all = storage::list_tokens(core.sql());
   for (Token& token : all) add_warning(token, core.now());
   return all;
@@ -69,12 +69,12 @@ void look_up_names(const Access& access, KnownNames& into) {
   into.user(access.user);
 }
 
-void revoke_token(Core& core, std::int64_t id) {
+void revoke_token(SiteStore& core, std::int64_t id) {
   if (!storage::revoke_token(core.sql(), id, core.signature()))
     throw Error(Error::Code::NotFound, cat("there is no token ", id));
 }
 
-void grant(Core& core, Access access) {
+void grant(SiteStore& core, Access access) {
   check_namespaces(access);
   if (access.user.starts_with('@') && !KnownNames(core.caller().known_names).group(access.user.substr(1))) {
     throw Error(Error::Code::NotFound, cat("this machine has no group ", access.user.substr(1)));
@@ -84,12 +84,12 @@ void grant(Core& core, Access access) {
   storage::put_grant(core.sql(), access, core.signature());
 }
 
-void revoke_grant(Core& core, const std::string& user) {
+void revoke_grant(SiteStore& core, const std::string& user) {
   if (!storage::delete_grant(core.sql(), user, core.signature()))
     throw Error(Error::Code::NotFound, cat(user, " has no grant"));
 }
 
-Access access_by_token(Core& core, const std::string& secret) {
+Access access_by_token(SiteStore& core, const std::string& secret) {
   auto found = storage::list_tokens(core.sql(), hash_of(secret));
   if (found.empty()) throw Error(Error::Code::Unauthorized, "the token is unknown, or has been revoked");
   Token& token = found.front();
@@ -100,7 +100,7 @@ Access access_by_token(Core& core, const std::string& secret) {
   return token.access;
 }
 
-Access access_by_grant(Core& core, const std::string& user,
+Access access_by_grant(SiteStore& core, const std::string& user,
                        const std::function<bool(const std::string&)>& is_in_group) {
   Access access{.role = Role::Submitter};
   std::pair<int, Role> best{0, Role::None};

@@ -25,7 +25,7 @@ void check_may_change(const Caller& caller, const Workload& workload, const Spec
   }
 }
 
-void note_admin_settings(Core& core, const Workload& workload, const SpecFields& fields) {
+void note_admin_settings(SiteStore& core, const Workload& workload, const SpecFields& fields) {
   if (core.caller().access.role != Role::Admin || workload.finished()) return;
   std::vector<AdminSetting> settings = workload.status.admin_settings;
   std::erase_if(settings, [&](const AdminSetting& each) { return contains(fields, each.field); });

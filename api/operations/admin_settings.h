@@ -15,6 +15,6 @@ SpecFields changed_fields(const engine::WorkloadSpec& old, const engine::Workloa
 void check_may_change(const Caller& caller, const engine::Workload& workload, const SpecFields& fields);
 
 /// After the caller has set these fields, to new values or not. Does nothing unless it is an admin.
-void note_admin_settings(Core& core, const engine::Workload& workload, const SpecFields& fields);
+void note_admin_settings(SiteStore& core, const engine::Workload& workload, const SpecFields& fields);
 
 }  // namespace berth::api

@@ -15,7 +15,7 @@ using manifests::Manifest;
 
 namespace {
 
-void generate_name(Core& core, Manifest& manifest, const std::map<ObjectKey, Manifest*>& taken) {
+void generate_name(SiteStore& core, Manifest& manifest, const std::map<ObjectKey, Manifest*>& taken) {
   constexpr std::string_view letters = "bcdfghjklmnpqrstvwxz2456789";
   std::random_device chance;
   ObjectKey& key = manifest.key;
@@ -27,7 +27,7 @@ void generate_name(Core& core, Manifest& manifest, const std::map<ObjectKey, Man
 }
 
 /// In the order of the input. Of two with one name the later counts, as if they had been applied one by one.
-std::vector<Manifest*> distinct(Core& core, std::vector<Manifest>& manifests, Applied& result) {
+std::vector<Manifest*> distinct(SiteStore& core, std::vector<Manifest>& manifests, Applied& result) {
   std::map<ObjectKey, Manifest*> latest;
   std::set<const Manifest*> replaced;
   for (Manifest& manifest : manifests) {
@@ -74,7 +74,7 @@ void keep_what_others_set(Manifest& manifest, const storage::StoredObject& store
   manifest.object = manifests::parse_object(kind, manifest.document);
 }
 
-std::string put_object(Core& core, Manifest& manifest, bool importing, SiteEdit& edit) {
+std::string put_object(SiteStore& core, Manifest& manifest, bool importing, SiteEdit& edit) {
   auto stored = storage::find_object(core.sql(), manifest.key);
   const bool existed = stored.has_value();
   if (stored) {
@@ -109,7 +109,7 @@ void check_option_gate(const Objects& objects, const std::vector<Manifest*>& man
   }
 }
 
-void check_before_any_change(Core& core, const std::vector<Manifest*>& manifests, const Apply& request) {
+void check_before_any_change(SiteStore& core, const std::vector<Manifest*>& manifests, const Apply& request) {
   const Caller& caller = core.caller();
   if (request.keep_status) caller.check_admin("import, which writes status");
   for (const Manifest* manifest : manifests) {
@@ -153,7 +153,7 @@ void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) 
 
 }  // namespace
 
-Applied apply(Core& core, manifests::Manifests input, const Apply& request) {
+Applied apply(SiteStore& core, manifests::Manifests input, const Apply& request) {
   State& state = core.state();
   const bool importing = request.keep_status;
   Applied result{.warnings = {input.warnings.begin(), input.warnings.end()}};

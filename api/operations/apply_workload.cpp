@@ -26,7 +26,7 @@ void warn_of_grace(const Objects& objects, const Workload& workload, Applied& re
 }
 
 /// Stores the definition, and fills in what the spec leaves to the site.
-void complete_spec(Core& core, Manifest& manifest, Applied& result) {
+void complete_spec(SiteStore& core, Manifest& manifest, Applied& result) {
   const Objects& objects = core.state().objects();
   WorkloadSpec& spec = manifest.workload->workload.spec;
   spec.definition = core.definitions().intern(*manifest.workload->written);
@@ -55,7 +55,7 @@ void default_queue(const Objects& objects, const Manifest& manifest) {
 
 }  // namespace
 
-Workload new_workload(Core& core, Manifest& manifest, Applied& result) {
+Workload new_workload(SiteStore& core, Manifest& manifest, Applied& result) {
   State& state = core.state();
   complete_spec(core, manifest, result);
   default_queue(state.objects(), manifest);
@@ -78,7 +78,7 @@ Workload new_workload(Core& core, Manifest& manifest, Applied& result) {
   return workload;
 }
 
-std::string update_workload(Core& core, WorkloadId id, Manifest& manifest, bool importing, Applied& result) {
+std::string update_workload(SiteStore& core, WorkloadId id, Manifest& manifest, bool importing, Applied& result) {
   State& state = core.state();
   const Workload* live = lookup(state.site().workloads, id);
   const Workload old = live ? *live : storage::load_workload(core.sql(), core.definitions(), id);

@@ -14,7 +14,7 @@ using namespace engine;
 
 namespace {
 
-void change_one(Core& core, const Workload& workload, const Control& request) {
+void change_one(SiteStore& core, const Workload& workload, const Control& request) {
   State& state = core.state();
   const bool sets_priority = request.action == Control::Action::SetPriority;
   WorkloadSpec spec = workload.spec;
@@ -36,7 +36,7 @@ void change_one(Core& core, const Workload& workload, const Control& request) {
 
 }  // namespace
 
-Applied control(Core& core, const Control& request) {
+Applied control(SiteStore& core, const Control& request) {
   constexpr std::array done{"cancelled", "held", "released", "configured"};
   if (request.force && request.action != Control::Action::Cancel)
     throw Error(Error::Code::Invalid, "force: only cancelling takes it");
@@ -66,7 +66,7 @@ Applied control(Core& core, const Control& request) {
   return result;
 }
 
-Applied control_nodes(Core& core, const NodeControl& request) {
+Applied control_nodes(SiteStore& core, const NodeControl& request) {
   using manifests::NodeMark;
   const NodeMark mark = request.action == NodeControl::Action::Cordon  ? NodeMark::Cordoned
                         : request.action == NodeControl::Action::Drain ? NodeMark::Drained
@@ -92,12 +92,12 @@ Applied control_nodes(Core& core, const NodeControl& request) {
   return result;
 }
 
-void report(Core& core, const Report& report) {
+void report(SiteStore& core, const Report& report) {
   engine::report(core.state(), unfinished_workload(core, report.workload), static_cast<RunReport>(report.event),
                  report.exit_code);
 }
 
-void answer(Core& core, const CheckAnswer& answer) {
+void answer(SiteStore& core, const CheckAnswer& answer) {
   constexpr std::size_t longest_message = 1024;
   Answer given{answer.check, answer.option, static_cast<Verdict>(answer.verdict),
                valid_text(shortened(answer.message, longest_message))};

@@ -37,7 +37,7 @@ struct Draft {
 
 std::vector<std::string> verify(const std::string& database) {
   check_exists(database);
-  api::Core core(database);
+  api::SiteStore core(database);
   std::vector<std::string> faults;
   core.read([&] { faults = storage::find_faults(core.sql(), core.definitions()); });
   return faults;

@@ -18,8 +18,8 @@ constexpr std::size_t most_explained = 10;
 Name public_name(const Workload& workload) { return {workload.name.name, workload.name.space}; }
 
 /// By the assignment if there is one, since a pod may not be bound yet.
-std::vector<Outlook::Place> places_of(const Workload& workload, const Admission& admission) {
-  std::vector<Outlook::Place> places;
+std::vector<DryRunResult::Place> places_of(const Workload& workload, const Admission& admission) {
+  std::vector<DryRunResult::Place> places;
   for (std::size_t i = 0; i < admission.pod_sets.size(); ++i) {
     const PodSetAssignment& pod_set = admission.pod_sets[i];
     std::map<std::string, int> pods;
@@ -36,15 +36,15 @@ std::vector<Outlook::Place> places_of(const Workload& workload, const Admission&
   return places;
 }
 
-Outlook::Start start_of(const Workload& workload, const Admission& admission, bool after_stops) {
+DryRunResult::Start start_of(const Workload& workload, const Admission& admission, bool after_stops) {
   return {public_name(workload),          admission.cluster_queue, admission.option,
           places_of(workload, admission), !workload.admitted(),    after_stops};
 }
 
 /// Reads what has happened since a dry run began.
-class OutlookReader {
+class DryRunReader {
  public:
-  explicit OutlookReader(Core& core) : core_(core), last_event_(storage::site_revision(core.sql())) {
+  explicit DryRunReader(SiteStore& core) : core_(core), last_event_(storage::site_revision(core.sql())) {
     for (const auto& [id, workload] : core.state().site().workloads) {
       attempts_[id] = workload.status.attempts;
       if (!workload.status.pods.empty()) placed_[id] = places_of(workload, *workload.status.admission);
@@ -52,7 +52,7 @@ class OutlookReader {
     first_new_ = core.next_workload_id();
   }
 
-  Outlook run() {
+  DryRunResult run() {
     State& state = core_.state();
     run_cycle(state, {});
     read_starts(false);
@@ -63,16 +63,16 @@ class OutlookReader {
     read_starts(true);
     read_waits();
     hide_other_namespaces();
-    return std::move(outlook_);
+    return std::move(result_);
   }
 
  private:
   /// That somebody would be evicted concerns the caller; who that is, and what else would start, does not.
   void hide_other_namespaces() {
     const Caller& caller = core_.caller();
-    for (auto* starts : {&outlook_.starts, &outlook_.moves})
-      std::erase_if(*starts, [&](const Outlook::Start& start) { return !caller.sees(start.workload.space); });
-    for (Outlook::Eviction& eviction : outlook_.evictions) {
+    for (auto* starts : {&result_.starts, &result_.moves})
+      std::erase_if(*starts, [&](const DryRunResult::Start& start) { return !caller.sees(start.workload.space); });
+    for (DryRunResult::Eviction& eviction : result_.evictions) {
       if (!caller.sees(eviction.workload.space)) eviction = {{"", ""}, eviction.reason};
       redact(caller, eviction.message);
     }
@@ -83,7 +83,7 @@ class OutlookReader {
       const int known = std::exchange(attempts_[id], workload.status.attempts);
       if (workload.status.attempts == known) continue;
       for (const AdmissionPtr& admission : workload.reservations()) {
-        if (admission->attempt > known) outlook_.starts.push_back(start_of(workload, *admission, after_stops));
+        if (admission->attempt > known) result_.starts.push_back(start_of(workload, *admission, after_stops));
       }
       placed_.erase(id);
     }
@@ -93,7 +93,7 @@ class OutlookReader {
     core_.flush();
     for (const EventRecord& event : storage::event_records(core_.sql(), {.most = -1, .after = last_event_})) {
       if (event.action != "Evicted") continue;
-      outlook_.evictions.push_back({event.name, event.reason, Json::parse(event.detail).value("message", "")});
+      result_.evictions.push_back({event.name, event.reason, Json::parse(event.detail).value("message", "")});
     }
   }
 
@@ -102,8 +102,8 @@ class OutlookReader {
       const Workload* workload = lookup(core_.state().site().workloads, id);
       if (!workload || !workload->admitted() || workload->leaving() || workload->status.attempts != attempts_[id])
         continue;
-      Outlook::Start now = start_of(*workload, *workload->status.admission, true);
-      if (now.places != before) outlook_.moves.push_back(std::move(now));
+      DryRunResult::Start now = start_of(*workload, *workload->status.admission, true);
+      if (now.places != before) result_.moves.push_back(std::move(now));
     }
   }
 
@@ -112,26 +112,26 @@ class OutlookReader {
     for (auto next = workloads.lower_bound(first_new_); next != workloads.end(); ++next) {
       const Workload& workload = next->second;
       if (workload.status.admission || workload.finished()) continue;
-      ++outlook_.waiting;
-      if (outlook_.waits.size() == most_explained) continue;
-      outlook_.waits.push_back({public_name(workload), explain(core_.state(), workload, core_.caller().name_filter())});
+      ++result_.waiting;
+      if (result_.waits.size() == most_explained) continue;
+      result_.waits.push_back({public_name(workload), explain(core_.state(), workload, core_.caller().name_filter())});
     }
   }
 
-  Core& core_;
+  SiteStore& core_;
   std::int64_t last_event_;
   WorkloadId first_new_{};
   std::map<WorkloadId, int> attempts_;
-  std::map<WorkloadId, std::vector<Outlook::Place>> placed_;
-  Outlook outlook_;
+  std::map<WorkloadId, std::vector<DryRunResult::Place>> placed_;
+  DryRunResult result_;
 };
 
 }  // namespace
 
-Outlook dry_run(Core& core, const std::string& actor, const std::function<void()>& work) {
-  Outlook outlook;
+DryRunResult dry_run(SiteStore& core, const std::string& actor, const std::function<void()>& work) {
+  DryRunResult outlook;
   core.rehearse(actor, [&] {
-    OutlookReader reader(core);
+    DryRunReader reader(core);
     work();
     outlook = reader.run();
   });

@@ -5,6 +5,6 @@
 namespace berth::api {
 
 /// Does `work` and the cycle after it on a copy of the state, says what came of them, and stores nothing.
-Outlook dry_run(Core& core, const std::string& actor, const std::function<void()>& work);
+DryRunResult dry_run(SiteStore& core, const std::string& actor, const std::function<void()>& work);
 
 }  // namespace berth::api

@@ -42,7 +42,7 @@ Json flavor_nodes(const Objects& objects, const ResourceFlavor& flavor) {
   return {{"nodes", objects.nodes.size() - left_out.size()}, {"nodesLeftOut", left_out}};
 }
 
-Json one_object(Core& core, const Query& query, bool with_derived) {
+Json one_object(SiteStore& core, const Query& query, bool with_derived) {
   const Kind kind = parse_kind(query.kind).kind;
   ObjectWriter writer(core, Form::Kueue);
   Json object;
@@ -63,7 +63,7 @@ Json one_object(Core& core, const Query& query, bool with_derived) {
 
 }  // namespace
 
-std::string get(Core& core, const Query& query) {
+std::string get(SiteStore& core, const Query& query) {
   if (!query.name.empty()) return one_object(core, query, false).dump();
   const Selection selection(query);
   const Kind kind = selection.kind.kind;
@@ -86,9 +86,9 @@ std::string get(Core& core, const Query& query) {
   return list.finish();
 }
 
-std::string describe(Core& core, const Query& query) { return one_object(core, query, true).dump(); }
+std::string describe(SiteStore& core, const Query& query) { return one_object(core, query, true).dump(); }
 
-std::string export_all(Core& core) {
+std::string export_all(SiteStore& core) {
   ObjectWriter writer(core, Form::Exact);
   ListWriter list;
   for (const std::string_view kind : names_of(Kind{})) {

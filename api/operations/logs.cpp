@@ -43,7 +43,7 @@ bool copy_lines(const LogSource& source, std::int64_t& offset, std::string& into
 
 }  // namespace
 
-LogBatch logs(Core& core, const LogQuery& query) {
+LogBatch logs(SiteStore& core, const LogQuery& query) {
   const engine::WorkloadId id = workload_with_uid(core, query.workload_uid);
   const WorkloadRecord workload = storage::workload_record(core.sql(), id).record;
   core.caller().check_ownership(scoped(workload.name), workload.submitted_by);

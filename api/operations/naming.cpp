@@ -58,14 +58,14 @@ Name name_in(const Query& query) {
   return {query.name, query.space};
 }
 
-storage::StoredObject existing_object(Core& core, const ObjectKey& key) {
+storage::StoredObject existing_object(SiteStore& core, const ObjectKey& key) {
   core.caller().check_namespace(key.name.space);
   auto stored = storage::find_object(core.sql(), key);
   if (!stored) missing(key);
   return std::move(*stored);
 }
 
-std::vector<WorkloadId> existing_workloads(Core& core, const Name& name) {
+std::vector<WorkloadId> existing_workloads(SiteStore& core, const Name& name) {
   core.caller().check_namespace(name.space);
   if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return {*id};
   auto tasks = storage::array_tasks(core.sql(), {name.space, name.name});
@@ -73,20 +73,20 @@ std::vector<WorkloadId> existing_workloads(Core& core, const Name& name) {
   return tasks;
 }
 
-WorkloadId existing_workload(Core& core, const Name& name) {
+WorkloadId existing_workload(SiteStore& core, const Name& name) {
   core.caller().check_namespace(name.space);
   if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return *id;
   const WorkloadRecord first = storage::workload_record(core.sql(), existing_workloads(core, name).front()).record;
   throw Error(Error::Code::Invalid, cat(name.name, " is an array; name one of its tasks, such as ", first.name.name));
 }
 
-const Workload& unfinished_workload(Core& core, const Name& name) {
+const Workload& unfinished_workload(SiteStore& core, const Name& name) {
   const Workload* workload = lookup(core.state().site().workloads, existing_workload(core, name));
   if (workload && !workload->finished()) return *workload;
   throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
 }
 
-WorkloadId workload_with_uid(Core& core, const std::string& uid) {
+WorkloadId workload_with_uid(SiteStore& core, const std::string& uid) {
   const auto id = storage::find_workload_by_uid(core.sql(), uid);
   const Caller& caller = core.caller();
   if (!id || (caller.is_submitter() && !caller.sees(storage::workload_record(core.sql(), *id).record.name.space)))
@@ -94,13 +94,13 @@ WorkloadId workload_with_uid(Core& core, const std::string& uid) {
   return *id;
 }
 
-Workload inspected_workload(Core& core, const Name& name) {
+Workload inspected_workload(SiteStore& core, const Name& name) {
   Workload workload = storage::load_workload(core.sql(), core.definitions(), existing_workload(core, name));
   core.caller().check_inspection(workload.name, workload.submitted_by);
   return workload;
 }
 
-std::vector<WorkloadId> own_workloads(Core& core, const Name& name) {
+std::vector<WorkloadId> own_workloads(SiteStore& core, const Name& name) {
   auto ids = existing_workloads(core, name);
   if (core.caller().access.role == Role::Admin) return ids;
   for (const WorkloadId id : ids) {

@@ -36,21 +36,21 @@ struct Selection {
 inline engine::ScopedName scoped(const Name& name) { return {name.space, name.name}; }
 Name name_in(const Query& query);
 
-storage::StoredObject existing_object(Core& core, const engine::ObjectKey& key);
-engine::WorkloadId existing_workload(Core& core, const Name& name);
+storage::StoredObject existing_object(SiteStore& core, const engine::ObjectKey& key);
+engine::WorkloadId existing_workload(SiteStore& core, const Name& name);
 
 /// The workload, or the tasks of the array.
-std::vector<engine::WorkloadId> existing_workloads(Core& core, const Name& name);
-const engine::Workload& unfinished_workload(Core& core, const Name& name);
+std::vector<engine::WorkloadId> existing_workloads(SiteStore& core, const Name& name);
+const engine::Workload& unfinished_workload(SiteStore& core, const Name& name);
 
 /// Deleted ones too.
-engine::WorkloadId workload_with_uid(Core& core, const std::string& uid);
+engine::WorkloadId workload_with_uid(SiteStore& core, const std::string& uid);
 
 /// Finished or not, and only if the caller may read it whole.
-engine::Workload inspected_workload(Core& core, const Name& name);
+engine::Workload inspected_workload(SiteStore& core, const Name& name);
 
 /// As existing_workloads(), and only if all are the caller's to change.
-std::vector<engine::WorkloadId> own_workloads(Core& core, const Name& name);
+std::vector<engine::WorkloadId> own_workloads(SiteStore& core, const Name& name);
 
 /// Sets a number, or a WorkloadPriorityClass and its value.
 void set_priority(engine::WorkloadSpec& spec, const std::string& priority, const engine::Objects& objects);

@@ -11,7 +11,7 @@ namespace berth::api {
 /// Writes stored objects as manifests with their status, within one transaction.
 class ObjectWriter {
  public:
-  ObjectWriter(Core& core, manifests::Form form) : core_(core), form_(form) {}
+  ObjectWriter(SiteStore& core, manifests::Form form) : core_(core), form_(form) {}
 
   Json write(const engine::Workload& workload);
   Json write(const storage::StoredObject& stored);
@@ -19,7 +19,7 @@ class ObjectWriter {
  private:
   Json status_of(const storage::StoredObject& stored);
 
-  Core& core_;
+  SiteStore& core_;
   manifests::Form form_;
   std::map<std::int64_t, Json> definitions_;
   std::optional<QueueStatus> queues_;

@@ -5,7 +5,7 @@
 
 namespace berth::api {
 
-Pruned prune(Core& core, Time before, bool is_dry_run) {
+Pruned prune(SiteStore& core, Time before, bool is_dry_run) {
   // A mistyped year would erase everything. The margin is for a client whose clock is ahead.
   if (before > core.signature().at + std::chrono::hours(1))
     throw Error(Error::Code::Invalid, cat(format_second(before), " is in the future"));

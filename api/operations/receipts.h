@@ -9,7 +9,7 @@ namespace berth::api {
 
 /// Does the work, unless the request has an idempotency key under which it was done before.
 template <class Result>
-Result only_once(Core& core, const auto& request, const std::function<Result()>& work) {
+Result only_once(SiteStore& core, const auto& request, const std::function<Result()>& work) {
   constexpr std::size_t longest_key = 255;
   const std::string& key = request.idempotency_key;
   if (key.empty()) return work();

@@ -24,7 +24,7 @@ std::vector<ObjectKey> keys_of(const Delete& request) {
   return keys;
 }
 
-std::string remove_workload(Core& core, const ScopedName& name, bool force, Applied& result) {
+std::string remove_workload(SiteStore& core, const ScopedName& name, bool force, Applied& result) {
   bool stopping = false;
   for (const WorkloadId id : own_workloads(core, {name.name, name.space})) {
     const Workload* workload = lookup(core.state().site().workloads, id);
@@ -40,7 +40,7 @@ std::string remove_workload(Core& core, const ScopedName& name, bool force, Appl
 
 }  // namespace
 
-Applied remove(Core& core, const Delete& request) {
+Applied remove(SiteStore& core, const Delete& request) {
   State& state = core.state();
   Applied result;
   SiteEdit edit;

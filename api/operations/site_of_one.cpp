@@ -7,7 +7,7 @@
 
 namespace berth::api {
 
-void create_site_of_one(Core& core, const std::string& space) {
+void create_site_of_one(SiteStore& core, const std::string& space) {
   core.caller().check_admin("set up the site, which has no ClusterQueue yet");
   if (core.store().setting("executor") == "nomad") {
     throw Error(Error::Code::NotFound, "the site has no ClusterQueue; apply one for Nomad's machines");
@@ -20,7 +20,7 @@ void create_site_of_one(Core& core, const std::string& space) {
   }
 }
 
-bool is_site_of_one(Core& core) {
+bool is_site_of_one(SiteStore& core) {
   const auto queue = storage::find_object(core.sql(), {engine::Kind::ClusterQueue, {"", "default"}});
   return queue &&
          Json::parse(queue->document).contains(Json::json_pointer("/metadata/annotations") / site_of_one_marker) &&

@@ -19,12 +19,12 @@ constexpr std::size_t most_array_tasks = 1'000'000;
 /// Nothing else happens on the site while they are stored.
 constexpr std::size_t most_tasks_of_a_submitter = 10'000;
 
-bool is_taken(Core& core, const ScopedName& name) {
+bool is_taken(SiteStore& core, const ScopedName& name) {
   return storage::find_workload(core.sql(), name) || !storage::array_tasks(core.sql(), name).empty();
 }
 
 /// The program's name and a number, as in "train-17".
-std::string made_up_name(Core& core, const Job& job) {
+std::string made_up_name(SiteStore& core, const Job& job) {
   std::string stem;
   const std::string given =
       job.name_stem.empty() ? std::filesystem::path(job.command.front()).stem().string() : job.name_stem;
@@ -40,7 +40,7 @@ std::string made_up_name(Core& core, const Job& job) {
 }
 
 /// Keeps the dependencies whose targets have not finished, and ends the workload if one can never be met.
-void add_dependency(Core& core, const Job& job, const Job::After& after, WorkloadStatus& status) {
+void add_dependency(SiteStore& core, const Job& job, const Job::After& after, WorkloadStatus& status) {
   const ScopedName name{job.name.space, after.name};
   if (!is_taken(core, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
   const auto ids = existing_workloads(core, {name.name, name.space});
@@ -57,7 +57,7 @@ void add_dependency(Core& core, const Job& job, const Job::After& after, Workloa
   if (decided && !is_met(dependency)) status.ending = never_met(dependency);
 }
 
-std::vector<std::string> workload_names(Core& core, const Job& job) {
+std::vector<std::string> workload_names(SiteStore& core, const Job& job) {
   if (job.array.size() > most_array_tasks)
     throw Error(Error::Code::Invalid, cat("--array: at most ", most_array_tasks, " tasks are allowed"));
   std::vector<std::string> names;
@@ -83,7 +83,7 @@ void object_to(const Job& job, const std::string& objection, Applied& result) {
 
 }  // namespace
 
-Submitted submit(Core& core, Job job) {
+Submitted submit(SiteStore& core, Job job) {
   if (job.command.empty() || job.command.front().empty()) throw Error(Error::Code::Invalid, "the job has no command");
   State& state = core.state();
   core.caller().check_namespace(job.name.space);

@@ -53,7 +53,7 @@ void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, 
 
 }  // namespace
 
-Top top(Core& core) {
+Top top(SiteStore& core) {
   Snapshot& snapshot = core.state().snapshot();
   QueueStatus status(core.state());
   Top top;

@@ -6,7 +6,7 @@
 
 namespace berth::api {
 
-Explanation why(Core& core, const Name& name) {
+Explanation why(SiteStore& core, const Name& name) {
   const engine::WorkloadId id = existing_workload(core, name);
   const WorkloadRecord record = storage::workload_record(core.sql(), id).record;
   if (record.finished()) {

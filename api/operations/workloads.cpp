@@ -46,7 +46,7 @@ class ArraySummary {
 
 }  // namespace
 
-std::vector<WorkloadRecord> workloads(Core& core, const Query& query) {
+std::vector<WorkloadRecord> workloads(SiteStore& core, const Query& query) {
   std::vector<WorkloadRecord> records;
   if (!query.name.empty()) {
     for (const auto id : existing_workloads(core, name_in(query)))

@@ -4,7 +4,7 @@
 
 namespace berth::api {
 
-void Gate::identify(const http::ExchangePtr& exchange, Handlers handlers) {
+void Authenticator::identify(const http::ExchangePtr& exchange, Handlers handlers) {
   std::optional<Access> access;
   std::vector<std::string> granted_groups;
   try {
@@ -19,7 +19,8 @@ void Gate::identify(const http::ExchangePtr& exchange, Handlers handlers) {
   if (waiters_[user].size() == 1) look_up(user, std::move(granted_groups));
 }
 
-std::optional<Access> Gate::access_of(const http::Exchange& exchange, std::vector<std::string>& granted_groups) {
+std::optional<Access> Authenticator::access_of(const http::Exchange& exchange,
+                                               std::vector<std::string>& granted_groups) {
   constexpr std::string_view scheme = "bearer ";
   const std::string given = http::field(exchange.request().headers, "authorization");
   if (const auto user = exchange.peer_user(); user && given.empty()) return access_of(*user, granted_groups);
@@ -32,7 +33,7 @@ std::optional<Access> Gate::access_of(const http::Exchange& exchange, std::vecto
   return access;
 }
 
-std::optional<Access> Gate::access_of(uid_t user, std::vector<std::string>& granted_groups) {
+std::optional<Access> Authenticator::access_of(uid_t user, std::vector<std::string>& granted_groups) {
   if (user == geteuid()) return Access{own_name_, Role::Admin};
   const Person& person = people_[user];
   bool is_known = person.good_until > std::chrono::steady_clock::now();
@@ -46,7 +47,7 @@ std::optional<Access> Gate::access_of(uid_t user, std::vector<std::string>& gran
   return is_known ? std::optional(access) : std::nullopt;
 }
 
-Gate::Person Gate::ask_machine(uid_t user, const std::vector<std::string>& groups) {
+Authenticator::Person Authenticator::ask_machine(uid_t user, const std::vector<std::string>& groups) {
   const Account account = find_account(cat(user)).value();
   const std::vector<gid_t> own = groups.empty() ? std::vector<gid_t>() : groups_of(account);
   Person person{account.name};
@@ -55,7 +56,7 @@ Gate::Person Gate::ask_machine(uid_t user, const std::vector<std::string>& group
   return person;
 }
 
-void Gate::look_up(uid_t user, std::vector<std::string> groups) {
+void Authenticator::look_up(uid_t user, std::vector<std::string> groups) {
   const auto answer = std::make_shared<std::variant<Person, Error>>();
   const auto ask = [answer, user, groups = std::move(groups)] {
     try {

@@ -10,14 +10,14 @@ namespace berth::api {
 
 /// Tells who is calling: by the token if there is one, and else by the peer of the Unix socket. The machine's list of
 /// users may lie on a slow directory server, so it is asked on other threads, and only that caller waits.
-class Gate {
+class Authenticator {
  public:
   struct Handlers {
     std::function<void(Caller)> known;
     std::function<void(const Error&)> refused;
   };
 
-  Gate(Core& core, Workers& lookups) : core_(core), lookups_(lookups), own_name_(user_name(geteuid())) {}
+  Authenticator(SiteStore& core, Workers& lookups) : core_(core), lookups_(lookups), own_name_(user_name(geteuid())) {}
 
   /// Calls one of the handlers: at once, unless the user has to be looked up.
   void identify(const http::ExchangePtr& exchange, Handlers handlers);
@@ -41,7 +41,7 @@ class Gate {
   void look_up(uid_t user, std::vector<std::string> groups);
   static Person ask_machine(uid_t user, const std::vector<std::string>& groups);
 
-  Core& core_;
+  SiteStore& core_;
   Workers& lookups_;
   std::string own_name_;
   std::map<uid_t, Person> people_;

@@ -43,7 +43,7 @@ Collection::Collection(Kind kind, const Call& call)
   }
 }
 
-Json Collection::one(Core& core, const ObjectKey& key) {
+Json Collection::one(SiteStore& core, const ObjectKey& key) {
   ObjectWriter writer(core, manifests::Form::Kueue);
   if (key.kind != Kind::Workload) {
     const storage::StoredObject stored = existing_object(core, key);
@@ -53,12 +53,12 @@ Json Collection::one(Core& core, const ObjectKey& key) {
   return at_revision(writer.write(workload), storage::revision_of(core.sql(), workload.id));
 }
 
-bool Collection::takes(const Core& core, const ScopedName& name) const {
+bool Collection::takes(const SiteStore& core, const ScopedName& name) const {
   return (space_.empty() || space_ == name.space) && core.caller().sees(name.space) &&
          fields_.matches({{"metadata.name", name.name}, {"metadata.namespace", name.space}});
 }
 
-bool Collection::takes(const Core& core, const Workload& workload) const {
+bool Collection::takes(const SiteStore& core, const Workload& workload) const {
   return takes(core, workload.name) && labels_.matches(workload.spec.definition->labels) &&
          core.caller().may_inspect(workload.name, workload.submitted_by);
 }
@@ -67,7 +67,7 @@ bool Collection::takes(const Json& object) const {
   return labels_.matches(object["metadata"].value("labels", Labels()));
 }
 
-bool Collection::page(Core& core, std::string& cursor, std::int64_t most,
+bool Collection::page(SiteStore& core, std::string& cursor, std::int64_t most,
                       const std::function<void(Json)>& visit) const {
   ObjectWriter writer(core, manifests::Form::Kueue);
   if (kind_ != Kind::Workload) {
@@ -117,7 +117,7 @@ Reply Collection::list(const Call& call) const {
 }
 
 /// Only the present state is stored, so an object that changed several times in a row is sent once.
-Feed::Part Collection::changes_after(Core& core, std::int64_t& revision) const {
+Feed::Part Collection::changes_after(SiteStore& core, std::int64_t& revision) const {
   if (revision < storage::oldest_revision(core.sql())) {
     return {watch_event("ERROR", status_document(410, "the events after this revision are gone; list again")), true};
   }

@@ -12,7 +12,7 @@ class Collection {
   Collection(engine::Kind kind, const Call& call);
 
   /// With its resourceVersion. Throws Error if it is missing.
-  static Json one(Core& core, const engine::ObjectKey& key);
+  static Json one(SiteStore& core, const engine::ObjectKey& key);
 
   /// A page, if the request has a limit.
   [[nodiscard]] Reply list(const Call& call) const;
@@ -20,11 +20,11 @@ class Collection {
 
  private:
   /// Calls `visit` for up to `most` objects after the cursor, and moves that on. Returns false at the end.
-  bool page(Core& core, std::string& cursor, std::int64_t most, const std::function<void(Json)>& visit) const;
-  Feed::Part changes_after(Core& core, std::int64_t& revision) const;
+  bool page(SiteStore& core, std::string& cursor, std::int64_t most, const std::function<void(Json)>& visit) const;
+  Feed::Part changes_after(SiteStore& core, std::int64_t& revision) const;
 
-  [[nodiscard]] bool takes(const Core& core, const engine::ScopedName& name) const;
-  [[nodiscard]] bool takes(const Core& core, const engine::Workload& workload) const;
+  [[nodiscard]] bool takes(const SiteStore& core, const engine::ScopedName& name) const;
+  [[nodiscard]] bool takes(const SiteStore& core, const engine::Workload& workload) const;
   [[nodiscard]] bool takes(const Json& object) const;
 
   engine::Kind kind_;

@@ -43,14 +43,15 @@ http::Response refusal_of(const http::Request& request, const Error& error) {
 
 }  // namespace
 
-Front::Front(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience, Hooks hooks)
+Dispatcher::Dispatcher(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience,
+                       Hooks hooks)
     : context_(context),
       database_(database),
       hooks_(std::move(hooks)),
       lookups_(context, 2),
-      gate_(database.core(), lookups_),
+      authenticator_(database.core(), lookups_),
       readers_(context, database.core().store().path()),
-      feeds_(context, readers_, gate_),
+      feeds_(context, readers_, authenticator_),
       listener_(context,
                 {.screen = [this](const http::ExchangePtr& exchange,
                                   const http::Handlers::Screened& done) { screen(exchange, done); },
@@ -63,14 +64,14 @@ Front::Front(boost::asio::io_context& context, LocalDatabase& database, std::chr
                  .complain = log_error},
                 patience) {}
 
-void Front::screen(const http::ExchangePtr& exchange, const http::Handlers::Screened& done) {
+void Dispatcher::screen(const http::ExchangePtr& exchange, const http::Handlers::Screened& done) {
   admit(exchange, [done](Task task) {
     if (!task.match.route) return done({std::move(task.reply.response)});
     done({std::nullopt, task.caller.access.role == Role::Admin ? admins_body_limit_bytes : body_limit_bytes});
   });
 }
 
-void Front::admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then) {
+void Dispatcher::admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then) {
   if (closed_) return then({.exchange = exchange, .reply = {going_away()}});
   const Match match = match_route(exchange->request());
   if (match.route && match.route->audience == Audience::Anybody) return then({exchange, match, {{.role = Role::None}}});
@@ -87,16 +88,16 @@ void Front::admit(const http::ExchangePtr& exchange, const std::function<void(Ta
     }
     then({exchange, match, std::move(caller)});
   };
-  gate_.identify(exchange, {judge, refuse});
+  authenticator_.identify(exchange, {judge, refuse});
 }
 
-void Front::queue_write(Task task) {
+void Dispatcher::queue_write(Task task) {
   if (closed_) return task.exchange->respond(going_away());
   writes_.push_back(std::move(task));
   hooks_.request_step();
 }
 
-void Front::look_up_and_queue(const std::shared_ptr<Task>& task) {
+void Dispatcher::look_up_and_queue(const std::shared_ptr<Task>& task) {
   const auto look_up = [task] {
     try {
       task->match.route->look_up(task->exchange->request(), task->caller.known_names);
@@ -108,7 +109,7 @@ void Front::look_up_and_queue(const std::shared_ptr<Task>& task) {
   lookups_.run(look_up, [this, task] { task->match.route ? queue_write(std::move(*task)) : answer(*task); });
 }
 
-void Front::receive(Task task) {
+void Dispatcher::receive(Task task) {
   if (!task.match.route) return answer(task);
   if (task.match.route->look_up) return look_up_and_queue(std::make_shared<Task>(std::move(task)));
 
@@ -124,7 +125,7 @@ void Front::receive(Task task) {
   }
 }
 
-void Front::carry_out(Task& task, const Readers::Open& open) const {
+void Dispatcher::carry_out(Task& task, const Readers::Open& open) const {
   const Route& route = *task.match.route;
   try {
     Call call{open(), task.exchange->request(), task.match.parameters, hooks_.yield};
@@ -141,13 +142,13 @@ void Front::carry_out(Task& task, const Readers::Open& open) const {
   }
 }
 
-void Front::answer(Task& task) {
+void Dispatcher::answer(Task& task) {
   if (task.reply.feed) return feeds_.start(task.exchange, std::move(task.reply));
   task.exchange->respond(std::move(task.reply.response));
 }
 
 /// One for each turn of the loop, so that a step never waits for more than one.
-void Front::answer_next_question() {
+void Dispatcher::answer_next_question() {
   Task task = std::move(questions_.front());
   questions_.pop_front();
   if (!questions_.empty()) boost::asio::post(context_, [this] { answer_next_question(); });
@@ -155,7 +156,7 @@ void Front::answer_next_question() {
   answer(task);
 }
 
-void Front::carry_out_writes() {
+void Dispatcher::carry_out_writes() {
   const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
   while (!writes_.empty() && std::chrono::steady_clock::now() < until) {
     Task& task = uncommitted_.emplace_back(std::move(writes_.front()));
@@ -164,12 +165,12 @@ void Front::carry_out_writes() {
   }
 }
 
-void Front::committed(const std::set<std::string>& changed_uids) {
+void Dispatcher::committed(const std::set<std::string>& changed_uids) {
   for (Task& task : std::exchange(uncommitted_, {})) answer(task);
   feeds_.wake(changed_uids);
 }
 
-void Front::failed(const std::string& cause) {
+void Dispatcher::failed(const std::string& cause) {
   // If the step failed before any write, waiting would be for ever.
   if (uncommitted_.empty()) {
     std::ranges::move(writes_, std::back_inserter(uncommitted_));
@@ -178,7 +179,7 @@ void Front::failed(const std::string& cause) {
   for (const Task& task : std::exchange(uncommitted_, {})) task.exchange->respond(refusal(500, cause));
 }
 
-void Front::close() {
+void Dispatcher::close() {
   closed_ = true;
   listener_.close();
   feeds_.close();

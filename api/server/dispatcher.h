@@ -9,14 +9,15 @@
 namespace berth::api {
 
 /// A server's clients: it admits their requests, and sends each down its lane.
-class Front {
+class Dispatcher {
  public:
   struct Hooks {
     std::function<void()> request_step;
     std::function<void()> yield;  ///< Throws Error to refuse.
   };
 
-  Front(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience, Hooks hooks);
+  Dispatcher(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience,
+             Hooks hooks);
 
   http::Listener& listener() { return listener_; }
 
@@ -54,7 +55,7 @@ class Front {
   LocalDatabase& database_;
   Hooks hooks_;
   Workers lookups_;
-  Gate gate_;
+  Authenticator authenticator_;
   Readers readers_;
   Feeds feeds_;
   http::Listener listener_;

@@ -19,8 +19,8 @@ void Feeds::start(const http::ExchangePtr& exchange, Reply reply) {
 void Feeds::pull(const Stream& stream) {
   if (closed_) return;
   // Each time anew, so that a revoked token or grant ends the stream.
-  gate_.identify(stream.exchange,
-                 {[this, stream](const Caller& caller) { pull_for(caller, stream); }, [](const Error&) {}});
+  authenticator_.identify(stream.exchange,
+                          {[this, stream](const Caller& caller) { pull_for(caller, stream); }, [](const Error&) {}});
 }
 
 void Feeds::pull_for(const Caller& caller, const Stream& stream) {

@@ -11,8 +11,8 @@ namespace berth::api {
 /// Sends the answers that come in parts, each as fast as its client reads.
 class Feeds {
  public:
-  Feeds(boost::asio::io_context& context, Readers& readers, Gate& gate)
-      : readers_(readers), gate_(gate), timer_(context) {}
+  Feeds(boost::asio::io_context& context, Readers& readers, Authenticator& authenticator)
+      : readers_(readers), authenticator_(authenticator), timer_(context) {}
 
   void start(const http::ExchangePtr& exchange, Reply reply);
 
@@ -37,7 +37,7 @@ class Feeds {
   void set_timer();
 
   Readers& readers_;
-  Gate& gate_;
+  Authenticator& authenticator_;
   std::vector<Stream> parked_;
   std::uint64_t commits_ = 0;
   boost::asio::steady_timer timer_;

@@ -34,7 +34,7 @@ struct Call {
   http::Fields parameters;  ///< From the path.
   std::function<void()> yield;
 
-  [[nodiscard]] Core& core() const { return database.core(); }
+  [[nodiscard]] SiteStore& core() const { return database.core(); }
   [[nodiscard]] std::string query(std::string_view name) const { return http::field(request.query, name); }
 
   /// Throws Error for one that is not a number, or is negative.

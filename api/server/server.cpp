@@ -65,7 +65,7 @@ class Server {
   Server(LocalDatabase& database, const ServerOptions& options)
       : database_(database),
         idle_limit_(options.exit_when_idle),
-        front_(context_, database, options.client_timeout, {[this] { request_step(); }, [this] { yield(); }}),
+        dispatcher_(context_, database, options.client_timeout, {[this] { request_step(); }, [this] { yield(); }}),
         checks_(
             context_,
             [this](const CheckTask& task) {
@@ -81,7 +81,7 @@ class Server {
     await_executor();
   }
 
-  http::Listener& listener() { return front_.listener(); }
+  http::Listener& listener() { return dispatcher_.listener(); }
 
   /// The first step comes before any request, so that the executor's machines are known.
   void run(const std::string& greeting) {
@@ -123,20 +123,20 @@ class Server {
       const CycleReport report = database_.scheduler().step(
           [this] {
             give_verdicts();
-            front_.carry_out_writes();
+            dispatcher_.carry_out_writes();
           },
           [this](const std::set<std::string>& changed_uids) {
             verdicts_.clear();
-            front_.committed(changed_uids);
+            dispatcher_.committed(changed_uids);
           });
       follow_up(report);
     } catch (const std::exception& error) {
       log_error(error.what());
-      front_.failed(error.what());
+      dispatcher_.failed(error.what());
       step_after(1s);
       if (idle_limit_ && database_.core().store().lost_file()) stop("its files are gone");
     }
-    if (front_.has_writes()) request_step();
+    if (dispatcher_.has_writes()) request_step();
     // What a load or a large request has needed for a moment goes back to the system.
     if (std::chrono::steady_clock::now() - began > 100ms && !step_requested_)
       asio::post(context_, [] { malloc_trim(0); });
@@ -196,7 +196,7 @@ class Server {
   void stop(std::string_view reason) {
     if (std::exchange(stopping_, true)) return;
     log_info(cat("stopping: ", reason));
-    front_.close();
+    dispatcher_.close();
     checks_.follow({});
     signals_.cancel();
     next_step_.cancel();
@@ -211,7 +211,7 @@ class Server {
   asio::steady_timer next_step_{context_};
   asio::steady_timer idle_{context_};
   asio::posix::stream_descriptor executor_events_{context_};
-  Front front_;
+  Dispatcher dispatcher_;
   CheckRunner checks_;
   std::vector<std::pair<CheckTask::Key, CheckAnswer>> verdicts_;
   bool step_requested_ = false;

@@ -93,7 +93,7 @@ void add_verbs(std::vector<Route>& routes) {
           verb("pods", &Client::pods, AnyRole, File,
                "The pods of the workload with this uid; for an empty one, all that are live"),
           verb("events", &Client::events, AnyRole, File, "The latest events that match"),
-          verb("usage", &Client::usage, AnyRole, File, "Core-hours and GPU-hours"),
+          verb("usage", &Client::usage, AnyRole, File, "SiteStore-hours and GPU-hours"),
           verb("logs", &Client::logs, AnyRole, File, "The next part of a workload's output, for its owner or an admin"),
           verb("top", &Client::top, AnyRole, Engine, "What is used and free"),
           verb("why", &Client::why, AnyRole, Engine, "Why a workload is as it is"),

@@ -21,25 +21,25 @@ Error failure(const std::string& path, const storage::Failure& error) {
 
 }  // namespace
 
-Core::Core(const std::string& path) try
+SiteStore::SiteStore(const std::string& path) try
     : pod_files_(StateFolder(resolved_path(path))), store_(path), definitions_(store_.sql()) {
 } catch (const storage::Failure& error) {
   throw failure(path, error);
 }
 
-Core::~Core() {
+SiteStore::~SiteStore() {
   if (!leaves_memory_) return;
   // On purpose, which is what this tells a leak checker.
   if (__lsan_ignore_object) __lsan_ignore_object(state_.get());
   std::ignore = state_.release();
 }
 
-void Core::sign(std::string actor) {
+void SiteStore::sign(std::string actor) {
   signature_ = {now(), std::move(actor)};
   if (state_) state_->begin(signature_.at, signature_.actor);
 }
 
-engine::State& Core::state() {
+engine::State& SiteStore::state() {
   if (!state_) {
     state_ = std::make_unique<engine::State>(storage::load_site(sql(), definitions_), signature_.at);
     state_->begin(signature_.at, signature_.actor);
@@ -49,12 +49,12 @@ engine::State& Core::state() {
   return *state_;
 }
 
-void Core::drop_state() {
+void SiteStore::drop_state() {
   definitions_.forget();
   state_.reset();
 }
 
-void Core::transact(storage::Store::Access access, const std::function<void()>& work) {
+void SiteStore::transact(storage::Store::Access access, const std::function<void()>& work) {
   try {
     if (store_.begin(access)) state_.reset();
     in_transaction_ = true;
@@ -76,7 +76,7 @@ void Core::transact(storage::Store::Access access, const std::function<void()>& 
   }
 }
 
-void Core::write_part(const std::function<void()>& work) {
+void SiteStore::write_part(const std::function<void()>& work) {
   const std::uint64_t revision = state_ ? state_->revision() : 0;
   const std::size_t deleted = deleted_uids_.size();
   store_.begin_part();
@@ -94,7 +94,7 @@ void Core::write_part(const std::function<void()>& work) {
   }
 }
 
-void Core::write(const std::string& actor, const std::function<void()>& work) {
+void SiteStore::write(const std::string& actor, const std::function<void()>& work) {
   if (in_transaction_) {
     sign(actor);
     return write_part(work);
@@ -113,7 +113,7 @@ void Core::write(const std::string& actor, const std::function<void()>& work) {
   if (state_ && counters_.has_doubled()) counters_.forget_deleted(*state_);
 }
 
-void Core::rehearse_part(const std::function<void()>& work) {
+void SiteStore::rehearse_part(const std::function<void()>& work) {
   auto real = std::make_unique<engine::State>(state().site(), signature_.at);
   real.swap(state_);
   state_->begin(signature_.at, signature_.actor);
@@ -134,7 +134,7 @@ void Core::rehearse_part(const std::function<void()>& work) {
   put_back();
 }
 
-void Core::rehearse(const std::string& actor, const std::function<void()>& work) {
+void SiteStore::rehearse(const std::string& actor, const std::function<void()>& work) {
   const auto signed_work = [&] {
     sign(actor);
     rehearse_part(work);
@@ -142,7 +142,7 @@ void Core::rehearse(const std::string& actor, const std::function<void()>& work)
   in_transaction_ ? signed_work() : transact(storage::Store::Access::Rehearse, signed_work);
 }
 
-void Core::read(const std::function<void()>& work) {
+void SiteStore::read(const std::function<void()>& work) {
   if (in_transaction_) return work();
   transact(storage::Store::Access::Read, [&] {
     sign("");
@@ -150,7 +150,7 @@ void Core::read(const std::function<void()>& work) {
   });
 }
 
-void Core::flush() {
+void SiteStore::flush() {
   if (!state_ || state_->revision() == stored_revision_) return;
   const engine::Changes changes = state_->take_changes();
   if (changes.events.size() > 1000) store_.expect_many_writes();
@@ -162,24 +162,24 @@ void Core::flush() {
   if (keeps_effects_) note_effects(changes);
 }
 
-void Core::note_effects(const engine::Changes& changes) {
+void SiteStore::note_effects(const engine::Changes& changes) {
   for (const auto& [id, change] : changes.workloads) uncommitted_.changed_uids.insert(change.workload->uid);
   observe(changes, state_->objects(), uncommitted_.observations);
-  Launcher launcher(state_->objects());
+  LaunchBuilder builder(state_->objects());
   for (const auto& [workload, pod] : changes.pods) {
     if (workload->status.runner != engine::Runner::Executor) continue;
-    if (pod.state == engine::PodState::Starting) uncommitted_.starts.push_back(launcher.launch(*workload, pod));
-    if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(launcher.stop(*workload, pod));
+    if (pod.state == engine::PodState::Starting) uncommitted_.starts.push_back(builder.launch(*workload, pod));
+    if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(builder.stop(*workload, pod));
   }
 }
 
-engine::WorkloadId Core::next_workload_id() {
+engine::WorkloadId SiteStore::next_workload_id() {
   const auto& unstored = state().site().workloads;
   const std::int64_t newest = unstored.empty() ? 0 : static_cast<std::int64_t>(unstored.rbegin()->first);
   return engine::WorkloadId{std::max(newest, storage::last_workload_id(sql())) + 1};
 }
 
-std::vector<std::string> Core::new_uids(std::size_t count) {
+std::vector<std::string> SiteStore::new_uids(std::size_t count) {
   const std::int64_t last = parse_integer(store_.setting("uid_clock")).value_or(0);
   auto tick = static_cast<std::uint64_t>(std::max(last, std::int64_t{signature_.at.time_since_epoch().count()}));
   store_.set("uid_clock", cat(tick + count));
@@ -197,7 +197,7 @@ std::vector<std::string> Core::new_uids(std::size_t count) {
   return uids;
 }
 
-void Core::delete_finished(engine::WorkloadId id, std::string_view reason) {
+void SiteStore::delete_finished(engine::WorkloadId id, std::string_view reason) {
   deleted_uids_.push_back(storage::delete_finished(sql(), id, reason, signature_));
 }
 

@@ -27,12 +27,12 @@ struct Effects {
 
 /// The store, with the engine's state kept beside it. The store is the truth: the state is dropped whenever the two
 /// might differ, and loaded again when it is next needed.
-class Core {
+class SiteStore {
  public:
-  explicit Core(const std::string& path);
-  Core(const Core&) = delete;
-  Core& operator=(const Core&) = delete;
-  ~Core();
+  explicit SiteStore(const std::string& path);
+  SiteStore(const SiteStore&) = delete;
+  SiteStore& operator=(const SiteStore&) = delete;
+  ~SiteStore();
 
   /// The state will outlive this object, until the process ends.
   void leave_memory() { leaves_memory_ = true; }

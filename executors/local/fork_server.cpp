@@ -44,28 +44,28 @@ class Request {
   msghdr message_{.msg_iov = &data_, .msg_iovlen = 1, .msg_control = rights_.data(), .msg_controllen = rights_.size()};
 };
 
-bool is_dead_or_stopped(pid_t nursery) {
+bool is_dead_or_stopped(pid_t fork_server) {
   siginfo_t change{};
-  return waitid(P_PID, static_cast<id_t>(nursery), &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+  return waitid(P_PID, static_cast<id_t>(fork_server), &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
          change.si_pid != 0;
 }
 
-/// Forking takes a fraction of a millisecond. A nursery that somebody has stopped would never answer.
-bool answers_in_time(int line, pid_t nursery) {
+/// Forking takes a fraction of a millisecond. A fork server that somebody has stopped would never answer.
+bool answers_in_time(int line, pid_t fork_server) {
   constexpr int glance_ms = 20;
   constexpr int patience_ms = 5000;
   pollfd answer{line, POLLIN, 0};
   for (int waited_ms = 0; waited_ms < patience_ms; waited_ms += glance_ms) {
     if (poll(&answer, 1, glance_ms) > 0) return true;
-    if (is_dead_or_stopped(nursery)) break;
+    if (is_dead_or_stopped(fork_server)) break;
   }
   return false;
 }
 
 /// Returns 0 once the supervisor exists, or else an errno.
-int ask(int line, pid_t nursery, const Request::Descriptors& descriptors) {
+int ask(int line, pid_t fork_server, const Request::Descriptors& descriptors) {
   if (Request().send(line, descriptors) < 0) return errno;
-  if (!answers_in_time(line, nursery)) return ETIME;
+  if (!answers_in_time(line, fork_server)) return ETIME;
   int cause = EPIPE;
   std::ignore = TEMP_FAILURE_RETRY(read(line, &cause, sizeof cause));
   return cause;
@@ -106,7 +106,7 @@ int become_supervisor() {
 
 }  // namespace
 
-void Nursery::start_supervisor(const Descriptor& control, const Descriptor& orders) {
+void ForkServer::start_supervisor(const Descriptor& control, const Descriptor& orders) {
   if (line_ && is_dead_or_stopped(process_)) dismiss();
   if (!line_) spawn();
   const int cause = ask(line_.get(), process_, {control.get(), orders.get()});
@@ -117,7 +117,7 @@ void Nursery::start_supervisor(const Descriptor& control, const Descriptor& orde
   checked(-1, starting);
 }
 
-void Nursery::spawn() {
+void ForkServer::spawn() {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), starting);
   Descriptor own_end(ends[0]);
@@ -126,14 +126,14 @@ void Nursery::spawn() {
   line_ = std::move(own_end);
 }
 
-void Nursery::dismiss() {
+void ForkServer::dismiss() {
   if (!line_) return;
   line_ = Descriptor();
   kill(process_, SIGKILL);
   waitpid(process_, nullptr, 0);
 }
 
-int run_nursery() {
+int run_fork_server() {
   // Nobody needs a supervisor's own status.
   signal(SIGCHLD, SIG_IGN);
   closefrom(control_descriptor);

@@ -10,13 +10,13 @@ namespace berth::local {
 
 /// A small process from which supervisors are forked. That costs a fraction of starting the program anew for each,
 /// and the server itself cannot be forked, with its threads and its memory. It ends when the server does.
-class Nursery {
+class ForkServer {
  public:
-  /// `command` calls run_nursery(). It is started at the first need, and again if it has gone or does not answer.
-  explicit Nursery(std::vector<std::string> command) : command_(std::move(command)) {}
-  Nursery(const Nursery&) = delete;
-  Nursery& operator=(const Nursery&) = delete;
-  ~Nursery() { dismiss(); }
+  /// `command` calls run_fork_server(). It is started at the first need, and again if it has gone or does not answer.
+  explicit ForkServer(std::vector<std::string> command) : command_(std::move(command)) {}
+  ForkServer(const ForkServer&) = delete;
+  ForkServer& operator=(const ForkServer&) = delete;
+  ~ForkServer() { dismiss(); }
 
   /// Hands a new supervisor the pod's FIFO and its orders. Throws Error if it is not known to have started.
   void start_supervisor(const Descriptor& control, const Descriptor& orders);
@@ -31,6 +31,6 @@ class Nursery {
 };
 
 /// Takes requests on stdin. Returns an exit status: in this process when stdin ends, and in each supervisor.
-int run_nursery();
+int run_fork_server();
 
 }  // namespace berth::local

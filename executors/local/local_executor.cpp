@@ -59,7 +59,7 @@ LocalExecutor::LocalExecutor(Options options)
     : options_(std::move(options)),
       cgroups_(find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
       own_user_(find_account(std::to_string(geteuid())).value()),
-      nursery_(options_.nursery),
+      fork_server_(options_.fork_server),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
   if (cgroups_.memory.empty())
@@ -183,7 +183,7 @@ void LocalExecutor::spawn(const Launch& pod) {
   Descriptor control = open_control(folder);
 
   const auto now = Clock::now();
-  nursery_.start_supervisor(reader, orders);
+  fork_server_.start_supervisor(reader, orders);
   watch(pod.id, std::move(control));
   report({pod.id, Kind::Started, now});
 }

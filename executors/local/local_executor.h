@@ -19,7 +19,7 @@ class LocalExecutor final : public Executor {
  public:
   struct Options {
     StateFolder folder;
-    std::vector<std::string> nursery;  ///< A command that calls run_nursery().
+    std::vector<std::string> fork_server;  ///< A command that calls run_fork_server().
     std::int64_t log_limit_bytes = 0;
   };
 
@@ -51,7 +51,7 @@ class LocalExecutor final : public Executor {
   Options options_;
   CgroupParents cgroups_;
   Account own_user_;
-  Nursery nursery_;
+  ForkServer fork_server_;
   bool has_mentioned_images_ = false;
   Descriptor watcher_;
   Descriptor bell_;

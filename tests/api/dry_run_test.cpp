@@ -8,11 +8,11 @@ SITE_TESTS(DryRun);
 const std::string two_hosts = rack_flavor() + node("b/r1/h1", 2) + node("b/r1/h2", 2) +
                               queue("q", "racks=4", "preemption: {withinClusterQueue: LowerPriority}");
 
-std::string places_text(const std::vector<Outlook::Start>& starts) {
+std::string places_text(const std::vector<DryRunResult::Start>& starts) {
   std::vector<std::string> words;
-  for (const Outlook::Start& start : starts) {
+  for (const DryRunResult::Start& start : starts) {
     words.push_back(start.workload.name + (start.after_stops ? " then" : ""));
-    for (const Outlook::Place& place : start.places) words.push_back(cat(place.where, ":", place.pods));
+    for (const DryRunResult::Place& place : start.places) words.push_back(cat(place.where, ":", place.pods));
   }
   return join(words, " ");
 }
@@ -21,7 +21,7 @@ TEST_P(DryRun, SaysWhoWouldBeEvictedAndWhereThePreemptorWouldGo) {
   run(two_hosts + gang("low", "q", 3, ""));
   const std::string before =
       database().export_all() + sql("SELECT count(*) FROM events") + sql("SELECT * FROM settings");
-  const Outlook outlook =
+  const DryRunResult outlook =
       database()
           .apply({.files = {{"", gang("high", "q", 4, "", "priority: 1") + gang("big", "q", 5, "")}}, .dry_run = true})
           .outlook.value();

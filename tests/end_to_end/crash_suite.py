@@ -51,7 +51,7 @@ class Crashes(SiteCase):
 
     def test_at_every_step_from_a_submission_to_the_end_of_its_gang(self):
         require(self, shutil.which("strace"), "strace")
-        # The first job of all makes folders that stay, and the first of each server starts a nursery.
+        # The first job of all makes folders that stay, and the first of each server starts a fork server.
         for name in ("first", "model"):
             server = self.serve()
             self.traced_job(server, name, "-e", "trace=" + ",".join(STEPS.split()))

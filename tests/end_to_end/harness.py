@@ -27,7 +27,7 @@ def alive(pid):
         return False
 
 
-def nursery_of(server):
+def fork_server_of(server):
     return int(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text())
 
 

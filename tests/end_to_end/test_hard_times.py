@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 from datetime import datetime
 
-from harness import BUILD, EXAMPLES, alive, nursery_of, require_root
+from harness import BUILD, EXAMPLES, alive, fork_server_of, require_root
 from trouble_harness import TroubleCase
 
 
@@ -166,12 +166,12 @@ class Processes(TroubleCase):
         shutil.chown(self.folder, "daemon")
         self.program, self.identity = self.launch_as("daemon")
         self.start_site()
-        nursery = nursery_of(self.server)
-        subprocess.run(["prlimit", f"--pid={nursery}", "--nproc=1:"], check=True, **self.identity)
+        fork_server = fork_server_of(self.server)
+        subprocess.run(["prlimit", f"--pid={fork_server}", "--nproc=1:"], check=True, **self.identity)
         with self.limited("nproc", 1):
             self.submit("patient", "echo ran >> ran")
             self.logged("cannot start a supervisor: Resource temporarily unavailable")
-            self.assertFalse(alive(nursery))
+            self.assertFalse(alive(fork_server))
             self.assertEqual((self.state("patient"), self.text("ran")), ("Admitted", ""))
         self.berth("wait", "patient")
         self.assertEqual(self.text("ran"), "ran\n")

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BUILD, EXAMPLES, PATIENCE, SiteCase, alive, nursery_of
+from harness import BUILD, EXAMPLES, PATIENCE, SiteCase, alive, fork_server_of
 
 GATED = "echo $$ $PPID >> pids; echo before; until [ -e go ]; do sleep 0.05; done; echo after; exit 5"
 
@@ -46,15 +46,15 @@ class Server(SiteCase):
             self.sql("SELECT attempt, state FROM audit_pods ORDER BY attempt"), [(1, "Lost"), (2, "Failed")]
         )
 
-    def test_the_nursery_is_replaced_if_it_is_killed_and_ends_with_the_server(self):
+    def test_the_fork_server_is_replaced_if_it_is_killed_and_ends_with_the_server(self):
         server = self.serve()
         self.submit("job", GATED)
         self.until(lambda: self.text("pids"))
-        self.kill(nursery_of(server))
+        self.kill(fork_server_of(server))
         self.assertEqual(self.berth("run", "--cpu", "10m", "echo", "next"), "next\n")
-        nursery = nursery_of(server)
+        fork_server = fork_server_of(server)
         self.kill(server.pid)
-        self.until(lambda: not alive(nursery))
+        self.until(lambda: not alive(fork_server))
         (self.folder / "go").touch()
         self.berth("wait", "job", status=5)
         self.assertEqual(self.sql("SELECT DISTINCT attempt FROM audit_pods"), [(1,)])
@@ -62,12 +62,12 @@ class Server(SiteCase):
     def test_signals_for_every_berth_process_leave_jobs_alone(self):
         server = self.serve()
         self.submit("job", GATED)
-        supervisor, nursery = int(self.until(lambda: self.text("pids")).split()[1]), nursery_of(server)
-        for pid, how in itertools.product([supervisor, nursery], [signal.SIGTERM, signal.SIGINT, signal.SIGHUP]):
+        supervisor, fork_server = int(self.until(lambda: self.text("pids")).split()[1]), fork_server_of(server)
+        for pid, how in itertools.product([supervisor, fork_server], [signal.SIGTERM, signal.SIGINT, signal.SIGHUP]):
             os.kill(pid, how)
         (self.folder / "go").touch()
         self.berth("wait", "job", status=5)
-        self.assertEqual((self.sql("SELECT attempt FROM audit_pods"), alive(nursery)), ([(1,)], True))
+        self.assertEqual((self.sql("SELECT attempt FROM audit_pods"), alive(fork_server)), ([(1,)], True))
 
     def test_a_job_inherits_no_descriptor_and_no_treatment_of_signals(self):
         self.assertEqual(

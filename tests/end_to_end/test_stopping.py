@@ -5,7 +5,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import PATIENCE, SiteCase, alive, nursery_of, require_root
+from harness import PATIENCE, SiteCase, alive, fork_server_of, require_root
 from sites import apply, node, queue
 
 DEAF = "trap '' TERM; echo $$ > $BERTH_WORKLOAD.pid; while :; do sleep 0.05; done"
@@ -85,7 +85,7 @@ class Stopping(SiteCase):
         self.start_site()
         self.submit("a", "kill -STOP $PPID; echo $$ > pid; sleep 600")
         self.until(lambda: self.text("pid"))
-        os.kill(nursery_of(self.server), signal.SIGSTOP)
+        os.kill(fork_server_of(self.server), signal.SIGSTOP)
         self.assertEqual(self.berth("run", "echo", "ran"), "ran\n")
         self.berth("cancel", "a")
         self.berth("wait", "a", status=130)

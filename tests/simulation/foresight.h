@@ -41,13 +41,13 @@ inline void check_why_against_a_cycle(World& world) {
 /// `change` is told whether it is a dry run.
 inline void check_dry_run_against_a_cycle(World& world, const std::function<Applied(bool)>& change) {
   const std::string untouched = world.contents();
-  const Outlook outlook = change(true).outlook.value();
+  const DryRunResult outlook = change(true).outlook.value();
   ASSERT_EQ(world.contents(), untouched);
   std::multiset<std::string> foretold;
-  for (const Outlook::Eviction& each : outlook.evictions)
+  for (const DryRunResult::Eviction& each : outlook.evictions)
     foretold.insert(cat(each.workload.name, " evicted ", each.reason));
-  for (const Outlook::Start& each : outlook.starts) {
-    for (const Outlook::Place& place : each.places) {
+  for (const DryRunResult::Start& each : outlook.starts) {
+    for (const DryRunResult::Place& place : each.places) {
       const std::string path = place.where.find('/') == std::string::npos ? "" : place.where;
       for (int i = 0; i < place.pods && !each.after_stops; ++i) {
         foretold.insert(

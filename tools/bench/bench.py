@@ -112,12 +112,12 @@ def idle(site: Site) -> None:
         latency = statistics.median(milliseconds(lambda: site.run("run", "true")) for _ in range(15))
         site.run("submit", "--name", "nap", "sleep", "8")
         time.sleep(1)
-        nursery = only_child(site.pid)
-        supervisor = only_child(nursery)
-        before = wake_ups(site.pid) + wake_ups(nursery)
+        fork_server = only_child(site.pid)
+        supervisor = only_child(fork_server)
+        before = wake_ups(site.pid) + wake_ups(fork_server)
         time.sleep(5)
-        woken = wake_ups(site.pid) + wake_ups(nursery) - before
-        resident = f"{kibibytes(site.pid, 'VmRSS')} KiB and a nursery of {kibibytes(nursery, 'VmRSS')}"
+        woken = wake_ups(site.pid) + wake_ups(fork_server) - before
+        resident = f"{kibibytes(site.pid, 'VmRSS')} KiB and a fork server of {kibibytes(fork_server, 'VmRSS')}"
         print(f"a site of one: {resident}, {woken} wake-ups in 5 s")
         print(f"a supervisor: {kibibytes(supervisor, 'RssAnon')} KiB of its own; `run true`: {latency:.1f} ms")
         site.run("wait", "nap")

@@ -41,7 +41,7 @@ class ApplyCommand final : public Command {
     if (result.changes.empty()) result.warnings.emplace_back("the input has no object");
     if (!format_.empty()) result.changes.clear();
     print(result);
-    if (result.outlook) print_outlook(*result.outlook, format_);
+    if (result.outlook) print_dry_run(*result.outlook, format_);
     return 0;
   }
 

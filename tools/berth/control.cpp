@@ -55,7 +55,7 @@ class NodeCommand final : public Command {
     session.call([&](Client& client) { result = client.control_nodes(request_); });
     print_warnings(result.warnings);
     if (result.outlook) {
-      print_outlook(*result.outlook, format_);
+      print_dry_run(*result.outlook, format_);
       return 0;
     }
     session.ensure_server();

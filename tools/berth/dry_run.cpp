@@ -13,7 +13,7 @@ std::string full_name(const Name& name) {
   return name.name.empty() ? hidden_workload : cat(name.space, "/", name.name);
 }
 
-void print_start(const Outlook::Start& start, std::string_view what) {
+void print_start(const DryRunResult::Start& start, std::string_view what) {
   std::cout << cat(full_name(start.workload), " ", what, start.option.empty() ? "" : ", as option ", start.option,
                    ":\n");
   for (const auto& [pod_set, flavors, where, pods] : start.places) {
@@ -30,18 +30,18 @@ std::string explanation_text(const std::string& name, const Explanation& why) {
   return text;
 }
 
-void print_outlook(const Outlook& outlook, const std::string& format) {
+void print_dry_run(const DryRunResult& outlook, const std::string& format) {
   if (!format.empty()) return print_document(outlook, format);
   for (const auto& [workload, reason, message] : outlook.evictions) {
     std::cout << cat(full_name(workload), " would be evicted: ", printable(message.empty() ? reason : message), "\n");
   }
-  for (const Outlook::Start& move : outlook.moves) print_start(move, "would have pods moved, and then have");
-  for (const Outlook::Start& start : outlook.starts) {
+  for (const DryRunResult::Start& move : outlook.moves) print_start(move, "would have pods moved, and then have");
+  for (const DryRunResult::Start& start : outlook.starts) {
     print_start(start,
                 cat(start.awaits_checks ? "would get quota, and wait for its checks," : "would be admitted",
                     " in ClusterQueue ", start.cluster_queue, start.after_stops ? " once pods have stopped" : ""));
   }
-  for (const Outlook::Wait& wait : outlook.waits) {
+  for (const DryRunResult::Wait& wait : outlook.waits) {
     std::cout << cat(full_name(wait.workload), " would wait: ", printable(wait.why.summary), "\n");
     for (const std::string& detail : wait.why.details) std::cout << "  " << printable(detail) << '\n';
   }

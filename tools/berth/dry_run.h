@@ -8,6 +8,6 @@ namespace berth::tools {
 std::string explanation_text(const std::string& name, const Explanation& why);
 
 /// In words, or as "json" or "yaml".
-void print_outlook(const Outlook& outlook, const std::string& format);
+void print_dry_run(const DryRunResult& outlook, const std::string& format);
 
 }  // namespace berth::tools

@@ -65,7 +65,7 @@ int main(int argc, char** argv) {
     prctl(PR_SET_NAME, supervises ? "berth-pod" : "berth");
     // A limit on the size of files must show as a failed write, and not as a death.
     signal(SIGXFSZ, SIG_IGN);
-    if (supervises) return local::run_nursery();
+    if (supervises) return local::run_fork_server();
 
     storage::stop_counting_memory();
     const int status = tools::run_command_line(std::move(arguments));

@@ -111,7 +111,7 @@ class SubmitCommand final : public Command {
     job.dry_run = dry_run_;
     const Submitted submitted = submit(session, job);
     if (submitted.outlook) {
-      print_outlook(*submitted.outlook, format_);
+      print_dry_run(*submitted.outlook, format_);
     } else {
       std::cout << submitted.name.name << std::endl;
       session.ensure_server();

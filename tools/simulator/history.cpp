@@ -24,7 +24,7 @@ std::vector<File> site_of(Client& client) {
 
 Trace read_history(const std::string& database, std::optional<Time> since, std::optional<Time> until) {
   api::LocalDatabase file(database);
-  api::Core& core = file.core();
+  api::SiteStore& core = file.core();
   Trace trace{.source = cat("the history of ", database), .site_name = "that database's"};
   std::map<std::tuple<std::int64_t, std::string, std::string, int>, std::size_t> kinds;
   core.read([&] {

@@ -35,9 +35,9 @@ ByName<double> capacity_of(const Objects& objects) {
 
 class Player {
  public:
-  Player(const Trace& trace, Stage& stage)
+  Player(const Trace& trace, SimulatedSite& site)
       : trace_(trace),
-        stage_(stage),
+        site_(site),
         has_limits_(
             std::ranges::any_of(trace.arrivals, [](const Arrival& each) { return each.time_limit.has_value(); })),
         definitions_(trace.kinds.size()) {
@@ -47,15 +47,15 @@ class Player {
   Replay run(const std::function<void(std::size_t)>& progress) {
     // A gang that never binds is evicted and admitted again for ever, so timers alone do not keep the play going.
     constexpr int most_idle_steps = 100;
-    stage_.at(stage_.now(), [this](State& state) { result_.capacity = capacity_of(state.objects()); });
-    start_ = stage_.now();
+    site_.at(site_.now(), [this](State& state) { result_.capacity = capacity_of(state.objects()); });
+    start_ = site_.now();
     for (int idle = 0; idle < most_idle_steps;) {
       std::optional<Time> next = ends_.earliest();
       if (arrived_ < trace_.arrivals.size()) keep_earliest(next, start_ + trace_.arrivals[arrived_].at);
       idle = next ? 0 : idle + 1;
       if (!next && !has_timers_) break;
       keep_earliest(next, deadline_);
-      stage_.at(next.value(), [this](State& state) { step(state); });
+      site_.at(next.value(), [this](State& state) { step(state); });
       progress(finished_);
     }
     return std::move(result_);
@@ -83,7 +83,7 @@ class Player {
     const Arrival& arrival = trace_.arrivals[arrived_++];
     const JobKind& kind = trace_.kinds[arrival.kind];
     auto& definition = definitions_[arrival.kind];
-    if (!definition) definition = stage_.define(kind.definition);
+    if (!definition) definition = site_.define(kind.definition);
     const LocalQueue* local = lookup(state.objects().local_queues, ScopedName{kind.space, kind.queue});
     result_.jobs[arrived_ - 1].cluster_queue = local ? local->cluster_queue : "(none)";
 
@@ -173,7 +173,7 @@ class Player {
   }
 
   const Trace& trace_;
-  Stage& stage_;
+  SimulatedSite& site_;
   bool has_limits_;
   std::vector<std::shared_ptr<const Definition>> definitions_;  ///< By kind.
   Time start_;
@@ -188,8 +188,8 @@ class Player {
 
 }  // namespace
 
-Replay replay(const Trace& trace, Stage& stage, const std::function<void(std::size_t)>& progress) {
-  return Player(trace, stage).run(progress);
+Replay replay(const Trace& trace, SimulatedSite& site, const std::function<void(std::size_t)>& progress) {
+  return Player(trace, site).run(progress);
 }
 
 }  // namespace berth::simulator

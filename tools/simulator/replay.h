@@ -33,6 +33,6 @@ struct Replay {
 
 /// Plays launcher for the real engine: starts what is admitted, passes every check, and stops at once what is evicted,
 /// which then starts over. The arrivals must be in order of time. `progress` is told how many jobs have finished.
-Replay replay(const Trace& trace, Stage& stage, const std::function<void(std::size_t)>& progress);
+Replay replay(const Trace& trace, SimulatedSite& site, const std::function<void(std::size_t)>& progress);
 
 }  // namespace berth::simulator

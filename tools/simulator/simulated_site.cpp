@@ -10,9 +10,9 @@ using Work = std::function<void(engine::State&)>;
 
 constexpr const char* simulator_actor = "simulator";
 
-class VirtualStage final : public Stage {
+class VirtualTimeSite final : public SimulatedSite {
  public:
-  explicit VirtualStage(engine::Objects objects) : state_({.objects = std::move(objects)}, Time()) {}
+  explicit VirtualTimeSite(engine::Objects objects) : state_({.objects = std::move(objects)}, Time()) {}
 
   [[nodiscard]] Time now() const override { return state_.now(); }
 
@@ -30,9 +30,9 @@ class VirtualStage final : public Stage {
   engine::State state_;
 };
 
-class RealStage final : public Stage {
+class RealTimeSite final : public SimulatedSite {
  public:
-  explicit RealStage(api::Core& core) : core_(core) {}
+  explicit RealTimeSite(api::SiteStore& core) : core_(core) {}
 
   [[nodiscard]] Time now() const override { return core_.now(); }
 
@@ -46,17 +46,17 @@ class RealStage final : public Stage {
   }
 
  private:
-  api::Core& core_;
+  api::SiteStore& core_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> virtual_stage(api::Core& site) {
+std::unique_ptr<SimulatedSite> site_in_virtual_time(api::SiteStore& site) {
   engine::Objects objects;
   site.read([&] { objects = site.state().objects(); });
-  return std::make_unique<VirtualStage>(std::move(objects));
+  return std::make_unique<VirtualTimeSite>(std::move(objects));
 }
 
-std::unique_ptr<Stage> real_stage(api::Core& site) { return std::make_unique<RealStage>(site); }
+std::unique_ptr<SimulatedSite> site_in_real_time(api::SiteStore& site) { return std::make_unique<RealTimeSite>(site); }
 
 }  // namespace berth::simulator

@@ -5,12 +5,12 @@
 namespace berth::simulator {
 
 /// Where a simulation keeps its state, and the clock that it goes by.
-class Stage {
+class SimulatedSite {
  public:
-  Stage() = default;
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
-  virtual ~Stage() = default;
+  SimulatedSite() = default;
+  SimulatedSite(const SimulatedSite&) = delete;
+  SimulatedSite& operator=(const SimulatedSite&) = delete;
+  virtual ~SimulatedSite() = default;
 
   [[nodiscard]] virtual Time now() const = 0;
 
@@ -23,9 +23,9 @@ class Stage {
 };
 
 /// Takes the database's objects into memory, and jumps from one event to the next.
-std::unique_ptr<Stage> virtual_stage(api::Core& site);
+std::unique_ptr<SimulatedSite> site_in_virtual_time(api::SiteStore& site);
 
 /// Sleeps, and commits each step to the database.
-std::unique_ptr<Stage> real_stage(api::Core& site);
+std::unique_ptr<SimulatedSite> site_in_real_time(api::SiteStore& site);
 
 }  // namespace berth::simulator

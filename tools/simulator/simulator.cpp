@@ -59,7 +59,8 @@ Report simulate(Trace trace, const Plan& plan) {
     const auto progress = [&](std::size_t finished) {
       plan.progress(policy, static_cast<double>(finished) / static_cast<double>(report.jobs));
     };
-    const Replay played = replay(trace, *(plan.real_time ? real_stage : virtual_stage)(sites.front().core()), progress);
+    const Replay played =
+        replay(trace, *(plan.real_time ? site_in_real_time : site_in_virtual_time)(sites.front().core()), progress);
     report.outcomes.emplace_back(summarise(trace, played)).policy = valid_text(policy.name);
     sites.pop_front();
   }

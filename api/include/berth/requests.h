@@ -20,7 +20,7 @@ struct File {
 };
 
 /// What a change and the cycle after it would lead to.
-struct Outlook {
+struct DryRunResult {
   struct Place {
     std::string pod_set;
     std::vector<std::string> flavors;
@@ -54,6 +54,8 @@ struct Outlook {
   std::vector<Wait> waits;   ///< The first ten of those.
 };
 
+using Outlook = DryRunResult;
+
 struct Apply {
   std::vector<File> files;
   std::string space = "default";  ///< For objects that name no namespace.
@@ -84,7 +86,7 @@ struct Applied {
 
   std::vector<Change> changes;
   std::vector<std::string> warnings;
-  std::optional<Outlook> outlook;
+  std::optional<DryRunResult> outlook;
 };
 
 /// A command to run as a gang of like pods. A level is a label key, or any ending of one that is unambiguous.
@@ -144,7 +146,7 @@ struct Submitted {
   Name name;
   WorkloadRecord workload;  ///< Of an array, the first task.
   std::vector<std::string> warnings;
-  std::optional<Outlook> outlook;
+  std::optional<DryRunResult> outlook;
 };
 
 struct Control {
