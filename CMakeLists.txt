@@ -44,10 +44,10 @@ add_subdirectory(http)
 add_subdirectory(engine)
 add_subdirectory(manifests)
 add_subdirectory(storage)
+add_subdirectory(executors)
 add_subdirectory(api)
 
 if(BERTH_COMMAND)
-  add_subdirectory(executors)
   add_subdirectory(tools)
 endif()
 

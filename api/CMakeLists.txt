@@ -13,7 +13,7 @@ file(CONFIGURE OUTPUT web.inc CONTENT "@web@" @ONLY)
 
 berth_library(berth_api)
 target_include_directories(berth_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(berth_api PUBLIC berth_headers PRIVATE berth_storage berth_http)
+target_link_libraries(berth_api PUBLIC berth_headers PRIVATE berth_storage berth_executors berth_http)
 target_compile_definitions(berth_api PRIVATE BERTH_VERSION="${PROJECT_VERSION}")
 add_library(berth::berth ALIAS berth_api)
 set_target_properties(berth_api PROPERTIES EXPORT_NAME berth)

@@ -8,3 +8,4 @@ target_link_libraries(berth_base
                       $<BUILD_INTERFACE:${YAML_CPP_LIBRARY}> $<INSTALL_INTERFACE:yaml-cpp>)
 # Debian has no static spdlog or fmt, so they are compiled here, once.
 target_compile_definitions(berth_base PRIVATE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL)
+set_source_files_properties(released_helpers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

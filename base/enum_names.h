@@ -24,4 +24,12 @@ constexpr std::optional<Enum> from_name(std::string_view name) {
   return std::nullopt;
 }
 
+/// All its enumerators, in order.
+template <class Enum>
+constexpr auto all_values() {
+  std::array<Enum, names_of(Enum{}).size()> values{};
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Enum>(i);
+  return values;
+}
+
 }  // namespace berth

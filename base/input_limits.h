@@ -2,10 +2,12 @@
 
 // Bounds on input, which a command checks early and the library checks again.
 
+#include <berth/error.h>
+
 #include <cstddef>
 #include <string>
+
 #include "base/text.h"
-#include "berth/error.h"
 
 namespace berth {
 

@@ -2,6 +2,8 @@
 
 // The folder beside a database, which holds all of a site that is not in the file.
 
+#include <berth/executor.h>
+
 #include <filesystem>
 
 namespace berth {
@@ -10,6 +12,10 @@ namespace berth {
 inline std::filesystem::path resolved_path(const std::filesystem::path& database) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(database));
 }
+
+// The logs in the folder of a pod.
+inline constexpr const char* output_log = "stdout";
+inline constexpr const char* error_log = "stderr";
 
 class StateFolder {
  public:
@@ -24,6 +30,12 @@ class StateFolder {
 
   /// Likewise: what a pod may do with as it likes.
   [[nodiscard]] std::filesystem::path scratch() const { return path_ / "scratch"; }
+  [[nodiscard]] std::filesystem::path folder_of(const PodId& pod) const {
+    return pods() / pod.workload_uid / pod_folder_name(pod);
+  }
+  [[nodiscard]] std::filesystem::path scratch_of(const PodId& pod) const {
+    return scratch() / pod.workload_uid / pod_folder_name(pod);
+  }
   /// Scratch folders that are being removed.
   [[nodiscard]] std::filesystem::path discarded() const { return path_ / "discarded"; }
 

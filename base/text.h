@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <array>
 #include <charconv>
 #include <concepts>
@@ -19,6 +21,14 @@ std::string cat(const auto&... parts) {
   std::string text;
   (append(text, parts), ...);
   return text;
+}
+
+std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
+
+/// fmt::format(), of which only one copy is compiled. For sentences; cat() is for plain runs of parts.
+template <class... Argument>
+std::string formatted(fmt::format_string<const Argument&...> pattern, const Argument&... arguments) {
+  return format_arguments(pattern, fmt::make_format_args(arguments...));
 }
 
 std::string join(const auto& parts, std::string_view separator) {

@@ -5,8 +5,10 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
 #include <boost/url.hpp>
 #include <boost/url/src.hpp>
+#include <sstream>
 
 #include "http/transport.h"
 
@@ -23,14 +25,18 @@ std::string request_head(const Request& request, const std::string& host) {
   target.segments().assign(request.path.begin(), request.path.end());
   target.set_path_absolute(true);
   for (const auto& [name, value] : request.query) target.params().append({name, value});
-  std::string head = request.method + " " + std::string(target.buffer()) + " HTTP/1.1\r\nhost: " + host +
-                     "\r\nconnection: close\r\ncontent-length: " + std::to_string(request.body.size()) + "\r\n";
+  boost::beast::http::request_header<> head;
+  head.method_string(request.method);
+  head.target(target.buffer());
+  head.set("host", host);
+  head.set("connection", "close");
+  head.set("content-length", std::to_string(request.body.size()));
   for (const auto& [name, value] : request.headers) {
     if (value.find_first_of("\r\n") != std::string::npos)
       throw Failure(Stage::Refused, "its " + name + " has a line break");
-    head.append(name).append(": ").append(value).append("\r\n");
+    head.set(name, value);
   }
-  return head + "\r\n";
+  return (std::ostringstream() << head).str();
 }
 
 std::shared_ptr<asio::ssl::context> client_tls(const Peer& peer) {

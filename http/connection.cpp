@@ -3,8 +3,11 @@
 #include <poll.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/beast/core/buffers_to_string.hpp>
+#include <boost/beast/http/chunk_encode.hpp>
+#include <boost/beast/http/write.hpp>
 #include <boost/url.hpp>
-#include <charconv>
+#include <sstream>
 
 namespace berth::http {
 namespace {
@@ -12,10 +15,12 @@ namespace {
 namespace beast = boost::beast::http;
 
 std::string response_head(const Response& response) {
-  const std::string phrase(beast::obsolete_reason(beast::int_to_status(response.status)));
-  std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " + phrase + "\r\n";
-  for (const auto& [name, value] : response.headers) head.append(name).append(": ").append(value).append("\r\n");
-  return head + "x-content-type-options: nosniff\r\ncache-control: no-store\r\n\r\n";
+  beast::response_header<> head;
+  head.result(response.status);
+  for (const auto& [name, value] : response.headers) head.set(name, value);
+  head.set("x-content-type-options", "nosniff");
+  head.set("cache-control", "no-store");
+  return (std::ostringstream() << head).str();
 }
 
 std::string too_large(std::uint64_t limit) { return "the body is larger than " + std::to_string(limit) + " bytes"; }
@@ -124,7 +129,7 @@ void Connection::follow(Handlers::Screening screening) {
   const std::chrono::milliseconds allowance = set_->patience + std::chrono::seconds(length >> 20U);
   expire_after(allowance, true);
   if (field(request_.headers, "expect") != "100-continue") return parse();
-  write("HTTP/1.1 100 Continue\r\n\r\n", [this, allowance] {
+  write(response_head({.status = 100}), [this, allowance] {
     expire_after(allowance, true);
     parse();
   });
@@ -158,13 +163,11 @@ void Connection::begin(Response head, std::function<void()> sent) {
 
 void Connection::send(const std::string& part, std::function<void()> sent) {
   if (part.empty()) return sent();
-  std::array<char, 16> digits{};
-  const std::string size(digits.data(), std::to_chars(digits.begin(), digits.end(), part.size(), 16).ptr);
-  write(size + "\r\n" + part + "\r\n", std::move(sent));
+  write(boost::beast::buffers_to_string(beast::make_chunk(asio::buffer(part))), std::move(sent));
 }
 
 void Connection::end() {
-  write("0\r\n\r\n", [] {});
+  write(boost::beast::buffers_to_string(beast::make_chunk_last()), [] {});
 }
 
 void Connection::write(std::string text, std::function<void()> then) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <berth/descriptor.h>
-
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <filesystem>
+
+#include "base/descriptor.h"
 
 namespace berth::http {
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
+
 #include "base/input_limits.h"
 #include "base/json.h"
 

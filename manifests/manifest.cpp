@@ -220,6 +220,15 @@ Manifests read_manifests(const std::vector<File>& files, Purpose purpose, const 
   return result;
 }
 
+Manifests read_own_manifests(Json objects, const std::string& space) {
+  static const File nameless;
+  Manifests result;
+  WorkloadReader workloads;
+  Ownership ownership;
+  FileReader(nameless, Purpose::Apply, space, workloads, ownership, result).read_all(objects, {});
+  return result;
+}
+
 void read_document(const File& file, const std::function<void(const Field&)>& read) {
   Json documents = parse_documents(file.name, file.text);
   const auto filled = [](const Json& each) { return !each.is_null(); };

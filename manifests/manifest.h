@@ -69,6 +69,9 @@ struct Manifests {
 /// `space` is the namespace of those that name none.
 Manifests read_manifests(const std::vector<File>& files, Purpose purpose, const std::string& space);
 
+/// The same for a list of objects that berth has made itself, to be applied.
+Manifests read_own_manifests(Json objects, const std::string& space);
+
 class Field;
 
 /// For a file that is one document, and no manifest. Throws berth::Error if `read` finds a fault in a field.

@@ -1,6 +1,7 @@
 #include "manifests/selectors.h"
 
 #include "base/text.h"
+#include "engine/model/device.h"
 
 namespace berth::manifests {
 

@@ -38,24 +38,25 @@ Checks read_checks(const Field& list, const Workload& workload) {
 }
 
 void read_queue_state(const Field& own, WorkloadStatus& status) {
-  if (const Field ending = own["ending"]) status.ending = {ending["reason"].text(), ending["message"].optional_text()};
-  if (const Field parking = own["parking"]) status.parking = parking.choice<Parking>();
+  if (const Field ending = own["ending"])
+    status.run.ending = {ending["reason"].text(), ending["message"].optional_text()};
+  if (const Field parking = own["parking"]) status.turn.parking = parking.choice<Parking>();
   const Field bookmarks = own["bookmarks"];
   for (const Field& mark : bookmarks["marks"].items()) {
-    status.bookmarks.marks.push_back({index(mark["unit"]), index(mark["group"]), index(mark["flavor"])});
+    status.turn.bookmarks.marks.push_back({index(mark["unit"]), index(mark["group"]), index(mark["flavor"])});
   }
-  status.bookmarks.option = bookmarks["option"].optional_text();
-  status.bookmarks.recent = bookmarks["recent"].boolean_or(false);
-  status.bookmarks.outdated = bookmarks["outdated"].boolean_or(false);
+  status.turn.bookmarks.option = bookmarks["option"].optional_text();
+  status.turn.bookmarks.recent = bookmarks["recent"].boolean_or(false);
+  status.turn.bookmarks.outdated = bookmarks["outdated"].boolean_or(false);
   for (const Field& victim : own["claim"].items())
-    status.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
-  status.preemptions = own["preemptions"].optional_integer(0).value_or(0);
-  status.penalty = read_resources(own["penalty"]);
+    status.turn.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
+  status.turn.preemptions = own["preemptions"].optional_integer(0).value_or(0);
+  status.turn.penalty = read_resources(own["penalty"]);
   for (const std::string_view field : names_of(AdminSetting::Field{})) {
     if (const Field by = own["setByAdmin"][field])
-      status.admin_settings.push_back({from_name<AdminSetting::Field>(field).value(), by.text()});
+      status.admin.settings.push_back({from_name<AdminSetting::Field>(field).value(), by.text()});
   }
-  status.deleted_by = own["deletedBy"].optional_text();
+  status.admin.deleted_by = own["deletedBy"].optional_text();
 }
 
 IndexSet read_runs(const Field& runs) {
@@ -71,16 +72,16 @@ void read_job_state(const Field& own, Workload& workload) {
     TaskProgress progress{read_runs(item["closed"]), read_runs(item["givenUp"])};
     for (const Field& failure : item["failures"].items())
       progress.failures[failure["task"].integer(0)] = failure["count"].integer(1);
-    status.progress.push_back(std::move(progress));
+    status.run.progress.push_back(std::move(progress));
   }
   if (const Field failure = own["lastFailure"])
-    status.last_failure = {failure["reason"].text(), failure["message"].text()};
-  status.restarts = own["restarts"].optional_integer(0).value_or(0);
+    status.run.last_failure = {failure["reason"].text(), failure["message"].text()};
+  status.run.restarts = own["restarts"].optional_integer(0).value_or(0);
   for (const Field& item : own["dependencies"].items()) {
-    status.dependencies.push_back({item["on"].choice<Dependency::On>(), item["uid"].text(), item["name"].text(),
-                                   item["failed"].boolean(), item["skipped"].boolean_or(false)});
+    status.ties.dependencies.push_back({item["on"].choice<Dependency::On>(), item["uid"].text(), item["name"].text(),
+                                        item["failed"].boolean(), item["skipped"].boolean_or(false)});
   }
-  status.throttled = own["throttled"].boolean_or(false);
+  status.ties.throttled = own["throttled"].boolean_or(false);
 }
 
 void read_details(const Field& field, Workload& workload) {
@@ -93,14 +94,15 @@ void read_details(const Field& field, Workload& workload) {
     status.reclaimable[pod_set] = item["count"].integer(0, workload.pod_sets()[pod_set].count);
   }
   field["requeueState"].expect({"count", "requeueAt"});
-  status.requeue_count = field["requeueState"]["count"].optional_integer(0).value_or(0);
-  status.requeue_at = field["requeueState"]["requeueAt"].optional_time();
-  status.past_execution = Seconds(field["accumulatedPastExecutionTimeSeconds"].optional_integer(0).value_or(0));
+  status.history.requeue_count = field["requeueState"]["count"].optional_integer(0).value_or(0);
+  status.history.requeue_at = field["requeueState"]["requeueAt"].optional_time();
+  status.history.past_execution = Seconds(field["accumulatedPastExecutionTimeSeconds"].optional_integer(0).value_or(0));
   for (const Field& item : field["schedulingStats"]["evictions"].items()) {
-    status.evictions.push_back(
+    status.history.evictions.push_back(
         {item["reason"].text(), item["underlyingCause"].optional_text(), item["count"].integer(0)});
   }
-  for (const Field& item : field["unhealthyNodes"].items(0, 8)) status.unhealthy_nodes.push_back(item["name"].text());
+  for (const Field& item : field["unhealthyNodes"].items(0, 8))
+    status.run.unhealthy_nodes.push_back(item["name"].text());
   read_queue_state(field["berth"], status);
   read_job_state(field["berth"], workload);
 }
@@ -131,7 +133,7 @@ Pod read_pod_run(const Field& field, const Workload& workload) {
   field.check(workload.holds_quota(), "the workload holds no quota");
   const std::size_t pod_set = read_pod_set_name(field["podSet"], workload.pod_sets());
   const int rank = field["rank"].integer(0, workload.status.admission->pod_sets[pod_set].count - 1);
-  const auto& earlier = workload.status.pods;
+  const auto& earlier = workload.status.run.pods;
   field.check(earlier.empty() || std::pair(earlier.back().pod_set, earlier.back().rank) < std::pair(pod_set, rank),
               "pods must be in order of pod set and rank");
   field["task"].check(field["task"].integer(0) < task_count(workload, pod_set), "the pod set has no such task");
@@ -154,12 +156,12 @@ void read_exact_parts(const Field& field, Workload& workload) {
   WorkloadStatus& status = workload.status;
   const Field own = field["berth"];
   workload.submitted_by = own["submittedBy"].optional_text();
-  status.attempts = own["attempts"].integer(status.attempts);
-  status.first_admitted_at = own["firstAdmittedAt"].optional_time();
-  status.runner = own["runner"].choice<Runner>();
-  status.exit_code = own["exitCode"].optional_integer();
+  status.history.attempts = own["attempts"].integer(status.history.attempts);
+  status.history.first_admitted_at = own["firstAdmittedAt"].optional_time();
+  status.run.runner = own["runner"].choice<Runner>();
+  status.run.exit_code = own["exitCode"].optional_integer();
   for (const Field& item : field["options"].items()) status.options.push_back(read_option(item, workload));
-  for (const Field& item : own["pods"].items()) status.pods.push_back(read_pod_run(item, workload));
+  for (const Field& item : own["pods"].items()) status.run.pods.push_back(read_pod_run(item, workload));
 }
 
 void read_reservation(const Field& field, Workload& workload) {
@@ -173,7 +175,7 @@ void read_reservation(const Field& field, Workload& workload) {
     return status.conditions.set_false(condition::quota_reserved, "PendingEvaluation", since);
   }
   status.admission = std::make_shared<Admission>(read_admission(admission, workload.pod_sets(), since));
-  status.attempts = status.admission->attempt;
+  status.history.attempts = status.admission->attempt;
 }
 
 }  // namespace

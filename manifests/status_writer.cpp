@@ -61,39 +61,40 @@ Json write_runs(const IndexSet& set) {
 }
 
 void write_job_state(const WorkloadStatus& status, Json& own) {
-  for (const TaskProgress& progress : status.progress) {
+  for (const TaskProgress& progress : status.run.progress) {
     Json& written = own["progress"].emplace_back(Json::object());
     put(written, "closed", write_runs(progress.closed));
     put(written, "givenUp", write_runs(progress.given_up));
     for (const auto& [task, count] : progress.failures)
       written["failures"].push_back({{"task", task}, {"count", count}});
   }
-  if (const auto& failure = status.last_failure)
+  if (const auto& failure = status.run.last_failure)
     own["lastFailure"] = {{"reason", failure->reason}, {"message", failure->message}};
-  if (status.restarts > 0) own["restarts"] = status.restarts;
-  for (const auto& [on, uid, name, failed, skipped] : status.dependencies) {
+  if (status.run.restarts > 0) own["restarts"] = status.run.restarts;
+  for (const auto& [on, uid, name, failed, skipped] : status.ties.dependencies) {
     own["dependencies"].push_back({{"on", name_of(on)}, {"uid", uid}, {"name", name}, {"failed", failed}});
     if (skipped) own["dependencies"].back()["skipped"] = true;
   }
-  if (status.throttled) own["throttled"] = true;
+  if (status.ties.throttled) own["throttled"] = true;
 }
 
 Json write_queue_state(const WorkloadStatus& status) {
   Json own;
-  if (status.ending) own["ending"] = {{"reason", status.ending->reason}, {"message", status.ending->message}};
-  if (status.parking != Parking::None) own["parking"] = name_of(status.parking);
-  if (const Bookmarks& bookmarks = status.bookmarks; !bookmarks.marks.empty()) {
+  if (status.run.ending)
+    own["ending"] = {{"reason", status.run.ending->reason}, {"message", status.run.ending->message}};
+  if (status.turn.parking != Parking::None) own["parking"] = name_of(status.turn.parking);
+  if (const Bookmarks& bookmarks = status.turn.bookmarks; !bookmarks.marks.empty()) {
     Json& written = own["bookmarks"] = {{"recent", bookmarks.recent}, {"outdated", bookmarks.outdated}};
     put_text(written, "option", bookmarks.option);
     for (const auto& [unit, group, flavor] : bookmarks.marks) {
       written["marks"].push_back({{"unit", unit}, {"group", group}, {"flavor", flavor}});
     }
   }
-  for (const auto& [uid, attempt] : status.claim) own["claim"].push_back({{"uid", uid}, {"attempt", attempt}});
-  if (status.preemptions > 0) own["preemptions"] = status.preemptions;
-  put(own, "penalty", write_resources(status.penalty));
-  for (const auto& [field, by] : status.admin_settings) own["setByAdmin"][name_of(field)] = by;
-  put_text(own, "deletedBy", status.deleted_by);
+  for (const auto& [uid, attempt] : status.turn.claim) own["claim"].push_back({{"uid", uid}, {"attempt", attempt}});
+  if (status.turn.preemptions > 0) own["preemptions"] = status.turn.preemptions;
+  put(own, "penalty", write_resources(status.turn.penalty));
+  for (const auto& [field, by] : status.admin.settings) own["setByAdmin"][name_of(field)] = by;
+  put_text(own, "deletedBy", status.admin.deleted_by);
   write_job_state(status, own);
   return own;
 }
@@ -106,15 +107,15 @@ Json details_of(const Workload& workload, Form form) {
     if (status.reclaimable[i] == 0) continue;
     written["reclaimablePods"].push_back({{"name", workload.pod_sets()[i].name}, {"count", status.reclaimable[i]}});
   }
-  if (status.requeue_count > 0) written["requeueState"]["count"] = status.requeue_count;
-  if (status.requeue_at) written["requeueState"]["requeueAt"] = format_time(*status.requeue_at);
-  if (status.past_execution > Seconds(0))
-    written["accumulatedPastExecutionTimeSeconds"] = status.past_execution.count();
-  for (const auto& [reason, cause, count] : status.evictions) {
+  if (status.history.requeue_count > 0) written["requeueState"]["count"] = status.history.requeue_count;
+  if (status.history.requeue_at) written["requeueState"]["requeueAt"] = format_time(*status.history.requeue_at);
+  if (status.history.past_execution > Seconds(0))
+    written["accumulatedPastExecutionTimeSeconds"] = status.history.past_execution.count();
+  for (const auto& [reason, cause, count] : status.history.evictions) {
     written["schedulingStats"]["evictions"].push_back(
         {{"reason", reason}, {"underlyingCause", cause}, {"count", count}});
   }
-  for (const std::string& node : status.unhealthy_nodes) written["unhealthyNodes"].push_back({{"name", node}});
+  for (const std::string& node : status.run.unhealthy_nodes) written["unhealthyNodes"].push_back({{"name", node}});
   if (form == Form::Exact) put(written, "berth", write_queue_state(status));
   return written;
 }
@@ -156,11 +157,11 @@ Json write_pod_run(const Pod& pod, const Workload& workload) {
 void write_exact_parts(const Workload& workload, Json& own) {
   const WorkloadStatus& status = workload.status;
   put_text(own, "submittedBy", workload.submitted_by);
-  own["attempts"] = status.attempts;
-  put_time(own, "firstAdmittedAt", status.first_admitted_at);
-  own["runner"] = name_of(status.runner);
-  if (status.exit_code) own["exitCode"] = *status.exit_code;
-  for (const Pod& pod : status.pods) own["pods"].push_back(write_pod_run(pod, workload));
+  own["attempts"] = status.history.attempts;
+  put_time(own, "firstAdmittedAt", status.history.first_admitted_at);
+  own["runner"] = name_of(status.run.runner);
+  if (status.run.exit_code) own["exitCode"] = *status.run.exit_code;
+  for (const Pod& pod : status.run.pods) own["pods"].push_back(write_pod_run(pod, workload));
 }
 
 std::string text_of(const Json& value) { return value.empty() ? "" : value.dump(); }

@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/berth)
 write_basic_package_version_file(berth-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(TARGETS berth_headers berth_base berth_http berth_engine berth_manifests berth_storage berth_api EXPORT berth-targets
+install(TARGETS berth_headers berth_base berth_http berth_engine berth_manifests berth_storage berth_executors berth_api
+        EXPORT berth-targets
         ARCHIVE COMPONENT library INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT berth-targets NAMESPACE berth:: DESTINATION ${cmake_folder} COMPONENT library)
 install(FILES berth-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/berth-config-version.cmake

@@ -1,3 +1,4 @@
+find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
 
 file(GLOB migration_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/*.sql)
@@ -10,5 +11,6 @@ file(CONFIGURE OUTPUT migrations.inc CONTENT "@migrations@" @ONLY)
 
 berth_library(berth_storage)
 target_include_directories(berth_storage PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(berth_storage PUBLIC berth_manifests $<BUILD_INTERFACE:${SQLITE_LIBRARY}>
-                      $<INSTALL_INTERFACE:sqlite3> ${CMAKE_DL_LIBS})
+target_link_libraries(berth_storage PUBLIC berth_manifests
+                      $<BUILD_INTERFACE:${SQLITECPP_LIBRARY}> $<INSTALL_INTERFACE:SQLiteCpp>
+                      $<BUILD_INTERFACE:${SQLITE_LIBRARY}> $<INSTALL_INTERFACE:sqlite3> ${CMAKE_DL_LIBS})

@@ -1,7 +1,6 @@
 #include "storage/access.h"
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.h"
 #include "storage/word_list.h"
 
 namespace berth::storage {
@@ -9,13 +8,13 @@ namespace {
 
 Access read_access(Rows& row) { return {row.text(), row.named<Role>(), words_in(row.view()), row.small()}; }
 
-void record_access(Sql& sql, std::string_view kind, const std::string& name, std::string_view action,
-                   const Access* access, const Signature& signature) {
+void record_access(Sql& sql, std::string_view kind, const std::string& name, EventAction action, const Access* access,
+                   const Signature& signature) {
   const std::string detail = !access ? ""
-                                     : nlohmann::json{{"user", access->user},
-                                                      {"role", name_of(access->role)},
-                                                      {"namespaces", access->namespaces},
-                                                      {"maxPriority", access->max_priority}}
+                                     : Json{{"user", access->user},
+                                            {"role", name_of(access->role)},
+                                            {"namespaces", access->namespaces},
+                                            {"maxPriority", access->max_priority}}
                                            .dump();
   sql.run("INSERT INTO events (at, actor, action, detail, kind, name) VALUES (?, ?, ?, ?, ?, ?)", signature.at,
           signature.actor, action, OrNull{detail}, kind, name);
@@ -33,13 +32,13 @@ std::vector<Access> list_grants(Sql& sql) {
 void put_grant(Sql& sql, const Access& grant, const Signature& signature) {
   sql.run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?)", grant.user, grant.role, word_list(grant.namespaces),
           grant.max_priority);
-  record_access(sql, "Grant", grant.user, "Updated", &grant, signature);
+  record_access(sql, "Grant", grant.user, EventAction::Updated, &grant, signature);
 }
 
 bool delete_grant(Sql& sql, const std::string& user, const Signature& signature) {
   sql.run("DELETE FROM grants WHERE user = ?", user);
   if (sql.changed_rows() == 0) return false;
-  record_access(sql, "Grant", user, "Deleted", nullptr, signature);
+  record_access(sql, "Grant", user, EventAction::Deleted, nullptr, signature);
   return true;
 }
 
@@ -57,13 +56,13 @@ void add_token(Sql& sql, const Access& access, const std::string& hash, std::opt
                const Signature& signature) {
   sql.run("INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", hash, access.user, access.role,
           word_list(access.namespaces), access.max_priority, signature.actor, signature.at, expires_at);
-  record_access(sql, "Token", cat(sql.inserted_id()), "Created", &access, signature);
+  record_access(sql, "Token", cat(sql.inserted_id()), EventAction::Created, &access, signature);
 }
 
 bool revoke_token(Sql& sql, std::int64_t id, const Signature& signature) {
   sql.run("UPDATE tokens SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", signature.at, id);
   if (sql.changed_rows() == 0) return false;
-  record_access(sql, "Token", cat(id), "Deleted", nullptr, signature);
+  record_access(sql, "Token", cat(id), EventAction::Deleted, nullptr, signature);
   return true;
 }
 

@@ -4,11 +4,10 @@
 
 #include <berth/access.h>
 
+#include "base/vocabulary.h"
 #include "storage/objects.h"
 
-namespace berth {
-constexpr auto names_of(Role) { return named("none", "viewer", "submitter", "launcher", "admin"); }
-}  // namespace berth
+namespace berth {}  // namespace berth
 
 namespace berth::storage {
 

@@ -80,10 +80,10 @@ class Loader {
         [](Member& member, Rows& row) {
           member.leading_attempt = row.small();
           WorkloadStatus& status = member.workload->status;
-          status.attempts = row.small();
-          status.first_admitted_at = row.optional_time();
-          status.runner = row.named<Runner>();
-          status.exit_code = row.optional_small();
+          status.history.attempts = row.small();
+          status.history.first_admitted_at = row.optional_time();
+          status.run.runner = row.named<Runner>();
+          status.run.exit_code = row.optional_small();
           status.conditions = read_conditions(row.view());
           manifests::parse_details(row.text(), *member.workload);
           member.workload->deletion_requested_at = row.optional_time();
@@ -154,7 +154,7 @@ class Loader {
                    row.small(),
                    devices_in(row.view()),
                    row.flag()};
-           auto& pods = member.workload->status.pods;
+           auto& pods = member.workload->status.run.pods;
            if (!pods.empty() && pods.back().pod_set == pod.pod_set && pods.back().rank == pod.rank) pods.pop_back();
            pods.push_back(std::move(pod));
          });

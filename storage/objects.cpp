@@ -67,7 +67,7 @@ bool erase(Sql& sql, const ObjectKey& key) {
   return sql.changed_rows() > 0;
 }
 
-void record(Sql& sql, const StoredObject& stored, std::string_view action, OrNull detail, const Signature& signature) {
+void record(Sql& sql, const StoredObject& stored, EventAction action, OrNull detail, const Signature& signature) {
   sql.run("INSERT INTO events (at, actor, action, detail, kind, namespace, name, uid) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
           signature.at, signature.actor, action, detail, stored.key.kind, OrNull{stored.key.name.space},
           stored.key.name.name, stored.uid);
@@ -135,12 +135,12 @@ void put_object(Sql& sql, const StoredObject& stored, const Object& object, cons
   const std::int64_t id = sql.inserted_id();
   if (owner) insert_quotas(sql, id, *owner);
   if (const auto* node = std::get_if<Node>(&object)) insert_node(sql, id, key.name.name, *node);
-  record(sql, stored, existed ? "Updated" : "Created", {stored.document}, signature);
+  record(sql, stored, existed ? EventAction::Updated : EventAction::Created, {stored.document}, signature);
 }
 
 void delete_object(Sql& sql, const StoredObject& stored, const Signature& signature) {
   erase(sql, stored.key);
-  record(sql, stored, "Deleted", {}, signature);
+  record(sql, stored, EventAction::Deleted, {}, signature);
 }
 
 }  // namespace berth::storage

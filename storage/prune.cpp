@@ -1,5 +1,6 @@
 #include "storage/prune.h"
 
+#include <SQLiteCpp/Database.h>
 #include <sqlite3.h>
 
 #include "storage/records.h"
@@ -19,9 +20,10 @@ std::int64_t erase_object_events(Sql& sql, Time before) {
 /// The newest stays, so that no id comes to mean another definition.
 void erase_unused_definitions(Sql& sql) {
   // SQLite would go through both tables again for each row, since no index slows every submission for this.
-  sqlite3_db_config(sql.handle(), SQLITE_DBCONFIG_ENABLE_FKEY, 0, nullptr);
-  const std::unique_ptr<sqlite3, void (*)(sqlite3*)> checks_again(
-      sql.handle(), [](sqlite3* handle) { sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr); });
+  sqlite3_db_config(sql.connection().getHandle(), SQLITE_DBCONFIG_ENABLE_FKEY, 0, nullptr);
+  const std::unique_ptr<sqlite3, void (*)(sqlite3*)> checks_again(sql.connection().getHandle(), [](sqlite3* handle) {
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
+  });
   sql.run(R"(DELETE FROM definitions WHERE id < (SELECT max(id) FROM definitions) AND id NOT IN (
                SELECT definition FROM workloads UNION SELECT definition FROM events WHERE definition IS NOT NULL))");
 }

@@ -1,7 +1,6 @@
 #include "storage/records.h"
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.h"
 #include "storage/condition_text.h"
 
 namespace berth::storage {
@@ -134,7 +133,7 @@ std::vector<ListedWorkload> search_workloads(Sql& sql, const Search& search) {
         AND (?5 = 'null' OR namespace IN (SELECT value FROM json_each(?5)))
       ORDER BY w.id DESC LIMIT ?6)",
                                   search.before, search.state, search.text, search.node,
-                                  search.namespaces ? nlohmann::json(*search.namespaces).dump() : "null", search.most));
+                                  search.namespaces ? Json(*search.namespaces).dump() : "null", search.most));
 }
 
 std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
@@ -159,20 +158,19 @@ std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
 }
 
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
-  const bool one_workload = filter.kind == "Workload" && !filter.name.empty();
+  const bool one_workload = filter.kind == engine::Kind::Workload && !filter.name.empty();
   Rows row = one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE seq IN (SELECT seq FROM events JOIN workloads AS w ON w.id = workload
                                      WHERE (w.name = ?1 OR array_name = ?1) AND (?2 = '' OR +w.namespace = ?2)
-                                       AND (?5 = '' OR submitted_by = ?5))
-                         AND seq > ?4
+                                       AND (?4 = '' OR submitted_by = ?4))
                      ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most, filter.after, filter.owner)
+                                      filter.name, filter.space, filter.most, filter.owner)
                           : sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2)
-                         AND (?4 = '' OR kind = ?4) AND seq > ?5
-                       AND (?6 = '' OR (SELECT submitted_by FROM workloads AS w WHERE w.uid = audit_events.uid) = ?6)
+                         AND (?4 IS NULL OR kind = ?4)
+                       AND (?5 = '' OR (SELECT submitted_by FROM workloads AS w WHERE w.uid = audit_events.uid) = ?5)
                        ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most, filter.kind, filter.after, filter.owner);
+                                      filter.name, filter.space, filter.most, filter.kind, filter.owner);
   std::vector<EventRecord> events;
   while (row.next()) {
     events.push_back({row.integer(),

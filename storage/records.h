@@ -57,12 +57,12 @@ std::vector<ListedWorkload> search_workloads(Sql& sql, const Search& search);
 std::vector<PodRecord> pod_records(Sql& sql, std::optional<engine::WorkloadId> id);
 
 struct EventFilter {
-  std::string kind;
+  std::optional<engine::Kind> kind;
   std::string space;
   std::string name;
-  std::int64_t most = 0;   ///< Negative for no limit.
-  std::int64_t after = 0;  ///< A seq.
-  std::string owner;       ///< Only events of the workloads that this user submitted.
+  std::int64_t most = 0;  ///< Negative for no limit.
+
+  std::string owner;  ///< Only events of the workloads that this user submitted.
 };
 
 /// The latest that match, oldest first. Empty fields match anything.

@@ -25,8 +25,8 @@ std::vector<Revision> revisions_after(Sql& sql, std::int64_t seq, std::int64_t m
   std::vector<Revision> revisions;
   while (row.next()) {
     revisions.push_back({row.integer(),
-                         row.text(),
-                         row.text(),
+                         row.named<EventAction>(),
+                         from_name<engine::Kind>(row.view()),
                          {row.text(), row.text()},
                          row.text(),
                          engine::WorkloadId{row.integer()}});

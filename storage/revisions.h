@@ -16,8 +16,8 @@ std::int64_t revision_of(Sql& sql, const StoredObject& object);
 
 struct Revision {
   std::int64_t seq = 0;
-  std::string action;
-  std::string kind;
+  EventAction action = EventAction::Created;
+  std::optional<engine::Kind> kind;  ///< Nothing for a token, a grant, a stray and the site as a whole.
   engine::ScopedName name;
   std::string uid;
   engine::WorkloadId workload{};

@@ -41,18 +41,18 @@ void save_status(Sql& sql, const WorkloadChange& change) {
   const Workload& workload = *change.workload;
   const WorkloadStatus& status = workload.status;
   const std::string details = manifests::write_details(workload);
-  const bool is_blank = workload.spec.active && status.conditions.all().empty() && status.attempts == 0 &&
-                        details.empty() && status.runner == Runner::Nobody && !status.first_admitted_at &&
-                        !status.exit_code && !workload.deletion_requested_at;
+  const bool is_blank = workload.spec.active && status.conditions.all().empty() && status.history.attempts == 0 &&
+                        details.empty() && status.run.runner == Runner::Nobody && !status.history.first_admitted_at &&
+                        !status.run.exit_code && !workload.deletion_requested_at;
   if (change.created && is_blank) return;
   const Admission* admission = status.admission.get();
   sql.run("INSERT OR REPLACE INTO statuses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", workload.id,
           workload.state(), OrNull{workload.reason()},
           OrNull{admission ? std::string_view(admission->cluster_queue) : ""},
-          admission ? std::optional(admission->attempt) : std::nullopt, status.attempts,
-          OrNull{status.runner == Runner::Nobody ? "" : name_of(status.runner)}, status.first_admitted_at,
-          status.exit_code, workload.eviction_count(), OrNull{write_conditions(status.conditions)}, OrNull{details},
-          workload.deletion_requested_at);
+          admission ? std::optional(admission->attempt) : std::nullopt, status.history.attempts,
+          OrNull{status.run.runner == Runner::Nobody ? "" : name_of(status.run.runner)},
+          status.history.first_admitted_at, status.run.exit_code, workload.eviction_count(),
+          OrNull{write_conditions(status.conditions)}, OrNull{details}, workload.deletion_requested_at);
 }
 
 void save_options(Sql& sql, const Workload& workload) {

@@ -98,6 +98,7 @@ void save_reservation(Sql& sql, const ReservationChange& change) {
                  held_until = max(?, coalesce(admitted_at, held_from))
              WHERE (workload, attempt) = (?, ?))",
           change.admitted_at, change.released_at, change.workload, admission.attempt);
+  ensure(sql.changed_rows() == 1, "a reservation that changes has been stored");
   for (std::size_t i = 0; change.before != change.admission && i < admission.pod_sets.size(); ++i) {
     if (admission.pod_sets[i].topology != change.before->pod_sets[i].topology)
       DomainRows(sql, change, i).replace_changed();

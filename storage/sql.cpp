@@ -1,14 +1,20 @@
 #include "storage/sql.h"
 
+#include <SQLiteCpp/Backup.h>
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Savepoint.h>
+#include <SQLiteCpp/Transaction.h>
+#include <berth/database.h>
 #include <sqlite3.h>
 
-#include <cerrno>
 #include <system_error>
+
+#include "base/text.h"
 
 namespace berth::storage {
 namespace {
 
-std::string cause_of(int result, sqlite3* connection) {
+std::string cause_of(int result, const char* message) {
   const std::string from_system = std::generic_category().message(errno);
   switch (result) {
     case SQLITE_FULL: return "the disk is full";
@@ -17,88 +23,145 @@ std::string cause_of(int result, sqlite3* connection) {
     case SQLITE_BUSY: return "another program keeps it locked; auditors must open it read-only";
     case SQLITE_CANTOPEN: return "cannot open it: " + from_system;
     case SQLITE_IOERR: return "cannot read or write it: " + from_system;
-    default: return sqlite3_errmsg(connection);
+    default: return message;
   }
 }
 
-void check(int result, sqlite3* connection) {
-  if (result != SQLITE_OK) throw Failure(cause_of(result, connection));
+/// Turns what SQLiteCpp throws into a Failure.
+auto in_plain_words(const auto& work) {
+  try {
+    return work();
+  } catch (const SQLite::Exception& error) {
+    throw Failure(cause_of(error.getErrorCode(), error.what()));
+  }
 }
 
-void check(int result, sqlite3_stmt* statement) {
-  if (result != SQLITE_OK) check(result, sqlite3_db_handle(statement));
-}
+/// By depth, so that undoing one that has gone can never hit the one around it.
+std::string part_name(std::size_t depth) { return cat("part", depth); }
 
 }  // namespace
 
-Rows::~Rows() { sqlite3_reset(statement_); }
+Rows::~Rows() {
+  statement_.prepared_->tryReset();
+  statement_.is_running_ = false;
+}
 
 bool Rows::next() {
   column_ = 0;
-  const int result = sqlite3_step(statement_);
-  if (result != SQLITE_ROW && result != SQLITE_DONE) check(result, statement_);
-  return result == SQLITE_ROW;
+  return in_plain_words([this] { return statement_.prepared_->executeStep(); });
 }
 
-bool Rows::has_more_columns() const { return column_ < sqlite3_column_count(statement_); }
+bool Rows::has_more_columns() const { return column_ < statement_.prepared_->getColumnCount(); }
 
-// The sqlite3_value_ calls are those of sqlite3_column_, less a lock that a connection of one thread does not have.
 std::string_view Rows::view() {
-  sqlite3_value* value = sqlite3_column_value(statement_, column_++);
-  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
-  return text ? std::string_view(text, static_cast<std::size_t>(sqlite3_value_bytes(value))) : "";
+  const SQLite::Column column = statement_.prepared_->getColumn(column_++);
+  const char* text = column.getText();
+  return {text, static_cast<std::size_t>(column.getBytes())};
 }
 
-std::int64_t Rows::integer() { return sqlite3_column_int64(statement_, column_++); }
+std::int64_t Rows::integer() { return statement_.prepared_->getColumn(column_++).getInt64(); }
 
-double Rows::real() { return sqlite3_column_double(statement_, column_++); }
+double Rows::real() { return statement_.prepared_->getColumn(column_++).getDouble(); }
 
 std::optional<int> Rows::optional_small() {
-  sqlite3_value* value = sqlite3_column_value(statement_, column_++);
-  return sqlite3_value_type(value) == SQLITE_NULL ? std::nullopt : std::optional(sqlite3_value_int(value));
+  const SQLite::Column column = statement_.prepared_->getColumn(column_++);
+  return column.isNull() ? std::nullopt : std::optional(column.getInt());
 }
 
-Statement::Statement(sqlite3* connection, std::string_view sql) : handle_(nullptr, sqlite3_finalize) {
-  sqlite3_stmt* handle = nullptr;
-  check(sqlite3_prepare_v2(connection, sql.data(), static_cast<int>(sql.size()), &handle, nullptr), connection);
-  handle_.reset(handle);
-  texts_.resize(static_cast<std::size_t>(sqlite3_bind_parameter_count(handle)) + 1);
-}
+Statement::Statement(SQLite::Database& connection, std::string_view sql)
+    : prepared_(in_plain_words([&] { return std::make_unique<SQLite::Statement>(connection, std::string(sql)); })),
+      texts_(static_cast<std::size_t>(prepared_->getBindParameterCount()) + 1) {}
 
-void Statement::bind_null(int at) { check(sqlite3_bind_null(handle_.get(), at), handle_.get()); }
+Statement::~Statement() = default;
 
-void Statement::bind_integer(int at, std::int64_t number) {
-  check(sqlite3_bind_int64(handle_.get(), at, number), handle_.get());
-}
+std::string_view Statement::text() const { return prepared_->getQuery(); }
+
+void Statement::bind_null(int at) { prepared_->bind(at); }
+
+void Statement::bind_integer(int at, std::int64_t number) { prepared_->bind(at, number); }
 
 void Statement::bind(int at, std::string_view text) {
   const std::string& kept = texts_.at(static_cast<std::size_t>(at)) = text;
-  check(sqlite3_bind_text64(handle_.get(), at, kept.data(), kept.size(), SQLITE_STATIC, SQLITE_UTF8), handle_.get());
+  in_plain_words([&] { prepared_->bindNoCopy(at, kept); });
 }
 
-Sql::Sql(const std::string& path) : connection_(nullptr, sqlite3_close_v2) {
-  sqlite3* handle = nullptr;
-  const int result =
-      sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
-  connection_.reset(handle);
-  check(result, handle);
-  sqlite3_busy_timeout(handle, 10'000);
+Sql::Sql(const std::string& path, Mode mode) {
+  constexpr int patience_ms = 10'000;
+  const int flags = mode == Mode::ReadOnly ? SQLite::OPEN_READONLY : SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE;
+  connection_ = in_plain_words(
+      [&] { return std::make_unique<SQLite::Database>(path, flags | SQLite::OPEN_NOMUTEX, patience_ms); });
 }
+
+Sql::~Sql() = default;
 
 Statement& Sql::prepared(std::string_view sql) {
-  return statements_.try_emplace(sql.data(), handle(), sql).first->second;
+  if (const auto known = statements_.find(sql); known != statements_.end()) return *known->second;
+  auto made = std::make_unique<Statement>(*connection_, sql);
+  const std::string_view own_text = made->text();
+  return *statements_.emplace(own_text, std::move(made)).first->second;
 }
 
 void Sql::run_script(const std::string& sql) {
-  check(sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr), handle());
+  in_plain_words([&] { connection_->exec(sql); });
 }
 
-bool Sql::try_script(const char* sql) { return sqlite3_exec(handle(), sql, nullptr, nullptr, nullptr) == SQLITE_OK; }
+bool Sql::try_script(const char* sql) { return connection_->tryExec(sql) == SQLite::OK; }
 
-std::int64_t Sql::changed_rows() { return sqlite3_changes64(handle()); }
+void Sql::copy_into(const std::string& path) {
+  Sql copy(path);
+  copy.run_script("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+  // In one step, which sees one commit however many follow.
+  const int result = in_plain_words([&] { return SQLite::Backup(copy.connection(), *connection_).executeStep(); });
+  if (result != SQLITE_DONE) throw Failure(cause_of(result, sqlite3_errstr(result)));
+  // So that it is one file, which can be read where nothing can be written. The mode is seen only after a read.
+  copy.run_script("PRAGMA schema_version; PRAGMA journal_mode = DELETE");
+}
 
-std::int64_t Sql::inserted_id() { return sqlite3_last_insert_rowid(handle()); }
+void Sql::begin(Lock lock) {
+  ensure(!transaction_, "transactions do not nest");
+  const auto behaviour =
+      lock == Lock::AtOnce ? SQLite::TransactionBehavior::IMMEDIATE : SQLite::TransactionBehavior::DEFERRED;
+  transaction_ = in_plain_words([&] { return std::make_unique<SQLite::Transaction>(*connection_, behaviour); });
+}
 
-void stop_counting_memory() { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
+void Sql::commit() {
+  ensure(transaction_ && parts_.empty(), "a commit ends a transaction whose parts are all kept or undone");
+  in_plain_words([this] { transaction_->commit(); });
+  transaction_.reset();
+}
+
+void Sql::rollback() {
+  transaction_.reset();
+  parts_.clear();
+}
+
+void Sql::begin_part() {
+  ensure(transaction_ != nullptr, "a part lies in a transaction");
+  parts_.push_back(
+      in_plain_words([this] { return std::make_unique<SQLite::Savepoint>(*connection_, part_name(parts_.size())); }));
+}
+
+void Sql::keep_part() {
+  in_plain_words([this] { parts_.back()->release(); });
+  parts_.pop_back();
+}
+
+bool Sql::undo_part() {
+  const std::unique_ptr<SQLite::Savepoint> part = std::move(parts_.back());
+  parts_.pop_back();
+  try {
+    part->rollback();
+  } catch (const SQLite::Exception&) {
+    return false;
+  }
+  // SQLiteCpp's rollback leaves the savepoint open, and refuses to release it afterwards.
+  return try_script(cat("RELEASE ", part_name(parts_.size())).c_str());
+}
+
+std::int64_t Sql::changed_rows() { return connection_->getChanges(); }
+
+std::int64_t Sql::inserted_id() { return connection_->getLastInsertRowid(); }
 
 }  // namespace berth::storage
+
+void berth::stop_counting_sqlite_memory() { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }

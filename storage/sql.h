@@ -8,11 +8,16 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/ensure.h"
 #include "base/enum_names.h"
 #include "base/time.h"
 
-struct sqlite3;
-struct sqlite3_stmt;
+namespace SQLite {
+class Database;
+class Savepoint;
+class Statement;
+class Transaction;
+}  // namespace SQLite
 
 namespace berth::storage {
 
@@ -26,10 +31,12 @@ struct OrNull {
   std::string_view text;
 };
 
+class Statement;
+
 /// The result of a query. Columns are read from left to right.
 class Rows {
  public:
-  explicit Rows(sqlite3_stmt* statement) : statement_(statement) {}
+  explicit Rows(Statement& statement) : statement_(statement) {}
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;
   ~Rows();
@@ -57,22 +64,31 @@ class Rows {
   }
 
  private:
-  sqlite3_stmt* statement_;
+  Statement& statement_;
   int column_ = 0;
 };
 
 /// A prepared statement. It keeps its own copy of each bound text, in room that the next run uses again.
 class Statement {
  public:
-  Statement(sqlite3* connection, std::string_view sql);
+  Statement(SQLite::Database& connection, std::string_view sql);
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+  ~Statement();
+
+  [[nodiscard]] std::string_view text() const;
 
   Rows run(const auto&... values) {
+    ensure(!is_running_, "a statement is not run again while its rows are being read");
     [[maybe_unused]] int position = 0;
     (bind(++position, values), ...);
-    return Rows(handle_.get());
+    is_running_ = true;
+    return Rows(*this);
   }
 
  private:
+  friend class Rows;
+
   void bind_null(int at);
   void bind_integer(int at, std::int64_t number);
   void bind(int at, std::string_view text);
@@ -95,17 +111,23 @@ class Statement {
     value ? bind(at, *value) : bind_null(at);
   }
 
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+  std::unique_ptr<SQLite::Statement> prepared_;
+  bool is_running_ = false;
   std::vector<std::string> texts_;
 };
 
-/// A connection that keeps its prepared statements. Values are always bound, never put into the SQL, which must be
-/// text that lives for ever. Every call throws Failure if SQLite reports one.
+/// A connection that keeps its prepared statements, by their text. Values are always bound, never put into the SQL.
+/// Every call throws Failure if SQLite reports one.
 class Sql {
  public:
-  explicit Sql(const std::string& path);
+  enum class Mode : std::uint8_t { ReadWrite, ReadOnly };
 
-  sqlite3* handle() { return connection_.get(); }
+  explicit Sql(const std::string& path, Mode mode = Mode::ReadWrite);
+  Sql(const Sql&) = delete;
+  Sql& operator=(const Sql&) = delete;
+  ~Sql();
+
+  SQLite::Database& connection() { return *connection_; }
 
   Rows query(std::string_view sql, const auto&... values) { return prepared(sql).run(values...); }
   void run(std::string_view sql, const auto&... values) { query(sql, values...).next(); }
@@ -124,6 +146,21 @@ class Sql {
   void run_script(const std::string& sql);
   bool try_script(const char* sql);
 
+  /// Outside a transaction, into an empty file, which is not synced.
+  void copy_into(const std::string& path);
+
+  enum class Lock : std::uint8_t { AtFirstWrite, AtOnce };
+  void begin(Lock lock);
+  void commit();
+  /// Does nothing outside a transaction.
+  void rollback();
+
+  // A part of a transaction can be undone alone. Parts nest.
+  void begin_part();
+  void keep_part();
+  /// Returns false if SQLite has given up the whole transaction.
+  bool undo_part();
+
   // Of the latest statement that wrote.
   std::int64_t changed_rows();
   std::int64_t inserted_id();
@@ -131,11 +168,10 @@ class Sql {
  private:
   Statement& prepared(std::string_view sql);
 
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
-  std::unordered_map<const char*, Statement> statements_;
+  std::unique_ptr<SQLite::Database> connection_;
+  std::unordered_map<std::string_view, std::unique_ptr<Statement>> statements_;  ///< Each owns its key.
+  std::unique_ptr<SQLite::Transaction> transaction_;
+  std::vector<std::unique_ptr<SQLite::Savepoint>> parts_;
 };
-
-/// Spares every allocation of SQLite's a lock. It holds for the whole process, so it is for main() to call, first.
-void stop_counting_memory();
 
 }  // namespace berth::storage

@@ -1,13 +1,13 @@
 #include "storage/store.h"
 
+#include <SQLiteCpp/Database.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/lookup.h"
-#include "base/text.h"
-
 #include "base/state_folder.h"
+#include "base/text.h"
 
 namespace berth::storage {
 namespace {
@@ -52,12 +52,12 @@ int format_version() { return static_cast<int>(migrations.size()); }
 Store::Store(const std::filesystem::path& path)
     : path_(on_local_disk(resolved_path(path))), lock_(path_), sql_(path_.string()) {
   // Closing would checkpoint outside the lock, and remove the files that a read-only user needs.
-  sqlite3_db_config(sql_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  sqlite3_db_config(sql_.connection().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // A server's commit changes a row or two in each of twenty tables and indexes, so small pages make it short.
   sql_.run_script(R"(PRAGMA page_size = 2048; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
                       PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF;
                       PRAGMA journal_size_limit = 8388608)");
-  sqlite3_wal_hook(sql_.handle(), checkpoint_if_due, this);
+  sqlite3_wal_hook(sql_.connection().getHandle(), checkpoint_if_due, this);
   if (is_current()) return;
   try {
     migrate();
@@ -75,7 +75,7 @@ Store::~Store() {
   // So that the main file alone is a whole copy whenever nobody is using it.
   try {
     if (!has_written_ || !lock_.try_acquire()) return;
-    sqlite3_busy_timeout(sql_.handle(), 0);
+    sql_.connection().setBusyTimeout(0);
     sql_.try_script("PRAGMA wal_checkpoint(TRUNCATE)");
   } catch (const std::exception&) {
     // Every commit is safe in the log already.
@@ -159,7 +159,7 @@ bool Store::begin(Access access) {
       if (!has_written_) sql_.run("PRAGMA journal_mode = WAL");
       has_written_ = true;
     }
-    sql_.run(access == Access::Read ? "BEGIN" : "BEGIN IMMEDIATE");
+    sql_.begin(access == Access::Read ? Sql::Lock::AtFirstWrite : Sql::Lock::AtOnce);
     if (access == Access::Write) check_in_place();
     const std::int64_t version = sql_.integer("PRAGMA data_version").value();
     return std::exchange(data_version_, version) != version;
@@ -170,18 +170,17 @@ bool Store::begin(Access access) {
 }
 
 void Store::commit() {
-  sql_.run("COMMIT");
+  ensure(locked_, "every commit is made under the lock");
+  sql_.commit();
   unlock();
 }
 
 void Store::rollback() {
-  sql_.try_script("ROLLBACK");
+  sql_.rollback();
   unlock();
 }
 
-void Store::forget_pages() { sqlite3_db_release_memory(sql_.handle()); }
-
-bool Store::undo_part() { return sql_.try_script("ROLLBACK TO part; RELEASE part"); }
+void Store::forget_pages() { sqlite3_db_release_memory(sql_.connection().getHandle()); }
 
 void Store::expect_many_writes() {
   if (!std::exchange(has_large_cache_, true)) sql_.run_script("PRAGMA cache_size = -65536");

@@ -5,6 +5,8 @@
 #include "storage/sql.h"
 #include "storage/write_lock.h"
 
+struct sqlite3;
+
 namespace berth::storage {
 
 /// The format that this build writes: the number of its migrations.
@@ -43,16 +45,6 @@ class Store {
 
   /// The main file shrinks only then.
   void checkpoint_after_commit() { wants_checkpoint_ = true; }
-
-  /// A part of a transaction that can be undone alone.
-  void begin_part() { sql_.run("SAVEPOINT part"); }
-  void keep_part() { sql_.run("RELEASE part"); }
-
-  /// Returns false if SQLite has given up the whole transaction.
-  bool undo_part();
-
-  /// Outside a transaction, into an empty file.
-  void copy_into(const std::string& path) { sql_.run("VACUUM INTO ?", path); }
 
   /// In words, if Litestream uses the file and this build's SQLite can lose commits beside it.
   std::optional<std::string> replication_risk();

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <berth/descriptor.h>
-
 #include <filesystem>
 #include <optional>
 #include <string>
+
+#include "base/descriptor.h"
 
 namespace berth::storage {
 

@@ -16,6 +16,12 @@ std::optional<gid_t> KnownNames::group(const std::string& name) {
   return groups.contains(name) ? groups[name] : groups[name] = find_group(name);
 }
 
+const std::string& Caller::name() const {
+  if (!access.user.empty()) return access.user;
+  if (own_name_.empty()) own_name_ = user_name(geteuid());
+  return own_name_;
+}
+
 NameFilter Caller::name_filter() const {
   return {[this](const std::string& space) { return sees(space); }};
 }
@@ -62,6 +68,12 @@ void Caller::check_priority(const WorkloadSpec& spec, const Objects& objects) co
 
 void Caller::check_admin(std::string_view action) const {
   if (access.role != Role::Admin) forbid(action);
+}
+
+void look_up_names(const Access& access, KnownNames& into) {
+  if (access.user.empty() || access.user == "*") return;
+  if (access.user.starts_with('@')) into.group(access.user.substr(1));
+  into.user(access.user);
 }
 
 }  // namespace berth::api

@@ -2,7 +2,7 @@
 
 #include <berth/access.h>
 
-#include <berth/account.h>
+#include "base/account.h"
 #include "engine/explain/name_filter.h"
 #include "engine/model/site.h"
 
@@ -18,12 +18,23 @@ struct KnownNames {
   std::optional<gid_t> group(const std::string& name);
 };
 
-/// On whose behalf a call is made. Which calls a role may make is in the server's routes; this says on what.
+/// On whose behalf a call is made. Which calls a role may make is in the table of verbs; this says on what.
 /// Each check throws Error as Forbidden.
-struct Caller {
-  Access access{.role = Role::Admin};
-  bool server_can_run_its_jobs = true;
+class Caller {
+ public:
+  explicit Caller(Access given, bool can_run_its_jobs = true)
+      : access(std::move(given)), server_can_run_its_jobs(can_run_its_jobs) {}
+  static Caller nobody() { return Caller({.role = Role::None}); }
+  static Caller admin(std::string name) { return Caller({.user = std::move(name), .role = Role::Admin}); }
+  /// Whoever can open the file is its admin.
+  static Caller this_process() { return admin(""); }
+
+  Access access;
+  bool server_can_run_its_jobs;
   KnownNames known_names;
+
+  /// Whom the audit names.
+  [[nodiscard]] const std::string& name() const;
 
   [[nodiscard]] bool is_submitter() const { return access.role == Role::Submitter; }
   [[nodiscard]] bool sees(const std::string& space) const;
@@ -41,6 +52,13 @@ struct Caller {
   void check_priority(const engine::WorkloadSpec& spec, const engine::Objects& objects) const;
   void check_admin(std::string_view action) const;
   [[noreturn]] void forbid(std::string_view action) const;
+
+ private:
+  /// Looking it up starts a process, which most reads can do without.
+  mutable std::string own_name_;
 };
+
+/// Asks the machine what making a token or a grant will need to know.
+void look_up_names(const Access& access, KnownNames& into);
 
 }  // namespace berth::api

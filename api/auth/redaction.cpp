@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/lifecycle/transitions.h"
+#include "base/vocabulary.h"
+#include "engine/model/reasons.h"
 
 namespace berth::api {
 namespace {
@@ -27,7 +28,7 @@ void redact(const Caller& caller, Explanation& explanation) {
 }
 
 void redact(const Caller& caller, EventRecord& event) {
-  if (!caller.is_submitter() || event.action != "Evicted") return;
+  if (!caller.is_submitter() || action_of(event) != EventAction::Evicted) return;
   auto detail = nlohmann::ordered_json::parse(event.detail);
   if (!is_hidden(caller, detail.value("preemptor", ""))) return;
   detail["preemptor"] = hidden_workload;

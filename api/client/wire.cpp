@@ -8,8 +8,6 @@
 namespace berth::api {
 namespace {
 
-using nlohmann::json;
-
 struct Status {
   unsigned number;
   std::string_view reason;
@@ -35,7 +33,7 @@ constexpr std::array<Status, 14> statuses{{{400, "BadRequest", Error::Code::Inva
 bool is_packed(const http::Request& request) { return http::field(request.headers, "content-type") == packed_type; }
 
 /// Builds the tree, and stops before one that is too deep exhausts the stack.
-class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<json> {
+class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<Json> {
  public:
   using json_sax_dom_parser::json_sax_dom_parser;
 
@@ -57,32 +55,32 @@ http::Response text_response(std::string text, const std::string& type) {
   return {200, {{"content-type", type}}, std::move(text)};
 }
 
-http::Response encode(const http::Request& request, const json& value) {
+http::Response encode(const http::Request& request, const Json& value) {
   if (!is_packed(request)) return text_response(json_text(value) + "\n", "application/json");
   http::Response response = text_response("", packed_type);
-  json::to_msgpack(value, response.body);
+  Json::to_msgpack(value, response.body);
   return response;
 }
 
-json parse_body(const http::Request& request) {
-  json body = json::object();
+Json parse_body(const http::Request& request) {
+  Json body = Json::object();
   ShallowBuilder builder(body);
   try {
-    const auto format = is_packed(request) ? json::input_format_t::msgpack : json::input_format_t::json;
-    if (request.body.empty() || json::sax_parse(request.body, &builder, format)) return body;
-  } catch (const json::exception& error) {
+    const auto format = is_packed(request) ? Json::input_format_t::msgpack : Json::input_format_t::json;
+    if (request.body.empty() || Json::sax_parse(request.body, &builder, format)) return body;
+  } catch (const Json::exception& error) {
     throw Error(Error::Code::Invalid, cat("cannot read the request: ", error.what()));
   }
   throw Error(Error::Code::Invalid, cat("the request nests more than ", manifests::deepest_nesting, " levels deep"));
 }
 
-void check_shape(const json& value, const json& schema, const std::string& path) {
+void check_shape(const Json& value, const Json& schema, const std::string& path) {
   const auto refuse = [&](const std::string& why) {
     throw Error(Error::Code::Invalid, cat(path.empty() ? "the body" : path, ": ", why));
   };
   if (value.is_null() && schema["type"].is_array()) return;
   const std::string type = schema["type"].is_array() ? schema["type"][0] : schema["type"];
-  const json* properties = schema.contains("properties") ? &schema["properties"] : nullptr;
+  const Json* properties = schema.contains("properties") ? &schema["properties"] : nullptr;
   const auto keys = [&] {
     std::vector<std::string> all;
     for (const auto& each : properties->items()) all.push_back(each.key());
@@ -93,7 +91,7 @@ void check_shape(const json& value, const json& schema, const std::string& path)
   }
   if (schema.contains("maximum") && (value > schema["maximum"] || value < schema["minimum"])) refuse("is out of range");
   if (type == "array") {
-    for (const json& item : value) check_shape(item, schema["items"], path);
+    for (const Json& item : value) check_shape(item, schema["items"], path);
   }
   if (type != "object") return;
   for (const auto& each : value.items()) {
@@ -104,7 +102,7 @@ void check_shape(const json& value, const json& schema, const std::string& path)
   }
 }
 
-json status_document(unsigned status, const std::string& message) {
+Json status_document(unsigned status, const std::string& message) {
   return {{"apiVersion", "v1"},
           {"kind", "Status"},
           {"status", "Failure"},
@@ -126,7 +124,7 @@ http::Response refusal(const Error& error) {
 
 Error error_in(const http::Response& response) {
   const Status* known = find_by(statuses, &Status::number, response.status);
-  const json body = json::parse(response.body, nullptr, false);
+  const Json body = Json::parse(response.body, nullptr, false);
   const bool says_why = body.contains("message") && body["message"].is_string();
   return {known ? known->code : Error::Code::Unavailable,
           says_why ? body["message"].get<std::string>() : cat("the server answered ", response.status)};

@@ -28,18 +28,18 @@ void add_check_tasks(const Workload& workload, const Objects& objects, std::vect
 
 }  // namespace
 
-std::vector<CheckTask> pending_check_tasks(SiteStore& core) {
-  const Objects& objects = core.state().objects();
+std::vector<CheckTask> pending_check_tasks(SiteStore& store) {
+  const Objects& objects = store.state().objects();
   std::vector<CheckTask> tasks;
   if (std::ranges::all_of(objects.checks, [](const auto& entry) { return entry.second.command.empty(); })) return tasks;
-  for (const auto& [uid, workload] : core.state().snapshot().holders()) add_check_tasks(*workload, objects, tasks);
+  for (const auto& [uid, workload] : store.state().snapshot().holders()) add_check_tasks(*workload, objects, tasks);
   std::ranges::sort(tasks, {}, &CheckTask::key);
   return tasks;
 }
 
-bool is_pending(SiteStore& core, const CheckTask::Key& key) {
+bool is_pending(SiteStore& store, const CheckTask::Key& key) {
   std::vector<CheckTask> tasks;
-  const Site& site = core.state().site();
+  const Site& site = store.state().site();
   if (const Workload* workload = lookup(site.workloads, key.workload)) add_check_tasks(*workload, site.objects, tasks);
   return find_by(tasks, &CheckTask::key, key) != nullptr;
 }

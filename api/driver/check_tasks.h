@@ -25,7 +25,7 @@ struct CheckTask {
 };
 
 /// All that are Pending, the oldest workload first. Call inside a transaction.
-std::vector<CheckTask> pending_check_tasks(SiteStore& core);
-bool is_pending(SiteStore& core, const CheckTask::Key& key);
+std::vector<CheckTask> pending_check_tasks(SiteStore& store);
+bool is_pending(SiteStore& store, const CheckTask::Key& key);
 
 }  // namespace berth::api

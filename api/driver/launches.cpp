@@ -1,6 +1,7 @@
 #include "api/driver/launches.h"
 
 #include <filesystem>
+
 #include "api/driver/device_variables.h"
 #include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
@@ -18,7 +19,7 @@ constexpr std::size_t longest_variable = 128 * 1024 - 64;
 
 std::string node_list(const Workload& workload, std::size_t pod_set) {
   std::vector<std::string_view> nodes;
-  for (const Pod& pod : workload.status.pods) {
+  for (const Pod& pod : workload.status.run.pods) {
     if (pod.pod_set == pod_set) nodes.emplace_back(pod.node);
   }
   return nodes.empty() || nodes.front().empty() ? "" : join(nodes, ",");
@@ -89,14 +90,14 @@ std::optional<std::int64_t> memory_limit(const PodTemplate& pod) {
 
 /// It ends up in a file of the user's, so it names no other workload.
 std::string cause_of_stop(const Workload& workload, const Pod& pod) {
-  if (const auto& ending = workload.status.ending) {
+  if (const auto& ending = workload.status.run.ending) {
     if (ending->reason == name_of(WorkloadState::Cancelled))
       return workload.deletion_requested_at ? "it was cancelled and deleted" : "it was cancelled";
     return ending->message.empty() ? "the job has finished" : ending->message;
   }
   if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted))
     return evicted->reason == eviction::preempted ? "it was preempted" : "it was evicted: " + evicted->message;
-  if (workload.status.restarts > 0 || pod.node.empty()) return "the job restarts, or its node is out of use";
+  if (workload.status.run.restarts > 0 || pod.node.empty()) return "the job restarts, or its node is out of use";
   return cat("node ", pod.node, " is drained, or has failed");
 }
 

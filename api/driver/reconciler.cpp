@@ -1,6 +1,6 @@
 #include "api/driver/reconciler.h"
 
-#include "api/operations/operations.h"
+#include "api/operations/apply.h"
 #include "base/names.h"
 #include "engine/lifecycle/strays.h"
 #include "storage/records.h"
@@ -53,22 +53,22 @@ std::optional<Time> deadline_of(const Survey::Task& task) {
 
 class Reconciler {
  public:
-  Reconciler(SiteStore& core, const Survey& survey, const std::string& executor)
-      : core_(core), survey_(survey), executor_(executor) {}
+  Reconciler(SiteStore& store, const Caller& caller, const Survey& survey, const std::string& executor)
+      : store_(store), caller_(caller), survey_(survey), executor_(executor) {}
 
   std::vector<std::string> run() {
     std::map<std::pair<std::string, int>, std::vector<const Survey::Task*>, std::greater<>> strays;
     for (const Survey::Task& task : survey_.tasks) {
-      const bool is_known = task.pod && storage::has_attempt(core_.sql(), task.pod->workload_uid, task.pod->attempt);
+      const bool is_known = task.pod && storage::has_attempt(store_.sql(), task.pod->workload_uid, task.pod->attempt);
       if (task.pod && !is_known) strays[{task.pod->workload_uid, task.pod->attempt}].push_back(&task);
       if (task.live && !is_known && subdomain.accepts(task.node)) outside_.push_back(&task);
     }
     // The latest attempt of each workload first, since that makes the earlier ones moot.
     for (const auto& [key, tasks] : strays) take_stray(key.first, key.second, tasks);
-    for (const auto& [id, workload] : core_.state().site().workloads) {
-      const int attempt = workload.status.attempts;
+    for (const auto& [id, workload] : store_.state().site().workloads) {
+      const int attempt = workload.status.history.attempts;
       if (awaits_stray(workload) && !strays.contains({workload.uid, attempt}))
-        follow_stray(core_.state(), workload, {attempt});
+        follow_stray(store_.state(), workload, {attempt});
     }
     try_following(survey_.machines.value_or(std::vector<Survey::Machine>()));
     return std::move(news_);
@@ -82,28 +82,28 @@ class Reconciler {
       const Survey::Task*& last = last_tries[{task->pod->pod_set, task->pod->rank}];
       if (!last || last->pod->try_number < task->pod->try_number) last = task;
       stray.live = stray.live || task->live;
-      stray.overdue = stray.overdue || deadline_of(*task).value_or(Time::max()) <= core_.signature().at;
+      stray.overdue = stray.overdue || deadline_of(*task).value_or(Time::max()) <= store_.signature().at;
     }
     for (const auto& [rank, task] : last_tries) {
       stray.succeeded += task->exit_code == 0 ? 1 : 0;
       if (task->exit_code > 0 && !stray.failure) stray.failure = task->exit_code;
     }
-    const auto id = storage::find_workload_by_uid(core_.sql(), uid);
-    if (storage::record_stray(core_.sql(), uid, attempt, stray.live, core_.signature())) {
-      const std::string whose = id ? "workload " + storage::workload_record(core_.sql(), *id).record.name.name
+    const auto id = storage::find_workload_by_uid(store_.sql(), uid);
+    if (storage::record_stray(store_.sql(), uid, attempt, stray.live, store_.signature())) {
+      const std::string whose = id ? "workload " + storage::workload_record(store_.sql(), *id).record.name.name
                                    : "an unknown workload with the uid " + uid;
       news_.push_back(cat("this file did not know of attempt ", attempt, " of ", whose,
                           stray.live ? ", which is running" : ", which has ended"));
     }
-    const Workload* workload = id ? lookup(core_.state().site().workloads, *id) : nullptr;
-    if (workload && !workload->finished()) follow_stray(core_.state(), *workload, stray);
+    const Workload* workload = id ? lookup(store_.state().site().workloads, *id) : nullptr;
+    if (workload && !workload->finished()) follow_stray(store_.state(), *workload, stray);
   }
 
   /// A refusal must not fail the step, or no write could ever mend its cause.
   void try_following(const std::vector<Survey::Machine>& machines) {
-    core_.flush();
+    store_.flush();
     try {
-      core_.write(std::string(core_.signature().actor), [&] { follow_machines(machines); });
+      store_.write(std::string(store_.signature().actor), [&] { follow_machines(machines); });
     } catch (const Error& error) {
       news_.push_back(cat("the Nodes do not follow the machines: ", error.what()));
     }
@@ -127,15 +127,14 @@ class Reconciler {
     if (survey_.machines) retire_absent(Kind::Node, present, items);
     retire_absent(Kind::Pod, present, items);
     if (items.empty()) return;
-    const Apply request{{{"", Json{{"kind", "List"}, {"items", items}}.dump()}}};
-    apply(core_, manifests::read_manifests(request.files, manifests::Purpose::Apply, request.space), request);
+    apply_manifests(store_, caller_, manifests::read_own_manifests(std::move(items), executor_), {});
   }
 
   /// What the executor once listed is deleted. A Node that somebody applied is kept, but nothing can run on it.
   void retire_absent(Kind kind, const std::set<ObjectKey>& present, Json& items) {
     Delete gone{.space = executor_, .kind = std::string(name_of(kind))};
     for (const storage::StoredObject& stored :
-         storage::list_objects(core_.sql(), kind, kind == Kind::Pod ? executor_ : "")) {
+         storage::list_objects(store_.sql(), kind, kind == Kind::Pod ? executor_ : "")) {
       if (present.contains(stored.key)) continue;
       Json object = Json::parse(stored.document);
       if (object["metadata"].value("labels", Json::object()).contains(executor_label)) {
@@ -147,10 +146,11 @@ class Reconciler {
         items.push_back(std::move(object));
       }
     }
-    if (!gone.names.empty()) remove(core_, gone);
+    if (!gone.names.empty()) remove(store_, caller_, gone);
   }
 
-  SiteStore& core_;
+  SiteStore& store_;
+  const Caller& caller_;
   const Survey& survey_;
   const std::string& executor_;
   std::vector<const Survey::Task*> outside_;
@@ -159,8 +159,9 @@ class Reconciler {
 
 }  // namespace
 
-std::vector<std::string> reconcile(SiteStore& core, const Survey& survey, const std::string& executor) {
-  return Reconciler(core, survey, executor).run();
+std::vector<std::string> reconcile(SiteStore& store, const Caller& caller, const Survey& survey,
+                                   const std::string& executor) {
+  return Reconciler(store, caller, survey, executor).run();
 }
 
 std::optional<Time> next_stray_deadline(const Survey& survey, Time now) {
@@ -171,14 +172,14 @@ std::optional<Time> next_stray_deadline(const Survey& survey, Time now) {
   return next;
 }
 
-std::vector<Stop> strays_to_stop(SiteStore& core, const Survey& survey, std::optional<Time> next_deadline) {
+std::vector<Stop> strays_to_stop(SiteStore& store, const Survey& survey, std::optional<Time> next_deadline) {
   std::vector<Stop> orders;
   for (const Survey::Task& task : survey.tasks) {
     if (!task.live || !task.pod) continue;
-    const auto id = storage::find_workload_by_uid(core.sql(), task.pod->workload_uid);
-    const Workload* workload = id ? lookup(core.state().site().workloads, *id) : nullptr;
-    if (workload && storage::has_attempt(core.sql(), workload->uid, task.pod->attempt)) continue;
-    if (id && storage::is_stray_killed(core.sql(), *id)) {
+    const auto id = storage::find_workload_by_uid(store.sql(), task.pod->workload_uid);
+    const Workload* workload = id ? lookup(store.state().site().workloads, *id) : nullptr;
+    if (workload && storage::has_attempt(store.sql(), workload->uid, task.pod->attempt)) continue;
+    if (id && storage::is_stray_killed(store.sql(), *id)) {
       orders.push_back({*task.pod, "it was cancelled", 0});
     } else if (deadline_of(task).value_or(Time::max()) < next_deadline.value_or(Time::max())) {
       orders.push_back({*task.pod, "it reached its time limit"});

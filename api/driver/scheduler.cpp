@@ -35,13 +35,13 @@ class Stopwatch {
 };
 
 /// Deletes some of the finished workloads whose time is up, and returns when the next one's is or will be.
-std::optional<Time> apply_retention(SiteStore& core) {
+std::optional<Time> apply_retention(SiteStore& store) {
   constexpr int most_in_a_cycle = 200;
-  const auto retention = core.state().objects().configuration.retain_finished;
-  core.flush();
-  for (int deleted = 0; const auto next = storage::next_to_expire(core.sql(), retention); ++deleted) {
-    if (next->first > core.signature().at || deleted == most_in_a_cycle) return next->first;
-    core.delete_finished(next->second, "Retention");
+  const auto retention = store.state().objects().configuration.retain_finished;
+  store.flush();
+  for (int deleted = 0; const auto next = storage::next_to_expire(store.sql(), retention); ++deleted) {
+    if (next->first > store.signature().at || deleted == most_in_a_cycle) return next->first;
+    store.delete_finished(next->second, "Retention");
   }
   return std::nullopt;
 }
@@ -51,57 +51,61 @@ std::optional<Time> apply_retention(SiteStore& core) {
 CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& before) {
   CycleReport report;
   Stopwatch watch;
-  core_.write(actor, [&] {
-    core_.state();
+  store_.write(actor, [&] {
+    store_.state();
     report.load_ms = watch.lap_ms();
     before();
     limits.on_round = [this, round = Stopwatch()](bool reserved) mutable {
       const std::string labels = metric_labels({{"result", reserved ? "success" : "inadmissible"}});
-      core_.counters().add({"admission_attempts_total", labels});
-      core_.counters().add({"admission_attempt_duration_seconds", labels, round.lap_ms() / 1000});
+      counters_.add({"admission_attempts_total", labels});
+      counters_.add({"admission_attempt_duration_seconds", labels, round.lap_ms() / 1000});
     };
-    const auto [progress, rounds, bound, settled] = run_cycle(core_.state(), limits);
+    const auto [progress, rounds, bound, settled] = run_cycle(store_.state(), limits);
     report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled,
               {},     report.load_ms,    watch.lap_ms()};
+    if (counters_.has_doubled()) counters_.forget_deleted(store_.state());
     if (limits.rounds_only) return;
     finish_cycle(report);
   });
   report.commit_ms = watch.lap_ms();
   for (const auto& [phase, ms] :
        {std::pair("load", report.load_ms), {"decide", report.decide_ms}, {"commit", report.commit_ms}}) {
-    core_.counters().add({"berth_cycle_duration_seconds", metric_labels({{"phase", phase}}), ms / 1000});
+    counters_.add({"berth_cycle_duration_seconds", metric_labels({{"phase", phase}}), ms / 1000});
   }
   return report;
 }
 
 CycleReport Scheduler::cycle(const Cycle& request) {
+  if (request.rounds && store_.file().lock().serving()) {
+    throw Error(Error::Code::Conflict, "a server runs this site's cycles to their end, so --rounds has no meaning");
+  }
   CycleReport report = run({.rounds_only = request.rounds}, [] {});
   // A server goes on by itself.
-  while (retention_is_behind_ && !request.rounds && !core_.store().lock().serving())
-    core_.write(actor, [&] { finish_cycle(report); });
+  while (retention_is_behind_ && !request.rounds && !store_.file().lock().serving())
+    store_.write(actor, [&] { finish_cycle(report); });
   return report;
 }
 
 void Scheduler::finish_cycle(CycleReport& report) {
-  std::optional<Time> next = apply_retention(core_);
-  retention_is_behind_ = next && *next <= core_.signature().at;
-  keep_earliest(next, next_deadline(core_.state()));
+  std::optional<Time> next = apply_retention(store_);
+  retention_is_behind_ = next && *next <= store_.signature().at;
+  keep_earliest(next, next_deadline(store_.state()));
   keep_earliest(next, stray_deadline_);
-  report.next_cycle_ms = next ? std::optional(std::max(0.0, Milliseconds(*next - core_.now()).count())) : std::nullopt;
+  report.next_cycle_ms = next ? std::optional(std::max(0.0, Milliseconds(*next - store_.now()).count())) : std::nullopt;
 }
 
 void Scheduler::attach(Executor* executor) {
   const std::string name = executor ? executor->name() : "none";
-  core_.write(actor, [&] {
-    const std::string former = core_.store().setting("executor");
-    known_until_ = storage::known_until(core_.sql()).value_or(Time());
+  store_.write(actor, [&] {
+    const std::string former = store_.file().setting("executor");
+    known_until_ = storage::known_until(store_.sql()).value_or(Time());
     if (const Amount memory = executor ? executor->default_memory_bytes() : 0;
-        memory != core_.state().objects().default_pod_memory) {
-      core_.store().set("default_pod_memory", cat(memory));
-      core_.state().edit_objects([memory](Objects& objects) { objects.default_pod_memory = memory; });
-      core_.state().wake_topology_users();
+        memory != store_.state().objects().default_pod_memory) {
+      store_.file().set("default_pod_memory", cat(memory));
+      store_.state().edit_objects([memory](Objects& objects) { objects.default_pod_memory = memory; });
+      store_.state().wake_topology_users();
     }
-    const auto& holders = core_.state().snapshot().holders();
+    const auto& holders = store_.state().snapshot().holders();
     if (former == name) return;
     const auto live =
         std::ranges::count_if(holders, [](const auto& holder) { return holder.second->may_have_processes(); });
@@ -110,18 +114,18 @@ void Scheduler::attach(Executor* executor) {
                   cat("the executor of this database is ", former, ", and it still has the pods of ",
                       counted(live, "workload"), "; let them end before changing to ", name));
     }
-    core_.store().set("executor", name);
+    store_.file().set("executor", name);
   });
   executor_ = executor;
-  core_.keep_effects();
+  store_.listen(effects_);
   announced_load_.reset();
 }
 
 void Scheduler::announce_live_pods() {
-  LaunchBuilder builder(core_.state().objects());
-  for (const auto& [uid, workload] : core_.state().snapshot().holders()) {
-    if (workload->status.runner != Runner::Executor) continue;
-    for (const Pod& pod : workload->status.pods) {
+  LaunchBuilder builder(store_.state().objects());
+  for (const auto& [uid, workload] : store_.state().snapshot().holders()) {
+    if (workload->status.run.runner != Runner::Executor) continue;
+    for (const Pod& pod : workload->status.run.pods) {
       if (pod.state == PodState::Starting || pod.state == PodState::Running) start(builder.launch(*workload, pod));
       if (pod.state == PodState::Stopping) stop(builder.stop(*workload, pod));
     }
@@ -130,27 +134,22 @@ void Scheduler::announce_live_pods() {
 
 void Scheduler::take_in_events() {
   for (const auto& [id, kind, at, exit_code, out_of_memory, may_have_finished] : events_) {
-    report_pod(core_.state(),
-               {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, static_cast<PodReport::Kind>(kind),
-                exit_code, std::chrono::floor<Duration>(at), out_of_memory, may_have_finished});
+    report_pod(store_.state(), {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, kind, exit_code,
+                                std::chrono::floor<Duration>(at), out_of_memory, may_have_finished});
   }
 }
 
 std::vector<std::string> Scheduler::take_in_survey() {
-  survey_is_new_ = survey_is_new_ || stray_deadline_.value_or(Time::max()) <= core_.signature().at;
+  survey_is_new_ = survey_is_new_ || stray_deadline_.value_or(Time::max()) <= store_.signature().at;
   if (!survey_is_new_) return {};
-  stray_deadline_ = next_stray_deadline(survey_, core_.signature().at);
-  const Caller caller = core_.caller();
-  core_.set_caller({{actor, Role::Admin}});
-  auto news = reconcile(core_, survey_, executor_->name());
-  core_.set_caller(caller);
-  return news;
+  stray_deadline_ = next_stray_deadline(survey_, store_.signature().at);
+  return reconcile(store_, Caller::admin(actor), survey_, executor_->name());
 }
 
 void Scheduler::dismiss_strays() {
   if (std::ranges::none_of(survey_.tasks, [](const Survey::Task& task) { return task.live && task.pod; })) return;
-  core_.read([this] {
-    for (const Stop& order : strays_to_stop(core_, survey_, stray_deadline_)) {
+  store_.read([this] {
+    for (const Stop& order : strays_to_stop(store_, survey_, stray_deadline_)) {
       if (dismissed_.emplace(order.pod, order.grace_seconds).second) executor_->stop_as_ordered(order);
     }
   });
@@ -175,31 +174,31 @@ void Scheduler::stop(const Stop& order) {
 }
 
 void Scheduler::tell_executor() {
-  const Effects effects = core_.take_effects();
+  const Effects effects = effects_.take_orders();
   if (!executor_) return;
   executor_failure_.clear();
-  const bool knows_the_rest = std::exchange(announced_load_, core_.loads()) == core_.loads();
+  const bool knows_the_rest = std::exchange(announced_load_, store_.loads()) == store_.loads();
   for (const Launch& launch : effects.starts) start(launch);
   for (const Stop& order : effects.stops) stop(order);
   try_telling([&] {
-    if (!knows_the_rest) core_.read([this] { announce_live_pods(); });
+    if (!knows_the_rest) store_.read([this] { announce_live_pods(); });
     dismiss_strays();
   });
 }
 
 std::vector<std::string> Scheduler::follow_clock() {
   if (jump_ == Seconds(0)) return {};
-  shift_statuses(core_.state(), jump_);
-  core_.flush();
-  storage::shift_unfinished(core_.sql(), jump_, core_.signature());
-  core_.drop_state();
+  shift_statuses(store_.state(), jump_);
+  store_.flush();
+  storage::shift_unfinished(store_.sql(), jump_, store_.signature());
+  store_.drop_state();
   return {cat("the clock has jumped ", jump_ > Seconds(0) ? "forward" : "back", " by ",
               format_roughly(std::chrono::abs(jump_)), "; the times of unfinished work have moved with it")};
 }
 
 CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommit& committed) {
   failing_ = true;
-  jump_ += core_.clock().catch_up();
+  jump_ += store_.clock().catch_up();
   tell_executor();
   if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
   if (auto survey = executor_ ? executor_->survey(known_until_) : std::nullopt) {
@@ -212,16 +211,16 @@ CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommi
     std::ranges::move(take_in_survey(), std::back_inserter(news));
     // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
     take_in_events();
-    core_.flush();
+    store_.flush();
     requests();
-    core_.sign(actor);
+    store_.sign(actor);
   });
   events_.clear();
   jump_ = {};
   survey_is_new_ = false;
   std::ranges::move(news, std::back_inserter(news_));
   failing_ = false;
-  committed(core_.take_changed_uids());
+  committed(effects_.take_changed_uids());
   tell_executor();
   if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
   return report;

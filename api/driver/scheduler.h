@@ -2,7 +2,7 @@
 
 #include <berth/requests.h>
 
-#include "api/transaction/site_store.h"
+#include "api/driver/effects.h"
 #include "engine/round/cycle.h"
 
 namespace berth::api {
@@ -10,7 +10,7 @@ namespace berth::api {
 /// Runs cycles, and carries their decisions to an executor.
 class Scheduler {
  public:
-  explicit Scheduler(SiteStore& core) : core_(core) {}
+  explicit Scheduler(SiteStore& store) : store_(store) {}
 
   /// Starts no process.
   CycleReport cycle(const Cycle& request);
@@ -26,6 +26,7 @@ class Scheduler {
   /// `committed`, and tells the executor. If it throws, the reports are kept for the next step.
   CycleReport step(const std::function<void()>& requests, const OnCommit& committed);
 
+  Counters& counters() { return counters_; }
   /// Whether the latest step threw.
   [[nodiscard]] bool is_failing() const { return failing_; }
 
@@ -48,7 +49,9 @@ class Scheduler {
   std::vector<std::string> follow_clock();
   void dismiss_strays();
 
-  SiteStore& core_;
+  SiteStore& store_;
+  Counters counters_;
+  EffectCollector effects_{counters_};
   Executor* executor_ = nullptr;
   std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
   std::string executor_failure_;

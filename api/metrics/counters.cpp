@@ -1,6 +1,6 @@
 #include "api/metrics/counters.h"
 
-#include "engine/lifecycle/transitions.h"
+#include "engine/model/reasons.h"
 #include "engine/model/timeline.h"
 
 namespace berth::api {
@@ -40,19 +40,20 @@ class Observer {
   void event(const Event& event) {
     const Conditions& conditions = workload_.status.conditions;
     const Condition* admitted = conditions.if_true(condition::admitted);
-    if (event.action == "Evicted") {
+    if (event.action == EventAction::Evicted) {
       eviction(event);
     } else if (const Condition* evicted = conditions.if_true(condition::evicted);
-               evicted && event.action == "Released") {
+               evicted && event.action == EventAction::Released) {
       into_.push_back({"workload_eviction_latency_seconds",
                        metric_labels({{"cluster_queue", queue_}, {"reason", evicted->reason}}),
                        seconds(event.at - evicted->since), cluster_queue(queue_)});
-    } else if (event.action == "Started" && admitted) {
+    } else if (event.action == EventAction::Started && admitted) {
       add("ready_wait_time_seconds", event.at - queued_at());
       add("admitted_until_ready_wait_time_seconds", event.at - admitted->since);
-    } else if (event.action == "Finished") {
+    } else if (event.action == EventAction::Finished) {
       add("finished_workloads_total");
-      if (admitted) add("execution_time_seconds", workload_.status.past_execution + (event.at - admitted->since));
+      if (admitted)
+        add("execution_time_seconds", workload_.status.history.past_execution + (event.at - admitted->since));
     }
   }
 
@@ -77,17 +78,13 @@ class Observer {
   }
 
   void eviction(const Event& event) {
-    const auto detail = [&](std::string_view key) {
-      const auto* found = find_by(event.detail, &Event::Detail::value_type::first, key);
-      return found ? found->second : "";
-    };
     const std::string reason =
         event.reason.starts_with(eviction::deactivated) ? std::string(eviction::deactivated) : event.reason;
-    const std::string cause = detail("cause");
+    const std::string cause = event.text_of("cause");
     const std::string why = metric_labels({{"reason", reason}, {"underlying_cause", cause}});
     const std::string in_queue = cat(metric_labels({{"cluster_queue", queue_}}), ",", why);
     add("evicted_workloads_total", std::nullopt, why + ",");
-    if (std::ranges::any_of(workload_.status.evictions, [&](const EvictionCount& each) {
+    if (std::ranges::any_of(workload_.status.history.evictions, [&](const EvictionCount& each) {
           return each.reason == reason && each.cause == cause && each.count == 1;
         })) {
       into_.push_back({"evicted_workloads_once_total",
@@ -100,9 +97,9 @@ class Observer {
     }
     if (reason != eviction::preempted) return;
     into_.push_back({"preempted_workloads_total",
-                     metric_labels({{"preempting_cluster_queue", detail("preemptorQueue")},
-                                    {"reason", detail("preemptionReason")}}),
-                     1, cluster_queue(detail("preemptorQueue"))});
+                     metric_labels({{"preempting_cluster_queue", event.text_of("preemptorQueue")},
+                                    {"reason", event.text_of("preemptionReason")}}),
+                     1, cluster_queue(event.text_of("preemptorQueue"))});
   }
 
   const Workload& workload_;
@@ -130,7 +127,7 @@ void observe(const Changes& changes, const Objects& objects, std::vector<Observa
   const auto observer = [&](WorkloadId id) { return Observer(*changes.workloads.at(id).workload, objects, into); };
   for (const ReservationChange& change : changes.reservations) observer(change.workload).reservation(change);
   for (const Event& event : changes.events) {
-    if (event.action != "Created") observer(event.workload).event(event);
+    if (event.action != EventAction::Created) observer(event.workload).event(event);
   }
 }
 

@@ -200,9 +200,9 @@ class Gauges {
 
 }  // namespace
 
-std::string metrics_text(SiteStore& core) {
-  core.counters().forget_deleted(core.state());
-  return Gauges(core.state()).text() + counters_text(core.counters());
+std::string metrics_text(engine::State& state, Counters& counters) {
+  counters.forget_deleted(state);
+  return Gauges(state).text() + counters_text(counters);
 }
 
 }  // namespace berth::api

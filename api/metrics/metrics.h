@@ -1,10 +1,10 @@
 #pragma once
 
-#include "api/transaction/site_store.h"
+#include "api/metrics/counters.h"
 
 namespace berth::api {
 
 /// In Prometheus's text format, under Kueue's names. Call inside a transaction.
-std::string metrics_text(SiteStore& core);
+std::string metrics_text(engine::State& state, Counters& counters);
 
 }  // namespace berth::api

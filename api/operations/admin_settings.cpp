@@ -16,7 +16,7 @@ SpecFields changed_fields(const WorkloadSpec& old, const WorkloadSpec& next) {
 }
 
 void check_may_change(const Caller& caller, const Workload& workload, const SpecFields& fields) {
-  for (const auto& [field, by] : workload.status.admin_settings) {
+  for (const auto& [field, by] : workload.status.admin.settings) {
     if (!contains(fields, field)) continue;
     caller.check_admin(
         field == AdminSetting::Field::Hold
@@ -25,16 +25,16 @@ void check_may_change(const Caller& caller, const Workload& workload, const Spec
   }
 }
 
-void note_admin_settings(SiteStore& core, const Workload& workload, const SpecFields& fields) {
-  if (core.caller().access.role != Role::Admin || workload.finished()) return;
-  std::vector<AdminSetting> settings = workload.status.admin_settings;
+void note_admin_settings(SiteStore& store, const Caller& caller, const Workload& workload, const SpecFields& fields) {
+  if (caller.access.role != Role::Admin || workload.finished()) return;
+  std::vector<AdminSetting> settings = workload.status.admin.settings;
   std::erase_if(settings, [&](const AdminSetting& each) { return contains(fields, each.field); });
   for (const AdminSetting::Field field : fields) {
     if (field != AdminSetting::Field::Hold || !workload.spec.active)
-      settings.push_back({field, core.signature().actor});
+      settings.push_back({field, store.signature().actor});
   }
   std::ranges::sort(settings, {}, &AdminSetting::field);
-  if (settings != workload.status.admin_settings) core.state().amend(workload).admin_settings = std::move(settings);
+  if (settings != workload.status.admin.settings) store.state().amend(workload).admin.settings = std::move(settings);
 }
 
 }  // namespace berth::api

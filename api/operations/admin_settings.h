@@ -2,6 +2,7 @@
 
 // What an admin has done to a workload, its owner cannot undo.
 
+#include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 
 namespace berth::api {
@@ -15,6 +16,7 @@ SpecFields changed_fields(const engine::WorkloadSpec& old, const engine::Workloa
 void check_may_change(const Caller& caller, const engine::Workload& workload, const SpecFields& fields);
 
 /// After the caller has set these fields, to new values or not. Does nothing unless it is an admin.
-void note_admin_settings(SiteStore& core, const engine::Workload& workload, const SpecFields& fields);
+void note_admin_settings(SiteStore& store, const Caller& caller, const engine::Workload& workload,
+                         const SpecFields& fields);
 
 }  // namespace berth::api

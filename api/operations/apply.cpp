@@ -1,8 +1,9 @@
+#include "api/operations/apply.h"
+
 #include <nlohmann/json.hpp>
 #include <random>
 
 #include "api/operations/naming.h"
-#include "api/operations/operations.h"
 #include "engine/commands/commands.h"
 #include "engine/commands/site_edit.h"
 #include "manifests/node_marks.h"
@@ -15,23 +16,23 @@ using manifests::Manifest;
 
 namespace {
 
-void generate_name(SiteStore& core, Manifest& manifest, const std::map<ObjectKey, Manifest*>& taken) {
+void generate_name(SiteStore& store, Manifest& manifest, const std::map<ObjectKey, Manifest*>& taken) {
   constexpr std::string_view letters = "bcdfghjklmnpqrstvwxz2456789";
   std::random_device chance;
   ObjectKey& key = manifest.key;
   do {
     key.name.name = manifest.generate_name;
     for (int i = 0; i < 5; ++i) key.name.name += letters[chance() % letters.size()];
-  } while (taken.contains(key) || storage::find_object(core.sql(), key) ||
-           storage::find_workload(core.sql(), key.name));
+  } while (taken.contains(key) || storage::find_object(store.sql(), key) ||
+           storage::find_workload(store.sql(), key.name));
 }
 
 /// In the order of the input. Of two with one name the later counts, as if they had been applied one by one.
-std::vector<Manifest*> distinct(SiteStore& core, std::vector<Manifest>& manifests, Applied& result) {
+std::vector<Manifest*> distinct(SiteStore& store, std::vector<Manifest>& manifests, Applied& result) {
   std::map<ObjectKey, Manifest*> latest;
   std::set<const Manifest*> replaced;
   for (Manifest& manifest : manifests) {
-    if (!manifest.generate_name.empty()) generate_name(core, manifest, latest);
+    if (!manifest.generate_name.empty()) generate_name(store, manifest, latest);
     const Manifest* earlier = std::exchange(latest[manifest.key], &manifest);
     if (!earlier) continue;
     if (manifest.workload) manifest.refuse("metadata.name", "appears twice in the input");
@@ -74,20 +75,20 @@ void keep_what_others_set(Manifest& manifest, const storage::StoredObject& store
   manifest.object = manifests::parse_object(kind, manifest.document);
 }
 
-std::string put_object(SiteStore& core, Manifest& manifest, bool importing, SiteEdit& edit) {
-  auto stored = storage::find_object(core.sql(), manifest.key);
+std::string put_object(SiteStore& store, Manifest& manifest, bool importing, SiteEdit& edit) {
+  auto stored = storage::find_object(store.sql(), manifest.key);
   const bool existed = stored.has_value();
   if (stored) {
     if (!importing) keep_what_others_set(manifest, *stored);
     if (stored->document == manifest.document) return "unchanged";
-    check_immutable_fields(manifest, core.state().objects());
+    check_immutable_fields(manifest, store.state().objects());
     ++stored->generation;
   } else {
-    stored = {manifest.key, manifest.uid.empty() ? core.new_uid() : manifest.uid,
-              manifest.created_at.value_or(core.signature().at), manifest.generation};
+    stored = {manifest.key, manifest.uid.empty() ? store.new_uid() : manifest.uid,
+              manifest.created_at.value_or(store.signature().at), manifest.generation};
   }
   stored->document = std::move(manifest.document);
-  storage::put_object(core.sql(), *stored, manifest.object.value(), core.signature());
+  storage::put_object(store.sql(), *stored, manifest.object.value(), store.signature());
   edit.puts.emplace_back(manifest.key.name, std::move(manifest.object.value()));
   return existed ? "configured" : "created";
 }
@@ -109,16 +110,16 @@ void check_option_gate(const Objects& objects, const std::vector<Manifest*>& man
   }
 }
 
-void check_before_any_change(SiteStore& core, const std::vector<Manifest*>& manifests, const Apply& request) {
-  const Caller& caller = core.caller();
+void check_before_any_change(SiteStore& store, const Caller& caller, const std::vector<Manifest*>& manifests,
+                             const Apply& request) {
   if (request.keep_status) caller.check_admin("import, which writes status");
   for (const Manifest* manifest : manifests) {
     const ObjectKey& key = manifest->key;
     if (!manifest->workload) caller.check_admin(cat("change a ", name_of(key.kind)));
     caller.check_namespace(key.name.space);
     if (!request.create_only) continue;
-    if (manifest->workload ? storage::find_workload(core.sql(), key.name).has_value()
-                           : storage::find_object(core.sql(), key).has_value()) {
+    if (manifest->workload ? storage::find_workload(store.sql(), key.name).has_value()
+                           : storage::find_object(store.sql(), key).has_value()) {
       throw Error(Error::Code::Conflict, cat(key.text(), " exists already"));
     }
   }
@@ -153,17 +154,17 @@ void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) 
 
 }  // namespace
 
-Applied apply(SiteStore& core, manifests::Manifests input, const Apply& request) {
-  State& state = core.state();
+Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manifests input, const Apply& request) {
+  State& state = store.state();
   const bool importing = request.keep_status;
   Applied result{.warnings = {input.warnings.begin(), input.warnings.end()}};
-  const auto manifests = distinct(core, input.items, result);
-  check_before_any_change(core, manifests, request);
+  const auto manifests = distinct(store, input.items, result);
+  check_before_any_change(store, caller, manifests, request);
 
   SiteEdit edit{.allow_cohort_cycles = importing, .allow_evictions = request.force || importing};
   for (Manifest* manifest : manifests) {
     result.changes.push_back({std::string(name_of(manifest->key.kind)), manifest->key.name.name,
-                              manifest->workload ? "created" : put_object(core, *manifest, importing, edit)});
+                              manifest->workload ? "created" : put_object(store, *manifest, importing, edit)});
   }
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);
@@ -174,18 +175,17 @@ Applied apply(SiteStore& core, manifests::Manifests input, const Apply& request)
   for (std::size_t i = 0; i < manifests.size(); ++i) {
     Manifest& manifest = *manifests[i];
     if (!manifest.workload) continue;
-    if (const auto id = storage::find_workload(core.sql(), manifest.key.name)) {
-      result.changes[i].action = update_workload(core, *id, manifest, importing, result);
+    if (const auto id = storage::find_workload(store.sql(), manifest.key.name)) {
+      result.changes[i].action = update_workload(store, caller, *id, manifest, importing, result);
       continue;
     }
     // Its uid would tie the workload to the tasks of another's array.
-    if (manifest.workload->written->definition.run.array)
-      core.caller().check_admin("make a task of an array from a manifest");
-    if (!storage::array_tasks(core.sql(), manifest.key.name).empty())
+    if (manifest.workload->written->definition.run.array) caller.check_admin("make a task of an array from a manifest");
+    if (!storage::array_tasks(store.sql(), manifest.key.name).empty())
       manifest.refuse("metadata.name", "an array has this name");
-    Workload workload = new_workload(core, manifest, result);
+    Workload workload = new_workload(store, caller, manifest, result);
     if (!uids.insert(workload.uid).second) manifest.refuse("metadata.uid", "appears twice in the input");
-    if (workload.status.runner == Runner::Executor && !std::exchange(has_pods_elsewhere, true)) {
+    if (workload.status.run.runner == Runner::Executor && !std::exchange(has_pods_elsewhere, true)) {
       result.warnings.emplace_back(
           "some workloads have pods on the site that they came from; a server here runs them again");
     }
@@ -194,6 +194,11 @@ Applied apply(SiteStore& core, manifests::Manifests input, const Apply& request)
   }
   restore_queue_state(state, manifests);
   return result;
+}
+
+Applied apply(SiteStore& store, const Caller& caller, const Apply& request) {
+  const auto purpose = request.keep_status ? manifests::Purpose::Import : manifests::Purpose::Apply;
+  return apply_manifests(store, caller, manifests::read_manifests(request.files, purpose, request.space), request);
 }
 
 }  // namespace berth::api

@@ -1,5 +1,5 @@
 #include "api/operations/admin_settings.h"
-#include "api/operations/operations.h"
+#include "api/operations/apply.h"
 #include "engine/commands/commands.h"
 #include "engine/model/time_limits.h"
 #include "manifests/definition.h"
@@ -26,10 +26,10 @@ void warn_of_grace(const Objects& objects, const Workload& workload, Applied& re
 }
 
 /// Stores the definition, and fills in what the spec leaves to the site.
-void complete_spec(SiteStore& core, Manifest& manifest, Applied& result) {
-  const Objects& objects = core.state().objects();
+void complete_spec(SiteStore& store, Manifest& manifest, Applied& result) {
+  const Objects& objects = store.state().objects();
   WorkloadSpec& spec = manifest.workload->workload.spec;
-  spec.definition = core.definitions().intern(*manifest.workload->written);
+  spec.definition = store.definitions().intern(*manifest.workload->written);
   if (manifest.workload->gives_priority) return;
 
   const Origin origin = spec.definition->run.origin;
@@ -55,37 +55,38 @@ void default_queue(const Objects& objects, const Manifest& manifest) {
 
 }  // namespace
 
-Workload new_workload(SiteStore& core, Manifest& manifest, Applied& result) {
-  State& state = core.state();
-  complete_spec(core, manifest, result);
+Workload new_workload(SiteStore& store, const Caller& caller, Manifest& manifest, Applied& result) {
+  State& state = store.state();
+  complete_spec(store, manifest, result);
   default_queue(state.objects(), manifest);
-  core.caller().check_priority(manifest.workload->workload.spec, state.objects());
-  if (!core.caller().server_can_run_its_jobs) {
+  caller.check_priority(manifest.workload->workload.spec, state.objects());
+  if (!caller.server_can_run_its_jobs) {
     throw Error(Error::Code::Forbidden, "this server does not run as root, so it takes jobs only from its own user");
   }
-  if (!manifest.uid.empty() && storage::find_workload_by_uid(core.sql(), manifest.uid)) {
+  if (!manifest.uid.empty() && storage::find_workload_by_uid(store.sql(), manifest.uid)) {
     manifest.refuse("metadata.uid", "another workload has had this uid");
   }
 
   Workload workload = std::move(manifest.workload->workload);
-  workload.id = core.next_workload_id();
+  workload.id = store.next_workload_id();
   workload.name = manifest.key.name;
-  workload.uid = manifest.uid.empty() ? core.new_uid() : manifest.uid;
+  workload.uid = manifest.uid.empty() ? store.new_uid() : manifest.uid;
   workload.created_at = manifest.created_at.value_or(state.now());
   workload.generation = manifest.generation;
-  if (workload.submitted_by.empty()) workload.submitted_by = core.signature().actor;
+  if (workload.submitted_by.empty()) workload.submitted_by = store.signature().actor;
   warn_of_grace(state.objects(), workload, result);
   return workload;
 }
 
-std::string update_workload(SiteStore& core, WorkloadId id, Manifest& manifest, bool importing, Applied& result) {
-  State& state = core.state();
+std::string update_workload(SiteStore& store, const Caller& caller, WorkloadId id, Manifest& manifest, bool importing,
+                            Applied& result) {
+  State& state = store.state();
   const Workload* live = lookup(state.site().workloads, id);
-  const Workload old = live ? *live : storage::load_workload(core.sql(), core.definitions(), id);
-  core.caller().check_ownership(old.name, old.submitted_by);
+  const Workload old = live ? *live : storage::load_workload(store.sql(), store.definitions(), id);
+  caller.check_ownership(old.name, old.submitted_by);
   if (!manifest.uid.empty() && manifest.uid != old.uid)
     manifest.refuse("metadata.uid", cat("cannot change from ", old.uid));
-  complete_spec(core, manifest, result);
+  complete_spec(store, manifest, result);
   default_queue(state.objects(), manifest);
 
   // What the file leaves out stays as `berth hold` and `berth priority` have set it.
@@ -98,9 +99,9 @@ std::string update_workload(SiteStore& core, WorkloadId id, Manifest& manifest, 
   if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
   if (spec == old.spec && !(importing && live)) return "unchanged";
   if (spec.priority != old.spec.priority || spec.priority_class != old.spec.priority_class)
-    core.caller().check_priority(spec, state.objects());
+    caller.check_priority(spec, state.objects());
   if (spec.definition->run.array != old.spec.definition->run.array)
-    core.caller().check_admin("move a workload into or out of an array");
+    caller.check_admin("move a workload into or out of an array");
   if ((spec.definition->run.array || old.spec.definition->run.array) && spec.definition != old.spec.definition)
     manifest.refuse("", "a task of an array keeps its pod sets, labels and annotations");
 
@@ -111,11 +112,11 @@ std::string update_workload(SiteStore& core, WorkloadId id, Manifest& manifest, 
   if (old.holds_quota() && tasks != old_tasks)
     manifest.refuse("spec", "its completions and limits cannot change while it holds quota");
   const auto numbering = [](const TaskRules& each) { return std::pair(each.replicas, each.completions); };
-  if (!old.status.progress.empty() && !std::ranges::equal(tasks, old_tasks, {}, numbering, numbering))
+  if (!old.status.run.progress.empty() && !std::ranges::equal(tasks, old_tasks, {}, numbering, numbering))
     manifest.refuse("spec", "its completions cannot change once it has done part of its work");
-  if ((old.holds_quota() || !old.status.progress.empty()) && spec.definition != old.spec.definition &&
+  if ((old.holds_quota() || !old.status.run.progress.empty()) && spec.definition != old.spec.definition &&
       !manifests::same_pod_sets(manifest.workload->written->document,
-                                core.definitions().document(old.spec.definition->id))) {
+                                store.definitions().document(old.spec.definition->id))) {
     manifest.refuse("spec.podSets",
                     "cannot change while the workload holds quota, nor once it has done part of its work");
   }
@@ -123,9 +124,9 @@ std::string update_workload(SiteStore& core, WorkloadId id, Manifest& manifest, 
     overwrite(state, *live, std::move(manifest.workload->workload));
   } else {
     const SpecFields fields = changed_fields(old.spec, spec);
-    check_may_change(core.caller(), old, fields);
+    check_may_change(caller, old, fields);
     update(state, *live, std::move(spec));
-    note_admin_settings(core, *live, fields);
+    note_admin_settings(store, caller, *live, fields);
     warn_of_grace(state.objects(), *live, result);
   }
   return "configured";

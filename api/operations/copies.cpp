@@ -1,10 +1,10 @@
 // verify() and backup().
 
 #include <berth/database.h>
-#include <berth/descriptor.h>
 #include <sys/stat.h>
 
 #include "api/transaction/site_store.h"
+#include "base/descriptor.h"
 #include "storage/verify.h"
 
 namespace berth {
@@ -37,9 +37,9 @@ struct Draft {
 
 std::vector<std::string> verify(const std::string& database) {
   check_exists(database);
-  api::SiteStore core(database);
+  api::SiteStore store(database);
   std::vector<std::string> faults;
-  core.read([&] { faults = storage::find_faults(core.sql(), core.definitions()); });
+  store.read([&] { faults = storage::find_faults(store.sql(), store.definitions()); });
   return faults;
 }
 
@@ -51,7 +51,7 @@ void backup(const std::string& database, const std::string& copy) {
   }
   const Draft draft(std::filesystem::absolute(copy));
   try {
-    storage::Store(database).copy_into(draft.path);
+    storage::Store(database).sql().copy_into(draft.path);
   } catch (const storage::Failure& error) {
     throw Error(Error::Code::Unavailable, cat("cannot copy ", database, " to ", copy, ": ", error.what()));
   }

@@ -4,8 +4,6 @@
 #include "engine/commands/commands.h"
 #include "engine/explain/explain.h"
 #include "engine/round/cycle.h"
-#include "storage/records.h"
-#include "storage/revisions.h"
 
 namespace berth::api {
 
@@ -26,7 +24,7 @@ std::vector<DryRunResult::Place> places_of(const Workload& workload, const Admis
     if (pod_set.topology) {
       for (const auto& [path, count] : pod_set.topology->domains) pods[path] += count;
     } else {
-      for (const Pod& pod : workload.status.pods) {
+      for (const Pod& pod : workload.status.run.pods) {
         if (pod.pod_set == i && pod.attempt == admission.attempt && pod.live()) ++pods[pod.node];
       }
     }
@@ -41,19 +39,33 @@ DryRunResult::Start start_of(const Workload& workload, const Admission& admissio
           places_of(workload, admission), !workload.admitted(),    after_stops};
 }
 
+struct EvictionList final : ChangeListener {
+  void stored(const Changes& changes, const Objects& /*objects*/) override {
+    for (const Event& event : changes.events) {
+      if (event.action != EventAction::Evicted) continue;
+      all.push_back({.workload = public_name(*changes.workloads.at(event.workload).workload),
+                     .reason = event.reason,
+                     .message = event.text_of("message")});
+    }
+  }
+
+  std::vector<DryRunResult::Eviction> all;
+};
+
 /// Reads what has happened since a dry run began.
 class DryRunReader {
  public:
-  explicit DryRunReader(SiteStore& core) : core_(core), last_event_(storage::site_revision(core.sql())) {
-    for (const auto& [id, workload] : core.state().site().workloads) {
-      attempts_[id] = workload.status.attempts;
-      if (!workload.status.pods.empty()) placed_[id] = places_of(workload, *workload.status.admission);
+  DryRunReader(SiteStore& store, const Caller& caller, const EvictionList& evictions)
+      : store_(store), caller_(caller), evictions_(evictions) {
+    for (const auto& [id, workload] : store.state().site().workloads) {
+      attempts_[id] = workload.status.history.attempts;
+      if (!workload.status.run.pods.empty()) placed_[id] = places_of(workload, *workload.status.admission);
     }
-    first_new_ = core.next_workload_id();
+    first_new_ = store.next_workload_id();
   }
 
   DryRunResult run() {
-    State& state = core_.state();
+    State& state = store_.state();
     run_cycle(state, {});
     read_starts(false);
     read_evictions();
@@ -69,19 +81,18 @@ class DryRunReader {
  private:
   /// That somebody would be evicted concerns the caller; who that is, and what else would start, does not.
   void hide_other_namespaces() {
-    const Caller& caller = core_.caller();
     for (auto* starts : {&result_.starts, &result_.moves})
-      std::erase_if(*starts, [&](const DryRunResult::Start& start) { return !caller.sees(start.workload.space); });
+      std::erase_if(*starts, [&](const DryRunResult::Start& start) { return !caller_.sees(start.workload.space); });
     for (DryRunResult::Eviction& eviction : result_.evictions) {
-      if (!caller.sees(eviction.workload.space)) eviction = {{"", ""}, eviction.reason};
-      redact(caller, eviction.message);
+      if (!caller_.sees(eviction.workload.space)) eviction = {{"", ""}, eviction.reason};
+      redact(caller_, eviction.message);
     }
   }
 
   void read_starts(bool after_stops) {
-    for (const auto& [id, workload] : core_.state().site().workloads) {
-      const int known = std::exchange(attempts_[id], workload.status.attempts);
-      if (workload.status.attempts == known) continue;
+    for (const auto& [id, workload] : store_.state().site().workloads) {
+      const int known = std::exchange(attempts_[id], workload.status.history.attempts);
+      if (workload.status.history.attempts == known) continue;
       for (const AdmissionPtr& admission : workload.reservations()) {
         if (admission->attempt > known) result_.starts.push_back(start_of(workload, *admission, after_stops));
       }
@@ -90,17 +101,15 @@ class DryRunReader {
   }
 
   void read_evictions() {
-    core_.flush();
-    for (const EventRecord& event : storage::event_records(core_.sql(), {.most = -1, .after = last_event_})) {
-      if (event.action != "Evicted") continue;
-      result_.evictions.push_back({event.name, event.reason, Json::parse(event.detail).value("message", "")});
-    }
+    store_.flush();
+    result_.evictions = evictions_.all;
   }
 
   void read_moves() {
     for (const auto& [id, before] : placed_) {
-      const Workload* workload = lookup(core_.state().site().workloads, id);
-      if (!workload || !workload->admitted() || workload->leaving() || workload->status.attempts != attempts_[id])
+      const Workload* workload = lookup(store_.state().site().workloads, id);
+      if (!workload || !workload->admitted() || workload->leaving() ||
+          workload->status.history.attempts != attempts_[id])
         continue;
       DryRunResult::Start now = start_of(*workload, *workload->status.admission, true);
       if (now.places != before) result_.moves.push_back(std::move(now));
@@ -108,18 +117,19 @@ class DryRunReader {
   }
 
   void read_waits() {
-    const auto& workloads = core_.state().site().workloads;
+    const auto& workloads = store_.state().site().workloads;
     for (auto next = workloads.lower_bound(first_new_); next != workloads.end(); ++next) {
       const Workload& workload = next->second;
       if (workload.status.admission || workload.finished()) continue;
       ++result_.waiting;
       if (result_.waits.size() == most_explained) continue;
-      result_.waits.push_back({public_name(workload), explain(core_.state(), workload, core_.caller().name_filter())});
+      result_.waits.push_back({public_name(workload), explain(store_.state(), workload, caller_.name_filter())});
     }
   }
 
-  SiteStore& core_;
-  std::int64_t last_event_;
+  SiteStore& store_;
+  const Caller& caller_;
+  const EvictionList& evictions_;
   WorkloadId first_new_{};
   std::map<WorkloadId, int> attempts_;
   std::map<WorkloadId, std::vector<DryRunResult::Place>> placed_;
@@ -128,10 +138,11 @@ class DryRunReader {
 
 }  // namespace
 
-DryRunResult dry_run(SiteStore& core, const std::string& actor, const std::function<void()>& work) {
+DryRunResult dry_run(SiteStore& store, const Caller& caller, const std::function<void()>& work) {
   DryRunResult outlook;
-  core.rehearse(actor, [&] {
-    DryRunReader reader(core);
+  EvictionList evictions;
+  store.rehearse(caller.name(), evictions, [&] {
+    DryRunReader reader(store, caller, evictions);
     work();
     outlook = reader.run();
   });

@@ -26,13 +26,13 @@ void kill_workload(State& state, const Workload& workload, Applied& result) {
 }
 
 void kill_stray(State& state, const Workload& workload) {
-  if (awaits_stray(workload)) state.record(workload, "Killed", "Stray");
+  if (awaits_stray(workload)) state.record(workload, EventAction::Killed, "Stray");
 }
 
 void kill_on_nodes(State& state, const std::set<std::string>& nodes, Applied& result) {
   const auto is_there = [&](const Pod& pod) { return pod.takes_room() && nodes.contains(pod.node); };
   for (const auto& [id, workload] : state.site().workloads) {
-    if (std::ranges::none_of(workload.status.pods, is_there)) continue;
+    if (std::ranges::none_of(workload.status.run.pods, is_there)) continue;
     settle(state, workload);
     kill_pods(state, workload, is_there, result);
   }

@@ -42,19 +42,19 @@ Json flavor_nodes(const Objects& objects, const ResourceFlavor& flavor) {
   return {{"nodes", objects.nodes.size() - left_out.size()}, {"nodesLeftOut", left_out}};
 }
 
-Json one_object(SiteStore& core, const Query& query, bool with_derived) {
+Json one_object(SiteStore& store, const Caller& caller, const Query& query, bool with_derived) {
   const Kind kind = parse_kind(query.kind).kind;
-  ObjectWriter writer(core, Form::Kueue);
+  ObjectWriter writer(store, caller, Form::Kueue);
   Json object;
   Json derived = Json::object();
   if (kind == Kind::Workload) {
-    const Workload workload = inspected_workload(core, name_in(query));
+    const Workload workload = inspected_workload(store, caller, name_in(query));
     object = writer.write(workload);
-    if (with_derived && workload.status.admission) derived["placement"] = full_paths(core.state(), workload);
+    if (with_derived && workload.status.admission) derived["placement"] = full_paths(store.state(), workload);
   } else {
-    object = writer.write(existing_object(core, key_of(kind, name_in(query))));
+    object = writer.write(existing_object(store, caller, key_of(kind, name_in(query))));
     if (with_derived && kind == Kind::ResourceFlavor) {
-      derived = flavor_nodes(core.state().objects(), core.state().objects().flavors.at(query.name));
+      derived = flavor_nodes(store.state().objects(), store.state().objects().flavors.at(query.name));
     }
   }
   if (with_derived) object["derived"] = std::move(derived);
@@ -63,41 +63,30 @@ Json one_object(SiteStore& core, const Query& query, bool with_derived) {
 
 }  // namespace
 
-std::string get(SiteStore& core, const Query& query) {
-  if (!query.name.empty()) return one_object(core, query, false).dump();
+std::string get(SiteStore& store, const Caller& caller, const Query& query) {
+  if (!query.name.empty()) return one_object(store, caller, query, false).dump();
   const Selection selection(query);
   const Kind kind = selection.kind.kind;
-  if (is_namespaced(kind)) core.caller().check_namespace(query.space);
-  ObjectWriter writer(core, Form::Kueue);
+  if (is_namespaced(kind)) caller.check_namespace(query.space);
+  ObjectWriter writer(store, caller, Form::Kueue);
   ListWriter list;
   if (kind == Kind::Workload) {
-    for (const auto& [id, workload] : storage::load_workloads(core.sql(), core.definitions(), query.space)) {
-      if (selection.takes(*workload.spec.definition) && core.caller().may_inspect(workload.name, workload.submitted_by))
+    for (const auto& [id, workload] : storage::load_workloads(store.sql(), store.definitions(), query.space)) {
+      if (selection.takes(*workload.spec.definition) && caller.may_inspect(workload.name, workload.submitted_by))
         list.add(writer.write(workload));
     }
     return list.finish();
   }
-  for (const auto& stored : storage::list_objects(core.sql(), kind, is_namespaced(kind) ? query.space : "")) {
+  for (const auto& stored : storage::list_objects(store.sql(), kind, is_namespaced(kind) ? query.space : "")) {
     const Json object = writer.write(stored);
-    if (core.caller().sees(stored.key.name.space) &&
-        selection.labels.matches(object["metadata"].value("labels", Labels())))
+    if (caller.sees(stored.key.name.space) && selection.labels.matches(object["metadata"].value("labels", Labels())))
       list.add(object);
   }
   return list.finish();
 }
 
-std::string describe(SiteStore& core, const Query& query) { return one_object(core, query, true).dump(); }
-
-std::string export_all(SiteStore& core) {
-  ObjectWriter writer(core, Form::Exact);
-  ListWriter list;
-  for (const std::string_view kind : names_of(Kind{})) {
-    for (const auto& stored : storage::list_objects(core.sql(), from_name<Kind>(kind).value(), ""))
-      list.add(writer.write(stored));
-  }
-  for (const auto& [id, workload] : storage::load_workloads(core.sql(), core.definitions(), ""))
-    list.add(writer.write(workload));
-  return list.finish();
+std::string describe(SiteStore& store, const Caller& caller, const Query& query) {
+  return one_object(store, caller, query, true).dump();
 }
 
 }  // namespace berth::api

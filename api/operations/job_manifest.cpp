@@ -103,14 +103,15 @@ Json annotations(const Job& job, const std::string& array_uid, const ClusterQueu
 
 }  // namespace
 
-std::string job_manifest(const Job& job, const std::string& array_uid, const Objects& objects) {
+Json job_manifest(const Job& job, const std::string& array_uid, const Objects& objects) {
   const ClusterQueue* queue = queue_of(job, objects);
   Json spec{{"queueName", job.queue}, {"podSets", Json::array({pod_set(job, levels_of(queue, objects))})}};
   if (job.time_limit_seconds) spec["maximumExecutionTimeSeconds"] = *job.time_limit_seconds;
   try {
+    // Only a dump checks the encoding.
+    std::ignore = spec.dump();
     const Json metadata{{"name", job.name.name}, {"annotations", annotations(job, array_uid, queue)}};
-    return Json{{"apiVersion", manifests::kueue_version}, {"kind", "Workload"}, {"metadata", metadata}, {"spec", spec}}
-        .dump();
+    return Json{{"apiVersion", manifests::kueue_version}, {"kind", "Workload"}, {"metadata", metadata}, {"spec", spec}};
   } catch (const Json::type_error&) {
     refuse("the command or script, its directory and its environment must be UTF-8 text");
   }

@@ -1,7 +1,6 @@
-#include <berth/descriptor.h>
-
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
+#include "base/descriptor.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -43,11 +42,11 @@ bool copy_lines(const LogSource& source, std::int64_t& offset, std::string& into
 
 }  // namespace
 
-LogBatch logs(SiteStore& core, const LogQuery& query) {
-  const engine::WorkloadId id = workload_with_uid(core, query.workload_uid);
-  const WorkloadRecord workload = storage::workload_record(core.sql(), id).record;
-  core.caller().check_ownership(scoped(workload.name), workload.submitted_by);
-  auto pods = storage::pod_records(core.sql(), id);
+LogBatch logs(SiteStore& store, const Caller& caller, const LogQuery& query) {
+  const engine::WorkloadId id = workload_with_uid(store, caller, query.workload_uid);
+  const WorkloadRecord workload = storage::workload_record(store.sql(), id).record;
+  caller.check_ownership(scoped(workload.name), workload.submitted_by);
+  auto pods = storage::pod_records(store.sql(), id);
   std::erase_if(pods, [&](const PodRecord& pod) {
     return query.attempt.value_or(pod.id.attempt) != pod.id.attempt ||
            query.rank.value_or(pod.id.rank) != pod.id.rank ||
@@ -63,9 +62,9 @@ LogBatch logs(SiteStore& core, const LogQuery& query) {
   for (const PodRecord& pod : pods) {
     source.prefix = query.with_prefix ? cat("[", several_sets ? pod.id.pod_set + "/" : "", pod.id.rank, "] ") : "";
     source.ended = !pod.ended_at.empty();
-    for (const auto& [stream, into] : {std::pair("stdout", &batch.output), std::pair("stderr", &batch.errors)}) {
+    for (const auto& [stream, into] : {std::pair(output_log, &batch.output), std::pair(error_log, &batch.errors)}) {
       const std::string name = cat(pod_folder_name(pod.id), "/", stream);
-      source.path = core.state_folder().pods() / workload.uid / name;
+      source.path = store.state_folder().folder_of(pod.id) / stream;
       std::int64_t& offset = batch.offsets[name];
       batch.more = (offset >= 0 && copy_lines(source, offset, *into)) ||
                    batch.output.size() + batch.errors.size() >= batch_bytes;

@@ -1,16 +1,16 @@
 #include "api/operations/machine.h"
 
 #include <berth/client.h>
-#include <berth/descriptor.h>
 #include <sched.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include <sys/wait.h>
+#include "base/descriptor.h"
 #include "base/names.h"
 #include "manifests/manifest.h"
 
@@ -167,7 +167,7 @@ Json queue_manifest(const Part& whole) {
 
 }  // namespace
 
-std::string describe_machine(MachineDetail detail) {
+Json describe_machine(MachineDetail detail) {
   const bool by_numa_node = detail == MachineDetail::NumaNodes;
   Json items = Json::array();
   Part whole;
@@ -186,11 +186,14 @@ std::string describe_machine(MachineDetail detail) {
   items.push_back(queue_manifest(whole));
   if (!by_numa_node) items.back()["metadata"]["annotations"][site_of_one_marker] = "true";
   items.push_back(kueue_object("LocalQueue", "default", {{"clusterQueue", "default"}}));
-  return Json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", items}}.dump();
+  return items;
 }
 
 }  // namespace api
 
-std::string machine_site() { return api::describe_machine(api::MachineDetail::NumaNodes); }
+std::string machine_site() {
+  return Json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", api::describe_machine(api::MachineDetail::NumaNodes)}}
+      .dump();
+}
 
 }  // namespace berth

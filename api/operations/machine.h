@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/json.h"
+
 namespace berth::api {
 
 /// The annotation on the ClusterQueue of a site that submit() made by itself.
@@ -14,6 +16,6 @@ enum class MachineDetail : std::uint8_t {
 };
 
 /// Manifests for this machine: its Nodes, a host-level flavor, and queues named `default`.
-std::string describe_machine(MachineDetail detail);
+Json describe_machine(MachineDetail detail);
 
 }  // namespace berth::api

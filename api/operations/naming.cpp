@@ -24,7 +24,7 @@ ByName<KindName> kind_words() {
                          {"priorityclass", {Kind::WorkloadPriorityClass}},
                          {"job", {Kind::Workload, Origin::Job}},
                          {"jobset", {Kind::Workload, Origin::JobSet}}};
-  for (const std::string_view name : names_of(Kind{})) words[lowercase(name)] = {from_name<Kind>(name).value()};
+  for (const Kind kind : all_values<Kind>()) words[lowercase(name_of(kind))] = {kind};
   return words;
 }
 
@@ -58,53 +58,53 @@ Name name_in(const Query& query) {
   return {query.name, query.space};
 }
 
-storage::StoredObject existing_object(SiteStore& core, const ObjectKey& key) {
-  core.caller().check_namespace(key.name.space);
-  auto stored = storage::find_object(core.sql(), key);
+storage::StoredObject existing_object(SiteStore& store, const Caller& caller, const ObjectKey& key) {
+  caller.check_namespace(key.name.space);
+  auto stored = storage::find_object(store.sql(), key);
   if (!stored) missing(key);
   return std::move(*stored);
 }
 
-std::vector<WorkloadId> existing_workloads(SiteStore& core, const Name& name) {
-  core.caller().check_namespace(name.space);
-  if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return {*id};
-  auto tasks = storage::array_tasks(core.sql(), {name.space, name.name});
+std::vector<WorkloadId> existing_workloads(SiteStore& store, const Caller& caller, const Name& name) {
+  caller.check_namespace(name.space);
+  if (const auto id = storage::find_workload(store.sql(), {name.space, name.name})) return {*id};
+  auto tasks = storage::array_tasks(store.sql(), {name.space, name.name});
   if (tasks.empty()) missing(key_of(Kind::Workload, name));
   return tasks;
 }
 
-WorkloadId existing_workload(SiteStore& core, const Name& name) {
-  core.caller().check_namespace(name.space);
-  if (const auto id = storage::find_workload(core.sql(), {name.space, name.name})) return *id;
-  const WorkloadRecord first = storage::workload_record(core.sql(), existing_workloads(core, name).front()).record;
+WorkloadId existing_workload(SiteStore& store, const Caller& caller, const Name& name) {
+  caller.check_namespace(name.space);
+  if (const auto id = storage::find_workload(store.sql(), {name.space, name.name})) return *id;
+  const WorkloadRecord first =
+      storage::workload_record(store.sql(), existing_workloads(store, caller, name).front()).record;
   throw Error(Error::Code::Invalid, cat(name.name, " is an array; name one of its tasks, such as ", first.name.name));
 }
 
-const Workload& unfinished_workload(SiteStore& core, const Name& name) {
-  const Workload* workload = lookup(core.state().site().workloads, existing_workload(core, name));
+const Workload& unfinished_workload(SiteStore& store, const Caller& caller, const Name& name) {
+  const Workload* workload = lookup(store.state().site().workloads, existing_workload(store, caller, name));
   if (workload && !workload->finished()) return *workload;
   throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
 }
 
-WorkloadId workload_with_uid(SiteStore& core, const std::string& uid) {
-  const auto id = storage::find_workload_by_uid(core.sql(), uid);
-  const Caller& caller = core.caller();
-  if (!id || (caller.is_submitter() && !caller.sees(storage::workload_record(core.sql(), *id).record.name.space)))
+WorkloadId workload_with_uid(SiteStore& store, const Caller& caller, const std::string& uid) {
+  const auto id = storage::find_workload_by_uid(store.sql(), uid);
+  if (!id || (caller.is_submitter() && !caller.sees(storage::workload_record(store.sql(), *id).record.name.space)))
     throw Error(Error::Code::NotFound, cat("no workload has the uid ", uid));
   return *id;
 }
 
-Workload inspected_workload(SiteStore& core, const Name& name) {
-  Workload workload = storage::load_workload(core.sql(), core.definitions(), existing_workload(core, name));
-  core.caller().check_inspection(workload.name, workload.submitted_by);
+Workload inspected_workload(SiteStore& store, const Caller& caller, const Name& name) {
+  Workload workload = storage::load_workload(store.sql(), store.definitions(), existing_workload(store, caller, name));
+  caller.check_inspection(workload.name, workload.submitted_by);
   return workload;
 }
 
-std::vector<WorkloadId> own_workloads(SiteStore& core, const Name& name) {
-  auto ids = existing_workloads(core, name);
-  if (core.caller().access.role == Role::Admin) return ids;
+std::vector<WorkloadId> own_workloads(SiteStore& store, const Caller& caller, const Name& name) {
+  auto ids = existing_workloads(store, caller, name);
+  if (caller.access.role == Role::Admin) return ids;
   for (const WorkloadId id : ids) {
-    core.caller().check_ownership(scoped(name), storage::submitter_of(core.sql(), id));
+    caller.check_ownership(scoped(name), storage::submitter_of(store.sql(), id));
   }
   return ids;
 }
@@ -119,6 +119,21 @@ void set_priority(WorkloadSpec& spec, const std::string& priority, const Objects
   spec.priority = number ? static_cast<int>(*number) : named->value;
   spec.priority_class = number ? "" : priority;
   spec.priority_class_kind = PriorityClassKind::WorkloadPriorityClass;
+}
+
+std::optional<Time> optional_time(const std::string& text) {
+  const auto time = parse_time(text);
+  if (!time && !text.empty())
+    throw Error(Error::Code::Invalid, cat(text, " is not a time, such as 2030-01-31T09:00:00Z"));
+  return time;
+}
+
+bool has_workload(SiteStore& store, const ScopedName& name) {
+  return storage::find_workload(store.sql(), name).has_value();
+}
+
+std::string uid_of(SiteStore& store, const Caller& caller, const Name& name) {
+  return storage::workload_record(store.sql(), existing_workload(store, caller, name)).record.uid;
 }
 
 }  // namespace berth::api

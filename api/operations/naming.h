@@ -5,6 +5,7 @@
 
 #include <berth/requests.h>
 
+#include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 #include "manifests/selector_text.h"
 
@@ -36,23 +37,30 @@ struct Selection {
 inline engine::ScopedName scoped(const Name& name) { return {name.space, name.name}; }
 Name name_in(const Query& query);
 
-storage::StoredObject existing_object(SiteStore& core, const engine::ObjectKey& key);
-engine::WorkloadId existing_workload(SiteStore& core, const Name& name);
+storage::StoredObject existing_object(SiteStore& store, const Caller& caller, const engine::ObjectKey& key);
+engine::WorkloadId existing_workload(SiteStore& store, const Caller& caller, const Name& name);
 
 /// The workload, or the tasks of the array.
-std::vector<engine::WorkloadId> existing_workloads(SiteStore& core, const Name& name);
-const engine::Workload& unfinished_workload(SiteStore& core, const Name& name);
+std::vector<engine::WorkloadId> existing_workloads(SiteStore& store, const Caller& caller, const Name& name);
+const engine::Workload& unfinished_workload(SiteStore& store, const Caller& caller, const Name& name);
 
 /// Deleted ones too.
-engine::WorkloadId workload_with_uid(SiteStore& core, const std::string& uid);
+engine::WorkloadId workload_with_uid(SiteStore& store, const Caller& caller, const std::string& uid);
 
 /// Finished or not, and only if the caller may read it whole.
-engine::Workload inspected_workload(SiteStore& core, const Name& name);
+engine::Workload inspected_workload(SiteStore& store, const Caller& caller, const Name& name);
 
 /// As existing_workloads(), and only if all are the caller's to change.
-std::vector<engine::WorkloadId> own_workloads(SiteStore& core, const Name& name);
+std::vector<engine::WorkloadId> own_workloads(SiteStore& store, const Caller& caller, const Name& name);
 
 /// Sets a number, or a WorkloadPriorityClass and its value.
 void set_priority(engine::WorkloadSpec& spec, const std::string& priority, const engine::Objects& objects);
+
+/// Nothing for empty text.
+std::optional<Time> optional_time(const std::string& text);
+
+bool has_workload(SiteStore& store, const engine::ScopedName& name);
+/// Of a workload that is no array.
+std::string uid_of(SiteStore& store, const Caller& caller, const Name& name);
 
 }  // namespace berth::api

@@ -1,4 +1,5 @@
 #include "api/operations/object_writer.h"
+
 #include "api/auth/redaction.h"
 
 namespace berth::api {
@@ -24,10 +25,10 @@ Json check_status(const storage::StoredObject& stored) {
 
 Json ObjectWriter::write(const Workload& workload) {
   Json& definition = definitions_[workload.spec.definition->id];
-  if (definition.is_null()) definition = Json::parse(core_.definitions().document(workload.spec.definition->id));
+  if (definition.is_null()) definition = Json::parse(store_.definitions().document(workload.spec.definition->id));
   Json object = manifests::write_workload(workload, definition, form_);
-  if (core_.caller().is_submitter() && object["status"].contains("conditions")) {
-    for (Json& each : object["status"]["conditions"]) redact(core_.caller(), each["message"].get_ref<std::string&>());
+  if (caller_.is_submitter() && object["status"].contains("conditions")) {
+    for (Json& each : object["status"]["conditions"]) redact(caller_, each["message"].get_ref<std::string&>());
   }
   return object;
 }
@@ -49,8 +50,8 @@ Json ObjectWriter::write(const storage::StoredObject& stored) {
 Json ObjectWriter::status_of(const storage::StoredObject& stored) {
   if (stored.key.kind == Kind::AdmissionCheck && form_ == Form::Kueue) return check_status(stored);
   if (stored.key.kind < Kind::Cohort) return nullptr;
-  if (form_ == Form::Exact) return remembered_status(core_.state().site(), stored.key);
-  if (!queues_) queues_.emplace(core_.state());
+  if (form_ == Form::Exact) return remembered_status(store_.state().site(), stored.key);
+  if (!queues_) queues_.emplace(store_.state());
   return queues_->of(stored);
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/auth/caller.h"
 #include "api/operations/queue_status.h"
 #include "api/transaction/site_store.h"
 #include "manifests/workload.h"
@@ -11,7 +12,8 @@ namespace berth::api {
 /// Writes stored objects as manifests with their status, within one transaction.
 class ObjectWriter {
  public:
-  ObjectWriter(SiteStore& core, manifests::Form form) : core_(core), form_(form) {}
+  ObjectWriter(SiteStore& store, const Caller& caller, manifests::Form form)
+      : store_(store), caller_(caller), form_(form) {}
 
   Json write(const engine::Workload& workload);
   Json write(const storage::StoredObject& stored);
@@ -19,7 +21,8 @@ class ObjectWriter {
  private:
   Json status_of(const storage::StoredObject& stored);
 
-  SiteStore& core_;
+  SiteStore& store_;
+  const Caller& caller_;
   manifests::Form form_;
   std::map<std::int64_t, Json> definitions_;
   std::optional<QueueStatus> queues_;

@@ -33,7 +33,8 @@ void count(Occupants& occupants, const WorkloadSnapshot& seen) {
   };
   if (!workload.holds_quota()) {
     occupants.pending += competes(workload) ? 1 : 0;
-    occupants.parked += seen.waits_in && (seen.waits_in->waiting.is_parked(seen) || workload.status.requeue_at) ? 1 : 0;
+    occupants.parked +=
+        seen.waits_in && (seen.waits_in->waiting.is_parked(seen) || workload.status.history.requeue_at) ? 1 : 0;
     return;
   }
   ++occupants.reserving;

@@ -9,7 +9,7 @@ namespace berth::api {
 
 /// Does the work, unless the request has an idempotency key under which it was done before.
 template <class Result>
-Result only_once(SiteStore& core, const auto& request, const std::function<Result()>& work) {
+Result only_once(SiteStore& store, const auto& request, const std::function<Result()>& work) {
   constexpr std::size_t longest_key = 255;
   const std::string& key = request.idempotency_key;
   if (key.empty()) return work();
@@ -18,17 +18,17 @@ Result only_once(SiteStore& core, const auto& request, const std::function<Resul
 
   std::string packed;
   // What merely comes from the caller's shell does not make it another request.
-  nlohmann::json asked = request;
+  Json asked = to_tree(request);
   for (const char* key_of_shell : {"umask", "limits"}) asked.erase(key_of_shell);
   if (asked.contains("base_environment")) asked["base_environment"].erase("TERM");
-  nlohmann::json::to_msgpack(asked, packed);
+  Json::to_msgpack(asked, packed);
   const auto digest = static_cast<std::int64_t>(Digest().bytes(packed).value());
-  if (const auto receipt = storage::find_receipt(core.sql(), core.signature().actor, key)) {
-    if (receipt->digest == digest) return nlohmann::json::parse(receipt->result);
+  if (const auto receipt = storage::find_receipt(store.sql(), store.signature().actor, key)) {
+    if (receipt->digest == digest) return from_tree<Result>(Json::parse(receipt->result));
     throw Error(Error::Code::Conflict, cat("the idempotency key ", key, " was used for a different request"));
   }
   Result result = work();
-  storage::add_receipt(core.sql(), key, {digest, json_text(result)}, core.signature());
+  storage::add_receipt(store.sql(), key, {digest, json_text(to_tree(result))}, store.signature());
   return result;
 }
 

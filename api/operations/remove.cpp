@@ -24,15 +24,16 @@ std::vector<ObjectKey> keys_of(const Delete& request) {
   return keys;
 }
 
-std::string remove_workload(SiteStore& core, const ScopedName& name, bool force, Applied& result) {
+std::string remove_workload(SiteStore& store, const Caller& caller, const ScopedName& name, bool force,
+                            Applied& result) {
   bool stopping = false;
-  for (const WorkloadId id : own_workloads(core, {name.name, name.space})) {
-    const Workload* workload = lookup(core.state().site().workloads, id);
-    if (!workload) core.delete_finished(id, "");
+  for (const WorkloadId id : own_workloads(store, caller, {name.name, name.space})) {
+    const Workload* workload = lookup(store.state().site().workloads, id);
+    if (!workload) store.delete_finished(id, "");
     if (!workload || workload->finished()) continue;
-    if (force) kill_stray(core.state(), *workload);
-    engine::remove(core.state(), *workload);
-    if (force) kill_workload(core.state(), *workload, result);
+    if (force) kill_stray(store.state(), *workload);
+    engine::remove(store.state(), *workload);
+    if (force) kill_workload(store.state(), *workload, result);
     stopping = stopping || !workload->finished();
   }
   return stopping ? "stopping" : "deleted";
@@ -40,18 +41,18 @@ std::string remove_workload(SiteStore& core, const ScopedName& name, bool force,
 
 }  // namespace
 
-Applied remove(SiteStore& core, const Delete& request) {
-  State& state = core.state();
+Applied remove(SiteStore& store, const Caller& caller, const Delete& request) {
+  State& state = store.state();
   Applied result;
   SiteEdit edit;
   std::set<std::string> nodes;
   for (const ObjectKey& key : keys_of(request)) {
     result.changes.push_back({std::string(name_of(key.kind)), key.name.name, "deleted"});
     if (key.kind == Kind::Workload) {
-      result.changes.back().action = remove_workload(core, key.name, request.force, result);
+      result.changes.back().action = remove_workload(store, caller, key.name, request.force, result);
     } else {
-      core.caller().check_admin(cat("delete a ", name_of(key.kind)));
-      storage::delete_object(core.sql(), existing_object(core, key), core.signature());
+      caller.check_admin(cat("delete a ", name_of(key.kind)));
+      storage::delete_object(store.sql(), existing_object(store, caller, key), store.signature());
       edit.removals.push_back(key);
       if (key.kind == Kind::Node) nodes.insert(key.name.name);
     }

@@ -1,6 +1,6 @@
+#include "api/operations/apply.h"
 #include "api/operations/job_manifest.h"
 #include "api/operations/naming.h"
-#include "api/operations/operations.h"
 #include "api/operations/site_of_one.h"
 #include "base/names.h"
 #include "engine/commands/commands.h"
@@ -19,12 +19,12 @@ constexpr std::size_t most_array_tasks = 1'000'000;
 /// Nothing else happens on the site while they are stored.
 constexpr std::size_t most_tasks_of_a_submitter = 10'000;
 
-bool is_taken(SiteStore& core, const ScopedName& name) {
-  return storage::find_workload(core.sql(), name) || !storage::array_tasks(core.sql(), name).empty();
+bool is_taken(SiteStore& store, const ScopedName& name) {
+  return storage::find_workload(store.sql(), name) || !storage::array_tasks(store.sql(), name).empty();
 }
 
 /// The program's name and a number, as in "train-17".
-std::string made_up_name(SiteStore& core, const Job& job) {
+std::string made_up_name(SiteStore& store, const Job& job) {
   std::string stem;
   const std::string given =
       job.name_stem.empty() ? std::filesystem::path(job.command.front()).stem().string() : job.name_stem;
@@ -34,30 +34,31 @@ std::string made_up_name(SiteStore& core, const Job& job) {
     if (!plain && !stem.empty() && stem.back() != '-') stem += '-';
   }
   if (!stem.ends_with('-')) stem += stem.empty() ? "job-" : "-";
-  auto number = static_cast<std::int64_t>(core.next_workload_id());
-  while (is_taken(core, {job.name.space, cat(stem, number)})) ++number;
+  auto number = static_cast<std::int64_t>(store.next_workload_id());
+  while (is_taken(store, {job.name.space, cat(stem, number)})) ++number;
   return cat(stem, number);
 }
 
 /// Keeps the dependencies whose targets have not finished, and ends the workload if one can never be met.
-void add_dependency(SiteStore& core, const Job& job, const Job::After& after, WorkloadStatus& status) {
+void add_dependency(SiteStore& store, const Caller& caller, const Job& job, const Job::After& after,
+                    WorkloadStatus& status) {
   const ScopedName name{job.name.space, after.name};
-  if (!is_taken(core, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
-  const auto ids = existing_workloads(core, {name.name, name.space});
-  const bool is_array = !storage::find_workload(core.sql(), name);
-  Dependency dependency = storage::ends_so_far(core.sql(), ids.front(), is_array);
-  dependency.on = static_cast<Dependency::On>(after.on);
+  if (!is_taken(store, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
+  const auto ids = existing_workloads(store, caller, {name.name, name.space});
+  const bool is_array = !storage::find_workload(store.sql(), name);
+  Dependency dependency = storage::ends_so_far(store.sql(), ids.front(), is_array);
+  dependency.on = after.on;
   dependency.name = after.name;
   for (const WorkloadId id : ids) {
-    const Workload* live = lookup(core.state().site().workloads, id);
+    const Workload* live = lookup(store.state().site().workloads, id);
     if (live) dependency.uid = is_array ? live->spec.definition->run.array.value().uid : live->uid;
   }
   const bool decided = dependency.uid.empty() || (dependency.on == Dependency::On::Success && !is_met(dependency));
-  if (!decided) status.dependencies.push_back(dependency);
-  if (decided && !is_met(dependency)) status.ending = never_met(dependency);
+  if (!decided) status.ties.dependencies.push_back(dependency);
+  if (decided && !is_met(dependency)) status.run.ending = never_met(dependency);
 }
 
-std::vector<std::string> workload_names(SiteStore& core, const Job& job) {
+std::vector<std::string> workload_names(SiteStore& store, const Job& job) {
   if (job.array.size() > most_array_tasks)
     throw Error(Error::Code::Invalid, cat("--array: at most ", most_array_tasks, " tasks are allowed"));
   std::vector<std::string> names;
@@ -67,7 +68,7 @@ std::vector<std::string> workload_names(SiteStore& core, const Job& job) {
   }
   names.push_back(job.name.name);
   for (const std::string& name : names) {
-    if (!is_taken(core, {job.name.space, name})) continue;
+    if (!is_taken(store, {job.name.space, name})) continue;
     throw Error(Error::Code::Conflict, cat("--name: workload ", job.name.space, "/", name,
                                            " exists already; choose another name, or: berth delete wl ", name));
   }
@@ -83,51 +84,52 @@ void object_to(const Job& job, const std::string& objection, Applied& result) {
 
 }  // namespace
 
-Submitted submit(SiteStore& core, Job job) {
+Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
+  Job job = request;
   if (job.command.empty() || job.command.front().empty()) throw Error(Error::Code::Invalid, "the job has no command");
-  State& state = core.state();
-  core.caller().check_namespace(job.name.space);
+  State& state = store.state();
+  caller.check_namespace(job.name.space);
   if (job.array.size() > most_tasks_of_a_submitter)
-    core.caller().check_admin(cat("submit more than ", most_tasks_of_a_submitter, " tasks at once"));
-  if (state.objects().cluster_queues.empty()) create_site_of_one(core, job.name.space);
+    caller.check_admin(cat("submit more than ", most_tasks_of_a_submitter, " tasks at once"));
+  if (state.objects().cluster_queues.empty()) create_site_of_one(store, caller, job.name.space);
   Applied result;
-  if (!core.store().lock().serving() && !is_site_of_one(core)) {
+  if (!store.file().lock().serving() && !is_site_of_one(store)) {
     object_to(job, "no server is running for this site; nothing starts without `berth serve`", result);
   }
-  if (job.name.name.empty()) job.name.name = made_up_name(core, job);
+  if (job.name.name.empty()) job.name.name = made_up_name(store, job);
 
   if (!dns_label.accepts(job.name.space))
     throw Error(Error::Code::Invalid, cat("\"", job.name.space, "\" is not the name of a namespace"));
-  const std::vector<File> files{{"", job_manifest(job, job.array.empty() ? "" : core.new_uid(), state.objects())}};
-  auto input = manifests::read_manifests(files, manifests::Purpose::Apply, job.name.space);
+  const Json document = job_manifest(job, job.array.empty() ? "" : store.new_uid(), state.objects());
+  auto input = manifests::read_own_manifests(Json::array({document}), job.name.space);
   manifests::Manifest& manifest = input.items.front();
   if (!job.priority.empty()) set_priority(manifest.workload->workload.spec, job.priority, state.objects());
   manifest.workload->gives_priority = !job.priority.empty();
-  Workload model = new_workload(core, manifest, result);
+  Workload model = new_workload(store, caller, manifest, result);
   std::set<std::pair<std::string, Job::After::On>> awaited;
   for (const Job::After& after : job.after) {
-    if (awaited.emplace(after.name, after.on).second) add_dependency(core, job, after, model.status);
+    if (awaited.emplace(after.name, after.on).second) add_dependency(store, caller, job, after, model.status);
   }
-  if (model.status.dependencies.size() * job.array.size() > most_array_tasks) {
+  if (model.status.ties.dependencies.size() * job.array.size() > most_array_tasks) {
     throw Error(Error::Code::Invalid,
                 cat("--after: an array's tasks times its dependencies may be at most ", most_array_tasks));
   }
-  model.status.throttled = !job.array.empty() && job.array_limit.has_value();
+  model.status.ties.throttled = !job.array.empty() && job.array_limit.has_value();
 
-  const auto names = workload_names(core, job);
-  const auto uids = core.new_uids(names.size());
+  const auto names = workload_names(store, job);
+  const auto uids = store.new_uids(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     Workload workload = model;
     workload.id = WorkloadId{static_cast<std::int64_t>(model.id) + static_cast<std::int64_t>(i)};
     workload.name.name = names[i];
     workload.uid = uids[i];
     const Workload& added = engine::submit(state, std::move(workload));
-    if (const auto obstacle = i == 0 ? why_it_never_fits(state, added, core.caller().name_filter()) : std::nullopt) {
+    if (const auto obstacle = i == 0 ? why_it_never_fits(state, added, caller.name_filter()) : std::nullopt) {
       object_to(job, cat(job.name.name, " can never fit this site as it is: ", *obstacle), result);
     }
   }
-  core.flush();
-  return {job.name, storage::workload_record(core.sql(), model.id).record, std::move(result.warnings)};
+  store.flush();
+  return {job.name, storage::workload_record(store.sql(), model.id).record, std::move(result.warnings)};
 }
 
 }  // namespace berth::api

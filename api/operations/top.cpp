@@ -53,9 +53,9 @@ void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, 
 
 }  // namespace
 
-Top top(SiteStore& core) {
-  Snapshot& snapshot = core.state().snapshot();
-  QueueStatus status(core.state());
+Top top(SiteStore& store, const Caller& /*caller*/) {
+  Snapshot& snapshot = store.state().snapshot();
+  QueueStatus status(store.state());
   Top top;
   for (const ClusterQueueSnapshot& queue : snapshot.forest().queues()) {
     top.queues.push_back(queue_row(queue, status.of_cluster_queue(queue.name), snapshot.resources()));

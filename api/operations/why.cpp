@@ -6,14 +6,14 @@
 
 namespace berth::api {
 
-Explanation why(SiteStore& core, const Name& name) {
-  const engine::WorkloadId id = existing_workload(core, name);
-  const WorkloadRecord record = storage::workload_record(core.sql(), id).record;
+Explanation why(SiteStore& store, const Caller& caller, const Name& name) {
+  const engine::WorkloadId id = existing_workload(store, caller, name);
+  const WorkloadRecord record = storage::workload_record(store.sql(), id).record;
   if (record.finished()) {
     return {record.state, record.reason, cat("it has finished", record.message.empty() ? "" : ": ", record.message)};
   }
-  Explanation explanation = engine::explain(core.state(), core.state().workload(id), core.caller().name_filter());
-  redact(core.caller(), explanation);
+  Explanation explanation = engine::explain(store.state(), store.state().workload(id), caller.name_filter());
+  redact(caller, explanation);
   return explanation;
 }
 

@@ -12,7 +12,7 @@ class ArraySummary {
   explicit ArraySummary(std::size_t position) : position_(position) {}
 
   void add(const WorkloadRecord& task) {
-    ++tasks_[from_name<State>(task.state).value()];
+    ++tasks_[state_of(task).value()];
     finished_at_ = std::max(finished_at_, task.finished_at);
     evictions_ += task.evictions;
   }
@@ -36,7 +36,7 @@ class ArraySummary {
   }
 
  private:
-  using State = engine::WorkloadState;
+  using State = WorkloadState;
 
   std::size_t position_;
   std::map<State, std::int64_t> tasks_;
@@ -46,27 +46,27 @@ class ArraySummary {
 
 }  // namespace
 
-std::vector<WorkloadRecord> workloads(SiteStore& core, const Query& query) {
+std::vector<WorkloadRecord> workloads(SiteStore& store, const Caller& caller, const Query& query) {
   std::vector<WorkloadRecord> records;
   if (!query.name.empty()) {
-    for (const auto id : existing_workloads(core, name_in(query)))
-      redact(core.caller(), records.emplace_back(storage::workload_record(core.sql(), id).record));
+    for (const auto id : existing_workloads(store, caller, name_in(query)))
+      redact(caller, records.emplace_back(storage::workload_record(store.sql(), id).record));
     return records;
   }
-  core.caller().check_namespace(query.space);
+  caller.check_namespace(query.space);
   const Selection selection(query);
   std::map<std::int64_t, bool> taken;
   std::map<engine::ScopedName, ArraySummary> arrays;
-  for (auto& [record, definition, id] : storage::workload_records(core.sql(), query.space)) {
+  for (auto& [record, definition, id] : storage::workload_records(store.sql(), query.space)) {
     const auto [known, is_new] = taken.try_emplace(definition, true);
-    if (is_new && selection.narrows()) known->second = selection.takes(*core.definitions().load(definition));
-    if (!known->second || !core.caller().sees(record.name.space)) continue;
+    if (is_new && selection.narrows()) known->second = selection.takes(*store.definitions().load(definition));
+    if (!known->second || !caller.sees(record.name.space)) continue;
     if (!record.array.empty()) {
       const auto [array, is_first] = arrays.try_emplace({record.name.space, record.array}, records.size());
       array->second.add(record);
       if (!is_first) continue;
     }
-    redact(core.caller(), records.emplace_back(std::move(record)));
+    redact(caller, records.emplace_back(std::move(record)));
   }
   for (const auto& [name, array] : arrays) array.complete(records);
   return records;

@@ -1,6 +1,6 @@
 #include "api/server/authenticator.h"
 
-#include "api/operations/access.h"
+#include "api/auth/identify.h"
 
 namespace berth::api {
 
@@ -12,7 +12,7 @@ void Authenticator::identify(const http::ExchangePtr& exchange, Handlers handler
   } catch (const Error& error) {
     return handlers.refused(error);
   }
-  if (access) return handlers.known({*access, geteuid() == 0 || access->user == own_name_});
+  if (access) return handlers.known(Caller(*access, geteuid() == 0 || access->user == own_name_));
 
   const uid_t user = exchange->peer_user().value();
   waiters_[user].push_back({exchange, std::move(handlers)});
@@ -29,7 +29,7 @@ std::optional<Access> Authenticator::access_of(const http::Exchange& exchange,
                 "this needs a bearer token, as in BERTH_TOKEN; an admin makes one with `berth token create`");
   }
   Access access;
-  core_.read([&] { access = access_by_token(core_, std::string(trim(given.substr(scheme.size())))); });
+  store_.read([&] { access = access_by_token(store_, std::string(trim(given.substr(scheme.size())))); });
   return access;
 }
 
@@ -43,7 +43,7 @@ std::optional<Access> Authenticator::access_of(uid_t user, std::vector<std::stri
     return is_member && *is_member;
   };
   Access access{person.name, Role::Admin};
-  if (user != 0) core_.read([&] { access = access_by_grant(core_, person.name, is_in_group); });
+  if (user != 0) store_.read([&] { access = access_by_grant(store_, person.name, is_in_group); });
   return is_known ? std::optional(access) : std::nullopt;
 }
 

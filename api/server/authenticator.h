@@ -1,9 +1,9 @@
 #pragma once
 
-#include <berth/account.h>
-
+#include "api/auth/caller.h"
 #include "api/server/workers.h"
 #include "api/transaction/site_store.h"
+#include "base/account.h"
 #include "http/listener.h"
 
 namespace berth::api {
@@ -17,7 +17,8 @@ class Authenticator {
     std::function<void(const Error&)> refused;
   };
 
-  Authenticator(SiteStore& core, Workers& lookups) : core_(core), lookups_(lookups), own_name_(user_name(geteuid())) {}
+  Authenticator(SiteStore& store, Workers& lookups)
+      : store_(store), lookups_(lookups), own_name_(user_name(geteuid())) {}
 
   /// Calls one of the handlers: at once, unless the user has to be looked up.
   void identify(const http::ExchangePtr& exchange, Handlers handlers);
@@ -41,7 +42,7 @@ class Authenticator {
   void look_up(uid_t user, std::vector<std::string> groups);
   static Person ask_machine(uid_t user, const std::vector<std::string>& groups);
 
-  SiteStore& core_;
+  SiteStore& store_;
   Workers& lookups_;
   std::string own_name_;
   std::map<uid_t, Person> people_;

@@ -1,13 +1,13 @@
 #include "api/server/backups.h"
 
 #include <berth/database.h>
-#include <berth/descriptor.h>
 
 #include <condition_variable>
 #include <filesystem>
 #include <set>
 
 #include "api/transaction/clock.h"
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/time.h"

@@ -1,6 +1,5 @@
 #include "api/server/check_runner.h"
 
-#include <berth/argument_vector.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -10,6 +9,8 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
+
+#include "base/argument_vector.h"
 
 namespace berth::api {
 

@@ -43,14 +43,15 @@ http::Response refusal_of(const http::Request& request, const Error& error) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience,
-                       Hooks hooks)
+Dispatcher::Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
+                       std::chrono::milliseconds patience, Hooks hooks)
     : context_(context),
-      database_(database),
+      store_(store),
+      scheduler_(scheduler),
       hooks_(std::move(hooks)),
       lookups_(context, 2),
-      authenticator_(database.core(), lookups_),
-      readers_(context, database.core().store().path()),
+      authenticator_(store, lookups_),
+      readers_(context, store.file().path()),
       feeds_(context, readers_, authenticator_),
       listener_(context,
                 {.screen = [this](const http::ExchangePtr& exchange,
@@ -74,7 +75,7 @@ void Dispatcher::screen(const http::ExchangePtr& exchange, const http::Handlers:
 void Dispatcher::admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then) {
   if (closed_) return then({.exchange = exchange, .reply = {going_away()}});
   const Match match = match_route(exchange->request());
-  if (match.route && match.route->audience == Audience::Anybody) return then({exchange, match, {{.role = Role::None}}});
+  if (match.route && match.route->audience == Audience::Anybody) return then({exchange, match, Caller::nobody()});
 
   const auto refuse = [exchange, then](const Error& error) {
     then({.exchange = exchange, .reply = {refusal_of(exchange->request(), error)}});
@@ -128,11 +129,15 @@ void Dispatcher::receive(Task task) {
 void Dispatcher::carry_out(Task& task, const Readers::Open& open) const {
   const Route& route = *task.match.route;
   try {
-    Call call{open(), task.exchange->request(), task.match.parameters, hooks_.yield};
-    call.database.act_as(task.caller);
+    Call call{.store = open(),
+              .caller = task.caller,
+              .scheduler = scheduler_,
+              .request = task.exchange->request(),
+              .parameters = task.match.parameters,
+              .yield = hooks_.yield};
     const auto work = [&] { task.reply = route.handle(call); };
     // A write is a part of the step, which a failure of the file has to end.
-    route.lane == Lane::Write ? work() : call.core().read(work);
+    route.lane == Lane::Write ? work() : call.store.read(work);
   } catch (const Error& error) {
     task.reply = {refusal(error)};
   } catch (const std::exception& error) {
@@ -152,7 +157,7 @@ void Dispatcher::answer_next_question() {
   Task task = std::move(questions_.front());
   questions_.pop_front();
   if (!questions_.empty()) boost::asio::post(context_, [this] { answer_next_question(); });
-  carry_out(task, [this]() -> LocalDatabase& { return database_; });
+  carry_out(task, [this]() -> SiteStore& { return store_; });
   answer(task);
 }
 
@@ -161,7 +166,7 @@ void Dispatcher::carry_out_writes() {
   while (!writes_.empty() && std::chrono::steady_clock::now() < until) {
     Task& task = uncommitted_.emplace_back(std::move(writes_.front()));
     writes_.pop_front();
-    carry_out(task, [this]() -> LocalDatabase& { return database_; });
+    carry_out(task, [this]() -> SiteStore& { return store_; });
   }
 }
 

@@ -16,8 +16,8 @@ class Dispatcher {
     std::function<void()> yield;  ///< Throws Error to refuse.
   };
 
-  Dispatcher(boost::asio::io_context& context, LocalDatabase& database, std::chrono::milliseconds patience,
-             Hooks hooks);
+  Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
+             std::chrono::milliseconds patience, Hooks hooks);
 
   http::Listener& listener() { return listener_; }
 
@@ -36,7 +36,7 @@ class Dispatcher {
   struct Task {
     http::ExchangePtr exchange;
     Match match;
-    Caller caller;
+    Caller caller = Caller::nobody();
     Reply reply;
   };
 
@@ -52,7 +52,8 @@ class Dispatcher {
   void answer_next_question();
 
   boost::asio::io_context& context_;
-  LocalDatabase& database_;
+  SiteStore& store_;
+  Scheduler& scheduler_;
   Hooks hooks_;
   Workers lookups_;
   Authenticator authenticator_;

@@ -28,9 +28,8 @@ void Feeds::pull_for(const Caller& caller, const Stream& stream) {
   const auto part = std::make_shared<std::optional<Feed::Part>>();
   const auto read = [part, feed = stream.feed, caller](const Readers::Open& open) {
     try {
-      LocalDatabase& database = open();
-      database.act_as(caller);
-      database.core().read([&] { *part = feed->next(database); });
+      SiteStore& store = open();
+      *part = store.read([&] { return feed->next(store, caller); });
     } catch (const std::exception& error) {
       log_warning(cat("a stream was cut: ", error.what()));
       part->reset();

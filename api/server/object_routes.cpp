@@ -1,8 +1,8 @@
 // Objects under the paths that Kubernetes has for them.
 
-#include "api/server/collection.h"
-#include "api/server/verbs.h"
-#include "storage/records.h"
+#include "api/operations/collection.h"
+#include "api/server/decode.h"
+#include "manifests/manifest.h"
 
 namespace berth::api {
 
@@ -38,30 +38,31 @@ void agree_with_path(Json& object, const ObjectKey& key) {
   }
 }
 
-Reply store(Call& call, ObjectKey key, Json object, bool is_new) {
+Reply put_object(Call& call, ObjectKey key, Json object, bool is_new) {
   agree_with_path(object, key);
   const std::string dry_run = call.query("dryRun");
   if (!dry_run.empty() && dry_run != "All") throw Error(Error::Code::Invalid, "dryRun: must be All");
-  const Applied result = call.database.apply({.files = {{"", json_text(object)}},
-                                              .space = key.name.space.empty() ? "default" : key.name.space,
-                                              .dry_run = !dry_run.empty(),
-                                              .create_only = is_new,
-                                              .idempotency_key = http::field(call.request.headers, "idempotency-key")});
-  if (result.outlook) return {encode({}, result)};
+  const Applied result = verbs::apply(call.store, call.caller,
+                                      {.files = {{"", json_text(object)}},
+                                       .space = key.name.space.empty() ? "default" : key.name.space,
+                                       .dry_run = !dry_run.empty(),
+                                       .create_only = is_new,
+                                       .idempotency_key = http::field(call.request.headers, "idempotency-key")});
+  if (result.outlook) return {encode({}, to_tree(result))};
   if (result.changes.empty())
     throw Error(Error::Code::Invalid, "the object is a part of another, and is not stored by itself");
   key.name.name = result.changes.front().name;
-  if (key.kind == Kind::Workload && !storage::find_workload(call.core().sql(), key.name)) {
+  if (key.kind == Kind::Workload && !has_workload(call.store, key.name)) {
     return {refusal(410, cat(key.text(), " was created under this idempotency key, and has been deleted since"))};
   }
-  Reply reply{encode({}, Collection::one(call.core(), key))};
+  Reply reply{encode({}, Collection::one(call.store, call.caller, key))};
   reply.response.status = is_new ? 201 : 200;
   return reply;
 }
 
 Reply replace(Call& call, Kind kind, bool as_patch) {
   const ObjectKey key = key_in(kind, call);
-  Json object = Collection::one(call.core(), key);
+  Json object = Collection::one(call.store, call.caller, key);
   const Json version = object["metadata"]["resourceVersion"];
   if (as_patch) {
     object.merge_patch(only_document(call));
@@ -73,7 +74,7 @@ Reply replace(Call& call, Kind kind, bool as_patch) {
     throw Error(Error::Code::Conflict, cat(key.text(), " has changed: it is at resourceVersion ",
                                            version.get<std::string>(), "; read it again"));
   }
-  return store(call, key, std::move(object), false);
+  return put_object(call, key, std::move(object), false);
 }
 
 Reply erase(Call& call, Kind kind) {
@@ -83,10 +84,41 @@ Reply erase(Call& call, Kind kind) {
     if (!options.value(key, Json()).empty()) throw Error(Error::Code::Invalid, cat(key, ": deleting does not take it"));
   }
   const ObjectKey key = key_in(kind, call);
-  const Applied result =
-      call.database.remove({.space = key.name.space, .kind = std::string(name_of(kind)), .names = {key.name.name}});
+  const Applied result = verbs::remove(
+      call.store, call.caller, {.space = key.name.space, .kind = std::string(name_of(kind)), .names = {key.name.name}});
   return {encode(
       {}, {{"apiVersion", "v1"}, {"kind", "Status"}, {"status", "Success"}, {"message", result.changes.at(0).action}})};
+}
+
+Reply watch(const Call& call, const Collection& collection) {
+  const auto [oldest, latest] = Collection::revisions(call.store);
+  const std::int64_t from = call.number("resourceVersion").value_or(0);
+  if (from != 0 && (from > latest || from < oldest)) {
+    return {refusal(410, cat("a watch cannot resume from revision ", from, "; this site has ", oldest, " to ", latest,
+                             ", so list again"))};
+  }
+  auto feed = std::make_shared<Feed>();
+  Collection::Position position{.revision = from == 0 ? latest : from, .is_listing = from == 0};
+  feed->next = [collection, position](SiteStore& store, const Caller& caller) mutable -> Feed::Part {
+    if (auto news = collection.watch(store, caller, position))
+      return {.text = std::move(news->lines), .has_more = news->has_more};
+    return {.text = watch_event("ERROR", status_document(410, "the events after this revision are gone; list again")),
+            .is_last = true};
+  };
+  if (const auto seconds = call.number("timeoutSeconds"))
+    feed->ends_at = std::chrono::steady_clock::now() + Seconds(std::min<std::int64_t>(*seconds, 86400));
+  return {text_response("", "application/json"), std::move(feed)};
+}
+
+Reply list_or_watch(const Call& call, Kind kind) {
+  const Collection collection(call.caller, {.kind = kind,
+                                            .space = http::field(call.parameters, "namespace"),
+                                            .label_selector = call.query("labelSelector"),
+                                            .field_selector = call.query("fieldSelector")});
+  if (call.flag("watch")) return watch(call, collection);
+  return {
+      text_response(collection.list(call.store, call.caller, call.query("continue"), call.number("limit").value_or(0)),
+                    "application/json")};
 }
 
 Route creation(Kind kind, std::string path, std::string_view what) {
@@ -95,7 +127,7 @@ Route creation(Kind kind, std::string path, std::string_view what) {
           kind == Kind::Workload ? Audience::Submitters : Audience::Admins,
           Lane::Write,
           cat("Create a ", what),
-          [kind](Call& call) { return store(call, key_in(kind, call), only_document(call), true); },
+          [kind](Call& call) { return put_object(call, key_in(kind, call), only_document(call), true); },
           manifest_schema,
           manifest_schema,
           {"dryRun"}};
@@ -110,9 +142,7 @@ void add_kind(Kind kind, std::vector<Route>& routes) {
   const std::string one = all + "/{name}";
   const Audience writers = kind == Kind::Workload ? Audience::Submitters : Audience::Admins;
 
-  const auto list = [kind](Call& call) {
-    return call.flag("watch") ? Collection(kind, call).watch(call) : Collection(kind, call).list(call);
-  };
+  const auto list = [kind](Call& call) { return list_or_watch(call, kind); };
   for (const std::string& path : std::set{all, root + plural}) {
     routes.push_back(
         {"GET",
@@ -126,10 +156,11 @@ void add_kind(Kind kind, std::vector<Route>& routes) {
          {"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion", "timeoutSeconds"}});
   }
   routes.push_back(creation(kind, all, name));
-  routes.push_back(
-      {"GET", one, Audience::AnyRole, Lane::File, cat("Read a ", name),
-       [kind](Call& call) -> Reply { return {encode({}, Collection::one(call.core(), key_in(kind, call)))}; }, nullptr,
-       manifest_schema});
+  routes.push_back({"GET", one, Audience::AnyRole, Lane::File, cat("Read a ", name),
+                    [kind](Call& call) -> Reply {
+                      return {encode({}, Collection::one(call.store, call.caller, key_in(kind, call)))};
+                    },
+                    nullptr, manifest_schema});
   for (const bool as_patch : {false, true}) {
     routes.push_back({as_patch ? "PATCH" : "PUT",
                       one,
@@ -148,8 +179,8 @@ void add_kind(Kind kind, std::vector<Route>& routes) {
 }  // namespace
 
 void add_object_routes(std::vector<Route>& routes) {
-  for (const std::string_view name : names_of(Kind{})) {
-    if (const Kind kind = from_name<Kind>(name).value(); kind != Kind::Configuration) add_kind(kind, routes);
+  for (const Kind kind : all_values<Kind>()) {
+    if (kind != Kind::Configuration) add_kind(kind, routes);
   }
   routes.push_back(creation(Kind::Workload, "/apis/batch/v1/namespaces/{namespace}/jobs", "Workload from a Job"));
   routes.push_back(creation(Kind::Workload, "/apis/jobset.x-k8s.io/v1alpha2/namespaces/{namespace}/jobsets",

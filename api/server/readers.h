@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/client/local_database.h"
 #include "api/server/workers.h"
+#include "api/transaction/site_store.h"
 
 namespace berth::api {
 
@@ -9,15 +9,15 @@ namespace berth::api {
 class Readers {
  public:
   /// Opens the thread's connection if need be, and so may throw.
-  using Open = std::function<LocalDatabase&()>;
+  using Open = std::function<SiteStore&()>;
 
   Readers(boost::asio::io_context& home, std::string path) : path_(std::move(path)), workers_(home, 2) {}
 
   /// As Workers::run().
   void run(std::function<void(const Open&)> work, std::function<void()> done) {
-    const Open open = [this]() -> LocalDatabase& {
-      thread_local std::optional<LocalDatabase> database;
-      return database ? *database : database.emplace(path_);
+    const Open open = [this]() -> SiteStore& {
+      thread_local std::optional<SiteStore> store;
+      return store ? *store : store.emplace(path_);
     };
     workers_.run([open, work = std::move(work)] { work(open); }, std::move(done));
   }

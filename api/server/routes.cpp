@@ -7,18 +7,20 @@ namespace berth::api {
 namespace {
 
 std::vector<Route> make_routes() {
-  std::vector<Route> routes{
-      {"GET", "/healthz", Audience::Anybody, Lane::Engine,
-       "Whether the server answers, and its latest cycle was stored",
-       [](Call& call) -> Reply {
-         if (call.database.scheduler().is_failing())
-           throw Error(Error::Code::Unreachable, "the latest cycle could not be stored");
-         return {text_response("ok\n", "text/plain")};
-       }},
-      {"GET", "/metrics", Audience::NoSubmitter, Lane::Engine, "Metrics, for Prometheus",
-       [](Call& call) -> Reply { return {text_response(metrics_text(call.core()), "text/plain; version=0.0.4")}; }},
-      {"GET", "/openapi.json", Audience::AnyRole, Lane::File, "This document",
-       [](Call& call) -> Reply { return {encode(call.request, openapi_document())}; }}};
+  std::vector<Route> routes{{"GET", "/healthz", Audience::Anybody, Lane::Engine,
+                             "Whether the server answers, and its latest cycle was stored",
+                             [](Call& call) -> Reply {
+                               if (call.scheduler.is_failing())
+                                 throw Error(Error::Code::Unreachable, "the latest cycle could not be stored");
+                               return {text_response("ok\n", "text/plain")};
+                             }},
+                            {"GET", "/metrics", Audience::NoSubmitter, Lane::Engine, "Metrics, for Prometheus",
+                             [](Call& call) -> Reply {
+                               return {text_response(metrics_text(call.store.state(), call.scheduler.counters()),
+                                                     "text/plain; version=0.0.4")};
+                             }},
+                            {"GET", "/openapi.json", Audience::AnyRole, Lane::File, "This document",
+                             [](Call& call) -> Reply { return {encode(call.request, openapi_document())}; }}};
   for (const auto add : {add_verbs, add_object_routes, add_workload_routes, add_dashboard_routes}) add(routes);
   return routes;
 }
@@ -43,16 +45,6 @@ std::optional<std::int64_t> Call::number(std::string_view name) const {
   const auto value = parse_integer(given);
   if (value < 0) throw Error(Error::Code::Invalid, cat(name, ": ", given, " is not a whole number"));
   return value;
-}
-
-std::vector<Role> roles_in(Audience audience) {
-  switch (audience) {
-    case Audience::Admins: return {Role::Admin};
-    case Audience::Launchers: return {Role::Launcher, Role::Admin};
-    case Audience::Submitters: return {Role::Submitter, Role::Admin};
-    case Audience::NoSubmitter: return {Role::Viewer, Role::Launcher, Role::Admin};
-    default: return {Role::Viewer, Role::Submitter, Role::Launcher, Role::Admin};
-  }
 }
 
 const std::vector<Route>& all_routes() {

@@ -4,7 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/client/local_database.h"
+#include "api/auth/audience.h"
+#include "api/driver/scheduler.h"
+#include "api/operations/verbs.h"
 #include "http/message.h"
 
 namespace berth::api {
@@ -17,7 +19,7 @@ struct Feed {
     bool has_more = false;  ///< Ask again at once.
   };
 
-  std::function<Part(LocalDatabase&)> next;
+  std::function<Part(SiteStore&, const Caller&)> next;
   std::string workload_uid;  ///< Only a change to this workload is news; empty means any change.
   bool polls = false;        ///< News can come without a commit.
   std::optional<std::chrono::steady_clock::time_point> ends_at;
@@ -29,30 +31,19 @@ struct Reply {
 };
 
 struct Call {
-  LocalDatabase& database;
+  SiteStore& store;
+  const Caller& caller;
+  Scheduler& scheduler;  ///< Not for the lane File.
   const http::Request& request;
   http::Fields parameters;  ///< From the path.
   std::function<void()> yield;
 
-  [[nodiscard]] SiteStore& core() const { return database.core(); }
   [[nodiscard]] std::string query(std::string_view name) const { return http::field(request.query, name); }
 
   /// Throws Error for one that is not a number, or is negative.
   [[nodiscard]] std::optional<std::int64_t> number(std::string_view name) const;
   [[nodiscard]] bool flag(std::string_view name) const { return query(name) == "true" || query(name) == "1"; }
 };
-
-/// Where a request is carried out.
-enum class Lane : std::uint8_t {
-  Write,   ///< In the next step, sharing its commit.
-  Engine,  ///< Between steps, on the scheduler's own state, one at a time.
-  File,    ///< On a reading thread.
-};
-
-/// Who may ask.
-enum class Audience : std::uint8_t { Anybody, AnyRole, NoSubmitter, Submitters, Launchers, Admins };
-
-std::vector<Role> roles_in(Audience audience);
 
 struct Route {
   std::string method;

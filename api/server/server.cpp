@@ -1,4 +1,4 @@
-#include <berth/descriptor.h>
+#include <berth/client.h>
 #include <berth/server.h>
 #include <malloc.h>
 
@@ -6,11 +6,13 @@
 #include <boost/asio/signal_set.hpp>
 #include <thread>
 
+#include "api/client/handover.h"
 #include "api/client/wire.h"
 #include "api/server/backups.h"
 #include "api/server/check_runner.h"
 #include "api/server/dispatcher.h"
 #include "api/transaction/file_modes.h"
+#include "base/descriptor.h"
 #include "base/log.h"
 
 namespace berth {
@@ -20,19 +22,6 @@ namespace {
 namespace asio = boost::asio;
 using ErrorCode = boost::system::error_code;
 using namespace std::chrono_literals;
-
-/// Takes the lock, from a background server if need be.
-void take_over(storage::WriteLock& lock, const std::string& address, bool is_background) {
-  for (int tries = 0;; ++tries) {
-    try {
-      return lock.serve(address);
-    } catch (const Error& error) {
-      if (error.code() != Error::Code::Served || is_background || tries == 1000) throw;
-    }
-    if (!ask_to_yield(lock.server().value_or(""))) return lock.serve(address);
-    std::this_thread::sleep_for(10ms);
-  }
-}
 
 void check_socket_is_free(const std::string& database, const std::string& socket, bool lies_beside_it) {
   const std::string address = cat(http::unix_scheme, socket);
@@ -48,9 +37,9 @@ void check_socket_is_free(const std::string& database, const std::string& socket
 void warn_of_risks(const std::string& path) {
   if (const auto risk = risk_above(path)) log_warning(*risk);
   try {
-    LocalDatabase file(path);
-    if (const auto risk = file.core().store().replication_risk()) log_warning(*risk);
-    for (const Token& token : file.tokens()) {
+    SiteStore store(path);
+    if (const auto risk = store.file().replication_risk()) log_warning(*risk);
+    for (const Token& token : verbs::tokens(store, Caller::this_process())) {
       if (!token.warning.empty()) log_warning(token.warning);
     }
   } catch (const Error& error) {
@@ -62,15 +51,16 @@ void warn_of_risks(const std::string& path) {
 /// Writes wait for the next step, which commits all of them, and the cycle that follows, together.
 class Server {
  public:
-  Server(LocalDatabase& database, const ServerOptions& options)
-      : database_(database),
+  Server(SiteStore& store, Scheduler& scheduler, const ServerOptions& options)
+      : store_(store),
+        scheduler_(scheduler),
         idle_limit_(options.exit_when_idle),
-        dispatcher_(context_, database, options.client_timeout, {[this] { request_step(); }, [this] { yield(); }}),
+        dispatcher_(context_, store, scheduler, options.client_timeout,
+                    {[this] { request_step(); }, [this] { yield(); }}),
         checks_(
             context_,
             [this](const CheckTask& task) {
-              act_as_check();
-              return database_.get({"Workload", task.workload.name, task.workload.space});
+              return verbs::get(store_, checker_, {"Workload", task.workload.name, task.workload.space});
             },
             [this](const CheckTask& task, const CheckAnswer& answer) {
               verdicts_.emplace_back(task.key, answer);
@@ -120,7 +110,7 @@ class Server {
   void step() {
     const auto began = std::chrono::steady_clock::now();
     try {
-      const CycleReport report = database_.scheduler().step(
+      const CycleReport report = scheduler_.step(
           [this] {
             give_verdicts();
             dispatcher_.carry_out_writes();
@@ -134,7 +124,7 @@ class Server {
       log_error(error.what());
       dispatcher_.failed(error.what());
       step_after(1s);
-      if (idle_limit_ && database_.core().store().lost_file()) stop("its files are gone");
+      if (idle_limit_ && store_.file().lost_file()) stop("its files are gone");
     }
     if (dispatcher_.has_writes()) request_step();
     // What a load or a large request has needed for a moment goes back to the system.
@@ -142,13 +132,10 @@ class Server {
       asio::post(context_, [] { malloc_trim(0); });
   }
 
-  void act_as_check() { database_.act_as({{"berth/command", Role::Admin}}); }
-
   void give_verdicts() {
-    act_as_check();
     for (const auto& [key, answer] : verdicts_) {
       try {
-        if (is_pending(database_.core(), key)) database_.answer(answer);
+        if (is_pending(store_, key)) verbs::answer(store_, checker_, answer);
       } catch (const Error& error) {
         log_warning(error.what());
       }
@@ -156,19 +143,21 @@ class Server {
   }
 
   void follow_up(const CycleReport& report) {
-    for (const std::string& news : database_.scheduler().take_news()) log_warning(news);
-    if (const std::string& failure = database_.scheduler().executor_failure(); !failure.empty()) log_error(failure);
-    if (const auto risk = database_.core().store().log_risk()) log_warning(*risk);
+    for (const std::string& news : scheduler_.take_news()) log_warning(news);
+    if (const std::string& failure = scheduler_.executor_failure(); !failure.empty()) log_error(failure);
+    if (const auto risk = store_.file().log_risk()) log_warning(*risk);
+    log_debug(formatted("a cycle of {}: load {} ms, decide {} ms, commit {} ms", counted(report.rounds, "round"),
+                        fixed(report.load_ms, 2), fixed(report.decide_ms, 2), fixed(report.commit_ms, 2)));
     if (report.reserved + report.evicted + report.repaired > 0) {
       log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired,
                    ", bound ", counted(report.bound, "pod")));
     }
     bool idle = false;
     std::vector<CheckTask> tasks;
-    database_.core().read([&] {
-      engine::State& state = database_.core().state();
+    store_.read([&] {
+      engine::State& state = store_.state();
       idle = state.snapshot().holders().empty() && !state.agenda().deadlines.earliest();
-      tasks = pending_check_tasks(database_.core());
+      tasks = pending_check_tasks(store_);
     });
     checks_.follow(tasks);
     next_step_.cancel();
@@ -204,7 +193,9 @@ class Server {
     if (executor_events_.is_open()) executor_events_.cancel();
   }
 
-  LocalDatabase& database_;
+  SiteStore& store_;
+  Scheduler& scheduler_;
+  const Caller checker_ = Caller::admin("berth/command");
   std::optional<std::chrono::milliseconds> idle_limit_;
   asio::io_context context_{1};
   asio::signal_set signals_{context_, SIGTERM, SIGINT};
@@ -223,22 +214,23 @@ class Server {
 
 void serve(const ServerOptions& options) {
   state_folder(options.database);
-  const std::unique_ptr<api::LocalDatabase> opened = api::open_database(options.database);
-  api::LocalDatabase& database = *opened;
-  const std::string path = database.core().store().path();
+  const std::unique_ptr<api::SiteStore> opened = api::open_store(options.database);
+  api::SiteStore& store = *opened;
+  api::Scheduler scheduler(store);
+  const std::string path = store.file().path();
   const std::string socket =
       options.socket.empty() ? StateFolder(path).socket() : std::filesystem::absolute(options.socket);
   const std::string address = cat(http::unix_scheme, socket);
   // Before the lock file names the socket, or this file's commands would go to that other server.
   api::check_socket_is_free(path, socket, options.socket.empty());
-  api::take_over(database.core().store().lock(), address, options.exit_when_idle.has_value());
-  database.scheduler().attach(options.executor);
+  api::take_over(store, address, options.exit_when_idle.has_value());
+  scheduler.attach(options.executor);
   api::protect_files(path, options);
 
   api::warn_of_risks(path);
-  database.core().pod_files().work_in_background(log_warning);
+  store.pod_files().work_in_background(log_warning);
 
-  api::Server server(database, options);
+  api::Server server(store, scheduler, options);
   std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";
   if (!options.listen.empty()) {
     const std::string url = server.listener().listen_on_port(

@@ -1,17 +1,14 @@
 // berth's own verbs, below the path of a workload.
 
 #include "api/operations/naming.h"
-#include "api/server/verbs.h"
-#include "storage/records.h"
+#include "api/server/decode.h"
 
 namespace berth::api {
 namespace {
 
 Name workload_in(const Call& call) { return {call.parameters.at("name"), call.parameters.at("namespace")}; }
 
-std::string uid_in(const Call& call) {
-  return storage::workload_record(call.core().sql(), existing_workload(call.core(), workload_in(call))).record.uid;
-}
+std::string uid_in(const Call& call) { return uid_of(call.store, call.caller, workload_in(call)); }
 
 Reply stream_logs(Call& call) {
   const auto small = [&](std::string_view name) {
@@ -25,10 +22,10 @@ Reply stream_logs(Call& call) {
   if (!contains(std::array{"", "stdout", "stderr"}, stream))
     throw Error(Error::Code::Invalid, "stream: must be stdout or stderr");
   // A refusal has to come before the answer begins.
-  call.database.logs({.workload_uid = query.workload_uid, .attempt = 0});
+  verbs::logs(call.store, call.caller, {.workload_uid = query.workload_uid, .attempt = 0});
 
-  const auto next = [query, stream](LocalDatabase& database) mutable -> Feed::Part {
-    LogBatch batch = database.logs(query);
+  const auto next = [query, stream](SiteStore& store, const Caller& caller) mutable -> Feed::Part {
+    LogBatch batch = verbs::logs(store, caller, query);
     query.offsets = std::move(batch.offsets);
     return {cat(stream == "stderr" ? "" : batch.output, stream == "stdout" ? "" : batch.errors),
             !batch.more && (batch.finished || query.flush), batch.more};
@@ -37,10 +34,10 @@ Reply stream_logs(Call& call) {
 }
 
 template <class Message>
-Reply tell(Call& call, void (Client::*method)(const Message&)) {
+Reply tell(Call& call, void (*verb)(SiteStore&, const Caller&, const Message&)) {
   auto message = decode<Message>(call.request);
   message.workload = workload_in(call);
-  (call.database.*method)(message);
+  verb(call.store, call.caller, message);
   return {encode(call.request, nullptr)};
 }
 
@@ -51,11 +48,15 @@ void add_workload_routes(std::vector<Route>& routes) {
   routes.insert(routes.end(),
                 {
                     {"GET", path + "why", Audience::AnyRole, Lane::Engine, "Why it is as it is",
-                     [](Call& call) -> Reply { return {encode({}, call.database.why(workload_in(call)))}; }, nullptr,
-                     schema_for<Explanation>},
+                     [](Call& call) -> Reply {
+                       return {encode({}, to_tree(verbs::why(call.store, call.caller, workload_in(call))))};
+                     },
+                     nullptr, schema_of<Explanation>},
                     {"GET", path + "pods", Audience::AnyRole, Lane::File, "Every run of its pods",
-                     [](Call& call) -> Reply { return {encode({}, call.database.pods(uid_in(call)))}; }, nullptr,
-                     schema_for<std::vector<PodRecord>>},
+                     [](Call& call) -> Reply {
+                       return {encode({}, to_tree(verbs::pods(call.store, call.caller, uid_in(call))))};
+                     },
+                     nullptr, schema_of<std::vector<PodRecord>>},
                     {"GET",
                      path + "log",
                      Audience::AnyRole,
@@ -66,9 +67,9 @@ void add_workload_routes(std::vector<Route>& routes) {
                      nullptr,
                      {"follow", "stream", "prefix", "attempt", "podSet", "rank"}},
                     {"POST", path + "report", Audience::Launchers, Lane::Write, "Say that it has started or ended",
-                     [](Call& call) { return tell(call, &Client::report); }, schema_for<Report>, schema_for<void>},
+                     [](Call& call) { return tell(call, verbs::report); }, schema_of<Report>, schema_of<void>},
                     {"POST", path + "check", Audience::Launchers, Lane::Write, "Answer one of its admission checks",
-                     [](Call& call) { return tell(call, &Client::answer); }, schema_for<CheckAnswer>, schema_for<void>},
+                     [](Call& call) { return tell(call, verbs::answer); }, schema_of<CheckAnswer>, schema_of<void>},
                 });
 }
 

@@ -1,8 +1,8 @@
 #include "api/transaction/file_modes.h"
 
-#include <berth/account.h>
 #include <sys/stat.h>
 
+#include "base/account.h"
 #include "base/state_folder.h"
 #include "base/text.h"
 

@@ -1,9 +1,10 @@
 #include "api/transaction/pod_files.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <sys/stat.h>
 #include <utility>
+
 #include "base/text.h"
 
 namespace berth::api {

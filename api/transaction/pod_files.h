@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+
 #include "base/state_folder.h"
 
 namespace berth::api {

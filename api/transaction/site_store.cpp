@@ -4,7 +4,6 @@
 
 #include <cstdio>
 
-#include "api/driver/launches.h"
 #include "api/transaction/pod_files.h"
 #include "storage/load.h"
 #include "storage/records.h"
@@ -22,7 +21,7 @@ Error failure(const std::string& path, const storage::Failure& error) {
 }  // namespace
 
 SiteStore::SiteStore(const std::string& path) try
-    : pod_files_(StateFolder(resolved_path(path))), store_(path), definitions_(store_.sql()) {
+    : pod_files_(StateFolder(resolved_path(path))), file_(path), definitions_(file_.sql()) {
 } catch (const storage::Failure& error) {
   throw failure(path, error);
 }
@@ -40,6 +39,7 @@ void SiteStore::sign(std::string actor) {
 }
 
 engine::State& SiteStore::state() {
+  ensure(access_.has_value(), "the state is used only in a transaction");
   if (!state_) {
     state_ = std::make_unique<engine::State>(storage::load_site(sql(), definitions_), signature_.at);
     state_->begin(signature_.at, signature_.actor);
@@ -56,46 +56,46 @@ void SiteStore::drop_state() {
 
 void SiteStore::transact(storage::Store::Access access, const std::function<void()>& work) {
   try {
-    if (store_.begin(access)) state_.reset();
-    in_transaction_ = true;
+    if (file_.begin(access)) state_.reset();
+    access_ = access;
     try {
       work();
-      access == storage::Store::Access::Write ? store_.commit() : store_.rollback();
-      in_transaction_ = false;
+      access == storage::Store::Access::Write ? file_.commit() : file_.rollback();
+      access_.reset();
     } catch (...) {
-      in_transaction_ = false;
-      store_.rollback();
+      access_.reset();
+      file_.rollback();
       if (access == storage::Store::Access::Write) drop_state();
-      uncommitted_ = {};
+      if (listener_) listener_->rolled_back();
       deleted_uids_.clear();
       throw;
     }
   } catch (const storage::Failure& error) {
-    store_.forget_pages();
-    throw failure(store_.path().string(), error);
+    file_.forget_pages();
+    throw failure(file_.path().string(), error);
   }
 }
 
 void SiteStore::write_part(const std::function<void()>& work) {
   const std::uint64_t revision = state_ ? state_->revision() : 0;
   const std::size_t deleted = deleted_uids_.size();
-  store_.begin_part();
+  sql().begin_part();
   try {
     work();
     flush();
-    store_.keep_part();
+    sql().keep_part();
   } catch (const Error&) {
     // Most refusals come before any change, and must not cost a server its snapshot.
     if (state_ && state_->revision() != revision) state_.reset();
     definitions_.forget();
     deleted_uids_.resize(deleted);
-    if (!store_.undo_part()) throw storage::Failure("the transaction was lost");
+    if (!sql().undo_part()) throw storage::Failure("the transaction was lost");
     throw;
   }
 }
 
-void SiteStore::write(const std::string& actor, const std::function<void()>& work) {
-  if (in_transaction_) {
+void SiteStore::run_write(const std::string& actor, const std::function<void()>& work) {
+  if (access_) {
     sign(actor);
     return write_part(work);
   }
@@ -103,29 +103,25 @@ void SiteStore::write(const std::string& actor, const std::function<void()>& wor
     sign(actor);
     work();
     flush();
+    ensure(!state_ || state_->revision() == stored_revision_, "a commit has every change of the state");
   });
   for (const std::string& uid : std::exchange(deleted_uids_, {})) pod_files_.remove(uid);
-  Effects done = std::exchange(uncommitted_, {});
-  std::ranges::move(done.starts, std::back_inserter(committed_.starts));
-  std::ranges::move(done.stops, std::back_inserter(committed_.stops));
-  committed_.changed_uids.merge(done.changed_uids);
-  for (const Observation& each : done.observations) counters_.add(each);
-  if (state_ && counters_.has_doubled()) counters_.forget_deleted(*state_);
+  if (listener_) listener_->committed();
 }
 
-void SiteStore::rehearse_part(const std::function<void()>& work) {
+void SiteStore::rehearse_part(ChangeListener& listener, const std::function<void()>& work) {
   auto real = std::make_unique<engine::State>(state().site(), signature_.at);
+  sql().begin_part();
   real.swap(state_);
   state_->begin(signature_.at, signature_.actor);
-  const auto kept = std::tuple(std::exchange(stored_revision_, 0), std::exchange(keeps_effects_, false), deleted_uids_);
+  const auto kept = std::tuple(std::exchange(stored_revision_, 0), std::exchange(listener_, &listener), deleted_uids_);
   const auto put_back = [&] {
     state_ = std::move(real);
-    std::tie(stored_revision_, keeps_effects_, deleted_uids_) = kept;
+    std::tie(stored_revision_, listener_, deleted_uids_) = kept;
     definitions_.forget();
-    if (!store_.undo_part()) throw storage::Failure("the transaction was lost");
+    if (!sql().undo_part()) throw storage::Failure("the transaction was lost");
   };
   try {
-    store_.begin_part();
     work();
   } catch (...) {
     put_back();
@@ -134,16 +130,16 @@ void SiteStore::rehearse_part(const std::function<void()>& work) {
   put_back();
 }
 
-void SiteStore::rehearse(const std::string& actor, const std::function<void()>& work) {
+void SiteStore::rehearse(const std::string& actor, ChangeListener& listener, const std::function<void()>& work) {
   const auto signed_work = [&] {
     sign(actor);
-    rehearse_part(work);
+    rehearse_part(listener, work);
   };
-  in_transaction_ ? signed_work() : transact(storage::Store::Access::Rehearse, signed_work);
+  access_ ? signed_work() : transact(storage::Store::Access::Rehearse, signed_work);
 }
 
-void SiteStore::read(const std::function<void()>& work) {
-  if (in_transaction_) return work();
+void SiteStore::run_read(const std::function<void()>& work) {
+  if (access_) return work();
   transact(storage::Store::Access::Read, [&] {
     sign("");
     work();
@@ -152,25 +148,15 @@ void SiteStore::read(const std::function<void()>& work) {
 
 void SiteStore::flush() {
   if (!state_ || state_->revision() == stored_revision_) return;
+  ensure(access_ && access_ != storage::Store::Access::Read, "only a write changes the state");
   const engine::Changes changes = state_->take_changes();
-  if (changes.events.size() > 1000) store_.expect_many_writes();
+  if (changes.events.size() > 1000) file_.expect_many_writes();
   storage::save(sql(), changes, signature_.at);
   stored_revision_ = state_->revision();
   for (const auto& [id, workload] : changes.retired) {
     if (workload.deletion_requested_at) deleted_uids_.push_back(workload.uid);
   }
-  if (keeps_effects_) note_effects(changes);
-}
-
-void SiteStore::note_effects(const engine::Changes& changes) {
-  for (const auto& [id, change] : changes.workloads) uncommitted_.changed_uids.insert(change.workload->uid);
-  observe(changes, state_->objects(), uncommitted_.observations);
-  LaunchBuilder builder(state_->objects());
-  for (const auto& [workload, pod] : changes.pods) {
-    if (workload->status.runner != engine::Runner::Executor) continue;
-    if (pod.state == engine::PodState::Starting) uncommitted_.starts.push_back(builder.launch(*workload, pod));
-    if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(builder.stop(*workload, pod));
-  }
+  if (listener_) listener_->stored(changes, state_->objects());
 }
 
 engine::WorkloadId SiteStore::next_workload_id() {
@@ -180,9 +166,9 @@ engine::WorkloadId SiteStore::next_workload_id() {
 }
 
 std::vector<std::string> SiteStore::new_uids(std::size_t count) {
-  const std::int64_t last = parse_integer(store_.setting("uid_clock")).value_or(0);
+  const std::int64_t last = parse_integer(file_.setting("uid_clock")).value_or(0);
   auto tick = static_cast<std::uint64_t>(std::max(last, std::int64_t{signature_.at.time_since_epoch().count()}));
-  store_.set("uid_clock", cat(tick + count));
+  file_.set("uid_clock", cat(tick + count));
   // The random half keeps apart the uids of different files, and of a file and its restored copy.
   std::uint64_t chance = 0;
   checked(getrandom(&chance, sizeof chance, 0), "make a uid");

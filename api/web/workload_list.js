@@ -31,10 +31,7 @@ function workloadList(query) {
     value: query.get('text') ?? '',
     oninput: narrow
   });
-  const states = [
-    'Unfinished', 'Pending', 'Held', 'Reserved', 'Admitted', 'Running', 'Evicting', 'Succeeded', 'Failed', 'TimedOut',
-    'Cancelled'
-  ];
+  const states = ['Unfinished', ...document.getElementById('states')?.getAttribute('value')?.split(',') ?? []];
   const state = chooser('State', narrow, [['', 'Any state'], ...states.map(name => [name])]);
   state.value = query.get('state') ?? '';
   const rows = html('div');

@@ -24,7 +24,7 @@ class PromiseTest {
   [[nodiscard]] bool ends_in_time() const {
     const Workload& workload = *attempt_.workload.workload;
     return workload.spec.time_limit && attempt_.queue.spec->checks.empty() && !workload.holds_quota() &&
-           in_time(start_ + *workload.spec.time_limit - workload.status.past_execution +
+           in_time(start_ + *workload.spec.time_limit - workload.status.history.past_execution +
                    attempt_.workload.grace_period());
   }
 

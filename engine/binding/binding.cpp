@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/ensure.h"
 #include "engine/binding/early_starts.h"
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/tasks.h"
@@ -19,7 +20,7 @@ std::vector<Pod> missing_pods(const Workload& workload, std::size_t pod_set, Tim
 
   const auto key = [&](std::string_view path) { return topology->host_level() ? leaf_of_path(path) : path; };
   std::map<std::string_view, int> staying;
-  for (const Pod& pod : workload.status.pods) {
+  for (const Pod& pod : workload.status.run.pods) {
     if (pod.pod_set == pod_set && !std::ranges::binary_search(missing, pod.rank, {}, &Pod::rank))
       ++staying[key(pod.domain)];
   }
@@ -165,7 +166,10 @@ void put_pods(State& state, const Workload& workload, std::vector<Pod> pods) {
   Snapshot& snapshot = state.snapshot();
   for (Pod& pod : pods) {
     const auto node = snapshot.fleet().node_named(pod.node);
-    for (const auto& [id, amount] : snapshot.of(workload.id).demand->pod_sets[pod.pod_set].pod->request) {
+    const Request& request = snapshot.of(workload.id).demand->pod_sets[pod.pod_set].pod->request;
+    ensure(!node || snapshot.fleet().node_room(Occupancy::AsItIs).fit(*node, request) > 0,
+           "a pod is bound only where it has room");
+    for (const auto& [id, amount] : request) {
       if (const std::string& resource = snapshot.resources().name(id); node && is_device(resource))
         snapshot.devices().pick(*node, *snapshot.fleet().nodes()[*node].node, resource, amount, pod.devices);
     }
@@ -223,11 +227,11 @@ std::int64_t bind_pods(State& state) {
 void launch_pods(State& state) {
   for (const WorkloadId id : std::exchange(state.agenda().unlaunched, {})) {
     const Workload& workload = state.workload(id);
-    if (workload.status.runner == Runner::Nobody) {
-      state.edit(workload, [](Workload& edited) { edited.status.runner = Runner::Executor; });
+    if (workload.status.run.runner == Runner::Nobody) {
+      state.edit(workload, [](Workload& edited) { edited.status.run.runner = Runner::Executor; });
     }
-    for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
-      Pod pod = workload.status.pods[i];
+    for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
+      Pod pod = workload.status.run.pods[i];
       if (pod.state != PodState::Bound) continue;
       pod.state = PodState::Starting;
       state.put_pod(workload, std::move(pod));

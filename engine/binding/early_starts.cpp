@@ -6,7 +6,7 @@ namespace berth::engine {
 namespace {
 
 bool has_begun(const Workload& workload) {
-  return workload.status.runner != Runner::Nobody || !workload.status.pods.empty();
+  return workload.status.run.runner != Runner::Nobody || !workload.status.run.pods.empty();
 }
 
 bool is_overdrawn(const WorkloadSnapshot& holder) {

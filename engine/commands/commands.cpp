@@ -23,8 +23,8 @@ void edit_and_settle(State& state, const Workload& workload, const std::function
 
 /// An earlier decision on how it ends stands, but the audit still has to show who asked.
 void cancel_because(State& state, Workload& workload, std::string message) {
-  if (workload.status.ending)
-    state.record(workload, "Stopping", name_of(WorkloadState::Cancelled), {{"message", message}});
+  if (workload.status.run.ending)
+    state.record(workload, EventAction::Stopping, name_of(WorkloadState::Cancelled), {{"message", message}});
   conclude(state, workload, WorkloadState::Cancelled, std::move(message));
 }
 
@@ -53,9 +53,9 @@ void take_status_from_elsewhere(State& state, Workload& workload) {
   WorkloadStatus& status = workload.status;
   if (workload.holds_quota() && !workload.spec.active) unreserve(workload, status.admission->held_from);
   if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
-    status.first_admitted_at = admitted->since;
+    status.history.first_admitted_at = admitted->since;
   }
-  if (workload.admitted()) status.runner = Runner::Outside;
+  if (workload.admitted()) status.run.runner = Runner::Outside;
   if (!status.admission || !status.options.empty()) return;
   if (const auto* queue = lookup(state.objects().cluster_queues, status.admission->cluster_queue)) {
     adopt_options(workload, *queue);
@@ -64,8 +64,8 @@ void take_status_from_elsewhere(State& state, Workload& workload) {
 
 /// Moves every pod that takes room to this state.
 void move_pods(State& state, const Workload& workload, PodState to, std::optional<int> exit_code) {
-  for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
-    Pod pod = workload.status.pods[i];
+  for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
+    Pod pod = workload.status.run.pods[i];
     if (to == PodState::Running ? pod.state != PodState::Bound : !pod.takes_room()) continue;
     pod.state = to;
     pod.exit_code = exit_code;
@@ -75,33 +75,33 @@ void move_pods(State& state, const Workload& workload, PodState to, std::optiona
 }
 
 void report_started(State& state, const Workload& workload) {
-  if (workload.leaving() && workload.status.runner == Runner::Outside) return;
+  if (workload.leaving() && workload.status.run.runner == Runner::Outside) return;
   if (workload.leaving() || !workload.admitted()) refuse(workload, "is not admitted, so it must not start");
   move_pods(state, workload, PodState::Running, std::nullopt);
   edit_and_settle(state, workload, [&](Workload& edited) {
-    edited.status.runner = Runner::Outside;
-    if (!edited.status.pods.empty() || edited.status.conditions.if_true(condition::pods_ready)) return;
+    edited.status.run.runner = Runner::Outside;
+    if (!edited.status.run.pods.empty() || edited.status.conditions.if_true(condition::pods_ready)) return;
     edited.status.conditions.erase(condition::pods_bound);
     edited.status.conditions.set_true(condition::pods_ready, "Started", state.now());
-    state.record(edited, "Started");
+    state.record(edited, EventAction::Started);
   });
 }
 
-void report_ended(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code) {
+void report_ended(State& state, const Workload& workload, Report::Event report, std::optional<int> exit_code) {
   if (!workload.admitted()) refuse(workload, "is not admitted, so nothing of it can have run");
-  const PodState end = report == RunReport::Stopped     ? PodState::Stopped
-                       : report == RunReport::Succeeded ? PodState::Succeeded
-                                                        : PodState::Failed;
-  if (report == RunReport::Succeeded) exit_code = 0;
+  const PodState end = report == Report::Event::Stopped     ? PodState::Stopped
+                       : report == Report::Event::Succeeded ? PodState::Succeeded
+                                                            : PodState::Failed;
+  if (report == Report::Event::Succeeded) exit_code = 0;
   move_pods(state, workload, end, exit_code);
   edit_and_settle(state, workload, [&](Workload& edited) {
-    edited.status.runner = Runner::Nobody;
-    if (report == RunReport::Stopped) {
+    edited.status.run.runner = Runner::Nobody;
+    if (report == Report::Event::Stopped) {
       if (!edited.leaving()) evict(state, edited, {eviction::pods_stopped, "its launcher stopped it"});
       return;
     }
-    if (!edited.status.ending) edited.status.exit_code = exit_code;
-    conclude(state, edited, report == RunReport::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed, "");
+    if (!edited.status.run.ending) edited.status.run.exit_code = exit_code;
+    conclude(state, edited, report == Report::Event::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed, "");
   });
 }
 
@@ -118,17 +118,19 @@ const Container* container_without_command(const PodTemplate& pod) {
 
 void note_outcome(State& state, const Workload& workload, const Pod& pod, bool out_of_memory) {
   WorkloadStatus& status = state.amend(workload);
-  status.progress.resize(workload.pod_sets().size());
+  status.run.progress.resize(workload.pod_sets().size());
   const bool had_given_up =
-      std::ranges::any_of(status.progress, [](const TaskProgress& each) { return !each.given_up.runs().empty(); });
+      std::ranges::any_of(status.run.progress, [](const TaskProgress& each) { return !each.given_up.runs().empty(); });
   count_outcome(status, pod, workload.spec.definition->run.tasks[pod.pod_set]);
   // The first task that fails for good gives the workload its status.
   if (pod.state != PodState::Failed || had_given_up) return;
-  status.exit_code = pod.exit_code;
-  status.last_failure =
-      out_of_memory ? Ending{"OutOfMemory", cat(pod_label(workload, pod), " was killed for exceeding its memory limit")}
-                    : Ending{"Failed", cat(pod_label(workload, pod), " exited with ", pod.exit_code.value_or(1))};
-  state.record(workload, "PodFailed", status.last_failure->reason, {{"message", status.last_failure->message}});
+  status.run.exit_code = pod.exit_code;
+  status.run.last_failure =
+      out_of_memory
+          ? Ending{reasons::out_of_memory, cat(pod_label(workload, pod), " was killed for exceeding its memory limit")}
+          : Ending{"Failed", cat(pod_label(workload, pod), " exited with ", pod.exit_code.value_or(1))};
+  state.record(workload, EventAction::PodFailed, status.run.last_failure->reason,
+               {{"message", status.run.last_failure->message}});
   // No retry would find a program that only the image has.
   const Container* bare = container_without_command(workload.pod_sets()[pod.pod_set].pod);
   if (!bare || pod.exit_code != 127) return;
@@ -180,25 +182,25 @@ const Workload& restore(State& state, Workload workload, bool from_elsewhere) {
 }
 
 void overwrite(State& state, const Workload& workload, Workload imported) {
-  if (!workload.status.pods.empty()) refuse(workload, "has pods, so an import cannot replace its status");
+  if (!workload.status.run.pods.empty()) refuse(workload, "has pods, so an import cannot replace its status");
   WorkloadStatus& status = imported.status;
-  status.attempts = workload.status.attempts;
+  status.history.attempts = workload.status.history.attempts;
   status.options.clear();
-  status.pods.clear();
-  status.runner = Runner::Nobody;
+  status.run.pods.clear();
+  status.run.runner = Runner::Nobody;
   if (status.admission) {
     const AdmissionPtr& held = workload.status.admission;
     Admission admission = *status.admission;
     admission.attempt = held && held->cluster_queue == admission.cluster_queue && held->pod_sets == admission.pod_sets
                             ? held->attempt
-                            : ++status.attempts;
+                            : ++status.history.attempts;
     status.admission = std::make_shared<Admission>(std::move(admission));
   }
   take_status_from_elsewhere(state, imported);
   state.edit(workload, [&](Workload& edited) {
     edited.spec = std::move(imported.spec);
     edited.status = std::move(imported.status);
-    state.record(edited, "Imported");
+    state.record(edited, EventAction::Imported);
   });
   workload.finished() ? settle(state, workload) : follow_option_policy(state, workload);
 }
@@ -213,16 +215,16 @@ void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
   edit_and_settle(state, workload, [&](Workload& edited) {
     WorkloadStatus& status = edited.status;
     const WorkloadSpec old = std::exchange(edited.spec, std::move(spec));
-    if (edited.spec.queue != old.queue) status.penalty.clear();
-    if (!status.admission && edited.spec.definition != old.definition && status.progress.empty())
+    if (edited.spec.queue != old.queue) status.turn.penalty.clear();
+    if (!status.admission && edited.spec.definition != old.definition && status.run.progress.empty())
       status.reclaimable.clear();
-    status.parking = Parking::None;
-    status.preemptions = 0;
+    status.turn.parking = Parking::None;
+    status.turn.preemptions = 0;
     if (old.active && !edited.spec.active) deactivate(state, edited);
     if (old.active || !edited.spec.active) return;
     for (CheckState& check : status.checks) check.retries = 0;
     const auto& array = edited.spec.definition->run.array;
-    status.throttled = array && array->most_at_once;
+    status.ties.throttled = array && array->most_at_once;
   });
 }
 
@@ -231,12 +233,12 @@ void cancel(State& state, const Workload& workload) {
 }
 
 bool force_stop(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant) {
-  if (workload.status.runner == Runner::Outside) return false;
+  if (workload.status.run.runner == Runner::Outside) return false;
   std::vector<Pod> pods;
-  std::ranges::copy_if(workload.status.pods, std::back_inserter(pods),
+  std::ranges::copy_if(workload.status.run.pods, std::back_inserter(pods),
                        [&](const Pod& pod) { return pod.state == PodState::Stopping && !pod.forced && is_meant(pod); });
 
-  if (!pods.empty()) state.record(workload, "Killed", "", {{"pods", cat(pods.size())}});
+  if (!pods.empty()) state.record(workload, EventAction::Killed, "", {{"pods", cat(pods.size())}});
   for (Pod& pod : pods) {
     pod.forced = true;
     state.put_pod(workload, std::move(pod));
@@ -248,41 +250,41 @@ void remove(State& state, const Workload& workload) {
   edit_and_settle(state, workload, [&](Workload& edited) {
     if (!edited.deletion_requested_at) {
       edited.deletion_requested_at = state.now();
-      edited.status.deleted_by = state.actor();
+      edited.status.admin.deleted_by = state.actor();
     }
     cancel_because(state, edited, "it was deleted");
   });
 }
 
-void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code) {
-  if (workload.status.runner == Runner::Executor)
+void report(State& state, const Workload& workload, Report::Event report, std::optional<int> exit_code) {
+  if (workload.status.run.runner == Runner::Executor)
     refuse(workload, "is run by the server's executor, which reports for it");
-  if (report == RunReport::Started) return report_started(state, workload);
+  if (report == Report::Event::Started) return report_started(state, workload);
   // A launcher may be late: an evicted workload that it never started has been released already.
-  if (report == RunReport::Stopped && !workload.holds_quota()) return;
+  if (report == Report::Event::Stopped && !workload.holds_quota()) return;
   report_ended(state, workload, report, exit_code);
 }
 
 void assume_stopped(State& state) {
   for (const auto& [id, workload] : state.site().workloads) {
-    for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
-      Pod pod = workload.status.pods[i];
+    for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
+      Pod pod = workload.status.run.pods[i];
       if (pod.state != PodState::Stopping) continue;
       pod.state = PodState::Stopped;
       pod.ended_at = state.now();
       state.put_pod(workload, std::move(pod));
     }
-    if (workload.leaving()) state.edit(workload, [](Workload& edited) { edited.status.runner = Runner::Nobody; });
+    if (workload.leaving()) state.edit(workload, [](Workload& edited) { edited.status.run.runner = Runner::Nobody; });
   }
 }
 
 void report_pod(State& state, const PodReport& report) {
   const Workload* workload = state.snapshot().holder(report.workload_uid);
   const PodSet* pod_set = workload ? find_by(workload->pod_sets(), &PodSet::name, report.pod_set) : nullptr;
-  if (!pod_set || workload->status.runner != Runner::Executor) return;
+  if (!pod_set || workload->status.run.runner != Runner::Executor) return;
   const auto index = workload->pod_index(static_cast<std::size_t>(pod_set - workload->pod_sets().data()), report.rank);
-  if (index == workload->status.pods.size()) return;
-  Pod pod = workload->status.pods[index];
+  if (index == workload->status.run.pods.size()) return;
+  Pod pod = workload->status.run.pods[index];
   if (pod.attempt != report.attempt || pod.try_number != report.try_number || !pod.takes_room()) return;
 
   if (report.kind == PodReport::Kind::Started) {
@@ -323,7 +325,7 @@ void answer_check(State& state, const Workload& workload, const Answer& answer) 
 
     Event::Detail detail{{"check", answer.check}, {"message", answer.message}};
     if (own) detail.emplace_back("option", option_name);
-    state.record(edited, "CheckAnswered", name_of(answer.verdict), std::move(detail));
+    state.record(edited, EventAction::CheckAnswered, name_of(answer.verdict), std::move(detail));
   });
 }
 

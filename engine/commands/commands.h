@@ -3,6 +3,8 @@
 // What users and launchers can do to an unfinished workload. Each takes effect at once, as far as it can without a
 // round. A refusal is thrown as berth::Error before anything changes.
 
+#include <berth/executor.h>
+
 #include "engine/snapshot/state.h"
 
 namespace berth::engine {
@@ -31,16 +33,14 @@ bool force_stop(State& state, const Workload& workload, const std::function<bool
 /// Cancels it; it is gone once it has finished.
 void remove(State& state, const Workload& workload);
 
-enum class RunReport : std::uint8_t { Started, Stopped, Succeeded, Failed };
-
 /// From a launcher that runs whole workloads.
-void report(State& state, const Workload& workload, RunReport report, std::optional<int> exit_code);
+void report(State& state, const Workload& workload, Report::Event report, std::optional<int> exit_code);
 
 /// For a dry run: as if every pod that has been told to stop had done so.
 void assume_stopped(State& state);
 
 struct PodReport {
-  enum class Kind : std::uint8_t { Started, Exited, Lost };
+  using Kind = PodEvent::Kind;
 
   std::string_view workload_uid;
   int attempt = 0;

@@ -96,8 +96,9 @@ void wake(State& state, const std::set<ObjectKey>& keys, Names concerned, const 
 void let_workload_follow(State& state, const Workload& workload, const std::set<ObjectKey>& keys) {
   const WorkloadSpec& spec = workload.spec;
   const ClusterQueueSnapshot* queue = state.snapshot().of(workload.id).waits_in;
-  if (workload.status.parking == Parking::UntilSelected && state.objects().selects(*queue->spec, workload.name.space)) {
-    state.edit(workload, [](Workload& edited) { edited.status.parking = Parking::None; });
+  if (workload.status.turn.parking == Parking::UntilSelected &&
+      state.objects().selects(*queue->spec, workload.name.space)) {
+    state.edit(workload, [](Workload& edited) { edited.status.turn.parking = Parking::None; });
   }
   const PriorityClass* named = lookup(state.objects().priority_classes, spec.priority_class);
   if (named && named->value != spec.priority && spec.priority_class_kind == PriorityClassKind::WorkloadPriorityClass &&

@@ -29,7 +29,7 @@ std::optional<std::string> too_big_to_bind(Snapshot& snapshot, const WorkloadSna
 }
 
 Explanation explain_waiting(State& settled, State& present, const Workload& workload, const NameFilter& names) {
-  if (workload.status.attempts > present.workload(workload.id).status.attempts) {
+  if (workload.status.history.attempts > present.workload(workload.id).status.history.attempts) {
     Explanation admitted = because("PendingEvaluation", "it fits now, and waits for the next cycle");
     admitted.can_ever_fit = true;
     return admitted;
@@ -39,7 +39,7 @@ Explanation explain_waiting(State& settled, State& present, const Workload& work
   }
   if (auto hindrance = hindrance_of(settled, workload))
     return because(hindrance->reason, std::move(hindrance->message));
-  if (const auto at = workload.status.requeue_at; at && *at > settled.now()) {
+  if (const auto at = workload.status.history.requeue_at; at && *at > settled.now()) {
     Explanation backoff = because("BackingOff", cat("it is backing off until ", format_second(*at)));
     const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
     if (evicted) backoff.details.push_back(evicted->message);
@@ -48,7 +48,7 @@ Explanation explain_waiting(State& settled, State& present, const Workload& work
   WorkloadSnapshot& waiter = settled.snapshot().of(workload.id);
   if (waiter.waits_in) return explain_turn(settled, present, waiter, names);
   if (awaits_stray(workload))
-    return because("OnHold", workload.status.conditions.find(condition::quota_reserved)->message);
+    return because(reasons::on_hold, workload.status.conditions.find(condition::quota_reserved)->message);
   if (workload.has_options()) return because("NoPendingOption", "none of its options is pending");
   return because("NotQueued", "a condition that it was imported with keeps it out of its queue");
 }
@@ -58,14 +58,14 @@ Explanation explain_holding(const Workload& workload) {
   const std::string_view reason = workload.reason();
   if (workload.leaving()) {
     const std::string& cause =
-        status.ending ? status.ending->message : status.conditions.find(condition::evicted)->message;
+        status.run.ending ? status.run.ending->message : status.conditions.find(condition::evicted)->message;
     return because(reason, cat("it keeps its quota until its pods have stopped", cause.empty() ? "" : "; ", cause));
   }
   if (const Condition* unbound = status.conditions.if_false(condition::pods_bound)) {
     return because(reason, unbound->message);
   }
-  if (status.last_failure && find_by(status.pods, &Pod::state, PodState::Failed)) {
-    return because(reason, "it is running, and a pod has failed", {status.last_failure->message});
+  if (status.run.last_failure && find_by(status.run.pods, &Pod::state, PodState::Failed)) {
+    return because(reason, "it is running, and a pod has failed", {status.run.last_failure->message});
   }
   if (workload.state() == WorkloadState::Running) return because(reason, "it is running");
   if (workload.admitted()) return because(reason, "it is admitted, and waits to be started");
@@ -100,7 +100,7 @@ Explanation explain(State& state, const Workload& workload, const NameFilter& na
   Explanation result = workload.holds_quota() ? explain_holding(workload)
                                               : explain_waiting(settled, state, settled.workload(workload.id), names);
   result.state = name_of(workload.state());
-  const AdminSetting* hold = find_by(workload.status.admin_settings, &AdminSetting::field, AdminSetting::Field::Hold);
+  const AdminSetting* hold = find_by(workload.status.admin.settings, &AdminSetting::field, AdminSetting::Field::Hold);
   if (hold && hold->by != workload.submitted_by)
     result.details.push_back(cat(hold->by, " has held it, and only an admin can release it"));
   if (workload.has_options()) explain_options(state.snapshot(), workload, names, result);

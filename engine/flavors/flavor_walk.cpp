@@ -1,4 +1,5 @@
 #include "engine/flavors/flavor_walk.h"
+
 #include "engine/snapshot/what_if.h"
 
 namespace berth::engine {

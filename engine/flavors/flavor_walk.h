@@ -3,6 +3,7 @@
 // A round tries one flavor at a time. Forecasts and explanations have to know what all of them would give.
 
 #include <functional>
+
 #include "engine/flavors/nomination.h"
 
 namespace berth::engine {

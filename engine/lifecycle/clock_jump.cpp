@@ -19,8 +19,8 @@ void shift(WorkloadStatus& status, Seconds jump) {
   }
   status.conditions = std::move(shifted);
   shift(status.checks, jump);
-  shift(status.requeue_at, jump);
-  shift(status.first_admitted_at, jump);
+  shift(status.history.requeue_at, jump);
+  shift(status.history.first_admitted_at, jump);
   for (Option& option : status.options) {
     option.clock_started_at += jump;
     for (auto* time : {&option.activates_at, &option.expires_at, &option.preempted_at}) shift(*time, jump);

@@ -31,15 +31,15 @@ Seconds backoff(const WaitForPodsReady& rules, int count) {
 
 bool end_backoff(State& state, const Workload& workload, Timer& timer) {
   const WorkloadStatus& status = workload.status;
-  if (!workload.spec.active || (status.requeue_at && !timer.reached(*status.requeue_at))) return false;
+  if (!workload.spec.active || (status.history.requeue_at && !timer.reached(*status.history.requeue_at))) return false;
   const Condition* waiting = status.conditions.if_false(condition::requeued);
   const std::string_view reason = waiting ? requeue_reason(state, workload, waiting->reason) : "";
-  if (!status.requeue_at && reason.empty()) return false;
+  if (!status.history.requeue_at && reason.empty()) return false;
   state.edit(workload, [&](Workload& edited) {
-    edited.status.requeue_at.reset();
+    edited.status.history.requeue_at.reset();
     if (reason.empty()) return;
     edited.status.conditions.set_true(condition::requeued, reason, state.now());
-    state.record(edited, "Requeued", reason);
+    state.record(edited, EventAction::Requeued, reason);
   });
   return true;
 }
@@ -49,22 +49,22 @@ bool enforce_readiness(State& state, const Workload& workload, Timer& timer) {
   if (!rules || workload.pods_ready()) return false;
   const Conditions& conditions = workload.status.conditions;
   const Condition* ready = conditions.find(condition::pods_ready);
-  const bool recovering = ready && ready->reason == "WaitForRecovery";
+  const bool recovering = ready && ready->reason == reasons::wait_for_recovery;
   if (recovering && rules->recovery_timeout == Duration(0)) return false;
   if (!timer.reached(recovering ? ready->since + rules->recovery_timeout
                                 : conditions.find(condition::admitted)->since + rules->timeout)) {
     return false;
   }
   state.edit(workload, [&](Workload& edited) {
-    const int count = edited.status.requeue_count + 1;
+    const int count = edited.status.history.requeue_count + 1;
     if (rules->backoff_limit && count > *rules->backoff_limit) {
       return deactivate(state, edited, "RequeuingLimitExceeded", "its pods were not ready in time too often");
     }
-    edited.status.requeue_count = count;
-    edited.status.requeue_at = state.now() + backoff(*rules, count);
+    edited.status.history.requeue_count = count;
+    edited.status.history.requeue_at = state.now() + backoff(*rules, count);
     evict(state, edited,
           {eviction::pods_ready_timeout, "its pods were not ready in time",
-           recovering ? "WaitForRecovery" : "WaitForStart"});
+           recovering ? reasons::wait_for_recovery : "WaitForStart"});
   });
   return true;
 }
@@ -74,7 +74,7 @@ void end_for_time(State& state, Workload& workload) {
   if (workload.spec.definition->run.origin == Origin::Command) {
     return conclude(state, workload, WorkloadState::TimedOut, std::move(message));
   }
-  workload.status.past_execution = Seconds(0);
+  workload.status.history.past_execution = Seconds(0);
   deactivate(state, workload, "MaximumExecutionTimeExceeded", std::move(message));
 }
 

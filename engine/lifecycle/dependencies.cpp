@@ -10,10 +10,10 @@ void notify_of(State& state, const std::string& uid, const Dependency& end, bool
   if (!end.failed && !end.skipped && !over) return;
   for (const WorkloadId id : state.snapshot().ties().dependants_of(uid)) {
     const Workload& dependant = state.workload(id);
-    const Dependency& known = *find_by(dependant.status.dependencies, &Dependency::uid, uid);
+    const Dependency& known = *find_by(dependant.status.ties.dependencies, &Dependency::uid, uid);
     if (!over && (end.failed ? known.failed : known.skipped)) continue;
     state.edit(dependant, [&](Workload& edited) {
-      std::erase_if(edited.status.dependencies, [&](Dependency& dependency) {
+      std::erase_if(edited.status.ties.dependencies, [&](Dependency& dependency) {
         if (dependency.uid != uid) return false;
         dependency.failed = dependency.failed || end.failed;
         dependency.skipped = dependency.skipped || end.skipped;
@@ -44,7 +44,7 @@ Ending never_met(const Dependency& dependency) {
 
 void notify_dependants(State& state, const Workload& finished) {
   const bool succeeded = finished.state() == WorkloadState::Succeeded;
-  const bool ran = finished.status.first_admitted_at.has_value();
+  const bool ran = finished.status.history.first_admitted_at.has_value();
   const Dependency end{.failed = !succeeded && ran, .skipped = !succeeded && !ran};
   notify_of(state, finished.uid, end, true);
   if (const auto& array = finished.spec.definition->run.array) {
@@ -54,7 +54,7 @@ void notify_dependants(State& state, const Workload& finished) {
 
 void open_arrays(State& state) {
   while (const auto next = state.snapshot().ties().next_to_open()) {
-    state.edit(state.workload(*next), [](Workload& task) { task.status.throttled = false; });
+    state.edit(state.workload(*next), [](Workload& task) { task.status.ties.throttled = false; });
   }
 }
 

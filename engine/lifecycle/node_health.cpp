@@ -24,7 +24,7 @@ class Examiner {
     const NodeFilter filter = launch_filter(workload_, pod_set, objects_).value_or(NodeFilter());
     NodeFilter lasting = filter;
     // Before it starts, a temporary toleration is all that placement asked for.
-    if (workload_.status.runner != Runner::Nobody) lasting.drop_temporary_tolerations();
+    if (workload_.status.run.runner != Runner::Nobody) lasting.drop_temporary_tolerations();
     Health health = Health::Good;
     for (const Taint& taint : node->taints) {
       if (taint.effect == Effect::NoExecute && bars(taint, filter.tolerations)) return Health::Failed;
@@ -38,7 +38,7 @@ class Examiner {
     if (std::ranges::any_of(fleet_.nodes_of_host(host), good)) return false;
     bool had_pods = false;
     bool needs_room = false;
-    for (const Pod& pod : workload_.status.pods) {
+    for (const Pod& pod : workload_.status.run.pods) {
       if (leaf_of_path(pod.domain) != host) continue;
       if (pod.live()) return false;
       had_pods = true;
@@ -55,11 +55,12 @@ class Examiner {
 
 bool displace_pods(State& state, const Workload& workload, const Examiner& examiner) {
   bool changed = false;
-  for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
-    const Pod& pod = workload.status.pods[i];
+  for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
+    const Pod& pod = workload.status.run.pods[i];
     if (!pod.live() || pod.node.empty()) continue;
     if (examiner.of_node(lookup(state.objects().nodes, pod.node), pod.pod_set) != Health::Failed) continue;
-    state.record(workload, "PodDisplaced", eviction::node_failures, {{"node", pod.node}, {"rank", cat(pod.rank)}});
+    state.record(workload, EventAction::PodDisplaced, eviction::node_failures,
+                 {{"node", pod.node}, {"rank", cat(pod.rank)}});
     stop_pod(state, workload, i);
     changed = true;
   }
@@ -87,12 +88,12 @@ bool check_nodes(State& state, const Workload& workload) {
   const Examiner examiner(state, workload);
   if (displace_pods(state, workload, examiner)) return true;
   auto hosts = unhealthy_hosts(workload, examiner);
-  if (hosts == workload.status.unhealthy_nodes) return false;
+  if (hosts == workload.status.run.unhealthy_nodes) return false;
   state.edit(workload, [&](Workload& edited) {
     if (hosts.size() > 1) {
       return evict(state, edited, {eviction::node_failures, cat("nodes ", join(hosts, " and "), " failed")});
     }
-    edited.status.unhealthy_nodes = std::move(hosts);
+    edited.status.run.unhealthy_nodes = std::move(hosts);
   });
   return true;
 }

@@ -50,8 +50,8 @@ std::optional<Options> under_policy(State& state, const Workload& workload) {
 
   Options options = status.options;
   const Time clock = workload.has_options() ? std::ranges::max(options, {}, &Option::clock_started_at).clock_started_at
-                     : status.attempts == 0 ? workload.created_at
-                                            : state.now();
+                     : status.history.attempts == 0 ? workload.created_at
+                                                    : state.now();
   const bool keeps_reservation = workload.admitted() || workload.leaving() || policy.options.empty();
   follow_policy(options, policy, *workload.spec.definition, clock, keeps_reservation ? status.admission : nullptr);
   if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
@@ -86,7 +86,7 @@ void review_reservations(State& state, const Workload& workload, Options& option
 }
 
 bool all_rejected(const Options& options) {
-  const auto rejected = [](const Option& option) { return option.reason == "CheckRejected"; };
+  const auto rejected = [](const Option& option) { return option.reason == reasons::check_rejected; };
   return std::ranges::any_of(options, rejected) &&
          std::ranges::all_of(options, [&](const Option& option) { return rejected(option) || option.removed(); });
 }

@@ -7,7 +7,7 @@ namespace berth::engine {
 namespace {
 
 const Pod* first_in(const Workload& workload, PodState state) {
-  return find_by(workload.status.pods, &Pod::state, state);
+  return find_by(workload.status.run.pods, &Pod::state, state);
 }
 
 std::size_t pod_count(const Workload& workload) {
@@ -46,8 +46,8 @@ std::optional<NodeFilter> launch_filter(const Workload& workload, std::size_t po
 }
 
 void stop_pod(State& state, const Workload& workload, std::size_t index) {
-  Pod pod = workload.status.pods[index];
-  const bool with_executor = workload.status.runner == Runner::Executor && pod.state != PodState::Bound;
+  Pod pod = workload.status.run.pods[index];
+  const bool with_executor = workload.status.run.runner == Runner::Executor && pod.state != PodState::Bound;
   pod.state = with_executor ? PodState::Stopping : PodState::Stopped;
   if (!with_executor) pod.ended_at = state.now();
   state.put_pod(workload, std::move(pod));
@@ -55,11 +55,11 @@ void stop_pod(State& state, const Workload& workload, std::size_t index) {
 
 bool stop_pods(State& state, const Workload& workload) {
   bool changed = false;
-  for (std::size_t i = 0; i < workload.status.pods.size(); ++i) {
-    Pod pod = workload.status.pods[i];
+  for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
+    Pod pod = workload.status.run.pods[i];
     if (!pod.live()) continue;
     changed = true;
-    if (workload.status.runner == Runner::Outside && pod.state == PodState::Running) {
+    if (workload.status.run.runner == Runner::Outside && pod.state == PodState::Running) {
       pod.state = PodState::Stopping;
       state.put_pod(workload, std::move(pod));
     } else {
@@ -79,7 +79,8 @@ bool judge_losses(State& state, const Workload& workload) {
   constexpr int most_losses = 5;
   const Pod* lost = first_in(workload, PodState::Lost);
   if (!lost || workload.leaving()) return false;
-  const EvictionCount* earlier = find_by(workload.status.evictions, &EvictionCount::reason, eviction::pods_lost);
+  const EvictionCount* earlier =
+      find_by(workload.status.history.evictions, &EvictionCount::reason, eviction::pods_lost);
   const std::string message = cat(pod_label(workload, *lost), " vanished without an exit status");
   state.edit(workload, [&](Workload& edited) {
     if (!earlier || earlier->count < most_losses) return evict(state, edited, {eviction::pods_lost, message});
@@ -90,7 +91,7 @@ bool judge_losses(State& state, const Workload& workload) {
 }
 
 bool track_readiness(State& state, const Workload& workload) {
-  const auto& pods = workload.status.pods;
+  const auto& pods = workload.status.run.pods;
   const Condition* known = workload.status.conditions.find(condition::pods_ready);
   const bool was_ready = known && known->status == Truth::True;
   // The next task or a retry is part of running; only a displaced pod has to recover.
@@ -99,17 +100,18 @@ bool track_readiness(State& state, const Workload& workload) {
            (!was_ready && pod.state < PodState::Running);
   });
   if (pods.empty() || ready == was_ready) return false;
-  const bool recovered = known && known->reason == "WaitForRecovery";
+  const bool recovered = known && known->reason == reasons::wait_for_recovery;
   state.edit(workload, [&](Workload& edited) {
-    if (!ready) return edited.status.conditions.set_false(condition::pods_ready, "WaitForRecovery", state.now());
+    if (!ready)
+      return edited.status.conditions.set_false(condition::pods_ready, reasons::wait_for_recovery, state.now());
     edited.status.conditions.set_true(condition::pods_ready, recovered ? "Recovered" : "Started", state.now());
-    state.record(edited, recovered ? "Recovered" : "Started");
+    state.record(edited, recovered ? EventAction::Recovered : EventAction::Started);
   });
   return true;
 }
 
 bool check_launch(State& state, const Workload& workload) {
-  if (workload.status.runner != Runner::Nobody || !workload.status.pods.empty()) return false;
+  if (workload.status.run.runner != Runner::Nobody || !workload.status.run.pods.empty()) return false;
   for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
     const PodSet& pod_set = workload.pod_sets()[i];
     if (launch_filter(workload, i, state.objects()) && metadata_agrees(workload, pod_set)) continue;
@@ -130,8 +132,8 @@ bool waits_for_stopping_pods(const Workload& workload) {
 
 bool needs_binding(const Workload& workload, Timer& timer) {
   const WorkloadStatus& status = workload.status;
-  if (!workload.admitted() || workload.leaving() || !status.unhealthy_nodes.empty()) return false;
-  if (status.runner == Runner::Outside && status.pods.empty()) return false;
+  if (!workload.admitted() || workload.leaving() || !status.run.unhealthy_nodes.empty()) return false;
+  if (status.run.runner == Runner::Outside && status.run.pods.empty()) return false;
   bool lacks_pods = false;
   for (std::size_t i = 0; i < workload.pod_sets().size(); ++i)
     lacks_pods = !pods_to_start(workload, i, timer).empty() || lacks_pods;
@@ -139,9 +141,9 @@ bool needs_binding(const Workload& workload, Timer& timer) {
 }
 
 bool can_launch(const Workload& workload) {
-  if (!workload.admitted() || workload.leaving() || workload.status.runner == Runner::Outside) return false;
+  if (!workload.admitted() || workload.leaving() || workload.status.run.runner == Runner::Outside) return false;
   return first_in(workload, PodState::Bound) != nullptr ||
-         (pod_count(workload) == 0 && workload.status.runner == Runner::Nobody);
+         (pod_count(workload) == 0 && workload.status.run.runner == Runner::Nobody);
 }
 
 }  // namespace berth::engine

@@ -59,10 +59,10 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
   if (seen.demand->exceeds_limits) return Hindrance{"Misconfigured", "a container requests more than its own limit"};
   if (const auto excess = excess_time_limit(local->queue->spec, workload.spec))
     return Hindrance{"Misconfigured", "it has " + *excess};
-  if (const auto& awaited = workload.status.dependencies; !awaited.empty()) {
+  if (const auto& awaited = workload.status.ties.dependencies; !awaited.empty()) {
     return Hindrance{"WaitingForDependency", cat("it waits for ", awaited.front().name, " to finish")};
   }
-  if (workload.status.throttled)
+  if (workload.status.ties.throttled)
     return Hindrance{"WaitingForArrayLimit", "as many tasks of its array as may are under way"};
   if (workload.spec.definition->gated) {
     return Hindrance{"AdmissionGated", "it has the annotation kueue.x-k8s.io/admission-gated-by"};

@@ -22,7 +22,7 @@ class Stepper {
   bool step() {
     if (workload_.finished()) return false;
     if (judge_tasks(state_, workload_, timer_) || judge_losses(state_, workload_)) return true;
-    if (status_.ending || workload_.leaving()) return leave();
+    if (status_.run.ending || workload_.leaving()) return leave();
     if (!workload_.holds_quota()) return wait();
     if (!workload_.spec.active) return edit([this](Workload& edited) { deactivate(state_, edited); });
     if (advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts()) return true;
@@ -41,9 +41,9 @@ class Stepper {
 
   bool leave() {
     if (stop_pods(state_, workload_)) return true;
-    if (!status_.ending && advance_options(state_, workload_, timer_)) return true;
+    if (!status_.run.ending && advance_options(state_, workload_, timer_)) return true;
     if (workload_.may_have_processes()) return false;
-    return edit([this](Workload& edited) { status_.ending ? finish(state_, edited) : release(state_, edited); });
+    return edit([this](Workload& edited) { status_.run.ending ? finish(state_, edited) : release(state_, edited); });
   }
 
   bool wait() {
@@ -56,7 +56,7 @@ class Stepper {
     if (queue_refuses_reservations(state_, workload_)) {
       return edit([this](Workload& edited) {
         unreserve(edited, state_.now());
-        state_.record(edited, "Released", "QueueStopped");
+        state_.record(edited, EventAction::Released, "QueueStopped");
       });
     }
     return follow_topology() ||
@@ -84,7 +84,7 @@ class Stepper {
     const auto limit = default_time_limit(queue ? queue->spec : nullptr);
     return limit && edit([&](Workload& edited) {
              edited.spec.time_limit = limit;
-             edited.status.past_execution = Seconds(0);
+             edited.status.history.past_execution = Seconds(0);
            });
   }
 
@@ -106,10 +106,11 @@ class Stepper {
     }
     const CheckState* retry = first_with(status_.checks, Verdict::Retry);
     return retry && edit([&](Workload& edited) {
-             edited.status.requeue_at = std::max(status_.requeue_at, retry_time(status_.checks, state_.now()));
+             edited.status.history.requeue_at =
+                 std::max(status_.history.requeue_at, retry_time(status_.checks, state_.now()));
              if (status_.admission) return evict(state_, edited, {eviction::admission_check, words(*retry)});
              reset(edited.status.checks, state_.now());
-             edited.status.parking = Parking::None;
+             edited.status.turn.parking = Parking::None;
            });
   }
 
@@ -117,7 +118,7 @@ class Stepper {
     const Condition* known = status_.conditions.find(condition::quota_reserved);
     auto hindrance = hindrance_of(state_, workload_);
     if (!hindrance && known && is_hindrance(known->reason)) hindrance = {"PendingEvaluation", ""};
-    if (!hindrance || (known && known->reason == "OnHold")) return false;
+    if (!hindrance || (known && known->reason == reasons::on_hold)) return false;
     note_hindrance(state_, workload_, std::move(*hindrance));
     return false;
   }

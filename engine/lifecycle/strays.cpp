@@ -11,7 +11,7 @@ constexpr const char* stray_message = "an attempt that this file did not know of
 
 /// A later attempt exists, so this one's pods have gone.
 void give_up_attempt(State& state, const Workload& workload) {
-  for (Pod pod : std::vector(workload.status.pods)) {
+  for (Pod pod : std::vector(workload.status.run.pods)) {
     if (!pod.takes_room()) continue;
     pod.state = PodState::Stopped;
     pod.ended_at = state.now();
@@ -30,7 +30,7 @@ void take_outcome(State& state, Workload& workload, const Stray& stray) {
   for (const PodSet& pod_set : workload.pod_sets()) ranks += pod_set.count;
   const bool failed = stray.failure && policy.tasks.front().retries_per_task == 0;
   if (policy.keeps_progress() || (stray.succeeded < ranks && !failed)) return;
-  workload.status.exit_code = failed ? *stray.failure : 0;
+  workload.status.run.exit_code = failed ? *stray.failure : 0;
   conclude(state, workload, failed ? WorkloadState::Failed : WorkloadState::Succeeded,
            "it ran in an attempt that this file did not know of");
 }
@@ -43,17 +43,17 @@ bool awaits_stray(const Workload& workload) {
 }
 
 void follow_stray(State& state, const Workload& workload, const Stray& stray) {
-  const bool is_new = stray.attempt > workload.status.attempts;
+  const bool is_new = stray.attempt > workload.status.history.attempts;
   const bool is_as_before = stray.live && !(stray.overdue && workload.spec.active);
-  if (!is_new && (stray.attempt < workload.status.attempts || is_as_before || !awaits_stray(workload))) return;
+  if (!is_new && (stray.attempt < workload.status.history.attempts || is_as_before || !awaits_stray(workload))) return;
   if (workload.holds_quota()) give_up_attempt(state, workload);
   if (workload.finished()) return;
   state.edit(workload, [&](Workload& edited) {
-    edited.status.attempts = std::max(edited.status.attempts, stray.attempt);
-    edited.status.conditions.set_false(condition::quota_reserved, stray.live ? "OnHold" : "PendingEvaluation",
+    edited.status.history.attempts = std::max(edited.status.history.attempts, stray.attempt);
+    edited.status.conditions.set_false(condition::quota_reserved, stray.live ? reasons::on_hold : "PendingEvaluation",
                                        state.now(), stray.live ? stray_message : "");
     // It has run, which matters to those that depend on it.
-    if (!edited.status.first_admitted_at) edited.status.first_admitted_at = state.now();
+    if (!edited.status.history.first_admitted_at) edited.status.history.first_admitted_at = state.now();
     if (!stray.live) take_outcome(state, edited, stray);
     if (stray.overdue && edited.spec.time_limit) end_for_time(state, edited);
   });

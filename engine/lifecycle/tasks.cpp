@@ -13,11 +13,12 @@ class Tasks {
       : workload_(workload),
         pod_set_(pod_set),
         rules_(workload.spec.definition->run.tasks[pod_set]),
-        progress_(pod_set < workload.status.progress.size() ? workload.status.progress[pod_set] : no_progress()),
+        progress_(pod_set < workload.status.run.progress.size() ? workload.status.run.progress[pod_set]
+                                                                : no_progress()),
         ranks_(workload.status.admission->pod_sets[pod_set].count),
         width_(workload.pod_sets()[pod_set].count / std::max(1, rules_.replicas)),
         size_(rules_.completions.value_or(rules_.replicas == 1 && !rules_.one_success_suffices ? ranks_ : width_)) {
-    const auto own = std::ranges::equal_range(workload.status.pods, pod_set, {}, &Pod::pod_set);
+    const auto own = std::ranges::equal_range(workload.status.run.pods, pod_set, {}, &Pod::pod_set);
     pods_ = {own.begin(), own.end()};
   }
 
@@ -157,7 +158,8 @@ std::optional<Ending> failure_of(const Workload& workload, Timer& timer) {
     if (deadline && !workload.leaving() &&
         timer.reached(workload.status.conditions.find(condition::admitted)->since + *deadline) &&
         tasks.replicas_done() < tasks.rules().replicas) {
-      return Ending{"DeadlineExceeded", cat("it ran for longer than its activeDeadlineSeconds of ", deadline->count())};
+      return Ending{reasons::deadline_exceeded,
+                    cat("it ran for longer than its activeDeadlineSeconds of ", deadline->count())};
     }
   }
   return std::nullopt;
@@ -165,27 +167,27 @@ std::optional<Ending> failure_of(const Workload& workload, Timer& timer) {
 
 /// The pod whose failure counts is named, since that is what its user wants to know.
 Ending with_last_failure(const Workload& workload, Ending ending) {
-  const auto& failure = workload.status.last_failure;
-  if (!failure || ending.reason == "DeadlineExceeded") return ending;
-  if (failure->reason == "OutOfMemory" || !workload.spec.definition->run.keeps_progress()) return *failure;
+  const auto& failure = workload.status.run.last_failure;
+  if (!failure || ending.reason == reasons::deadline_exceeded) return ending;
+  if (failure->reason == reasons::out_of_memory || !workload.spec.definition->run.keeps_progress()) return *failure;
   return {ending.reason, cat(ending.message, "; ", failure->message)};
 }
 
 void fail_or_restart(State& state, const Workload& workload, const Ending& failure) {
-  const bool restarts =
-      workload.status.restarts < workload.spec.definition->run.restarts_allowed && failure.reason != "DeadlineExceeded";
+  const bool restarts = workload.status.run.restarts < workload.spec.definition->run.restarts_allowed &&
+                        failure.reason != reasons::deadline_exceeded;
   state.edit(workload, [&](Workload& edited) {
     if (!restarts) return conclude(state, edited, failure);
-    ++edited.status.restarts;
-    edited.status.progress.clear();
-    state.record(edited, "Restarted", failure.reason, {{"message", failure.message}});
+    ++edited.status.run.restarts;
+    edited.status.run.progress.clear();
+    state.record(edited, EventAction::Restarted, failure.reason, {{"message", failure.message}});
   });
   if (restarts) stop_pods(state, workload);
 }
 
 bool reclaim(State& state, const Workload& workload) {
   const RunPolicy& policy = workload.spec.definition->run;
-  if (!policy.keeps_progress() || policy.restarts_allowed > 0 || workload.status.progress.empty()) return false;
+  if (!policy.keeps_progress() || policy.restarts_allowed > 0 || workload.status.run.progress.empty()) return false;
   std::vector<int> reclaimable = workload.status.reclaimable;
   reclaimable.resize(workload.pod_sets().size());
   bool grew = false;
@@ -203,7 +205,7 @@ bool reclaim(State& state, const Workload& workload) {
 std::vector<Pod> pods_to_start(const Workload& workload, std::size_t pod_set, Timer& timer) {
   const Tasks tasks(workload, pod_set);
   // An outside launcher reports only whole workloads, so once it has begun it gets all pods.
-  if (workload.status.runner == Runner::Outside) return tasks.to_start(timer);
+  if (workload.status.run.runner == Runner::Outside) return tasks.to_start(timer);
   for (const auto& [earlier, must_complete] : tasks.rules().prerequisites) {
     const Tasks other(workload, earlier);
     if (other.replicas_done() < other.rules().replicas && (must_complete || !other.is_up())) return {};
@@ -212,7 +214,7 @@ std::vector<Pod> pods_to_start(const Workload& workload, std::size_t pod_set, Ti
 }
 
 void count_outcome(WorkloadStatus& status, const Pod& pod, const TaskRules& rules) {
-  TaskProgress& progress = status.progress.at(pod.pod_set);
+  TaskProgress& progress = status.run.progress.at(pod.pod_set);
   if (pod.state == PodState::Failed) {
     const int failures = ++progress.failures[pod.task];
     if (failures <= rules.retries_per_task.value_or(failures)) return;
@@ -222,15 +224,15 @@ void count_outcome(WorkloadStatus& status, const Pod& pod, const TaskRules& rule
 }
 
 bool judge_tasks(State& state, const Workload& workload, Timer& timer) {
-  if (workload.status.ending || !workload.admitted()) return false;
+  if (workload.status.run.ending || !workload.admitted()) return false;
   if (const auto failure = failure_of(workload, timer)) {
     fail_or_restart(state, workload, with_last_failure(workload, *failure));
     return true;
   }
-  if (workload.status.runner != Runner::Executor) return false;
+  if (workload.status.run.runner != Runner::Executor) return false;
   if (!is_complete(workload)) return reclaim(state, workload);
   state.edit(workload, [&](Workload& edited) {
-    edited.status.exit_code = 0;
+    edited.status.run.exit_code = 0;
     conclude(state, edited, WorkloadState::Succeeded, "");
   });
   return true;

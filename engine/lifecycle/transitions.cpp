@@ -14,11 +14,11 @@ Event::Detail describe(const Admission& admission) {
 }
 
 void count_eviction(WorkloadStatus& status, const Eviction& eviction) {
-  auto entry = std::ranges::find_if(status.evictions, [&](const EvictionCount& each) {
+  auto entry = std::ranges::find_if(status.history.evictions, [&](const EvictionCount& each) {
     return each.reason == eviction.reason && each.cause == eviction.cause;
   });
-  if (entry == status.evictions.end()) {
-    entry = status.evictions.insert(entry, {std::string(eviction.reason), std::string(eviction.cause)});
+  if (entry == status.history.evictions.end()) {
+    entry = status.history.evictions.insert(entry, {std::string(eviction.reason), std::string(eviction.cause)});
   }
   ++entry->count;
 }
@@ -35,9 +35,9 @@ bool requeues_at_once(std::string_view reason) {
 }
 
 void forget_run(WorkloadStatus& status, Time now) {
-  status.runner = Runner::Nobody;
-  status.pods.clear();
-  status.unhealthy_nodes.clear();
+  status.run.runner = Runner::Nobody;
+  status.run.pods.clear();
+  status.run.unhealthy_nodes.clear();
   if (status.conditions.find(condition::pods_ready))
     status.conditions.set_false(condition::pods_ready, "WaitForStart", now);
   status.conditions.erase(condition::pods_bound);
@@ -48,7 +48,7 @@ void forget_run(WorkloadStatus& status, Time now) {
 void reserve(State& state, Workload& workload, Admission admission) {
   WorkloadStatus& status = workload.status;
   const Time now = state.now();
-  admission.attempt = ++status.attempts;
+  admission.attempt = ++status.history.attempts;
   admission.held_from = now;
   const AdmissionPtr held = std::make_shared<Admission>(std::move(admission));
   const auto applying = checks_that_apply(state.objects().cluster_queues.at(held->cluster_queue), held.get());
@@ -64,7 +64,7 @@ void reserve(State& state, Workload& workload, Admission admission) {
     option->state = OptionState::QuotaReserved;
     option->reason.clear();
     option->checks = restricted_to(option->checks, applying, now);
-    state.record(workload, "Reserved", "", describe(*held));
+    state.record(workload, EventAction::Reserved, "", describe(*held));
     return choose_option(state, workload);
   }
 
@@ -73,15 +73,15 @@ void reserve(State& state, Workload& workload, Admission admission) {
   status.checks = restricted_to(status.checks, applying, now);
   if (none_outstanding && all_ready(status.checks)) return admit(state, workload);
   status.conditions.set_false(condition::admitted, "UnsatisfiedAdmissionChecks", now);
-  state.record(workload, "Reserved", "", describe(*held));
+  state.record(workload, EventAction::Reserved, "", describe(*held));
 }
 
 void admit(State& state, Workload& workload) {
   WorkloadStatus& status = workload.status;
   status.conditions.set_true(condition::admitted, "Admitted", state.now());
-  if (!status.first_admitted_at) status.first_admitted_at = state.now();
+  if (!status.history.first_admitted_at) status.history.first_admitted_at = state.now();
   absorb_penalty(state, workload);
-  state.record(workload, "Admitted", "", describe(*status.admission));
+  state.record(workload, EventAction::Admitted, "", describe(*status.admission));
 }
 
 void evict(State& state, Workload& workload, Eviction eviction) {
@@ -91,11 +91,11 @@ void evict(State& state, Workload& workload, Eviction eviction) {
   const std::string reason = condition_reason(eviction);
   status.conditions.set_true(condition::evicted, reason, state.now(), eviction.message);
   reset(status.checks, state.now());
-  status.unhealthy_nodes.clear();
+  status.run.unhealthy_nodes.clear();
   count_eviction(status, eviction);
   eviction.detail.emplace_back("cause", eviction.cause);
   eviction.detail.emplace_back("message", std::move(eviction.message));
-  state.record(workload, "Evicted", reason, std::move(eviction.detail));
+  state.record(workload, EventAction::Evicted, reason, std::move(eviction.detail));
 }
 
 void unreserve(Workload& workload, Time now) {
@@ -103,7 +103,7 @@ void unreserve(Workload& workload, Time now) {
   status.admission.reset();
   status.conditions.set_false(condition::quota_reserved, "PendingEvaluation", now);
   status.conditions.set_false(condition::admitted, "NoReservation", now);
-  if (!workload.spec.active) status.penalty.clear();
+  if (!workload.spec.active) status.turn.penalty.clear();
 }
 
 void release(State& state, Workload& workload) {
@@ -111,11 +111,11 @@ void release(State& state, Workload& workload) {
   const Time now = state.now();
   const std::string reason = status.conditions.find(condition::evicted)->reason;
   if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
-    status.past_execution += std::chrono::floor<Seconds>(std::max(now - admitted->since, Duration(0)));
+    status.history.past_execution += std::chrono::floor<Seconds>(std::max(now - admitted->since, Duration(0)));
   }
-  state.record(workload, "Released", reason, describe(*status.admission));
+  state.record(workload, EventAction::Released, reason, describe(*status.admission));
   forget_run(status, now);
-  if (!workload.spec.definition->run.keeps_progress()) status.progress.clear();
+  if (!workload.spec.definition->run.keeps_progress()) status.run.progress.clear();
   if (complete_migration(state, workload)) return;
 
   unreserve(workload, now);
@@ -128,11 +128,11 @@ void deactivate(State& state, Workload& workload, std::string_view cause, std::s
   WorkloadStatus& status = workload.status;
   Eviction eviction{eviction::deactivated, cause.empty() ? "the workload was held" : std::move(message), cause};
   workload.spec.active = false;
-  status.requeue_count = 0;
-  status.requeue_at.reset();
+  status.history.requeue_count = 0;
+  status.history.requeue_at.reset();
   if (status.admission) return evict(state, workload, std::move(eviction));
 
-  status.penalty.clear();
+  status.turn.penalty.clear();
   reset(status.checks, state.now());
   const std::string reason = condition_reason(eviction);
   if (!workload.evicted() || !cause.empty()) {
@@ -141,13 +141,14 @@ void deactivate(State& state, Workload& workload, std::string_view cause, std::s
     status.conditions.set_true(condition::evicted, reason, state.now(), eviction.message);
   }
   status.conditions.set_false(condition::requeued, reason, state.now());
-  state.record(workload, "Held", reason, {{"message", std::move(eviction.message)}});
+  state.record(workload, EventAction::Held, reason, {{"message", std::move(eviction.message)}});
 }
 
 void conclude(State& state, Workload& workload, Ending ending) {
-  if (workload.status.ending) return;
-  if (workload.may_have_processes()) state.record(workload, "Stopping", ending.reason, {{"message", ending.message}});
-  workload.status.ending = std::move(ending);
+  if (workload.status.run.ending) return;
+  if (workload.may_have_processes())
+    state.record(workload, EventAction::Stopping, ending.reason, {{"message", ending.message}});
+  workload.status.run.ending = std::move(ending);
 }
 
 void conclude(State& state, Workload& workload, WorkloadState outcome, std::string message) {
@@ -156,27 +157,28 @@ void conclude(State& state, Workload& workload, WorkloadState outcome, std::stri
 
 void finish(State& state, Workload& workload) {
   WorkloadStatus& status = workload.status;
-  const Ending ending = std::exchange(status.ending, std::nullopt).value();
+  const Ending ending = std::exchange(status.run.ending, std::nullopt).value();
   status.conditions.set_true(condition::finished, ending.reason, state.now(), ending.message);
-  status.runner = Runner::Nobody;
-  status.pods.clear();
-  status.penalty.clear();
-  status.progress.clear();
-  status.dependencies.clear();
-  status.throttled = false;
-  status.admin_settings.clear();
-  status.preemptions = 0;
+  status.run.runner = Runner::Nobody;
+  status.run.pods.clear();
+  status.turn.penalty.clear();
+  status.run.progress.clear();
+  status.ties.dependencies.clear();
+  status.ties.throttled = false;
+  status.admin.settings.clear();
+  status.turn.preemptions = 0;
   // A pod that failed and was tried again does not give the status of a job that was stopped later.
-  if (std::exchange(status.last_failure, std::nullopt) && workload.state() != WorkloadState::Failed &&
-      status.exit_code != 0) {
-    status.exit_code.reset();
+  if (std::exchange(status.run.last_failure, std::nullopt) && workload.state() != WorkloadState::Failed &&
+      status.run.exit_code != 0) {
+    status.run.exit_code.reset();
   }
-  status.unhealthy_nodes.clear();
+  status.run.unhealthy_nodes.clear();
   status.conditions.erase(condition::pods_bound);
   close_options(workload);
-  state.record(workload, "Finished", ending.reason, {{"message", ending.message}});
-  const std::string deleter = std::exchange(status.deleted_by, "");
-  if (workload.deletion_requested_at) state.record_for(deleter.empty() ? state.actor() : deleter, workload, "Deleted");
+  state.record(workload, EventAction::Finished, ending.reason, {{"message", ending.message}});
+  const std::string deleter = std::exchange(status.admin.deleted_by, "");
+  if (workload.deletion_requested_at)
+    state.record_for(deleter.empty() ? state.actor() : deleter, workload, EventAction::Deleted);
 }
 
 }  // namespace berth::engine

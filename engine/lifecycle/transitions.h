@@ -6,24 +6,6 @@
 
 namespace berth::engine {
 
-namespace eviction {
-inline constexpr std::string_view preempted = "Preempted";
-inline constexpr std::string_view node_failures = "NodeFailures";
-inline constexpr std::string_view pods_ready_timeout = "PodsReadyTimeout";
-inline constexpr std::string_view admission_check = "AdmissionCheck";
-inline constexpr std::string_view cluster_queue_stopped = "ClusterQueueStopped";
-inline constexpr std::string_view local_queue_stopped = "LocalQueueStopped";
-inline constexpr std::string_view deactivated = "Deactivated";
-inline constexpr std::string_view deactivated_by_berth = "DeactivatedDueTo";  ///< Followed by the cause.
-inline constexpr std::string_view flavor_migration = "FlavorMigration";
-inline constexpr std::string_view topology_changed = "TopologyChanged";
-inline constexpr std::string_view pods_lost = "PodsLost";
-inline constexpr std::string_view pods_stopped = "PodsStopped";
-}  // namespace eviction
-
-/// In the message of a preemption, this stands before the preemptor's name.
-inline constexpr std::string_view preempted_by = "preempted by ";
-
 struct Eviction {
   std::string_view reason;
   std::string message;

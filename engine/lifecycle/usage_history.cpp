@@ -33,7 +33,7 @@ Time sample_due(const State& state, const LocalQueueSnapshot& queue) {
 
 void add_penalty(State& state, Workload& workload) {
   const WorkloadSnapshot& seen = state.snapshot().of(workload.id);
-  workload.status.penalty.clear();
+  workload.status.turn.penalty.clear();
   if (!seen.local_queue || !seen.local_queue->tracked) return;
   const bool only_covered = state.objects().configuration.resources.ignore_undeclared;
   Request total;
@@ -46,12 +46,12 @@ void add_penalty(State& state, Workload& workload) {
   const double weight = alpha(decay_of(state).sampling_interval, decay_of(state));
   for (const auto& [resource, amount] : total) {
     const std::string& name = state.snapshot().resources().name(resource);
-    workload.status.penalty[name] = Quantity::of(name, amount).scaled(weight);
+    workload.status.turn.penalty[name] = Quantity::of(name, amount).scaled(weight);
   }
 }
 
 void absorb_penalty(State& state, Workload& workload) {
-  const Resources penalty = std::exchange(workload.status.penalty, {});
+  const Resources penalty = std::exchange(workload.status.turn.penalty, {});
   const LocalQueueSnapshot* queue = state.snapshot().of(workload.id).local_queue;
   if (!queue || !queue->tracked) return;
   Resources current = queue->admitted;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "base/text.h"
 #include "engine/model/objects.h"
 

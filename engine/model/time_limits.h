@@ -36,7 +36,7 @@ inline std::optional<std::string> excess_grace(const ClusterQueue* queue, const 
 inline std::optional<Time> time_limit_reached_at(const Workload& workload) {
   if (!workload.spec.time_limit || !workload.admitted()) return std::nullopt;
   return workload.status.conditions.find(condition::admitted)->since + *workload.spec.time_limit -
-         workload.status.past_execution;
+         workload.status.history.past_execution;
 }
 
 }  // namespace berth::engine

@@ -3,6 +3,7 @@
 // How a rule that depends on time says when it wants to be asked again.
 
 #include <optional>
+
 #include "base/time.h"
 
 namespace berth::engine {

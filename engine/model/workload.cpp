@@ -8,19 +8,19 @@ int Workload::count(std::size_t pod_set) const {
 }
 
 std::size_t Workload::pod_index(std::size_t pod_set, int rank) const {
-  const auto found = std::ranges::equal_range(status.pods, std::pair(pod_set, rank), {},
+  const auto found = std::ranges::equal_range(status.run.pods, std::pair(pod_set, rank), {},
                                               [](const Pod& pod) { return std::pair(pod.pod_set, pod.rank); });
-  return found.empty() ? status.pods.size() : static_cast<std::size_t>(found.begin() - status.pods.begin());
+  return found.empty() ? status.run.pods.size() : static_cast<std::size_t>(found.begin() - status.run.pods.begin());
 }
 
 bool Workload::pods_ready() const {
   const Condition* ready = status.conditions.find(condition::pods_ready);
-  return ready ? ready->status == Truth::True : status.runner == Runner::Outside;
+  return ready ? ready->status == Truth::True : status.run.runner == Runner::Outside;
 }
 
 bool Workload::may_have_processes() const {
-  if (status.runner != Runner::Executor) return status.runner == Runner::Outside;
-  return std::ranges::any_of(status.pods,
+  if (status.run.runner != Runner::Executor) return status.run.runner == Runner::Outside;
+  return std::ranges::any_of(status.run.pods,
                              [](const Pod& pod) { return pod.takes_room() && pod.state != PodState::Bound; });
 }
 
@@ -35,7 +35,7 @@ std::vector<AdmissionPtr> Workload::reservations() const {
 
 int Workload::eviction_count() const {
   int total = 0;
-  for (const EvictionCount& each : status.evictions) total += each.count;
+  for (const EvictionCount& each : status.history.evictions) total += each.count;
   return total;
 }
 
@@ -61,8 +61,8 @@ WorkloadState Workload::state() const {
   if (!status.admission) return spec.active ? WorkloadState::Pending : WorkloadState::Held;
   if (leaving()) return WorkloadState::Evicting;
   if (!admitted()) return WorkloadState::Reserved;
-  const bool started = status.runner == Runner::Outside ||
-                       std::ranges::any_of(status.pods, [](const Pod& pod) { return pod.started_at.has_value(); });
+  const bool started = status.run.runner == Runner::Outside ||
+                       std::ranges::any_of(status.run.pods, [](const Pod& pod) { return pod.started_at.has_value(); });
   return started ? WorkloadState::Running : WorkloadState::Admitted;
 }
 
@@ -73,19 +73,20 @@ std::string_view Workload::reason() const {
     case WorkloadState::Pending: return reason_of(conditions.if_false(condition::quota_reserved));
     case WorkloadState::Held: {
       const std::string_view cause = reason_of(conditions.if_true(condition::evicted));
-      return cause.starts_with("Deactivated") ? cause : "Deactivated";
+      return cause.starts_with(eviction::deactivated) ? cause : eviction::deactivated;
     }
     case WorkloadState::Reserved: return reason_of(conditions.if_false(condition::admitted));
     case WorkloadState::Admitted:
     case WorkloadState::Running: return reason_of(conditions.if_false(condition::pods_bound));
     case WorkloadState::Evicting:
-      return status.ending ? std::string_view(status.ending->reason) : reason_of(conditions.find(condition::evicted));
+      return status.run.ending ? std::string_view(status.run.ending->reason)
+                               : reason_of(conditions.find(condition::evicted));
     default: return reason_of(conditions.find(condition::finished));
   }
 }
 
 bool needs_repair(const Workload& workload) {
-  const auto& unhealthy = workload.status.unhealthy_nodes;
+  const auto& unhealthy = workload.status.run.unhealthy_nodes;
   return !unhealthy.empty() && workload.admitted() && !workload.leaving() &&
          std::ranges::any_of(workload.status.admission->pod_sets,
                              [&](const PodSetAssignment& pod_set) { return uses_any(pod_set, unhealthy); });

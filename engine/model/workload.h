@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "base/vocabulary.h"
 #include "engine/model/admission.h"
 #include "engine/model/conditions.h"
 #include "engine/model/definition.h"
 #include "engine/model/index_set.h"
 #include "engine/model/pod.h"
+#include "engine/model/reasons.h"
 
 namespace berth::engine {
 
@@ -40,8 +42,7 @@ struct WorkloadSpec {
   bool operator==(const WorkloadSpec&) const = default;
 };
 
-enum class Verdict : std::uint8_t { Pending, Ready, Retry, Rejected };
-constexpr auto names_of(Verdict) { return named("Pending", "Ready", "Retry", "Rejected"); }
+using Verdict = CheckAnswer::Verdict;
 
 /// What a check adds to the pods of one pod set.
 struct PodSetUpdate {
@@ -118,7 +119,7 @@ struct TaskProgress {
 
 /// A workload or an array that has to finish first.
 struct Dependency {
-  enum class On : std::uint8_t { Success, Any, Failure };
+  using On = Job::After::On;
 
   On on = On::Success;
   std::string uid;
@@ -127,7 +128,6 @@ struct Dependency {
   bool failed = false;   ///< It ran, and did not succeed.
   bool skipped = false;  ///< It finished without ever running.
 };
-constexpr auto names_of(Dependency::On) { return named("Success", "Any", "Failure"); }
 
 struct EvictionCount {
   std::string reason;
@@ -155,7 +155,7 @@ struct Option {
   Checks checks;
   AdmissionPtr admission;
 
-  [[nodiscard]] bool removed() const { return state == OptionState::Deactivated && reason == "Removed"; }
+  [[nodiscard]] bool removed() const { return state == OptionState::Deactivated && reason == reasons::removed; }
   bool operator==(const Option&) const = default;
 };
 
@@ -168,33 +168,36 @@ struct AdminSetting {
 };
 constexpr auto names_of(AdminSetting::Field) { return named("hold", "priority", "queue", "time limit", "pod sets"); }
 
-struct WorkloadStatus {
-  Conditions conditions;
-  AdmissionPtr admission;  ///< Stays as a record after the workload finishes.
-  Checks checks;
-  std::vector<Option> options;   ///< Best first.
-  std::vector<int> reclaimable;  ///< By pod set; empty if there are none.
-  int requeue_count = 0;
-  std::optional<Time> requeue_at;
-  Seconds past_execution{};
-  std::vector<EvictionCount> evictions;
-  std::vector<std::string> unhealthy_nodes;
-
+/// What its earlier attempts have left.
+struct AttemptHistory {
   int attempts = 0;
   std::optional<Time> first_admitted_at;
+  Seconds past_execution{};
+  std::vector<EvictionCount> evictions;
+  int requeue_count = 0;
+  std::optional<Time> requeue_at;
+};
+
+/// Its pods, and what they have done.
+struct RunStatus {
   Runner runner = Runner::Nobody;
   std::vector<Pod> pods;  ///< The latest try of each pod of the present attempt, by pod set and rank.
-  std::optional<Ending> ending;
-  std::optional<int> exit_code;
+  std::vector<std::string> unhealthy_nodes;
   std::vector<TaskProgress> progress;  ///< By pod set; empty until a pod has ended.
-  std::optional<Ending> last_failure;  ///< The pod failure that `exit_code` is from.
   int restarts = 0;
+  std::optional<int> exit_code;
+  std::optional<Ending> last_failure;  ///< The pod failure that `exit_code` is from.
+  std::optional<Ending> ending;
+};
+
+/// What it waits for from other workloads.
+struct TieStatus {
   std::vector<Dependency> dependencies;  ///< Those that are not met yet.
   bool throttled = false;                ///< It waits for a turn within its array.
+};
 
-  std::vector<AdminSetting> admin_settings;
-  std::string deleted_by;  ///< Whom the audit names when its pods have gone.
-
+/// What its turns at the head of its queue have left.
+struct TurnStatus {
   Parking parking = Parking::None;
   Bookmarks bookmarks;
   std::vector<ClaimedVictim> claim;  ///< Not empty while it has first call on the room that it made.
@@ -202,22 +205,25 @@ struct WorkloadStatus {
   Resources penalty;    ///< Counts as its LocalQueue's usage between reservation and admission.
 };
 
-enum class WorkloadState : std::uint8_t {
-  Pending,
-  Held,
-  Reserved,
-  Admitted,
-  Running,
-  Evicting,
-  Succeeded,
-  Failed,
-  TimedOut,
-  Cancelled
+/// Who has done what to it, as far as that still matters.
+struct AdminStatus {
+  std::vector<AdminSetting> settings;
+  std::string deleted_by;  ///< Whom the audit names when its pods have gone.
 };
-constexpr auto names_of(WorkloadState) {
-  return named("Pending", "Held", "Reserved", "Admitted", "Running", "Evicting", "Succeeded", "Failed", "TimedOut",
-               "Cancelled");
-}
+
+struct WorkloadStatus {
+  Conditions conditions;
+  AdmissionPtr admission;  ///< Stays as a record after the workload finishes.
+  Checks checks;
+  std::vector<Option> options;   ///< Best first.
+  std::vector<int> reclaimable;  ///< By pod set; empty if there are none.
+
+  AttemptHistory history;
+  RunStatus run;
+  TieStatus ties;
+  TurnStatus turn;
+  AdminStatus admin;
+};
 
 struct Workload {
   WorkloadId id{};
@@ -236,7 +242,7 @@ struct Workload {
   [[nodiscard]] int count(std::size_t pod_set) const;
   [[nodiscard]] std::vector<int> counts() const;
 
-  /// Its place in `status.pods`, or the size of that if it is not there.
+  /// Its place in `status.run.pods`, or the size of that if it is not there.
   [[nodiscard]] std::size_t pod_index(std::size_t pod_set, int rank) const;
 
   /// The end of its name; empty if it is no task of an array.
@@ -250,11 +256,11 @@ struct Workload {
   [[nodiscard]] bool admitted() const { return holds_quota() && status.conditions.if_true(condition::admitted); }
 
   /// It holds quota only until its pods have stopped.
-  [[nodiscard]] bool leaving() const { return holds_quota() && (evicted() || status.ending); }
+  [[nodiscard]] bool leaving() const { return holds_quota() && (evicted() || status.run.ending); }
 
   /// Preemption policies can go round in a circle, as when a outranks b, c reclaims from a, and b is older than c.
   /// One that keeps preempting while nothing gets done has to stop, so that evictions always come to an end.
-  [[nodiscard]] bool has_preempted_too_often() const { return status.preemptions >= 5; }
+  [[nodiscard]] bool has_preempted_too_often() const { return status.turn.preemptions >= 5; }
 
   [[nodiscard]] bool pods_ready() const;
   [[nodiscard]] bool may_have_processes() const;

@@ -69,7 +69,7 @@ void follow_policy(Options& options, const OptionPolicy& policy, const Definitio
     auto flavors = rule ? usable_flavors(*rule, definition) : std::vector<std::string>();
     option.rank = rank_in(policy, option.name);
     if (flavors.empty()) {
-      if (!kept || option.admission != kept) drop(option, "Removed");
+      if (!kept || option.admission != kept) drop(option, reasons::removed);
       continue;
     }
     option.flavors = std::move(flavors);
@@ -110,7 +110,7 @@ void apply_timers(Options& options, Timer& timer) {
 }
 
 void apply_verdicts(Option& option, Time now) {
-  if (first_with(option.checks, Verdict::Rejected)) return drop(option, "CheckRejected");
+  if (first_with(option.checks, Verdict::Rejected)) return drop(option, reasons::check_rejected);
   if (!first_with(option.checks, Verdict::Retry)) return;
   const auto again_at = retry_time(option.checks, now);
   if (again_at) option.activates_at = again_at;

@@ -4,7 +4,7 @@ namespace berth::engine {
 
 void Ties::count(const Workload& workload, int sign) {
   if (workload.finished()) return;
-  for (const Dependency& dependency : workload.status.dependencies) {
+  for (const Dependency& dependency : workload.status.ties.dependencies) {
     include(dependants_[dependency.uid], workload.id, sign);
     if (dependants_[dependency.uid].empty()) dependants_.erase(dependency.uid);
   }
@@ -13,7 +13,7 @@ void Ties::count(const Workload& workload, int sign) {
   Array& array = arrays_[rules->uid];
   if (!array.throttled.empty()) to_open_.erase(*array.throttled.begin());
   array.unfinished += sign;
-  if (workload.status.throttled && workload.spec.active && !workload.holds_quota()) {
+  if (workload.status.ties.throttled && workload.spec.active && !workload.holds_quota()) {
     include(array.throttled, workload.id, sign);
   } else if (workload.spec.active || workload.holds_quota()) {
     array.open += sign;

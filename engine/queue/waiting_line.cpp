@@ -42,7 +42,7 @@ bool WaitingLine::goes_before(const WorkloadSnapshot& a, const WorkloadSnapshot&
 }
 
 bool WaitingLine::is_parked(const WorkloadSnapshot& workload) const {
-  return workload.workload->status.parking != Parking::None ||
+  return workload.workload->status.turn.parking != Parking::None ||
          (!workload.has_claim() && memory_->blocked.contains(workload.class_id));
 }
 

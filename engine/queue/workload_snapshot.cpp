@@ -15,7 +15,7 @@ void mix_flavors(Digest& digest, const std::vector<std::string>& flavors) {
 void mix_duration(Digest& digest, const Workload& workload, const ClusterQueue& queue) {
   const Seconds grace = std::min(workload.grace_period(), queue.maximum_grace);
   const auto& limit = workload.spec.time_limit;
-  const Seconds longest = limit ? *limit - workload.status.past_execution + grace : Seconds::max();
+  const Seconds longest = limit ? *limit - workload.status.history.past_execution + grace : Seconds::max();
   digest.number(static_cast<std::uint64_t>(longest.count()));
 }
 
@@ -68,11 +68,12 @@ Seconds WorkloadSnapshot::grace_period() const {
 
 bool competes(const Workload& workload) {
   const WorkloadStatus& status = workload.status;
-  if (!workload.spec.active || workload.spec.definition->gated || status.ending || workload.finished()) return false;
-  if (!status.dependencies.empty() || (status.throttled && !status.admission)) return false;
+  if (!workload.spec.active || workload.spec.definition->gated || status.run.ending || workload.finished())
+    return false;
+  if (!status.ties.dependencies.empty() || (status.ties.throttled && !status.admission)) return false;
   if (status.conditions.if_true(condition::waiting_for_replacement_pods)) return false;
   const Condition* unreserved = status.conditions.if_false(condition::quota_reserved);
-  if (unreserved && unreserved->reason == "OnHold") return false;
+  if (unreserved && unreserved->reason == reasons::on_hold) return false;
   if (!workload.has_options()) return !status.admission;
   return !workload.leaving() && find_by(status.options, &Option::state, OptionState::Pending);
 }
@@ -91,13 +92,13 @@ ClassId class_of(const Workload& workload, const ClusterQueue& queue) {
 }
 
 Time order_time_of(const Workload& workload, const Configuration& configuration) {
-  const Condition* eviction = workload.status.conditions.if_true(condition::evicted);
-  if (!eviction) return workload.created_at;
+  const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
+  if (!evicted) return workload.created_at;
   const auto& readiness = configuration.wait_for_pods_ready;
   const bool goes_to_the_back =
-      eviction->reason == "AdmissionCheck" ||
-      (eviction->reason == "PodsReadyTimeout" && (!readiness || readiness->requeue_by_eviction_time));
-  return goes_to_the_back ? eviction->since : workload.created_at;
+      evicted->reason == eviction::admission_check ||
+      (evicted->reason == eviction::pods_ready_timeout && (!readiness || readiness->requeue_by_eviction_time));
+  return goes_to_the_back ? evicted->since : workload.created_at;
 }
 
 }  // namespace berth::engine

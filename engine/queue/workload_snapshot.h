@@ -56,7 +56,7 @@ struct WorkloadSnapshot {
 
   bool victim_in_this_round = false;
 
-  [[nodiscard]] bool has_claim() const { return !workload->status.claim.empty(); }
+  [[nodiscard]] bool has_claim() const { return !workload->status.turn.claim.empty(); }
   [[nodiscard]] double local_usage() const { return local_queue ? local_queue->usage : 0; }
 
   /// Its own, as far as its queue allows.

@@ -7,7 +7,7 @@ namespace berth::engine {
 namespace {
 
 bool awaits_victims(const Snapshot& snapshot, const Workload& workload, const Option& option) {
-  return option.preempted_at && std::ranges::any_of(workload.status.claim, [&](const ClaimedVictim& victim) {
+  return option.preempted_at && std::ranges::any_of(workload.status.turn.claim, [&](const ClaimedVictim& victim) {
            return snapshot.still_holds(victim);
          });
 }
@@ -20,7 +20,7 @@ Nomination nominate_in_turn(const Attempt& attempt, const Entry& entry, Backfill
 
 void nominate_options(Snapshot& snapshot, Entry& entry, Backfill& backfill) {
   const Workload& workload = *entry.workload->workload;
-  const Bookmarks& bookmarks = workload.status.bookmarks;
+  const Bookmarks& bookmarks = workload.status.turn.bookmarks;
   const auto& options = workload.status.options;
   const Option* resumed = find_by(options, &Option::name, bookmarks.option);
   for (const Option& option : options) {
@@ -56,7 +56,7 @@ Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload, Backfill& backf
     without_siblings.take_out(workload);
     nominate_options(snapshot, entry, backfill);
   } else {
-    Attempt attempt{snapshot, workload, *entry.queue, nullptr, workload.workload->status.bookmarks.marks};
+    Attempt attempt{snapshot, workload, *entry.queue, nullptr, workload.workload->status.turn.bookmarks.marks};
     attempt.may_preempt = may_preempt(*workload.workload, nullptr);
     entry.nomination = nominate_in_turn(attempt, entry, backfill);
   }

@@ -37,7 +37,8 @@ class Applier {
     if (entry_.outcome == Outcome::Preempting) {
       const std::int64_t before = progress_.evicted;
       for (const Victim& victim : entry_.nomination.victims) preempt(victim);
-      if (progress_.evicted > before) state_.edit(workload_, [](Workload& edited) { ++edited.status.preemptions; });
+      if (progress_.evicted > before)
+        state_.edit(workload_, [](Workload& edited) { ++edited.status.turn.preemptions; });
     }
     // With options, an entry can be the victim of another in the same round.
     if (!entry_.workload->waits_in) return;
@@ -56,8 +57,8 @@ class Applier {
     Admission admission = admission_for(entry_, state_.snapshot().resources());
     if (queue_.waiting.memory().sticky == workload_.uid) state_.make_sticky(queue_, nullptr);
     state_.edit(workload_, [&](Workload& edited) {
-      edited.status.claim.clear();
-      edited.status.bookmarks = {};
+      edited.status.turn.claim.clear();
+      edited.status.turn.bookmarks = {};
       reserve(state_, edited, std::move(admission));
     });
   }
@@ -82,13 +83,13 @@ class Applier {
   }
 
   [[nodiscard]] std::vector<ClaimedVictim> victims_still_holding() const {
-    auto claim = workload_.status.claim;
+    auto claim = workload_.status.turn.claim;
     std::erase_if(claim, [this](const ClaimedVictim& victim) { return !state_.snapshot().still_holds(victim); });
     return claim;
   }
 
   void await_victims() {
-    auto claim = workload_.status.claim;
+    auto claim = workload_.status.turn.claim;
     if (entry_.outcome == Outcome::Preempting) {
       claim = victims_still_holding();
       for (const Victim& victim : entry_.nomination.victims) {
@@ -117,7 +118,7 @@ class Applier {
     if (unselected || best_effort_ || entry_.refusal == Refusal::TimeLimitTooLong) {
       ++progress_.parked;
       state_.edit(workload_, [&](Workload& edited) {
-        edited.status.parking = unselected ? Parking::UntilSelected : Parking::UntilWoken;
+        edited.status.turn.parking = unselected ? Parking::UntilSelected : Parking::UntilWoken;
       });
     }
     if (auto hindrance = hindrance_of(state_, workload_)) say(std::move(*hindrance));
@@ -129,9 +130,9 @@ class Applier {
     const bool keeps_claim = !had_its_turn || !victims.empty() || !victims_still_holding().empty();
     Bookmarks bookmarks;
     if (!assignment.bookmarks.empty()) bookmarks = {.marks = assignment.bookmarks, .option = option_, .recent = true};
-    remember(keeps_claim ? workload_.status.claim : std::vector<ClaimedVictim>(), std::move(bookmarks));
+    remember(keeps_claim ? workload_.status.turn.claim : std::vector<ClaimedVictim>(), std::move(bookmarks));
 
-    if (entry_.failed() && best_effort_ && assignment.bookmarks.empty() && workload_.status.claim.empty()) {
+    if (entry_.failed() && best_effort_ && assignment.bookmarks.empty() && workload_.status.turn.claim.empty()) {
       ++progress_.parked;
       state_.block(queue_, entry_.workload->class_id);
     }
@@ -141,11 +142,11 @@ class Applier {
 
   void remember(std::vector<ClaimedVictim> claim, Bookmarks bookmarks) {
     const WorkloadStatus& status = workload_.status;
-    if (claim == status.claim && bookmarks == status.bookmarks) return;
-    if (claim.empty() != status.claim.empty()) ++progress_.claims_changed;
+    if (claim == status.turn.claim && bookmarks == status.turn.bookmarks) return;
+    if (claim.empty() != status.turn.claim.empty()) ++progress_.claims_changed;
     state_.edit(workload_, [&](Workload& edited) {
-      edited.status.claim = std::move(claim);
-      edited.status.bookmarks = std::move(bookmarks);
+      edited.status.turn.claim = std::move(claim);
+      edited.status.turn.bookmarks = std::move(bookmarks);
     });
   }
 
@@ -166,7 +167,7 @@ void apply_repair(State& state, const RepairDecision& decision, Progress& progre
   ++(decision.repair ? progress.repaired : progress.evicted);
   state.edit(*decision.holder->workload, [&](Workload& workload) {
     WorkloadStatus& status = workload.status;
-    const std::string node = status.unhealthy_nodes.front();
+    const std::string node = status.run.unhealthy_nodes.front();
     if (!decision.repair) {
       return evict(state, workload,
                    {eviction::node_failures, cat("node ", node, " failed and nothing can replace it")});
@@ -175,8 +176,8 @@ void apply_repair(State& state, const RepairDecision& decision, Progress& progre
     repaired->pod_sets = decision.repair->pod_sets;
     if (Option* option = find_by(status.options, &Option::admission, status.admission)) option->admission = repaired;
     status.admission = std::move(repaired);
-    status.unhealthy_nodes.clear();
-    state.record(workload, "Repaired", eviction::node_failures, {{"node", node}});
+    status.run.unhealthy_nodes.clear();
+    state.record(workload, EventAction::Repaired, eviction::node_failures, {{"node", node}});
   });
 }
 
@@ -186,7 +187,7 @@ void age_bookmarks(State& state, const Decisions& decisions) {
   for (const Entry& entry : decisions.entries) aging.erase(entry.workload->workload->id);
   for (const WorkloadId id : aging) {
     state.edit(state.workload(id), [](Workload& workload) {
-      Bookmarks& bookmarks = workload.status.bookmarks;
+      Bookmarks& bookmarks = workload.status.turn.bookmarks;
       bookmarks.recent = false;
       if (bookmarks.outdated) bookmarks = {};
     });

@@ -5,7 +5,7 @@ namespace berth::engine {
 void ParkedRecheck::note(std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
     const Workload& workload = *entry.workload->workload;
-    const bool saw_less = entry.recomputed || !workload.status.bookmarks.marks.empty();
+    const bool saw_less = entry.recomputed || !workload.status.turn.bookmarks.marks.empty();
     if (entry.failed() && saw_less && !entry.promised) doubtful_.insert(workload.id);
   }
 }

@@ -36,7 +36,7 @@ class Repairer {
   std::optional<Repair> plan() {
     std::multimap<std::string_view, std::size_t> by_flavor;
     for (std::size_t i = 0; i < repair_.pod_sets.size(); ++i) {
-      if (workload_.count(i) == 0 || !uses_any(repair_.pod_sets[i], workload_.status.unhealthy_nodes)) continue;
+      if (workload_.count(i) == 0 || !uses_any(repair_.pod_sets[i], workload_.status.run.unhealthy_nodes)) continue;
       const FlavorTopology* topology = fleet_.topology(repair_.pod_sets[i]);
       if (!topology || !topology->tree().topology().host_level()) return std::nullopt;
       by_flavor.emplace(topology->name(), i);
@@ -73,7 +73,7 @@ class Repairer {
     if (!assignment) return domains;
     const bool repaired = repair_.added[pod_set].topology != nullptr;
     for (const DomainAssignment& domain : assignment->domains) {
-      if (!repaired && domain.leaf() == workload_.status.unhealthy_nodes.front()) continue;
+      if (!repaired && domain.leaf() == workload_.status.run.unhealthy_nodes.front()) continue;
       domains.push_back(
           {full_path(domain, *assignment, topology, fleet_).value_or(std::string(domain.leaf())), domain.count});
     }

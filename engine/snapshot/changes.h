@@ -13,10 +13,16 @@ struct Event {
   Time at;
   std::string actor;
   WorkloadId workload{};
-  std::string_view action;
+  EventAction action = EventAction::Created;
   std::string reason;
   Detail detail;
   std::optional<WorkloadSpec> spec;  ///< As it became.
+
+  /// Empty if the detail lacks the key.
+  [[nodiscard]] std::string text_of(std::string_view key) const {
+    const auto* found = find_by(detail, &Detail::value_type::first, key);
+    return found ? found->second : "";
+  }
 };
 
 struct WorkloadChange {

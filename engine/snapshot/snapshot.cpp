@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/digest.h"
+#include "base/ensure.h"
 
 namespace berth::engine {
 namespace {
@@ -48,7 +49,7 @@ Snapshot::Snapshot(Site& site, Time now)
   workloads_.reserve(site.workloads.size());
   for (const auto& [id, workload] : site.workloads) {
     attach(workload);
-    for (const Pod& pod : workload.status.pods) count_pod(workload, pod, 1);
+    for (const Pod& pod : workload.status.run.pods) count_pod(workload, pod, 1);
   }
 }
 
@@ -142,9 +143,9 @@ void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
   ++holdings_version_;
   const Workload& workload = *holder.workload;
   if (sign > 0) {
-    holders_.emplace(workload.uid, &workload);
+    ensure(holders_.emplace(workload.uid, &workload).second, "no workload is charged twice");
   } else {
-    holders_.erase(workload.uid);
+    ensure(holders_.erase(workload.uid) == 1, "only a holder gives quota back");
   }
   if (ClusterQueueSnapshot* queue = holder.holds_in) {
     queue->use(holder.charge, sign);
@@ -152,8 +153,10 @@ void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
     queue->victim_order.clear();
   }
   fleet_.assign(holder.node_usage, sign);
-  if (workload.status.runner == Runner::Outside && workload.status.pods.empty()) count_unlisted_pods(holder, sign);
+  if (workload.status.run.runner == Runner::Outside && workload.status.run.pods.empty())
+    count_unlisted_pods(holder, sign);
   if (!workload.pods_ready()) holders_not_ready_ += sign;
+  ensure(holders_not_ready_ >= 0, "a holder is as ready when it goes as when it came");
   if (needs_repair(workload)) include(due_for_repair_, workload.id, sign);
 }
 
@@ -176,12 +179,12 @@ void Snapshot::count_waiting(WorkloadSnapshot& waiter, int sign) {
   const Workload& workload = *waiter.workload;
   const WorkloadStatus& status = workload.status;
   ClusterQueueSnapshot& queue = *waiter.waits_in;
-  if (!status.bookmarks.marks.empty()) count_bookmarks(waiter, sign);
-  if (status.parking == Parking::UntilWoken) include(queue.parked_until_woken, workload.id, sign);
-  if (status.parking != Parking::None || status.conditions.if_false(condition::requeued)) return;
+  if (!status.turn.bookmarks.marks.empty()) count_bookmarks(waiter, sign);
+  if (status.turn.parking == Parking::UntilWoken) include(queue.parked_until_woken, workload.id, sign);
+  if (status.turn.parking != Parking::None || status.conditions.if_false(condition::requeued)) return;
 
-  if (status.requeue_at && *status.requeue_at > now_) {
-    include(backing_off_, {*status.requeue_at, workload.id}, sign);
+  if (status.history.requeue_at && *status.history.requeue_at > now_) {
+    include(backing_off_, {*status.history.requeue_at, workload.id}, sign);
   } else if (sign > 0) {
     queue.waiting.add(waiter);
   } else {
@@ -190,13 +193,13 @@ void Snapshot::count_waiting(WorkloadSnapshot& waiter, int sign) {
 }
 
 void Snapshot::count_preemptor(const Workload& workload, int sign) {
-  ClusterQueueSnapshot* queue = workload.status.preemptions > 0 ? queue_of(workload) : nullptr;
+  ClusterQueueSnapshot* queue = workload.status.turn.preemptions > 0 ? queue_of(workload) : nullptr;
   if (queue) include(queue->preemptors, workload.id, sign);
 }
 
 void Snapshot::count_bookmarks(const WorkloadSnapshot& waiter, int sign) {
   const Workload& workload = *waiter.workload;
-  const Bookmarks& bookmarks = workload.status.bookmarks;
+  const Bookmarks& bookmarks = workload.status.turn.bookmarks;
   Digest digest;
   digest.word(workload.uid).word(bookmarks.option);
   for (const auto& [unit, group, flavor] : bookmarks.marks) digest.number(unit).number(group).number(flavor);
@@ -219,8 +222,8 @@ void Snapshot::count_local_usage(const WorkloadSnapshot& snapshot, int sign) {
   if (!queue || !queue->tracked) return;
   const Workload& workload = *snapshot.workload;
   for (const auto& [resource, quantity] : admitted_usage(workload)) add(queue->admitted, resource, quantity, sign);
-  for (const auto& [resource, quantity] : workload.status.penalty) add(queue->penalties, resource, quantity, sign);
-  if (!workload.status.penalty.empty()) refresh_usage(*queue);
+  for (const auto& [resource, quantity] : workload.status.turn.penalty) add(queue->penalties, resource, quantity, sign);
+  if (!workload.status.turn.penalty.empty()) refresh_usage(*queue);
 }
 
 void Snapshot::refresh_usage(LocalQueueSnapshot& queue) {

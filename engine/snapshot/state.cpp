@@ -1,5 +1,6 @@
 #include "engine/snapshot/state.h"
 
+#include "base/ensure.h"
 #include "base/option_name.h"
 
 namespace berth::engine {
@@ -32,7 +33,7 @@ AdmissionPtr same_attempt(const std::vector<AdmissionPtr>& among, const Admissio
 }
 
 bool has_queue_state(const WorkloadStatus& status) {
-  return !status.claim.empty() || !status.bookmarks.marks.empty() || status.parking != Parking::None;
+  return !status.turn.claim.empty() || !status.turn.bookmarks.marks.empty() || status.turn.parking != Parking::None;
 }
 
 }  // namespace
@@ -58,20 +59,21 @@ Workload& State::touch(const Workload& workload) {
 
 const Workload& State::add(Workload workload) {
   const WorkloadId id = workload.id;
+  ensure(!site_.workloads.contains(id), "a new workload has an id of its own");
   Workload& added = touch(site_.workloads.emplace_hint(site_.workloads.end(), id, std::move(workload))->second);
   changes_.workloads[id] = {.workload = &added, .created = true, .options_changed = !added.status.options.empty()};
-  record(added, "Created");
+  record(added, EventAction::Created);
   changes_.events.back().spec = added.spec;
 
   snapshot_->attach(added);
-  for (const Pod& pod : added.status.pods) {
+  for (const Pod& pod : added.status.run.pods) {
     snapshot_->count_pod(added, pod, 1);
     changes_.pods.push_back({&added, pod});
   }
   log_reservations(added, {});
   if (const Condition* end = added.status.conditions.if_true(condition::finished); end && added.status.admission) {
     changes_.reservations.push_back(
-        {id, now_, added.status.admission, nullptr, added.status.first_admitted_at, end->since});
+        {id, now_, added.status.admission, nullptr, added.status.history.first_admitted_at, end->since});
   }
   return added;
 }
@@ -83,14 +85,16 @@ void State::edit(const Workload& workload, const std::function<void(Workload&)>&
   const ClassId old_class = seen.class_id;
 
   Workload& edited = touch(workload);
+  ensure(!std::exchange(is_editing_, true), "one workload is edited at a time");
   snapshot_->detach(edited);
   change(edited);
+  is_editing_ = false;
   snapshot_->attach(edited);
 
   if (edited.spec != before.spec) {
     ++edited.generation;
     changes_.workloads[edited.id].spec_changed = true;
-    record(edited, "Updated");
+    record(edited, EventAction::Updated);
     changes_.events.back().spec = edited.spec;
   }
   tidy_queue_state(edited, seen.waits_in == waited_in ? nullptr : waited_in, seen.class_id != old_class);
@@ -105,9 +109,9 @@ void State::tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, boo
   WorkloadStatus& status = workload.status;
   if (!(left || class_changed) || !has_queue_state(status)) return;
   snapshot_->detach(workload);
-  status.bookmarks = {};
-  if (left) status.claim.clear();
-  if (left || status.parking == Parking::UntilWoken) status.parking = Parking::None;
+  status.turn.bookmarks = {};
+  if (left) status.turn.claim.clear();
+  if (left || status.turn.parking == Parking::UntilWoken) status.turn.parking = Parking::None;
   snapshot_->attach(workload);
 }
 
@@ -132,7 +136,7 @@ void State::log_options(const Workload& workload, const Before& before) {
   for (const Option& option : workload.status.options) {
     const Option* old = find_by(before.options, &Option::name, option.name);
     if (old && old->state == option.state && old->reason == option.reason) continue;
-    record(workload, "OptionChanged", option.reason,
+    record(workload, EventAction::OptionChanged, option.reason,
            {{"option", option.name},
             {"fullName", option_full_name(workload.name.name, option.name)},
             {"state", std::string(name_of(option.state))}});
@@ -163,7 +167,9 @@ void State::note(const Workload& workload, Condition condition) {
 }
 
 void State::put_pod(const Workload& workload, Pod pod) {
-  auto& pods = touch(workload).status.pods;
+  ensure(!is_editing_, "no pod changes while a workload is out of the snapshot");
+  ensure(!pod.takes_room() || workload.holds_quota(), "only a workload with quota has pods that take room");
+  auto& pods = touch(workload).status.run.pods;
   const auto key = [](const Pod& each) { return std::pair(each.pod_set, each.rank); };
   auto place = std::ranges::lower_bound(pods, key(pod), {}, key);
   const bool replaces = place != pods.end() && key(*place) == key(pod);
@@ -173,11 +179,11 @@ void State::put_pod(const Workload& workload, Pod pod) {
   changes_.pods.push_back({&workload, std::move(pod)});
 }
 
-void State::record(const Workload& workload, std::string_view action, std::string_view reason, Event::Detail detail) {
+void State::record(const Workload& workload, EventAction action, std::string_view reason, Event::Detail detail) {
   changes_.events.push_back({now_, actor_, workload.id, action, std::string(reason), std::move(detail)});
 }
 
-void State::record_for(std::string actor, const Workload& workload, std::string_view action) {
+void State::record_for(std::string actor, const Workload& workload, EventAction action) {
   changes_.events.push_back({now_, std::move(actor), workload.id, action});
 }
 
@@ -200,9 +206,9 @@ void State::edit_objects(const std::function<void(Objects&)>& change) {
     if (queue && queue->waiting.memory().sticky == workload.uid) make_sticky(*queue, nullptr);
     if (!has_queue_state(workload.status)) continue;
     WorkloadStatus& status = touch(workload).status;
-    status.bookmarks = {};
-    status.claim.clear();
-    status.parking = Parking::None;
+    status.turn.bookmarks = {};
+    status.turn.claim.clear();
+    status.turn.parking = Parking::None;
   }
 }
 
@@ -258,7 +264,8 @@ void State::wake(ClusterQueueSnapshot& queue) {
     queue.waiting.unblock_all();
   }
   while (!queue.parked_until_woken.empty()) {
-    edit(workload(*queue.parked_until_woken.begin()), [](Workload& parked) { parked.status.parking = Parking::None; });
+    edit(workload(*queue.parked_until_woken.begin()),
+         [](Workload& parked) { parked.status.turn.parking = Parking::None; });
   }
 }
 
@@ -269,7 +276,7 @@ void State::wake(const CohortTree& tree) {
 void State::forget_preemptions(const CohortTree& tree) {
   for (const ClusterQueueSnapshot* queue : tree.queues) {
     while (!queue->preemptors.empty()) {
-      edit(workload(*queue->preemptors.begin()), [](Workload& preemptor) { preemptor.status.preemptions = 0; });
+      edit(workload(*queue->preemptors.begin()), [](Workload& preemptor) { preemptor.status.turn.preemptions = 0; });
     }
   }
 }
@@ -282,23 +289,36 @@ void State::wake_topology_users() {
 
 void State::outdate_bookmarks(const ClusterQueueSnapshot& queue) {
   for (const WorkloadId id : std::vector(queue.bookmarked.begin(), queue.bookmarked.end())) {
-    const Bookmarks& bookmarks = workload(id).status.bookmarks;
+    const Bookmarks& bookmarks = workload(id).status.turn.bookmarks;
     if (bookmarks.outdated || bookmarks.marks.empty()) continue;
     if (bookmarks.recent) {
-      touch(workload(id)).status.bookmarks.outdated = true;
+      touch(workload(id)).status.turn.bookmarks.outdated = true;
     } else {
-      edit(workload(id), [](Workload& waiter) { waiter.status.bookmarks = {}; });
+      edit(workload(id), [](Workload& waiter) { waiter.status.turn.bookmarks = {}; });
     }
   }
 }
 
+void State::check_in_step(const Workload& workload) {
+  const WorkloadSnapshot& seen = snapshot_->of(workload.id);
+  ensure(seen.workload == &workload && seen.priority == workload.spec.priority,
+         "the snapshot shows a workload as it is");
+  ensure(workload.holds_quota() == (snapshot_->holder(workload.uid) == &workload),
+         "the snapshot knows who holds quota");
+  ensure(!workload.finished() || (!seen.waits_in && !seen.holds_in), "a finished workload is in no queue");
+  for (const auto& [pair, amount] : seen.charge)
+    ensure(seen.holds_in->cells[pair].used >= amount, "a queue's usage includes that of each of its holders");
+}
+
 Changes State::take_changes() {
+  ensure(!is_editing_, "no half-made edit is stored");
   for (auto& [queue, before] : std::exchange(stored_memory_, {})) {
     const QueueMemory* kept = lookup(site_.queue_memory, queue);
     QueueMemory after = kept ? *kept : QueueMemory();
     if (after != before) changes_.queue_memory.push_back({queue, std::move(before), std::move(after)});
   }
   for (const auto& [id, change] : changes_.workloads) {
+    check_in_step(*change.workload);
     if (!change.workload->finished()) continue;
     snapshot_->forget(*change.workload);
     agenda_.deadlines.set(id, std::nullopt);

@@ -42,11 +42,10 @@ class State {
 
   /// Takes the place of the pod that had its rank, if there was one.
   void put_pod(const Workload& workload, Pod pod);
-  void record(const Workload& workload, std::string_view action, std::string_view reason = "",
-              Event::Detail detail = {});
+  void record(const Workload& workload, EventAction action, std::string_view reason = "", Event::Detail detail = {});
 
   /// For what somebody asked for earlier, and happens only now.
-  void record_for(std::string actor, const Workload& workload, std::string_view action);
+  void record_for(std::string actor, const Workload& workload, EventAction action);
 
   /// Changes any other objects. The snapshot is built anew, so nothing that pointed into it stays valid.
   void edit_objects(const std::function<void(Objects&)>& change);
@@ -80,6 +79,7 @@ class State {
   void log_reservations(const Workload& workload, const Before& before);
   void log_options(const Workload& workload, const Before& before);
   void wake_others(const Workload& workload, const Before& before);
+  void check_in_step(const Workload& workload);
   void forget_deleted_queues();
 
   Site site_;
@@ -89,6 +89,7 @@ class State {
   Agenda agenda_;
   Changes changes_;
   ByName<QueueMemory> stored_memory_;
+  bool is_editing_ = false;
   std::uint64_t revision_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/ensure.h"
 #include "base/lookup.h"
 #include "engine/model/pod.h"
 #include "engine/topology/domain_tree.h"
@@ -15,7 +16,9 @@ class Devices {
   void count(NodeId node, const std::vector<Device>& devices, int sign) {
     for (const Device& device : devices) {
       const auto entry = users_.try_emplace({node, device}).first;
-      if ((entry->second += sign) == 0) users_.erase(entry);
+      entry->second += sign;
+      ensure(entry->second >= 0, "only a device that is in use is freed");
+      if (entry->second == 0) users_.erase(entry);
     }
   }
 

@@ -1,6 +1,5 @@
 #include "executors/local/fork_server.h"
 
-#include <berth/argument_vector.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -11,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/argument_vector.h"
 #include "executors/pod/supervisor.h"
 
 namespace berth::local {
@@ -101,7 +101,7 @@ int become_supervisor() {
   signal(SIGCHLD, SIG_DFL);
   // /dev/null in place of the line to the server, which the pod must not have.
   dup2(STDOUT_FILENO, STDIN_FILENO);
-  return supervise();
+  return pod::supervise();
 }
 
 }  // namespace
@@ -136,13 +136,13 @@ void ForkServer::dismiss() {
 int run_fork_server() {
   // Nobody needs a supervisor's own status.
   signal(SIGCHLD, SIG_IGN);
-  closefrom(control_descriptor);
+  closefrom(pod::control_descriptor);
   while (Request().receive(STDIN_FILENO)) {
     const pid_t child = fork();
     if (child == 0) return become_supervisor();
     const int cause = child < 0 ? errno : 0;
-    close(control_descriptor);
-    close(orders_descriptor);
+    close(pod::control_descriptor);
+    close(pod::orders_descriptor);
     send(STDIN_FILENO, &cause, sizeof cause, MSG_NOSIGNAL);
   }
   return 0;

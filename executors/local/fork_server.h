@@ -1,10 +1,11 @@
 #pragma once
 
-#include <berth/descriptor.h>
 #include <sys/types.h>
 
 #include <string>
 #include <vector>
+
+#include "base/descriptor.h"
 
 namespace berth::local {
 

@@ -1,6 +1,5 @@
 #include "executors/local/local_executor.h"
 
-#include <berth/account.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/epoll.h>
@@ -13,11 +12,13 @@
 #include <array>
 #include <csignal>
 #include <fstream>
-#include <iostream>
 #include <span>
 
+#include "base/account.h"
+#include "base/log.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/processes.h"
+#include "executors/pod/rules.h"
 #include "executors/pod/stop_order.h"
 
 namespace berth::local {
@@ -47,7 +48,7 @@ void spread_subfolders(const std::filesystem::path& path) {
 }
 
 /// Null if no supervisor is reading.
-Descriptor open_control(const PodFolder& folder) {
+Descriptor open_control(const pod::PodFolder& folder) {
   Descriptor control(open(folder.control().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
   if (!control && errno != ENXIO && errno != ENOENT) checked(-1, "open " + folder.control().string());
   return control;
@@ -57,15 +58,13 @@ Descriptor open_control(const PodFolder& folder) {
 
 LocalExecutor::LocalExecutor(Options options)
     : options_(std::move(options)),
-      cgroups_(find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
+      cgroups_(pod::find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
       own_user_(find_account(std::to_string(geteuid())).value()),
       fork_server_(options_.fork_server),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
-  if (cgroups_.memory.empty())
-    std::cerr << "berth: warning: no writable memory cgroup, so memory limits are not enforced\n";
-  if (cgroups_.cpuset.empty())
-    std::cerr << "berth: warning: no writable cpuset cgroup, so a Node's cpuset is not enforced\n";
+  if (cgroups_.memory.empty()) log_warning("no writable memory cgroup, so memory limits are not enforced");
+  if (cgroups_.cpuset.empty()) log_warning("no writable cpuset cgroup, so a Node's cpuset is not enforced");
   // A supervisor may end just as it is told to stop.
   signal(SIGPIPE, SIG_IGN);
   epoll_event rung{.events = EPOLLIN, .data = {.ptr = nullptr}};
@@ -77,8 +76,7 @@ void LocalExecutor::start(const Launch& pod) {
   if (pod.started_before) return report({pod.id, Kind::Lost, Clock::now()});
   const auto has_image = [](const Program& program) { return !program.image.empty(); };
   if (std::ranges::any_of(pod.programs, has_image) && !std::exchange(has_mentioned_images_, true)) {
-    std::cerr
-        << "berth: warning: the local executor runs each container's command on this machine; images are not used\n";
+    log_warning("the local executor runs each container's command on this machine; images are not used");
   }
   spawn(pod);
 }
@@ -89,10 +87,10 @@ void LocalExecutor::stop_as_ordered(const Stop& order) {
   const auto found = watched_.find(pod);
   if (found == watched_.end()) return;
   // If this fails, the supervisor has gone.
-  const std::string line = stop_line(order);
+  const std::string line = pod::stop_line(order);
   std::ignore = write(found->second.get(), line.data(), line.size());
 
-  if (const auto supervisor = PodFolder(options_.folder.pods(), pod).supervisor()) {
+  if (const auto supervisor = pod::PodFolder(options_.folder.folder_of(pod)).supervisor()) {
     // Its own pod may have stopped it.
     kill(*supervisor, SIGCONT);
   } else if (order.grace_seconds == 0) {
@@ -101,14 +99,10 @@ void LocalExecutor::stop_as_ordered(const Stop& order) {
   }
 }
 
-std::filesystem::path LocalExecutor::scratch_folder_of(const PodId& pod) const {
-  return options_.folder.scratch() / pod.workload_uid / pod_folder_name(pod);
-}
-
 void LocalExecutor::kill_processes_of(const PodId& pod) const {
   // A pod of format 1 has no scratch folder.
-  const std::filesystem::path scratch = scratch_folder_of(pod);
-  kill_marked_processes({scratch, PodFolder(options_.folder.pods(), pod).path()});
+  const std::filesystem::path scratch = options_.folder.scratch_of(pod);
+  pod::kill_marked_processes({scratch, pod::PodFolder(options_.folder.folder_of(pod)).path()});
 }
 
 void LocalExecutor::look_for_strays(Clock::time_point known_until) {
@@ -134,9 +128,9 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
   if (!strays_changed_) return std::nullopt;
   Survey survey;
   for (const PodId& pod : strays_) {
-    const PodFolder folder(options_.folder.pods(), pod);
+    const pod::PodFolder folder(options_.folder.folder_of(pod));
     const auto exit = folder.exit();
-    const bool was_stopped = exit && (exit->code == 128 + SIGTERM || exit->code == 128 + SIGKILL);
+    const bool was_stopped = exit && (exit->code == pod::terminated_status || exit->code == pod::killed_status);
     Survey::Task& task = survey.tasks.emplace_back(folder.share());
     task.name = "stray-" + std::to_string(std::hash<std::string>()(folder.path()));
     task.pod = pod;
@@ -149,7 +143,7 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
 
 bool LocalExecutor::adopt(const PodId& pod) {
   if (watched_.contains(pod)) return true;
-  const PodFolder folder(options_.folder.pods(), pod);
+  const pod::PodFolder folder(options_.folder.folder_of(pod));
   Descriptor control = open_control(folder);
   if (!control && !folder.was_started()) return false;
   report({pod, Kind::Started, folder.started_at().value_or(Clock::now())});
@@ -162,13 +156,13 @@ bool LocalExecutor::adopt(const PodId& pod) {
 }
 
 void LocalExecutor::spawn(const Launch& pod) {
-  const PodFolder folder(options_.folder.pods(), pod.id);
+  const pod::PodFolder folder(options_.folder.folder_of(pod.id));
   const std::string what = "start pods in " + options_.folder.pods().string();
   for (const auto& top : {options_.folder.pods(), options_.folder.scratch()}) {
-    if (checked(make_passage(top), what) > 0) spread_subfolders(top);
+    if (checked(pod::make_passage(top), what) > 0) spread_subfolders(top);
   }
-  checked(make_passage(folder.path().parent_path()), what);
-  checked(make_passage(folder.path()), what);
+  checked(pod::make_passage(folder.path().parent_path()), what);
+  checked(pod::make_passage(folder.path()), what);
   const Descriptor marker(
       open((options_.folder.pods() / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   futimens(marker.get(), nullptr);
@@ -177,8 +171,8 @@ void LocalExecutor::spawn(const Launch& pod) {
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
   const Descriptor reader(checked(open(folder.control().c_str(), O_RDWR | O_CLOEXEC), what));
   const Descriptor orders(checked(memfd_create("orders", MFD_CLOEXEC), what));
-  const std::string bytes =
-      encode({folder.path(), scratch_folder_of(pod.id), pod, cgroups_, options_.log_limit_bytes, own_user_});
+  const std::string bytes = pod::encode(
+      {folder.path(), options_.folder.scratch_of(pod.id), pod, cgroups_, options_.log_limit_bytes, own_user_});
   checked(pwrite(orders.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 
@@ -200,7 +194,7 @@ void LocalExecutor::watch(const PodId& pod, Descriptor control) {
 
 PodEvent LocalExecutor::end_of(const PodId& pod) {
   strays_changed_ = strays_changed_ || strays_.contains(pod);
-  const PodFolder folder(options_.folder.pods(), pod);
+  const pod::PodFolder folder(options_.folder.folder_of(pod));
   if (const auto exit = folder.exit()) return {pod, Kind::Exited, exit->at, exit->code, exit->out_of_memory};
   kill_processes_of(pod);
   return {pod, Kind::Lost, Clock::now()};

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include <berth/account.h>
+#include "base/account.h"
 #include "base/state_folder.h"
 #include "executors/local/fork_server.h"
 #include "executors/pod/cgroups.h"
@@ -23,7 +23,7 @@ class LocalExecutor final : public Executor {
     std::int64_t log_limit_bytes = 0;
   };
 
-  /// Says on stderr which limits it cannot enforce.
+  /// Logs which limits it cannot enforce.
   explicit LocalExecutor(Options options);
 
   [[nodiscard]] std::string name() const override { return "local"; }
@@ -38,7 +38,7 @@ class LocalExecutor final : public Executor {
   /// Returns false if there is no trace of the pod.
   bool adopt(const PodId& pod);
   void look_for_strays(std::chrono::system_clock::time_point known_until);
-  [[nodiscard]] std::filesystem::path scratch_folder_of(const PodId& pod) const;
+
   void kill_processes_of(const PodId& pod) const;
   void spawn(const Launch& pod);
   void watch(const PodId& pod, Descriptor control);
@@ -49,7 +49,7 @@ class LocalExecutor final : public Executor {
   void set_bell(long nanoseconds) const;
 
   Options options_;
-  CgroupParents cgroups_;
+  pod::CgroupParents cgroups_;
   Account own_user_;
   ForkServer fork_server_;
   bool has_mentioned_images_ = false;

@@ -66,7 +66,7 @@ void read_outcome(const Json& stub, Allocation& allocation) {
     if (signal == 0 && *allocation.exit_code <= 0 && !string_at(event, "/Message").empty())
       allocation.exit_code.reset();
   }
-  if (restarted && allocation.exit_code == started_before_status) allocation.exit_code.reset();
+  if (restarted && allocation.exit_code == pod::started_before_status) allocation.exit_code.reset();
   if (!allocation.exit_code && allocation.failure.empty()) allocation.interrupted = true;
 }
 

@@ -3,6 +3,7 @@
 #include <berth/executor.h>
 
 #include <set>
+
 #include "executors/nomad/nomad_api.h"
 
 namespace berth::nomad {

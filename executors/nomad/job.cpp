@@ -1,10 +1,10 @@
 #include "executors/nomad/job.h"
 
-#include <berth/account.h>
-
 #include <boost/algorithm/string.hpp>
 
+#include "base/account.h"
 #include "executors/pod/pod_script.h"
+#include "executors/pod/rules.h"
 #include "http/secrets.h"
 
 namespace berth::nomad {
@@ -60,7 +60,7 @@ Json task_of(const Launch& pod, const Client& client, const std::string& driver)
       {"KillTimeout", std::clamp<std::int64_t>(pod.grace_seconds, 0, longest_grace_seconds) * nanoseconds_a_second + 1},
       {"LogConfig", {{"MaxFiles", 10}, {"MaxFileSizeMB", 10}}},
       {"Resources", resources_of(pod, client)}};
-  const std::string command = pack_into_variables(pod_script(pod, on_the_host), task["Env"]);
+  const std::string command = pack_into_variables(pod::pod_script(pod, on_the_host), task["Env"]);
   if (on_the_host) {
     task["Config"] = {{"command", "/bin/sh"}, {"args", Json::array({"-c", command})}};
     return task;
@@ -126,11 +126,8 @@ Json errand_registration(const std::string& id, const std::string& user, const C
 Json registration(Launch pod, const Cluster& cluster, const std::string& driver) {
   const Client* client = cluster.client(pod.node);
   if (!client) cannot_run("node " + pod.node + " is not a client of Nomad");
-  if (pod.programs.empty()) cannot_run("the pod has no container");
-  for (Program& program : pod.programs) {
-    if (program.command.empty()) cannot_run("container " + program.name + " has no command");
-    add_addresses(program, cluster);
-  }
+  pod::check_runnable(pod);
+  for (Program& program : pod.programs) add_addresses(program, cluster);
   // Nomad may destroy a finished allocation's logs at once, and soon forgets its job. But a service's task that waits a
   // year for its restart has not finished, so both stay until berth has read them and deleted the job.
   Json group = group_of(group_name(pod), task_of(pod, *client, driver));

@@ -2,7 +2,8 @@
 
 #include <sys/eventfd.h>
 
-#include <iostream>
+#include "base/log.h"
+#include "base/text.h"
 
 namespace berth::nomad {
 
@@ -103,10 +104,9 @@ void NomadExecutor::work(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     try {
       make_a_pass(stop);
-      if (std::exchange(backoff, 0ms) > 0ms) std::cerr << "berth: Nomad answers again\n";
+      if (std::exchange(backoff, 0ms) > 0ms) log_info("Nomad answers again");
     } catch (const std::exception& error) {
-      if (backoff == 0ms)
-        std::cerr << std::string("berth: warning: ") + error.what() + "; reservations are kept until it answers\n";
+      if (backoff == 0ms) log_warning(formatted("{}; reservations are kept until it answers", error.what()));
       backoff = std::clamp<std::chrono::milliseconds>(2 * backoff, 250ms, 8s);
       for (auto& [id, pod] : pods_) pod.restart_clock();
     }

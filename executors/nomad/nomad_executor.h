@@ -1,14 +1,13 @@
 #pragma once
 
-#include <berth/descriptor.h>
-
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <set>
 #include <thread>
-
-#include <atomic>
 #include <variant>
+
+#include "base/descriptor.h"
 #include "executors/nomad/remote_pod.h"
 
 namespace berth::nomad {

@@ -1,19 +1,16 @@
 #include "executors/nomad/pod_files.h"
 
-#include <berth/descriptor.h>
-
 #include <fstream>
 
-#include "base/optional_json.h"
+#include "base/described_json.h"
+#include "base/descriptor.h"
 #include "executors/pod/notices.h"
 
 namespace berth::nomad {
 namespace {
 
 /// No object if the file is missing or cut short.
-nlohmann::json read_record(const std::filesystem::path& path) {
-  return nlohmann::json::parse(std::ifstream(path), nullptr, false);
-}
+Json read_record(const std::filesystem::path& path) { return Json::parse(std::ifstream(path), nullptr, false); }
 
 }  // namespace
 
@@ -36,24 +33,23 @@ void PodFiles::append_to_log(const std::string& stream, std::string_view text) c
 
 bool PodFiles::tells_of_memory() const {
   constexpr std::int64_t longest_notice = 100;
-  std::ifstream log(folder_ / "stderr");
-  log.seekg(std::max<std::int64_t>(0, log_size("stderr") - longest_notice));
+  std::ifstream log(folder_ / error_log);
+  log.seekg(std::max<std::int64_t>(0, log_size(error_log) - longest_notice));
   std::string last;
   for (std::string line; std::getline(log, line);) last = line;
-  return last.find(std::string("berth: ") + memory_notice_start) != std::string::npos;
+  return last.find(std::string("berth: ") + pod::memory_notice_start) != std::string::npos;
 }
 
 void PodFiles::record(const Registration& registration) const {
-  write_file("registration", nlohmann::json{{"user", registration.user}, {"errorFile", registration.error_file}}.dump(),
-             O_TRUNC);
+  write_file("registration", Json{{"user", registration.user}, {"errorFile", registration.error_file}}.dump(), O_TRUNC);
 }
 
 void PodFiles::record(const PodEvent& end) const {
-  const nlohmann::json record{{"lost", end.kind == PodEvent::Kind::Lost},
-                              {"at", end.at.time_since_epoch().count()},
-                              {"exitCode", end.exit_code},
-                              {"outOfMemory", end.out_of_memory},
-                              {"mayHaveFinished", end.may_have_finished}};
+  const Json record{{"lost", end.kind == PodEvent::Kind::Lost},
+                    {"at", end.at.time_since_epoch().count()},
+                    {"exitCode", to_tree(end.exit_code)},
+                    {"outOfMemory", end.out_of_memory},
+                    {"mayHaveFinished", end.may_have_finished}};
   write_file("end", record.dump(), O_TRUNC | O_DSYNC);
 }
 
@@ -69,7 +65,7 @@ std::optional<PodEvent> PodFiles::end() const {
   return PodEvent{.id = pod_,
                   .kind = record.at("lost") ? PodEvent::Kind::Lost : PodEvent::Kind::Exited,
                   .at = Clock::time_point(Clock::duration(record.at("at").get<Clock::rep>())),
-                  .exit_code = record.at("exitCode").get<std::optional<int>>(),
+                  .exit_code = from_tree<std::optional<int>>(record.at("exitCode")),
                   .out_of_memory = record.at("outOfMemory"),
                   .may_have_finished = record.at("mayHaveFinished")};
 }

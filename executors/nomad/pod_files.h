@@ -7,6 +7,8 @@
 
 #include <filesystem>
 
+#include "base/state_folder.h"
+
 namespace berth::nomad {
 
 /// A full disk costs what would have been written, and must not cost the job. So nothing here throws.
@@ -18,8 +20,7 @@ class PodFiles {
     std::string error_file;
   };
 
-  PodFiles(const std::filesystem::path& pods_folder, const PodId& pod)
-      : pod_(pod), folder_(pods_folder / pod.workload_uid / pod_folder_name(pod)) {}
+  PodFiles(const StateFolder& state, const PodId& pod) : pod_(pod), folder_(state.folder_of(pod)) {}
 
   [[nodiscard]] std::int64_t log_size(const std::string& stream) const;
   void append_to_log(const std::string& stream, std::string_view text) const;

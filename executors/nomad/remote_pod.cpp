@@ -1,10 +1,10 @@
 #include "executors/nomad/remote_pod.h"
 
-#include <berth/account.h>
-
+#include "base/account.h"
 #include "executors/nomad/job.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/pod_script.h"
+#include "executors/pod/rules.h"
 
 namespace berth::nomad {
 namespace {
@@ -51,7 +51,7 @@ void RemotePod::carry_out_stop(const Allocation* allocation) {
   delete_job();
   // Nomad cannot shorten a grace period.
   if (allocation && allocation->phase == Phase::Running && stop_.value().grace_seconds == 0)
-    send_errand("kill", *allocation, kill_command(allocation->id));
+    send_errand("kill", *allocation, pod::kill_command(allocation->id));
 }
 
 void RemotePod::delete_job() {
@@ -81,7 +81,7 @@ bool RemotePod::tell_users_file(const Allocation* allocation) {
     send_errand("cause", *allocation,
                 "f=" + shell_quoted(file) +
                     R"sh(; [ -f "$f" ] || exit; [ -z "$(tail -c 1 -- "$f")" ] || echo >>"$f"; printf '%s\n' )sh" +
-                    shell_quoted("berth: " + stop_notice(stop_->cause)) + R"( >>"$f")");
+                    shell_quoted("berth: " + pod::stop_notice(stop_->cause)) + R"( >>"$f")");
   }
   const std::string errand = errand_id(id_, "cause");
   return !errands_.contains(errand) || cluster_.has_ended(errand) || Steady::now() - waiting_since_ > longest_errand;
@@ -100,7 +100,7 @@ std::optional<PodEvent> RemotePod::await_allocation() {
     return registration_ || launch_.value().started_before ? look_for_earlier_job() : register_job();
   } else if (waited > longest_placement) {
     delete_job();
-    files_.append_to_log("stderr", "berth: Nomad found no room for this pod on " + launch_.value().node + "\n");
+    files_.append_to_log(error_log, "berth: Nomad found no room for this pod on " + launch_.value().node + "\n");
   }
   return std::nullopt;
 }
@@ -146,10 +146,10 @@ std::optional<PodEvent> RemotePod::outcome_of(const Allocation& allocation) {
   if (!allocation.exit_code && !allocation.interrupted) return fail(allocation.failure);
 
   try {
-    for (const char* stream : {"stdout", "stderr"}) copy_log(allocation, stream);
+    for (const char* stream : {output_log, error_log}) copy_log(allocation, stream);
   } catch (const Error& error) {
     if (++failed_log_reads_ < 3) return std::nullopt;
-    files_.append_to_log("stderr", std::string("berth: the end of the output may be missing: ") + error.what() + "\n");
+    files_.append_to_log(error_log, std::string("berth: the end of the output may be missing: ") + error.what() + "\n");
   }
   if (allocation.interrupted && !stop_ && allocation.exit_code != 0) return event_now(id_, PodEvent::Kind::Lost);
   return PodEvent{.id = id_,
@@ -160,8 +160,8 @@ std::optional<PodEvent> RemotePod::outcome_of(const Allocation& allocation) {
 }
 
 PodEvent RemotePod::fail(const std::string& why) {
-  files_.append_to_log("stderr", "berth: " + why + "\n");
-  return event_now(id_, PodEvent::Kind::Exited, 127);
+  files_.append_to_log(error_log, "berth: " + why + "\n");
+  return event_now(id_, PodEvent::Kind::Exited, pod::cannot_start_status);
 }
 
 void RemotePod::glance_at_logs() {
@@ -169,7 +169,7 @@ void RemotePod::glance_at_logs() {
   // One that is being stopped stays only for a moment after its last words.
   if (!allocation || allocation->phase != Phase::Running || (Steady::now() < next_glance_ && !stop_)) return;
   try {
-    for (const char* stream : {"stdout", "stderr"}) {
+    for (const char* stream : {output_log, error_log}) {
       if (copy_log(*allocation, stream)) last_output_ = Steady::now();
     }
     next_glance_ = Steady::now() + std::min<Steady::duration>((Steady::now() - last_output_) / 4, 10s);

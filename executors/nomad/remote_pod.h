@@ -8,7 +8,7 @@
 namespace berth::nomad {
 
 struct Settings {
-  std::filesystem::path pods_folder;
+  StateFolder folder;
   std::string driver = "raw_exec";
   std::int64_t log_limit_bytes = 0;
   std::int64_t default_memory_bytes = 0;
@@ -59,7 +59,7 @@ class RemotePod {
   const Api& api_;
   const Cluster& cluster_;
   const Settings& settings_;
-  PodFiles files_{settings_.pods_folder, id_};
+  PodFiles files_{settings_.folder, id_};
   std::optional<PodFiles::Registration> registration_ = files_.registration();
   std::optional<PodEvent> end_ = files_.end();
   std::optional<Launch> launch_;

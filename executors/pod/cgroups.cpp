@@ -1,13 +1,14 @@
 #include "executors/pod/cgroups.h"
 
-#include <berth/descriptor.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <fstream>
 #include <sstream>
 
-namespace berth::local {
+#include "base/descriptor.h"
+
+namespace berth::pod {
 namespace {
 
 namespace fs = std::filesystem;
@@ -115,4 +116,4 @@ bool PodCgroups::ran_out_of_memory() const {
   });
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

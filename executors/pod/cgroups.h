@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace berth::local {
+namespace berth::pod {
 
 /// The folders in which this process may make cgroups for pods. Each is empty if that limit cannot be enforced.
 struct CgroupParents {
@@ -38,4 +38,4 @@ class PodCgroups {
   std::vector<std::filesystem::path> folders_;
 };
 
-}  // namespace berth::local
+}  // namespace berth::pod

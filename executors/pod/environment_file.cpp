@@ -1,12 +1,12 @@
 #include "executors/pod/environment_file.h"
 
-#include <berth/descriptor.h>
-
 #include <sys/stat.h>
 
 #include <sstream>
 
-namespace berth::local {
+#include "base/descriptor.h"
+
+namespace berth::pod {
 namespace {
 
 std::string_view trimmed(std::string_view text) {
@@ -51,4 +51,4 @@ Environment read_environment_file(const std::string& path) {
   return environment;
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

@@ -2,7 +2,7 @@
 
 #include <grp.h>
 
-namespace berth::local {
+namespace berth::pod {
 
 Identity::Identity(const std::string& user) {
   if (geteuid() != 0) {
@@ -44,4 +44,4 @@ void Identity::give(int descriptor) const {
   checked(fchown(descriptor, account_.uid, account_.gid), "give a pipe to " + account_.name);
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

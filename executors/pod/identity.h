@@ -1,10 +1,10 @@
 #pragma once
 
-#include <berth/account.h>
-
 #include <functional>
 
-namespace berth::local {
+#include "base/account.h"
+
+namespace berth::pod {
 
 /// The user whom a pod runs as, where that is not the supervisor's own.
 class Identity {
@@ -33,4 +33,4 @@ inline void as_user(const std::optional<Identity>& user, const std::function<voi
   user ? user->lend(work) : work();
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

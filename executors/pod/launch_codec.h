@@ -2,10 +2,10 @@
 
 #include <berth/executor.h>
 
-#include <berth/account.h>
+#include "base/account.h"
 #include "executors/pod/cgroups.h"
 
-namespace berth::local {
+namespace berth::pod {
 
 /// What a supervisor is handed.
 struct Orders {
@@ -24,4 +24,4 @@ Orders decode(const std::string& bytes);
 std::string encode_share(const Launch& pod);
 Survey::Task decode_share(const std::string& bytes);
 
-}  // namespace berth::local
+}  // namespace berth::pod

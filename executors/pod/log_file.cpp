@@ -7,7 +7,7 @@
 
 #include <array>
 
-namespace berth::local {
+namespace berth::pod {
 namespace {
 
 /// Returns false if that fails. A full disk costs output, and must not cost the job.
@@ -80,4 +80,4 @@ void LogFile::add_to_users_file(std::string_view text) {
   });
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

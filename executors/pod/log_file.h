@@ -1,13 +1,12 @@
 #pragma once
 
-#include <berth/descriptor.h>
-
 #include <cstdint>
 #include <filesystem>
 
+#include "base/descriptor.h"
 #include "executors/pod/identity.h"
 
-namespace berth::local {
+namespace berth::pod {
 
 /// A pipe for the pod's processes to write to, and the file that it is copied into, up to a limit.
 class LogFile {
@@ -47,4 +46,4 @@ class LogFile {
   std::string loss_;
 };
 
-}  // namespace berth::local
+}  // namespace berth::pod

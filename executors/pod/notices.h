@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace berth {
+namespace berth::pod {
 
 inline constexpr const char* memory_notice_start = "killed for exceeding its memory limit of ";
 
@@ -15,4 +15,4 @@ inline std::string memory_notice(std::int64_t limit_bytes) {
 
 inline std::string stop_notice(const std::string& cause) { return "this job was stopped, because " + cause; }
 
-}  // namespace berth
+}  // namespace berth::pod

@@ -1,14 +1,14 @@
 #include "executors/pod/pod_folder.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <sstream>
 
-#include <sys/stat.h>
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/shortage.h"
 
-namespace berth::local {
+namespace berth::pod {
 namespace {
 
 using std::chrono::microseconds;
@@ -44,9 +44,6 @@ std::istringstream record_text(const std::filesystem::path& path) {
 }
 
 }  // namespace
-
-PodFolder::PodFolder(const std::filesystem::path& pods_folder, const PodId& pod)
-    : path_(pods_folder / pod.workload_uid / pod_folder_name(pod)) {}
 
 Descriptor PodFolder::mark_started() const {
   const std::string what = "write " + record().string();
@@ -132,4 +129,4 @@ std::string ScratchFolder::make_work_folder() const {
   return work;
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

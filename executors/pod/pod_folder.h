@@ -1,12 +1,14 @@
 #pragma once
 
-#include <berth/descriptor.h>
 #include <berth/executor.h>
 
 #include <filesystem>
 #include <optional>
 
-namespace berth::local {
+#include "base/descriptor.h"
+#include "base/state_folder.h"
+
+namespace berth::pod {
 
 /// All that outlives the server of one run of one pod:
 ///
@@ -30,12 +32,11 @@ class PodFolder {
   };
 
   explicit PodFolder(std::filesystem::path path) : path_(std::move(path)) {}
-  PodFolder(const std::filesystem::path& pods_folder, const PodId& pod);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path control() const { return path_ / "control"; }
-  [[nodiscard]] std::filesystem::path output() const { return path_ / "stdout"; }
-  [[nodiscard]] std::filesystem::path errors() const { return path_ / "stderr"; }
+  [[nodiscard]] std::filesystem::path output() const { return path_ / output_log; }
+  [[nodiscard]] std::filesystem::path errors() const { return path_ / error_log; }
 
   /// Returns the open record, or null if the pod has been started before.
   [[nodiscard]] Descriptor mark_started() const;
@@ -79,4 +80,4 @@ class ScratchFolder {
 /// The pod's user has to get through, and nobody has to list it. Returns -1 if it fails, and 0 if it was there.
 int make_passage(const std::filesystem::path& path);
 
-}  // namespace berth::local
+}  // namespace berth::pod

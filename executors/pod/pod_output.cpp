@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace berth::local {
+namespace berth::pod {
 
 PodOutput::PodOutput(const PodFolder& folder, std::int64_t limit_bytes, const std::optional<Identity>& user)
     : output_(folder.output(), limit_bytes, user),
@@ -54,4 +54,4 @@ void PodOutput::say(const std::string& message) {
   tell_users_file(message);
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

@@ -9,7 +9,7 @@
 #include "executors/pod/log_file.h"
 #include "executors/pod/pod_folder.h"
 
-namespace berth::local {
+namespace berth::pod {
 
 class PodOutput {
  public:
@@ -44,4 +44,4 @@ class PodOutput {
   bool is_in_mid_line_ = false;  ///< The user's file for stderr is.
 };
 
-}  // namespace berth::local
+}  // namespace berth::pod

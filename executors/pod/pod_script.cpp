@@ -1,11 +1,12 @@
 #include "executors/pod/pod_script.h"
 
-#include <berth/account.h>
-
 #include <algorithm>
-#include "executors/pod/notices.h"
 
-namespace berth::nomad {
+#include "base/account.h"
+#include "executors/pod/notices.h"
+#include "executors/pod/rules.h"
+
+namespace berth::pod {
 namespace {
 
 /// Its variables begin with berth_, so that none is taken for a user's.
@@ -101,7 +102,6 @@ trap finish USR1
 )sh";
 
 constexpr const char* script_opening = R"sh(
-path=$PATH PATH=/usr/local/bin:/usr/bin:/bin
 cd "$NOMAD_ALLOC_DIR" || exit 125
 if ! mkdir berth-started 2>/dev/null; then
   status=
@@ -186,7 +186,8 @@ std::string users_part(const Launch& pod) {
 }  // namespace
 
 std::string pod_script(const Launch& pod, bool as_root) {
-  std::string script = script_opening + ("printf %s " + shell_quoted(users_part(pod)) + " >pod\n");
+  std::string script =
+      formatted("path=$PATH PATH={}{}printf %s {} >pod\n", default_path, script_opening, shell_quoted(users_part(pod)));
   if (!pod.script.empty()) script += "printf %s " + shell_quoted(pod.script) + " >script; chmod 700 script\n";
   return script +
          (as_root ? "user=" + shell_quoted(pod.user) + script_change_of_user : "PATH=$path exec /bin/sh ./pod\n");
@@ -197,4 +198,4 @@ std::string kill_command(const std::string& allocation_id) {
   return "read -r group <../../../../" + shell_quoted(allocation_id) + "/alloc/berth/pid && kill -KILL \"-$group\"";
 }
 
-}  // namespace berth::nomad
+}  // namespace berth::pod

@@ -2,7 +2,7 @@
 
 #include <berth/executor.h>
 
-namespace berth::nomad {
+namespace berth::pod {
 
 /// With which the script refuses to run in an allocation that has run it before, as Nomad would after a reboot.
 inline constexpr int started_before_status = 125;
@@ -14,4 +14,4 @@ std::string pod_script(const Launch& pod, bool as_root);
 /// For an errand: a command that kills the pod of another allocation on its node.
 std::string kill_command(const std::string& allocation_id);
 
-}  // namespace berth::nomad
+}  // namespace berth::pod

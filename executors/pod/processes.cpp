@@ -1,7 +1,5 @@
 #include "executors/pod/processes.h"
 
-#include <berth/argument_vector.h>
-#include <berth/descriptor.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -11,10 +9,13 @@
 #include <map>
 #include <sstream>
 
+#include "base/argument_vector.h"
+#include "base/descriptor.h"
 #include "base/resource_limits.h"
+#include "executors/pod/rules.h"
 #include "executors/pod/shortage.h"
 
-namespace berth::local {
+namespace berth::pod {
 namespace {
 
 std::vector<pid_t> all_processes() {
@@ -86,7 +87,7 @@ void set_soft_limits(const SoftLimits& limits) {
 [[noreturn]] void give_up(const std::string& what) {
   const int cause = errno;
   dprintf(STDERR_FILENO, "berth: %s: %m\n", what.c_str());
-  _exit(cause == EACCES ? 126 : 127);
+  _exit(cause == EACCES ? not_executable_status : cannot_start_status);
 }
 
 [[noreturn]] void become(Program program, const Environment& environment, const SoftLimits& limits) {
@@ -149,4 +150,4 @@ int exit_code(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

@@ -3,13 +3,13 @@
 #include <berth/executor.h>
 #include <sys/types.h>
 
+#include <array>
 #include <string>
 #include <vector>
 
-#include <array>
 #include "executors/pod/identity.h"
 
-namespace berth::local {
+namespace berth::pod {
 
 /// Every process of a pod has this variable, with its scratch folder as the value.
 inline constexpr const char* pod_folder_variable = "BERTH_POD_DIR";
@@ -38,4 +38,4 @@ void kill_marked_processes(const std::vector<std::string>& folders);
 /// As a shell reports it: 128 + N after signal N.
 int exit_code(int wait_status);
 
-}  // namespace berth::local
+}  // namespace berth::pod

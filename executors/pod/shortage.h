@@ -6,7 +6,7 @@
 
 #include "executors/pod/supervisor.h"
 
-namespace berth::local {
+namespace berth::pod {
 
 /// The machine lacks something for now, which is no fault of any job.
 inline bool is_shortage(int cause) {
@@ -22,4 +22,4 @@ auto outwaiting_shortage(const Call& call) {
   return result;
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

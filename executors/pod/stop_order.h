@@ -8,7 +8,7 @@
 #include <climits>
 #include <sstream>
 
-namespace berth::local {
+namespace berth::pod {
 
 /// Short enough to be written in one piece.
 inline std::string stop_line(const Stop& order) {
@@ -25,4 +25,4 @@ inline Stop read_stop_line(const std::string& line) {
   return order;
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

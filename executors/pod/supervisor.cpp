@@ -4,29 +4,27 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 
-#include <sys/utsname.h>
 #include "executors/pod/environment_file.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/pod_folder.h"
 #include "executors/pod/pod_output.h"
 #include "executors/pod/processes.h"
+#include "executors/pod/rules.h"
 #include "executors/pod/shortage.h"
 #include "executors/pod/stop_order.h"
 
-namespace berth::local {
+namespace berth::pod {
 namespace {
 
 using Steady = std::chrono::steady_clock;
 using Role = Program::Role;
-
-constexpr int cannot_start = 127;
-constexpr int terminated = 128 + SIGTERM;
 
 Descriptor watch_children() {
   sigset_t signals;
@@ -86,8 +84,6 @@ class Supervisor {
   void furnish_scratch_folder() {
     const ScratchFolder scratch(orders_.scratch_folder, folder_);
     if (!launch_.script.empty()) {
-      if (launch_.programs.back().command.empty())
-        throw Error(Error::Code::Invalid, "a script needs a command to stand in for");
       launch_.programs.back().command.front() = given_to_user(scratch.write_script(launch_.script));
     }
     if (std::ranges::any_of(launch_.programs, [](const Program& each) { return !each.directory.starts_with('/'); })) {
@@ -99,7 +95,7 @@ class Supervisor {
   }
 
   void prepare() {
-    if (launch_.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
+    check_runnable(launch_);
     if (launch_.user != orders_.own_user.name) take_on_user();
     furnish_scratch_folder();
     const std::string name = "berth-" + std::to_string(std::hash<std::string>()(folder_.path()));
@@ -120,7 +116,7 @@ class Supervisor {
             {"USER", account.name},
             {"LOGNAME", account.name},
             {"SHELL", account.shell},
-            {"PATH", "/usr/local/bin:/usr/bin:/bin"},
+            {"PATH", default_path},
             {"HOSTNAME", machine.nodename},
             {"PWD", program.directory.empty() ? work_folder_ : (work_folder_ / program.directory).lexically_normal()}};
   }
@@ -135,10 +131,6 @@ class Supervisor {
   }
 
   void start(const Program& program) {
-    if (program.command.empty()) {
-      throw Error(Error::Code::Invalid,
-                  "container " + program.name + " has no command, and the local executor does not use its image");
-    }
     const pid_t child = start_program(program, environment_of(program),
                                       {output_.writing_ends(), cgroups_->entrances(), user_, launch_.limits});
     if (program.role != Role::Sidecar) awaited_.push_back(child);
@@ -155,7 +147,7 @@ class Supervisor {
       }
     } catch (const Error& error) {
       output_.say(error.what());
-      code_ = cannot_start;
+      code_ = cannot_start_status;
       stop();
     }
   }
@@ -178,7 +170,7 @@ class Supervisor {
   void stop() {
     if (kill_at_) return;
     kill_at_ = Steady::now() + std::chrono::seconds(launch_.grace_seconds);
-    if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated;
+    if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated_status;
     terminate_descendants();
   }
 
@@ -245,4 +237,4 @@ int supervise() {
   return 0;
 }
 
-}  // namespace berth::local
+}  // namespace berth::pod

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace berth::local {
+namespace berth::pod {
 
 // The descriptors that a supervisor is started with: the first that are free.
 inline constexpr int control_descriptor = 3;
@@ -10,4 +10,4 @@ inline constexpr int orders_descriptor = 4;
 /// until the pod's last process has gone. Returns its own exit status.
 int supervise();
 
-}  // namespace berth::local
+}  // namespace berth::pod

@@ -1,7 +1,6 @@
-#include <berth/descriptor.h>
 
+#include "base/descriptor.h"
 #include "base/json.h"
-
 #include "tests/support/test_site.h"
 
 namespace berth::testing {

@@ -1,8 +1,8 @@
-#include <berth/descriptor.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
 
+#include "base/descriptor.h"
 #include "tests/fuzz/targets.h"
 
 namespace berth::fuzz {

@@ -1,7 +1,7 @@
-#include "manifests/manifest.h"
-
 #include <berth/error.h>
 #include <gmock/gmock.h>
+
+#include "manifests/manifest.h"
 
 namespace berth::manifests {
 namespace {

@@ -12,8 +12,8 @@ struct World {
 
   std::string rows(std::string_view sql) {
     std::string text;
-    storage::Statement query(auditor.handle(), sql);
-    for (storage::Rows row = query.run(); row.next(); text += '\n') {
+
+    for (storage::Rows row = auditor.query(sql); row.next(); text += '\n') {
       while (row.has_more_columns()) text += cat(row.view(), "|");
     }
     return text;

@@ -1,10 +1,11 @@
 #include "tests/storage/faulty_disk.h"
 
-#include <berth/descriptor.h>
 #include <sqlite3.h>
 
 #include <filesystem>
 #include <fstream>
+
+#include "base/descriptor.h"
 
 namespace berth::testing {
 namespace {

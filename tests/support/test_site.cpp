@@ -1,7 +1,5 @@
 #include "tests/support/test_site.h"
 
-#include <sqlite3.h>
-
 #include "storage/sql.h"
 
 namespace berth::testing {
@@ -75,14 +73,10 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 std::string query_file(const std::string& path, const std::string& sql) {
-  sqlite3* handle = nullptr;
-  sqlite3_open_v2(path.c_str(), &handle,
-                  sql.starts_with("SELECT") ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
-                  nullptr);
-  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> file(handle, sqlite3_close);
-  storage::Statement query(handle, sql);
+  using Mode = storage::Sql::Mode;
+  storage::Sql file(path, sql.starts_with("SELECT") ? Mode::ReadOnly : Mode::ReadWrite);
   std::vector<std::string> rows;
-  for (storage::Rows row = query.run(); row.next();) {
+  for (storage::Rows row = file.query(sql); row.next();) {
     std::vector<std::string> columns;
     while (row.has_more_columns()) columns.push_back(row.text());
     rows.push_back(join(columns, "|"));

@@ -13,7 +13,7 @@ namespace {
 
 Row access_row(const Access& access) {
   const bool bound = access.role == Role::Submitter;
-  return {access.user, Json(access.role), bound ? join(access.namespaces, ",") : "",
+  return {access.user, std::string(name_of(access.role)), bound ? join(access.namespaces, ",") : "",
           bound ? cat(access.max_priority) : ""};
 }
 
@@ -22,23 +22,22 @@ const Row access_heading{"USER", "ROLE", "NAMESPACES", "MAX-PRIORITY"};
 /// What a token and a grant both say.
 class AccessFlags {
  public:
-  void declare(Flags& flags, const std::vector<std::string>& roles) {
-    flags.choice("--role", role_, roles, "What it may do");
+  void declare(Flags& flags, Role least) {
+    flags.choice("--role", role_, "What it may do", Flags::Need::Optional, nullptr, least);
     flags.add("--namespaces", namespaces_, "For a submitter: names joined by commas, or * (default: that of -n)");
     flags.add("--max-priority", max_priority_, "For a submitter: the highest priority (default: 0)",
               std::numeric_limits<int>::min());
   }
 
   [[nodiscard]] Access access(const std::string& user, const Session& session) const {
-    if (role_.empty()) throw UsageError("--role is required");
-    if (role_ != "submitter" && (max_priority_ || !namespaces_.empty()))
+    if (!role_) throw UsageError("--role is required");
+    if (role_ != Role::Submitter && (max_priority_ || !namespaces_.empty()))
       throw UsageError("--namespaces and --max-priority bind only a submitter");
-    return {user, Json(role_).get<Role>(), split(namespaces_.empty() ? session.space() : namespaces_, ','),
-            max_priority_.value_or(0)};
+    return {user, *role_, split(namespaces_.empty() ? session.space() : namespaces_, ','), max_priority_.value_or(0)};
   }
 
  private:
-  std::string role_;
+  std::optional<Role> role_;
   std::string namespaces_;
   std::optional<int> max_priority_;
 };
@@ -48,7 +47,7 @@ class TokenCommand final : public Command {
   void declare(Flags& flags) override {
     flags.choice("action", action_, {"create", "list", "revoke"}, "What to do", Flags::Need::Required);
     flags.add("id", id_, "With revoke: the token's id", 1);
-    access_.declare(flags, {"viewer", "submitter", "launcher", "admin"});
+    access_.declare(flags, Role::Viewer);
     flags.add("--user", user_, "Whom it acts as, and whom its jobs run as (default: you, if it can submit)");
     flags.add("--expires", expires_, "After how long, as in 12h or 30d (default: never)");
     flags.output(format_, "the secret alone, or a table");
@@ -78,7 +77,7 @@ class TokenCommand final : public Command {
     } else if (token.access.role == Role::Submitter && user_.empty()) {
       print_warnings({cat("its jobs will run as ", token.access.user, "; --user names another")});
     }
-    if (!format_.empty()) return print_document(token, format_);
+    if (!format_.empty()) return print_document(to_tree(token), format_);
     std::cout << token.secret << '\n';
     std::cerr << "This is token " << token.id << ". It is not stored, and cannot be shown again.\n";
   }
@@ -87,7 +86,7 @@ class TokenCommand final : public Command {
     for (const Token& token : tokens) {
       if (!token.warning.empty()) print_warnings({token.warning});
     }
-    if (!format_.empty()) return print_document(tokens, format_);
+    if (!format_.empty()) return print_document(to_tree(tokens), format_);
     const auto row = [](std::string id, Row cells, const Row& more) {
       cells.insert(cells.begin(), std::move(id));
       cells.insert(cells.end(), more.begin(), more.end());
@@ -114,7 +113,7 @@ class UserCommand final : public Command {
   void declare(Flags& flags) override {
     flags.choice("action", action_, {"grant", "list", "revoke", "whoami"}, "What to do", Flags::Need::Required);
     flags.add("name", name_, "With grant and revoke: a user, a @group, or * for all others");
-    access_.declare(flags, {"none", "viewer", "submitter", "launcher", "admin"});
+    access_.declare(flags, Role::None);
     flags.output(format_, "a table");
   }
 
@@ -131,7 +130,8 @@ class UserCommand final : public Command {
     const auto all = action_ == "list" ? session.reader().grants() : std::vector{session.reader().whoami()};
     std::vector<Row> rows{access_heading};
     std::ranges::transform(all, std::back_inserter(rows), access_row);
-    format_.empty() ? print_table(rows) : print_document(action_ == "list" ? Json(all) : Json(all.front()), format_);
+    format_.empty() ? print_table(rows)
+                    : print_document(action_ == "list" ? to_tree(all) : to_tree(all.front()), format_);
     return 0;
   }
 

@@ -90,9 +90,20 @@ void Flags::add(const std::string& names, std::optional<int>& value, const std::
 
 void Flags::add(const std::string& names, bool& on, const std::string& help) { app_->add_flag(names, on, help); }
 
+void Flags::choose(const std::string& names, const std::vector<std::string>& words, const std::string& help, Need need,
+                   const std::function<void(std::size_t)>& take) {
+  const auto set = [words, take](const std::string& word) {
+    take(static_cast<std::size_t>(std::ranges::find(words, word) - words.begin()));
+  };
+  app_->add_option_function<std::string>(names, set, help)
+      ->check(CLI::IsMember(words))
+      ->required(need == Need::Required)
+      ->take_last();
+}
+
 void Flags::choice(const std::string& names, std::string& value, const std::vector<std::string>& words,
                    const std::string& help, Need need) {
-  app_->add_option(names, value, help)->check(CLI::IsMember(words))->required(need == Need::Required)->take_last();
+  choose(names, words, help, need, [&value, words](std::size_t index) { value = words[index]; });
 }
 
 void Flags::output(std::string& format, const std::string& otherwise) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/enum_names.h"
 #include "tools/berth/usage_error.h"
 
 namespace CLI {
@@ -31,6 +32,19 @@ class Flags {
   void choice(const std::string& names, std::string& value, const std::vector<std::string>& words,
               const std::string& help, Need need = Need::Optional);
 
+  /// One of an enum's names, or with `spell` of what that makes of them.
+  template <class Enum>
+  void choice(const std::string& names, std::optional<Enum>& value, const std::string& help, Need need = Need::Optional,
+              std::string (*spell)(std::string_view) = nullptr, Enum first = {}) {
+    std::vector<std::string> words;
+    std::vector<Enum> values;
+    for (const Enum each : all_values<Enum>()) {
+      if (each < first) continue;
+      words.push_back(spell ? spell(name_of(each)) : std::string(name_of(each)));
+      values.push_back(each);
+    }
+    choose(names, words, help, need, [&value, values](std::size_t index) { value = values[index]; });
+  }
   /// `-o json|yaml`. `otherwise` says what is printed without it.
   void output(std::string& format, const std::string& otherwise);
 
@@ -42,6 +56,9 @@ class Flags {
   [[nodiscard]] std::vector<std::string>* rest_target() const { return rest_; }
 
  private:
+  void choose(const std::string& names, const std::vector<std::string>& words, const std::string& help, Need need,
+              const std::function<void(std::size_t)>& take);
+
   CLI::App* app_;
   std::vector<std::string>* rest_ = nullptr;
 };

@@ -31,7 +31,7 @@ std::string explanation_text(const std::string& name, const Explanation& why) {
 }
 
 void print_dry_run(const DryRunResult& outlook, const std::string& format) {
-  if (!format.empty()) return print_document(outlook, format);
+  if (!format.empty()) return print_document(to_tree(outlook), format);
   for (const auto& [workload, reason, message] : outlook.evictions) {
     std::cout << cat(full_name(workload), " would be evicted: ", printable(message.empty() ? reason : message), "\n");
   }

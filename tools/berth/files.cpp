@@ -1,11 +1,11 @@
 #include "tools/berth/files.h"
 
-#include <berth/descriptor.h>
 #include <sys/stat.h>
 
 #include <filesystem>
 #include <set>
 
+#include "base/descriptor.h"
 #include "base/input_limits.h"
 
 namespace berth::tools {

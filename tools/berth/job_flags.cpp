@@ -1,10 +1,10 @@
 #include "tools/berth/job_flags.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include <sys/stat.h>
 #include "base/input_limits.h"
 #include "base/names.h"
 #include "base/quantity.h"
@@ -98,9 +98,10 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--retries", retries_, "How often to run a failed pod again (default: 0)", 0);
   flags.add("--array", array_,
             "Submit a task for each index, as in 1-1000%50, 0-100:5 or 1,4,9; %N lets N run at once");
-  flags.add("--after", after_[0], "Start only once this workload or array has succeeded; may be repeated");
-  flags.add("--after-any", after_[1], "Likewise, once it has finished in any way");
-  flags.add("--after-failure", after_[2], "Likewise, once it has finished without success");
+  flags.add("--after", after_[Job::After::On::Success],
+            "Start only once this workload or array has succeeded; may be repeated");
+  flags.add("--after-any", after_[Job::After::On::Any], "Likewise, once it has finished in any way");
+  flags.add("--after-failure", after_[Job::After::On::Failure], "Likewise, once it has finished without success");
   flags.add("--output", job_.output_file,
             "Also append the output to this file; %j is the name, %a the index, %t the rank");
   flags.add("--error", job_.error_file, "Likewise for stderr (default: the same file)");
@@ -128,10 +129,9 @@ std::vector<std::string> JobFlags::take_script() {
 
 void JobFlags::read_ties(Job& job) const {
   if (!array_.empty()) job.array = parse_array(array_, job.array_limit);
-  for (std::size_t on = 0; on < after_.size(); ++on) {
-    for (const std::string& list : after_.at(on)) {
-      for (std::string& name : split(list, ','))
-        job.after.push_back({std::move(name), static_cast<Job::After::On>(on)});
+  for (const auto& [on, lists] : after_) {
+    for (const std::string& list : lists) {
+      for (std::string& name : split(list, ',')) job.after.push_back({std::move(name), on});
     }
   }
 }

@@ -36,7 +36,7 @@ class JobFlags {
   std::vector<std::string> variables_;
   std::optional<int> retries_;
   std::string array_;
-  std::array<std::vector<std::string>, 3> after_;  ///< By Job::After::On.
+  std::map<Job::After::On, std::vector<std::string>> after_;
 };
 
 }  // namespace berth::tools

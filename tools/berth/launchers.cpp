@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/vocabulary.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/heap.h"
 #include "tools/berth/output.h"
@@ -11,11 +12,6 @@
 
 namespace berth::tools {
 namespace {
-
-template <class Enum>
-Enum position_in(const std::vector<std::string>& words, const std::string& word) {
-  return static_cast<Enum>(std::ranges::find(words, word) - words.begin());
-}
 
 class CycleCommand final : public Command {
  public:
@@ -97,22 +93,19 @@ class ReportCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("name", name_, "A workload", Flags::Need::Required);
-    flags.choice("event", event_, events_, "What has happened to it", Flags::Need::Required);
+    flags.choice("event", event_, "What has happened to it", Flags::Need::Required, lowercase);
     flags.add("--exit-code", exit_code_, "With failed: the status to record", 1);
   }
 
   int run(Session& session) override {
-    if (exit_code_ && event_ != "failed") throw UsageError("--exit-code goes with failed");
-    session.call([&](Client& client) {
-      client.report({session.workload_name(name_), position_in<Report::Event>(events_, event_), exit_code_});
-    });
+    if (exit_code_ && event_ != Report::Event::Failed) throw UsageError("--exit-code goes with failed");
+    session.call([&](Client& client) { client.report({session.workload_name(name_), event_.value(), exit_code_}); });
     return 0;
   }
 
  private:
-  const std::vector<std::string> events_{"started", "stopped", "succeeded", "failed"};
   std::string name_;
-  std::string event_;
+  std::optional<Report::Event> event_;
   std::optional<int> exit_code_;
 };
 
@@ -121,7 +114,7 @@ class CheckCommand final : public Command {
   void declare(Flags& flags) override {
     flags.add("name", name_, "A workload", Flags::Need::Required);
     flags.add("check", answer_.check, "An AdmissionCheck", Flags::Need::Required);
-    flags.choice("verdict", verdict_, verdicts_, "The answer", Flags::Need::Required);
+    flags.choice("verdict", verdict_, "The answer", Flags::Need::Required);
     flags.add("--option", answer_.option, "The option that the answer is for");
     flags.add("-m,--message", answer_.message, "Why");
     flags.add("--requeue-after", answer_.requeue_after_seconds, "With Retry: seconds to wait before queueing it again",
@@ -130,15 +123,14 @@ class CheckCommand final : public Command {
 
   int run(Session& session) override {
     answer_.workload = session.workload_name(name_);
-    answer_.verdict = position_in<CheckAnswer::Verdict>(verdicts_, verdict_);
+    answer_.verdict = verdict_.value();
     session.call([&](Client& client) { client.answer(answer_); });
     return 0;
   }
 
  private:
-  const std::vector<std::string> verdicts_{"Pending", "Ready", "Retry", "Rejected"};
   std::string name_;
-  std::string verdict_;
+  std::optional<CheckAnswer::Verdict> verdict_;
   CheckAnswer answer_;
 };
 

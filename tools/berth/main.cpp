@@ -1,11 +1,11 @@
+#include <berth/database.h>
+#include <berth/executors.h>
 #include <sys/prctl.h>
 
 #include <csignal>
 #include <filesystem>
 #include <iostream>
 
-#include "executors/local/fork_server.h"
-#include "storage/sql.h"
 #include "tools/berth/commands.h"
 
 namespace berth::tools {
@@ -65,9 +65,9 @@ int main(int argc, char** argv) {
     prctl(PR_SET_NAME, supervises ? "berth-pod" : "berth");
     // A limit on the size of files must show as a failed write, and not as a death.
     signal(SIGXFSZ, SIG_IGN);
-    if (supervises) return local::run_fork_server();
+    if (supervises) return run_fork_server();
 
-    storage::stop_counting_memory();
+    stop_counting_sqlite_memory();
     const int status = tools::run_command_line(std::move(arguments));
     if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
     return status;

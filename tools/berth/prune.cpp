@@ -1,7 +1,6 @@
-#include <berth/descriptor.h>
-
 #include <iostream>
 
+#include "base/descriptor.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <utility>
 
+#include "base/vocabulary.h"
 #include "tools/berth/dry_run.h"
 #include "tools/berth/job_flags.h"
 #include "tools/berth/output.h"
@@ -73,7 +74,7 @@ class RunCommand final : public Command {
     };
     const WorkloadRecord end = watch_until_finished(session, workload, {on_change, meanwhile});
     // Of a plain failure, its own output and status have said it all.
-    if (end.reason != "Failed") report_end(end);
+    if (end.reason != name_of(WorkloadState::Failed)) report_end(end);
     return exit_status(end);
   }
 

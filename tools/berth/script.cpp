@@ -1,10 +1,9 @@
 #include "tools/berth/script.h"
 
-#include <berth/descriptor.h>
-
 #include <filesystem>
 #include <fstream>
 
+#include "base/descriptor.h"
 #include "base/lookup.h"
 #include "base/text.h"
 #include "tools/berth/files.h"

@@ -1,10 +1,10 @@
+#include <berth/executors.h>
 #include <berth/server.h>
 #include <sys/resource.h>
 
+#include "base/log.h"
 #include "base/quantity.h"
 #include "base/time.h"
-#include "executors/local/local_executor.h"
-#include "executors/nomad/nomad_executor.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/heap.h"
 #include "tools/berth/moment.h"
@@ -39,6 +39,8 @@ class ServeCommand final : public Command {
     flags.add("--tls-key", options_.tls_key, "Its key");
     flags.add("--allow-plain-http", options_.allow_plain_http, "Listen beyond loopback without TLS");
     flags.add("--client-timeout", timeout_, "How long a client may be silent, or read nothing (default: 30s)");
+    flags.choice("--log-level", log_level_, "The least that the server logs (default: info)");
+    flags.choice("--log-format", log_format_, "With json, each line of its log is an object (default: text)");
     flags.add("--audit-group", options_.audit_group, "Let this group read the database, and no others");
     flags.add("--backup-dir", options_.backups.folder, "Keep verified copies of the database in this folder");
     flags.add("--backup-every", backup_interval_, "How often to make one (default: 1h)");
@@ -60,6 +62,7 @@ class ServeCommand final : public Command {
     if (!backup_interval_.empty())
       options_.backups.every = std::chrono::ceil<milliseconds>(duration("--backup-every", backup_interval_));
     options_.backups.keep = backups_kept_.value_or(options_.backups.keep);
+    configure_log(log_level_.value_or(LogLevel::Info), log_format_.value_or(LogFormat::Text));
     prefer_huge_pages();
     raise_descriptor_limit();
     const std::unique_ptr<Executor> executor = make_executor();
@@ -80,17 +83,20 @@ class ServeCommand final : public Command {
     if (executor_ == "none") return nullptr;
     const std::int64_t log_limit = bytes("--log-limit", log_limit_, 0);
     state_folder(options_.database);
-    const StateFolder folder(resolved_path(options_.database));
-    if (executor_ == "local") {
-      return std::make_unique<local::LocalExecutor>(
-          local::LocalExecutor::Options{folder, {own_program, supervise_argument}, log_limit});
-    }
-    return std::make_unique<nomad::NomadExecutor>(
-        nomad::Settings{folder.pods(), driver_, log_limit, bytes("--nomad-memory", memory_, 10 << 20)});
+    if (executor_ == "local")
+      return make_local_executor({.database = options_.database,
+                                  .fork_server = {own_program, supervise_argument},
+                                  .log_limit_bytes = log_limit});
+    return make_nomad_executor({.database = options_.database,
+                                .driver = driver_,
+                                .log_limit_bytes = log_limit,
+                                .default_memory_bytes = bytes("--nomad-memory", memory_, 10 << 20)});
   }
 
   ServerOptions options_;
   std::string executor_ = "local";
+  std::optional<LogLevel> log_level_;
+  std::optional<LogFormat> log_format_;
   std::string idle_;
   std::string driver_ = "raw_exec";
   std::string memory_ = "256Mi";

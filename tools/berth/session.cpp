@@ -1,6 +1,5 @@
 #include "tools/berth/session.h"
 
-#include <berth/descriptor.h>
 #include <berth/server.h>
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -8,8 +7,8 @@
 #include <filesystem>
 #include <thread>
 
-#include <berth/account.h>
-#include "api/client/wire.h"
+#include "base/account.h"
+#include "base/descriptor.h"
 #include "base/lookup.h"
 #include "base/state_folder.h"
 #include "base/text.h"
@@ -48,14 +47,15 @@ std::optional<std::string> server_in_place_of(const std::string& database) {
   std::error_code unreadable;
   const std::string socket = StateFolder(std::filesystem::weakly_canonical(database, unreadable)).socket();
   const std::string address = "unix:" + socket;
-  if (access(socket.c_str(), W_OK) != 0 || (is_gone && api::ask_to_yield(address))) return std::nullopt;
+  if (access(socket.c_str(), W_OK) != 0 || (is_gone && ask_to_yield(address))) return std::nullopt;
   return address;
 }
 
 /// Returns the reading end of a pipe that closes when the server exits.
 Descriptor start_background_server(const std::string& database) {
   const std::string path = std::filesystem::absolute(database);
-  const std::string log_path = state_folder(path) + "/server.log";
+  state_folder(path);
+  const std::string log_path = StateFolder(resolved_path(path)).server_log();
   // It may say why the server before has gone.
   rename(log_path.c_str(), (log_path + ".old").c_str());
   const Descriptor log(
@@ -181,8 +181,8 @@ void Session::ensure_server() {
   const Descriptor alive = start_background_server(path);
   for (char unused = 0; !server_of(path); std::this_thread::sleep_for(1ms)) {
     if (read(alive.get(), &unused, 1) == 0 && !server_of(path)) {
-      throw Error(Error::Code::Unavailable,
-                  cat("the background server did not start; see ", state_folder(path), "/server.log"));
+      throw Error(Error::Code::Unavailable, cat("the background server did not start; see ",
+                                                StateFolder(resolved_path(path)).server_log().string()));
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include "base/lookup.h"
 #include "base/text.h"
+#include "base/vocabulary.h"
 
 namespace berth::tools {
 namespace {
@@ -81,7 +82,7 @@ std::string number(std::optional<int> value) { return value ? cat(*value) : ""; 
 std::string event_note(const EventRecord& event) {
   Json detail = Json::parse(event.detail);
   detail.erase("fullName");
-  if (event.action == "Created" || event.action == "Updated") return "";
+  if (action_of(event) == EventAction::Created || action_of(event) == EventAction::Updated) return "";
   return detail.contains("message") && !detail.contains("check") ? text_at(detail, "/message") : pairs(detail);
 }
 

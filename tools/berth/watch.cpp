@@ -4,6 +4,7 @@
 #include <iostream>
 #include <utility>
 
+#include "base/vocabulary.h"
 #include "tools/berth/output.h"
 
 namespace berth::tools {
@@ -67,14 +68,14 @@ WorkloadRecord watch_until_finished(Session& session, WorkloadRecord seen, const
 }
 
 int exit_status(const WorkloadRecord& finished) {
-  if (finished.state == "Succeeded") return 0;
-  if (finished.state == "TimedOut") return 124;
-  if (finished.state == "Cancelled") return 130;
+  if (state_of(finished) == WorkloadState::Succeeded) return 0;
+  if (state_of(finished) == WorkloadState::TimedOut) return 124;
+  if (state_of(finished) == WorkloadState::Cancelled) return 130;
   return finished.exit_code > 0 && finished.exit_code < 256 ? *finished.exit_code : 1;
 }
 
 void report_end(const WorkloadRecord& finished) {
-  if (finished.state == "Succeeded") return;
+  if (state_of(finished) == WorkloadState::Succeeded) return;
   std::cerr << "berth: " << finished.name.name << ": " << finished.reason << (finished.message.empty() ? "" : ": ")
             << printable(finished.message) << '\n';
 }

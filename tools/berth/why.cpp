@@ -21,7 +21,7 @@ class WhyCommand final : public Command {
     if (format_.empty()) {
       std::cout << explanation_text(name_, why);
     } else {
-      print_document(why, format_);
+      print_document(to_tree(why), format_);
     }
     return 0;
   }

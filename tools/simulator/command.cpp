@@ -1,9 +1,8 @@
-#include <berth/descriptor.h>
-
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/descriptor.h"
 #include "tools/berth/files.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"

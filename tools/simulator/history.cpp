@@ -1,8 +1,9 @@
-#include "storage/history.h"
+#include <berth/database.h>
 
 #include <numeric>
 
-#include "api/client/local_database.h"
+#include "api/transaction/site_store.h"
+#include "storage/history.h"
 #include "tools/simulator/made_up.h"
 #include "tools/simulator/trace.h"
 
@@ -10,10 +11,9 @@ namespace berth::simulator {
 
 std::vector<File> site_of(Client& client) {
   Json items = Json::array();
-  for (const std::string_view name : names_of(engine::Kind{})) {
-    const engine::Kind kind = from_name<engine::Kind>(name).value();
+  for (const engine::Kind kind : all_values<engine::Kind>()) {
     if (kind == engine::Kind::Workload) continue;
-    Json list = Json::parse(client.get({.kind = std::string(name), .space = ""}));
+    Json list = Json::parse(client.get({.kind = std::string(name_of(kind)), .space = ""}));
     for (Json& item : list["items"]) {
       if (kind >= engine::Kind::Cohort) item.erase("status");
       items.push_back(std::move(item));
@@ -23,13 +23,13 @@ std::vector<File> site_of(Client& client) {
 }
 
 Trace read_history(const std::string& database, std::optional<Time> since, std::optional<Time> until) {
-  api::LocalDatabase file(database);
-  api::SiteStore& core = file.core();
+  const auto file = Database::open(database);
+  api::SiteStore store(database);
   Trace trace{.source = cat("the history of ", database), .site_name = "that database's"};
   std::map<std::tuple<std::int64_t, std::string, std::string, int>, std::size_t> kinds;
-  core.read([&] {
-    trace.site = site_of(file);
-    for (const storage::PastWorkload& past : storage::past_workloads(core.sql(), since, until)) {
+  store.read([&] {
+    trace.site = site_of(*file);
+    for (const storage::PastWorkload& past : storage::past_workloads(store.sql(), since, until)) {
       if (past.runs.empty()) {
         ++trace.skipped;
         continue;
@@ -37,8 +37,8 @@ Trace read_history(const std::string& database, std::optional<Time> since, std::
       const auto [kind, is_new] =
           kinds.try_emplace({past.definition, past.space, past.local_queue, past.priority}, kinds.size());
       if (is_new) {
-        const manifests::WrittenDefinition written{*core.definitions().load(past.definition),
-                                                   core.definitions().document(past.definition)};
+        const manifests::WrittenDefinition written{*store.definitions().load(past.definition),
+                                                   store.definitions().document(past.definition)};
         trace.kinds.push_back({past.priority_class.empty() ? cat("priority ", past.priority) : past.priority_class,
                                past.space, past.local_queue, past.priority,
                                std::make_shared<manifests::WrittenDefinition>(written)});

@@ -67,7 +67,7 @@ class Player {
   void step(State& state) {
     for (const WorkloadId id : ends_.up_to(state.now())) {
       end_stint(state, id, false);
-      report(state, state.workload(id), RunReport::Succeeded, 0);
+      report(state, state.workload(id), berth::Report::Event::Succeeded, 0);
     }
     while (arrived_ < trace_.arrivals.size() && start_ + trace_.arrivals[arrived_].at <= state.now()) arrive(state);
     for (bool acted = true; acted; ++result_.cycles) {
@@ -96,7 +96,7 @@ class Player {
                                .priority = kind.priority,
                                .time_limit = arrival.time_limit,
                                .definition = definition}};
-    workload.status.throttled = definition->run.array && definition->run.array->most_at_once;
+    workload.status.ties.throttled = definition->run.array && definition->run.array->most_at_once;
     try {
       submit(state, std::move(workload));
     } catch (const Error&) {
@@ -115,7 +115,7 @@ class Player {
         acted = true;
       }
       acted = pass_a_check(state, *workload) || acted;
-      if (workload->state() == WorkloadState::Admitted && !workload->status.pods.empty()) start(state, *workload);
+      if (workload->state() == WorkloadState::Admitted && !workload->status.run.pods.empty()) start(state, *workload);
     }
     // Pods that are ready may unblock admission.
     const auto& readiness = state.objects().configuration.wait_for_pods_ready;
@@ -140,15 +140,15 @@ class Player {
     running_[workload.id] = {.job = job, .from = state.now() - start_, .usage = admitted_usage(workload)};
     if (!result_.jobs[job].first_start) result_.jobs[job].first_start = state.now() - start_;
     ends_.set(workload.id, state.now() + trace_.arrivals[job].run_time);
-    report(state, workload, RunReport::Started, std::nullopt);
+    report(state, workload, berth::Report::Event::Started, std::nullopt);
   }
 
   /// Nobody here holds a workload, so one that is inactive has reached its time limit.
   void stop(State& state, const Workload& workload) {
     const bool timed_out = result_.jobs[index_of(workload.id)].timed_out =
-        workload.status.ending || !workload.spec.active;
+        workload.status.run.ending || !workload.spec.active;
     end_stint(state, workload.id, !timed_out);
-    report(state, workload, RunReport::Stopped, std::nullopt);
+    report(state, workload, berth::Report::Event::Stopped, std::nullopt);
     if (timed_out && !workload.finished()) cancel(state, workload);
   }
 

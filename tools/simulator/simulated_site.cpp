@@ -32,21 +32,21 @@ class VirtualTimeSite final : public SimulatedSite {
 
 class RealTimeSite final : public SimulatedSite {
  public:
-  explicit RealTimeSite(api::SiteStore& core) : core_(core) {}
+  explicit RealTimeSite(api::SiteStore& store) : store_(store) {}
 
-  [[nodiscard]] Time now() const override { return core_.now(); }
+  [[nodiscard]] Time now() const override { return store_.now(); }
 
   void at(Time time, const Work& work) override {
     std::this_thread::sleep_until(time);
-    core_.write(simulator_actor, [&] { work(core_.state()); });
+    store_.write(simulator_actor, [&] { work(store_.state()); });
   }
 
   std::shared_ptr<const engine::Definition> define(const Written& written) override {
-    return core_.definitions().intern(*written);
+    return store_.definitions().intern(*written);
   }
 
  private:
-  api::SiteStore& core_;
+  api::SiteStore& store_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "api/client/local_database.h"
+#include <berth/database.h>
+
+#include "api/transaction/site_store.h"
 
 namespace berth::simulator {
 

@@ -1,9 +1,8 @@
 #include "tools/simulator/simulator.h"
 
-#include <berth/descriptor.h>
-
 #include <list>
 
+#include "base/descriptor.h"
 #include "tools/simulator/made_up.h"
 
 namespace berth::simulator {
@@ -30,7 +29,7 @@ class ScratchFolder {
 void set_up(Client& site, const Trace& trace, const Policy& policy, const std::string& space) {
   site.apply({.files = trace.site, .space = space, .keep_status = true});
   for (const Applied::Change& change : site.apply({policy.changes, space}).changes) {
-    if (change.kind != "Workload") continue;
+    if (change.kind != name_of(engine::Kind::Workload)) continue;
     throw Error(Error::Code::Invalid,
                 cat("the changes have the workload ", change.name, "; a simulation takes its jobs from its source"));
   }
@@ -50,19 +49,19 @@ Report simulate(Trace trace, const Plan& plan) {
 
   // All are set up first, so that a fault in the last one does not come to light after a long run.
   const ScratchFolder scratch(plan.scratch);
-  std::list<api::LocalDatabase> sites;
+  std::list<std::string> paths;
   for (const Policy& policy : plan.policies) {
-    const std::string path = plan.keep_as.empty() ? cat(scratch.path(), "/", sites.size(), ".db") : plan.keep_as;
-    set_up(sites.emplace_back(path), trace, policy, plan.space);
+    const std::string path = plan.keep_as.empty() ? cat(scratch.path(), "/", paths.size(), ".db") : plan.keep_as;
+    set_up(*Database::open(paths.emplace_back(path)), trace, policy, plan.space);
   }
   for (const Policy& policy : plan.policies) {
+    api::SiteStore store(paths.front());
     const auto progress = [&](std::size_t finished) {
       plan.progress(policy, static_cast<double>(finished) / static_cast<double>(report.jobs));
     };
-    const Replay played =
-        replay(trace, *(plan.real_time ? site_in_real_time : site_in_virtual_time)(sites.front().core()), progress);
+    const Replay played = replay(trace, *(plan.real_time ? site_in_real_time : site_in_virtual_time)(store), progress);
     report.outcomes.emplace_back(summarise(trace, played)).policy = valid_text(policy.name);
-    sites.pop_front();
+    paths.pop_front();
   }
   return report;
 }

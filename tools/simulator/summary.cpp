@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "base/described_json.h"
 #include "engine/model/timeline.h"
 #include "tools/simulator/report.h"
 
@@ -75,12 +76,13 @@ Outcome summarise(const Trace& trace, const Replay& replay) {
   return outcome;
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Waits, name, jobs, mean_seconds, p95_seconds, worst_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, policy, finished, timed_out, never_started, span_seconds, utilisation,
-                                   evictions, hours_lost, promises, promises_broken, waits, waits_by_class,
-                                   waits_by_queue, cycles, utilisation_over_time, waiting_over_time)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, clock, source, site, jobs, skipped, outcomes)
+BOOST_DESCRIBE_STRUCT(Waits, (), (name, jobs, mean_seconds, p95_seconds, worst_seconds))
+BOOST_DESCRIBE_STRUCT(Outcome, (),
+                      (policy, finished, timed_out, never_started, span_seconds, utilisation, evictions, hours_lost,
+                       promises, promises_broken, waits, waits_by_class, waits_by_queue, cycles, utilisation_over_time,
+                       waiting_over_time))
+BOOST_DESCRIBE_STRUCT(Report, (), (clock, source, site, jobs, skipped, outcomes))
 
-Json report_document(const Report& report) { return report; }
+Json report_document(const Report& report) { return to_tree(report); }
 
 }  // namespace berth::simulator

@@ -68,7 +68,7 @@ SwfLog parse_swf(const File& file) {
 std::string size_class(std::int64_t processors) {
   std::int64_t most = 1;
   while (most < processors) most *= 4;
-  return most == 1 ? "1 core" : cat(most / 4 + 1, "-", most, " cores");
+  return most == 1 ? "1 store" : cat(most / 4 + 1, "-", most, " cores");
 }
 
 std::vector<File> site_of_size(std::int64_t cores) {

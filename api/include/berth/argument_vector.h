@@ -1,16 +1,14 @@
 #pragma once
 
+// Helpers that have nothing to do with scheduling. They stay for programs that use them; berth itself does not.
+
 #include <algorithm>
 #include <string>
 #include <vector>
 
 namespace berth {
 
-/// The form that exec takes, with a null at the end. It points into `words`.
-inline std::vector<char*> argument_vector(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
+/// The form that exec takes. It points into `words`.
+std::vector<char*> argument_vector(std::vector<std::string>& words);
 
 }  // namespace berth

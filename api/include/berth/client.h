@@ -23,66 +23,18 @@ class Client {
   Client& operator=(const Client&) = delete;
   virtual ~Client() = default;
 
-  /// Creates or updates all objects in the files, or none.
-  virtual Applied apply(const Apply& request) = 0;
-
-  /// Refuses to delete what is in use. A workload with processes is stopped, and goes when they have.
-  virtual Applied remove(const Delete& request) = 0;
-
-  /// On a database without a ClusterQueue, first describes this machine as a site of one.
-  virtual Submitted submit(const Job& job) = 0;
-
-  /// Refuses if all have finished. Otherwise the action of one that has is "finished already".
-  virtual Applied control(const Control& request) = 0;
-  virtual Applied control_nodes(const NodeControl& request) = 0;
-  virtual void report(const Report& report) = 0;
-  virtual void answer(const CheckAnswer& answer) = 0;
-
-  /// Erases, for good, some of the workloads that finished before the time, with their logs and their audit. The last
-  /// call also erases the other events, and the idempotency keys, from before then. If it throws, logs may have gone.
-  virtual Pruned prune(const Prune& request) = 0;
+  // Most calls are listed, with their contracts, in verbs.def. A subclass refuses those that it does not override.
+#define BERTH_VERB(method, route, audience, lane, summary, Result, ...) \
+  virtual Result method(__VA_OPT__(const __VA_ARGS__&)) {               \
+    throw Error(Error::Code::Invalid, "this client has no " #method);   \
+  }
+#include "berth/verbs.def"
 
   /// Applies what is due, admits, preempts and binds. It starts no process.
   virtual CycleReport cycle(const Cycle& request) = 0;
-
-  /// JSON in Kueue's v1beta2 form: the object if the query has a name, else a List.
-  virtual std::string get(const Query& query) = 0;
-
-  /// As get() with a name, plus the key "derived": a workload's full paths, a flavor's nodes.
-  virtual std::string describe(const Query& query) = 0;
-
-  /// A JSON List of everything. Imported into an empty database, it gives one that decides the same.
-  virtual std::string export_all() = 0;
-
-  /// In order of creation. In a listing one record stands for a whole array; its name gives its tasks.
-  virtual std::vector<WorkloadRecord> workloads(const Query& query) = 0;
-
   /// Blocks until the state, the reason or the number of pod runs differs from `seen`. Without a server, it may return
   /// sooner.
   virtual WorkloadRecord await_change(const WorkloadRecord& seen) = 0;
-
-  /// Every run of every pod of the workload with this uid; for an empty one, all pods that have not ended.
-  virtual std::vector<PodRecord> pods(const std::string& workload_uid) = 0;
-
-  /// The latest that match, oldest first.
-  virtual std::vector<EventRecord> events(const EventQuery& query) = 0;
-
-  virtual Top top() = 0;
-  virtual std::vector<UsageRecord> usage(const UsageQuery& query) = 0;
-
-  /// Worked out now, by the code that decides.
-  virtual Explanation why(const Name& workload) = 0;
-
-  virtual LogBatch logs(const LogQuery& query) = 0;
-
-  // Who may do what through a server.
-  virtual Token create_token(const NewToken& request) = 0;
-  virtual std::vector<Token> tokens() = 0;
-  virtual void revoke_token(const std::int64_t& id) = 0;
-  virtual void grant(const Access& access) = 0;
-  virtual std::vector<Access> grants() = 0;
-  virtual void revoke_grant(const std::string& user) = 0;
-  virtual Access whoami() = 0;
 };
 
 struct Credentials {
@@ -100,5 +52,9 @@ std::optional<std::string> server_of(const std::string& database);
 std::string machine_site();
 
 std::string version();
+
+/// Asks a server to exit, so that another can take its place, which only a background server does. Returns false if
+/// it refuses, and true also if there is none.
+bool ask_to_yield(const std::string& address);
 
 }  // namespace berth

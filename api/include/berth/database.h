@@ -40,4 +40,7 @@ std::vector<std::string> verify(const std::string& database);
 /// Writes a consistent copy to a new file, which appears only once it is verified and on disk. A server may be running.
 void backup(const std::string& database, const std::string& copy);
 
+/// Spares every allocation of SQLite's a lock. It holds for the whole process, so it is for main() to call, first.
+void stop_counting_sqlite_memory();
+
 }  // namespace berth

@@ -1,0 +1,40 @@
+#pragma once
+
+// What a transaction means for the executor, the clients and the metrics. None of them may hear of it before it is
+// committed, so it is gathered here.
+
+#include <berth/executor.h>
+
+#include <set>
+
+#include "api/metrics/counters.h"
+#include "api/transaction/site_store.h"
+
+namespace berth::api {
+
+struct Effects {
+  std::vector<Launch> starts;
+  std::vector<Stop> stops;
+  std::set<std::string> changed_uids;
+  std::vector<Observation> observations;
+};
+
+class EffectCollector final : public ChangeListener {
+ public:
+  explicit EffectCollector(Counters& counters) : counters_(counters) {}
+
+  void stored(const engine::Changes& changes, const engine::Objects& objects) override;
+  void committed() override;
+  void rolled_back() override { uncommitted_ = {}; }
+
+  // Each gives what has been committed since it was last called.
+  std::set<std::string> take_changed_uids() { return std::exchange(committed_.changed_uids, {}); }
+  Effects take_orders() { return std::exchange(committed_, {.changed_uids = take_changed_uids()}); }
+
+ private:
+  Counters& counters_;
+  Effects uncommitted_;
+  Effects committed_;
+};
+
+}  // namespace berth::api

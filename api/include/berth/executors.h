@@ -1,0 +1,34 @@
+#pragma once
+
+// berth's own executors, for serve() and Database::drive(). Call state_folder() before making one.
+
+#include <memory>
+
+#include "berth/executor.h"
+
+namespace berth {
+
+struct LocalExecutorOptions {
+  std::string database;
+  /// A command whose main() returns run_fork_server(), usually this program with a flag.
+  std::vector<std::string> fork_server;
+  std::int64_t log_limit_bytes = std::int64_t{256} << 20U;  ///< For each stream of each pod.
+};
+
+/// Runs pods on this machine, each under a supervisor that outlives this process.
+std::unique_ptr<Executor> make_local_executor(const LocalExecutorOptions& options);
+
+/// The whole life of the process from which supervisors are forked. Returns an exit status, there and in each of them.
+int run_fork_server();
+
+struct NomadExecutorOptions {
+  std::string database;
+  std::string driver = "raw_exec";  ///< Or "docker".
+  std::int64_t log_limit_bytes = std::int64_t{256} << 20U;
+  std::int64_t default_memory_bytes = std::int64_t{256} << 20U;  ///< For a pod that asks for none.
+};
+
+/// Runs pods through the Nomad that the NOMAD_ variables name. Throws Error if that does not answer.
+std::unique_ptr<Executor> make_nomad_executor(const NomadExecutorOptions& options);
+
+}  // namespace berth

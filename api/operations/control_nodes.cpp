@@ -1,0 +1,38 @@
+#include "api/operations/force.h"
+#include "api/operations/naming.h"
+#include "api/operations/operations.h"
+#include "engine/commands/site_edit.h"
+#include "manifests/manifest.h"
+#include "manifests/node_marks.h"
+
+namespace berth::api {
+
+using namespace engine;
+
+Applied control_nodes(SiteStore& store, const Caller& caller, const NodeControl& request) {
+  using manifests::NodeMark;
+  const NodeMark mark = request.action == NodeControl::Action::Cordon  ? NodeMark::Cordoned
+                        : request.action == NodeControl::Action::Drain ? NodeMark::Drained
+                                                                       : NodeMark::None;
+  if (request.force && mark != NodeMark::Drained) throw Error(Error::Code::Invalid, "force: only draining takes it");
+  State& state = store.state();
+  SiteEdit edit;
+  Applied result;
+  for (const std::string& name : request.nodes) {
+    storage::StoredObject stored = existing_object(store, caller, key_of(Kind::Node, {name}));
+    auto document = Json::parse(stored.document);
+    manifests::mark_node(document, mark);
+    const bool same = std::exchange(stored.document, document.dump()) == stored.document;
+    result.changes.push_back({"Node", name, same ? "unchanged" : "configured"});
+    if (same) continue;
+    ++stored.generation;
+    const Object& node =
+        edit.puts.emplace_back(stored.key.name, manifests::parse_object(Kind::Node, stored.document)).second;
+    storage::put_object(store.sql(), stored, node, store.signature());
+  }
+  edit_site(state, std::move(edit));
+  if (request.force) kill_on_nodes(state, {request.nodes.begin(), request.nodes.end()}, result);
+  return result;
+}
+
+}  // namespace berth::api

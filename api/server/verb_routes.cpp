@@ -1,0 +1,87 @@
+// Client's calls, as POST /apis/berth/v1/VERB with the argument as the body.
+
+#include "api/server/decode.h"
+
+namespace berth::api {
+namespace {
+
+template <class Argument>
+Argument argument_of(const Call& call) {
+  auto argument = decode<Argument>(call.request);
+  if constexpr (requires { argument.idempotency_key; }) {
+    if (argument.idempotency_key.empty())
+      argument.idempotency_key = http::field(call.request.headers, "idempotency-key");
+  }
+  return argument;
+}
+
+template <class Argument>
+constexpr bool names_a_user = std::is_same_v<Argument, Access> || std::is_same_v<Argument, NewToken>;
+
+template <class Argument>
+void look_up_user(const http::Request& request, KnownNames& into) {
+  if constexpr (std::is_same_v<Argument, NewToken>) {
+    look_up_names(decode<NewToken>(request).access, into);
+  } else {
+    look_up_names(decode<Access>(request), into);
+  }
+}
+
+template <class Result, class... Argument>
+Route verb(std::string_view name, Result (*method)(SiteStore&, const Caller&, const Argument&...), Audience audience,
+           Lane lane, std::string summary) {
+  const auto handle = [method](Call& call) -> Reply {
+    if constexpr (std::is_void_v<Result>) {
+      method(call.store, call.caller, argument_of<Argument>(call)...);
+      return {encode(call.request, nullptr)};
+    } else {
+      return {encode(call.request, to_tree(method(call.store, call.caller, argument_of<Argument>(call)...)))};
+    }
+  };
+  Route route{"POST", verb_path(name), audience, lane, std::move(summary), handle, nullptr, schema_of<Result>};
+  ((route.request_schema = schema_of<Argument>), ...);
+  if constexpr ((names_a_user<Argument> || ...)) route.look_up = look_up_user<Argument...>;
+  return route;
+}
+
+Reply await_change(Call& call) {
+  const auto seen = decode<WorkloadRecord>(call.request);
+  if (const auto now = verbs::changed_record(call.store, call.caller, seen))
+    return {encode(call.request, to_tree(*now))};
+  const auto next = [seen, form = http::Request{.headers = call.request.headers}](SiteStore& store,
+                                                                                  const Caller& caller) -> Feed::Part {
+    const auto now = verbs::changed_record(store, caller, seen);
+    return {now ? encode(form, to_tree(*now)).body : "", now.has_value()};
+  };
+  return {encode(call.request, nullptr), std::make_shared<Feed>(Feed{next, seen.uid})};
+}
+
+Reply cycle_now(Call& call) {
+  return {encode(call.request, to_tree(call.scheduler.cycle(decode<Cycle>(call.request))))};
+}
+
+Reply yield(Call& call) {
+  call.yield();
+  return {encode(call.request, nullptr)};
+}
+
+}  // namespace
+
+void add_verbs(std::vector<Route>& routes) {
+  using enum Audience;
+  using enum Lane;
+#define BERTH_VERB(method, route, audience, lane, summary, Result, ...) \
+  routes.push_back(verb(route, verbs::method, audience, lane, summary));
+#include <berth/verbs.def>
+  routes.insert(
+      routes.end(),
+      {
+          {"POST", verb_path("cycle"), Launchers, Write, "Run a cycle now", cycle_now, schema_of<Cycle>,
+           schema_of<CycleReport>},
+          {"POST", verb_path("await"), AnyRole, File, "Wait until a workload differs from this record", await_change,
+           schema_of<WorkloadRecord>, schema_of<WorkloadRecord>},
+          {"POST", verb_path("yield"), Admins, Engine, "Ask a background server to make way for another", yield},
+      });
+}
+
+}  // namespace berth::api

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <berth/error.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace berth::base {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  [[nodiscard]] int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+/// Passes on the result of a system call, or throws for errno, saying what could not be done.
+template <class Result>
+Result checked(Result result, const std::string& what) {
+  if (result >= 0) return result;
+  throw Error(Error::Code::Unavailable, "cannot " + what + ": " + std::generic_category().message(errno));
+}
+
+/// From the descriptor's position to its end, or until it has `enough`. `name` is for the message if that fails.
+inline std::string read_all(int descriptor, const std::string& name, std::size_t enough = std::string::npos) {
+  std::string text;
+  std::array<char, 16384> block;
+  const std::string what = "read " + name;
+  while (const ssize_t count = checked(::read(descriptor, block.data(), block.size()), what)) {
+    text.append(block.data(), static_cast<std::size_t>(count));
+    if (text.size() >= enough) break;
+  }
+  return text;
+}
+
+inline std::string read_file(const std::string& path) {
+  return read_all(Descriptor(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), "read " + path)).get(), path);
+}
+
+}  // namespace berth::base
+
+namespace berth {
+using namespace base;
+}

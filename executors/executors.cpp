@@ -1,0 +1,24 @@
+#include <berth/executors.h>
+
+#include "executors/local/local_executor.h"
+#include "executors/nomad/nomad_executor.h"
+
+namespace berth {
+
+std::unique_ptr<Executor> make_local_executor(const LocalExecutorOptions& options) {
+  return std::make_unique<local::LocalExecutor>(
+      local::LocalExecutor::Options{.folder = StateFolder(resolved_path(options.database)),
+                                    .fork_server = options.fork_server,
+                                    .log_limit_bytes = options.log_limit_bytes});
+}
+
+int run_fork_server() { return local::run_fork_server(); }
+
+std::unique_ptr<Executor> make_nomad_executor(const NomadExecutorOptions& options) {
+  return std::make_unique<nomad::NomadExecutor>(nomad::Settings{.folder = StateFolder(resolved_path(options.database)),
+                                                                .driver = options.driver,
+                                                                .log_limit_bytes = options.log_limit_bytes,
+                                                                .default_memory_bytes = options.default_memory_bytes});
+}
+
+}  // namespace berth

@@ -1,0 +1,39 @@
+#pragma once
+
+// What a pod is, under every executor. Its init containers run one after another, its sidecars start in their turn, and
+// its main containers run together; the first status that is not 0 is the pod's, and stops the rest. Each runs as the
+// submitter, with the submitter's umask and soft limits, and with its variables over those of the file over the base.
+// Stopping is one SIGTERM to every process, and SIGKILL after the grace period.
+//
+// The supervisor does that where berth's binary is, and the script on a node that has only a shell.
+// tests/end_to_end/pod_rules.py holds both to it.
+
+#include <berth/error.h>
+#include <berth/executor.h>
+
+#include <csignal>
+
+#include "base/text.h"
+
+namespace berth::pod {
+
+// As a shell has them.
+inline constexpr int not_executable_status = 126;
+inline constexpr int cannot_start_status = 127;
+inline constexpr int terminated_status = 128 + SIGTERM;
+inline constexpr int killed_status = 128 + SIGKILL;
+
+/// For a pod that is given none.
+inline constexpr const char* default_path = "/usr/local/bin:/usr/bin:/bin";
+
+/// Throws Error as Invalid for a pod that no executor can run.
+inline void check_runnable(const Launch& launch) {
+  if (launch.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
+  for (const Program& program : launch.programs) {
+    if (program.command.empty())
+      throw Error(Error::Code::Invalid,
+                  formatted("container {} has no command, and berth does not take one from an image", program.name));
+  }
+}
+
+}  // namespace berth::pod
