@@ -12,9 +12,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# Compiling sources in batches cuts build and lint times to a third.
+# Most of a build goes into reading headers, so sources are compiled in batches.
+set(BERTH_BATCH 20 CACHE STRING "How many sources are compiled as one; 0 for a whole library")
 set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 15)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE ${BERTH_BATCH})
 
 # Aggregates with default members are filled in by name, so leaving some out is no mistake.
 add_compile_options(-Wall -Wextra -Wshadow=local -Wconversion -Wno-missing-field-initializers)
@@ -33,6 +34,11 @@ function(berth_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+endfunction()
+
+# For code that mostly waits for a socket, a process or a person, and so gains nothing from a long optimisation.
+function(berth_optimise_lightly name)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Og>)
 endfunction()
 
 add_library(berth_headers INTERFACE)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "base/text.h"
 
 namespace berth::base {
 
@@ -32,7 +33,7 @@ inline std::string shell_quoted(std::string_view text) {
 /// or no answer comes within 10 s, neither of which must be taken for an unknown name.
 inline std::vector<std::string> ask_about(const std::string& command, const std::string& name, char separator) {
   const std::string line =
-      "export PATH=/usr/bin:/bin; exec timeout -s KILL 10 " + command + " -- " + shell_quoted(name) + " 2>/dev/null";
+      formatted("export PATH=/usr/bin:/bin; exec timeout -s KILL 10 {} -- {} 2>/dev/null", command, shell_quoted(name));
   std::FILE* output = popen(line.c_str(), "re");
   checked(output ? 0 : -1, "look up " + name);
   std::istringstream text(read_all(fileno(output), "what is known of " + name));
@@ -42,7 +43,7 @@ inline std::vector<std::string> ask_about(const std::string& command, const std:
   constexpr int could_not_fork = 125;
   const int status = pclose(output);
   if (!WIFEXITED(status) || WEXITSTATUS(status) == could_not_fork)
-    throw Error(Error::Code::Unavailable, "cannot look up " + name + ": " + command + " gave no answer");
+    throw Error(Error::Code::Unavailable, formatted("cannot look up {}: {} gave no answer", name, command));
   return status == 0 ? parts : std::vector<std::string>();
 }
 
@@ -52,12 +53,17 @@ inline std::optional<Account> find_account(const std::string& user) {
   const auto entry = ask_about("getent passwd", user, ':');
   if (entry.size() >= 7) {
     const std::string shell = entry[6].substr(0, entry[6].find('\n'));
-    return Account{entry[0], number(entry[2]), number(entry[3]), entry[5], shell.empty() ? Account().shell : shell};
+    return Account{.name = entry[0],
+                   .uid = number(entry[2]),
+                   .gid = number(entry[3]),
+                   .home = entry[5],
+                   .shell = shell.empty() ? Account().shell : shell};
   }
   const bool is_number =
       !user.empty() && user.size() <= 10 && user.find_first_not_of("0123456789") == std::string::npos;
-  return is_number && std::stoul(user) < static_cast<uid_t>(-1) ? std::optional(Account{user, number(user), 65534, "/"})
-                                                                : std::nullopt;
+  return is_number && std::stoul(user) < static_cast<uid_t>(-1)
+             ? std::optional(Account{.name = user, .uid = number(user), .gid = 65534, .home = "/"})
+             : std::nullopt;
 }
 
 inline std::string user_name(uid_t uid) { return find_account(std::to_string(uid)).value().name; }

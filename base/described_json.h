@@ -77,7 +77,8 @@ Value from_tree(const Json& tree) {
   if constexpr (shape::Named<Value>) {
     const auto found = from_name<Value>(tree.get<std::string>());
     if (!found)
-      throw Error(Error::Code::Invalid, cat(tree.dump(), " is not one of \"", join(names_of(value), "\", \""), "\""));
+      throw Error(Error::Code::Invalid,
+                  formatted("{} is not one of \"{}\"", tree.dump(), join(names_of(value), "\", \"")));
     value = *found;
   } else if constexpr (shape::Plain<Value>) {
     value = tree.get<Value>();

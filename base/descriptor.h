@@ -10,6 +10,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/text.h"
+
 namespace berth::base {
 
 /// Owns a file descriptor.
@@ -37,7 +39,7 @@ class Descriptor {
 template <class Result>
 Result checked(Result result, const std::string& what) {
   if (result >= 0) return result;
-  throw Error(Error::Code::Unavailable, "cannot " + what + ": " + std::generic_category().message(errno));
+  throw Error(Error::Code::Unavailable, formatted("cannot {}: {}", what, std::generic_category().message(errno)));
 }
 
 /// From the descriptor's position to its end, or until it has `enough`. `name` is for the message if that fails.

@@ -15,7 +15,7 @@ inline constexpr int most_pods = 1'000'000;
 inline constexpr std::size_t file_limit_bytes = std::size_t{256} << 20U;
 
 [[noreturn]] inline void refuse_size(const std::string& file) {
-  throw Error(Error::Code::Invalid, cat(file, " has ", file_limit_bytes >> 20U, " MiB or more; split it"));
+  throw Error(Error::Code::Invalid, formatted("{} has {} MiB or more; split it", file, file_limit_bytes >> 20U));
 }
 
 }  // namespace berth

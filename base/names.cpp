@@ -33,17 +33,21 @@ bool is_qualified_name(std::string_view text) {
 
 }  // namespace
 
-const Grammar dns_label{is_dns_label, "up to 63 lowercase letters, digits and '-', with a letter or digit at each end"};
-const Grammar subdomain{is_subdomain,
-                        "up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end"};
+const Grammar dns_label{
+    .accepts = is_dns_label,
+    .description = "up to 63 lowercase letters, digits and '-', with a letter or digit at each end"};
+const Grammar subdomain{
+    .accepts = is_subdomain,
+    .description = "up to 253 lowercase letters, digits, '-' and '.', with a letter or digit at each end"};
 const Grammar qualified_name{
-    is_qualified_name,
-    "an optional 'domain/', then up to 63 letters, digits and '-_.', with a letter or digit at each end"};
-const Grammar label_value{[](std::string_view text) { return text.empty() || is_plain_name(text); },
-                          "up to 63 letters, digits and '-_.', with a letter or digit at each end"};
+    .accepts = is_qualified_name,
+    .description =
+        "an optional 'domain/', then up to 63 letters, digits and '-_.', with a letter or digit at each end"};
+const Grammar label_value{.accepts = [](std::string_view text) { return text.empty() || is_plain_name(text); },
+                          .description = "up to 63 letters, digits and '-_.', with a letter or digit at each end"};
 const Grammar uid_text{
-    [](std::string_view text) { return text.size() <= 253 && is_word(text, is_letter_or_digit, "-_.:"); },
-    "up to 253 letters, digits and '-_.:', with a letter or digit at each end"};
+    .accepts = [](std::string_view text) { return text.size() <= 253 && is_word(text, is_letter_or_digit, "-_.:"); },
+    .description = "up to 253 letters, digits and '-_.:', with a letter or digit at each end"};
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto fold = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };

@@ -9,10 +9,10 @@ namespace berth {
 /// uncut name, so that it stays unique and repeatable.
 inline std::string option_full_name(std::string_view workload, std::string_view option) {
   constexpr std::size_t longest = 253;
-  std::string whole = cat(workload, "-option-", option);
+  std::string whole = formatted("{}-option-{}", workload, option);
   if (whole.size() <= longest) return whole;
   const std::string ending =
-      cat("-", Digest().bytes(whole).value() % 10'000'000'000U, "-option-", option.substr(0, 200));
+      formatted("-{}-option-{}", Digest().bytes(whole).value() % 10'000'000'000U, option.substr(0, 200));
   return cat(workload.substr(0, longest - ending.size()), ending);
 }
 

@@ -123,7 +123,7 @@ std::string Quantity::text() const {
   for (; value % 1000 == 0 && (exponent || step + 1 < decimal_suffixes.size()); ++step) value /= 1000;
   if (!exponent) return cat(digits_of(value), decimal_suffixes.at(step));
   const int tens = static_cast<int>(step) * 3 - places;
-  return tens == 0 ? digits_of(value) : cat(digits_of(value), "e", tens);
+  return tens == 0 ? digits_of(value) : formatted("{}e{}", digits_of(value), tens);
 }
 
 WideAmount Quantity::units(std::string_view resource) const {
@@ -136,7 +136,7 @@ Amount Quantity::amount(std::string_view resource) const { return saturate(units
 bool Quantity::fits_amount(std::string_view resource) const { return units(resource) == amount(resource); }
 
 double Quantity::to_double() const {
-  const std::string exact = cat(digits_of(nanos_), "e-", places);
+  const std::string exact = formatted("{}e-{}", digits_of(nanos_), places);
   double nearest = 0;
   std::from_chars(exact.data(), exact.data() + exact.size(), nearest);
   return nearest;

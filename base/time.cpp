@@ -128,9 +128,11 @@ std::string format_time(Time time) {
 }
 
 std::string format_duration(Seconds span) {
-  const auto some = [](std::int64_t count, const char* unit) { return count == 0 ? "" : std::to_string(count) + unit; };
+  const auto some = [](std::int64_t count, const char* unit) {
+    return count == 0 ? "" : cat(std::to_string(count), unit);
+  };
   const std::int64_t seconds = span.count();
-  return seconds == 0 ? "0s" : some(seconds / 3600, "h") + some(seconds / 60 % 60, "m") + some(seconds % 60, "s");
+  return seconds == 0 ? "0s" : cat(some(seconds / 3600, "h"), some(seconds / 60 % 60, "m"), some(seconds % 60, "s"));
 }
 
 std::string format_roughly(Seconds span) {

@@ -1,2 +1,3 @@
 berth_library(berth_executors)
 target_link_libraries(berth_executors PUBLIC berth_http)
+berth_optimise_lightly(berth_executors)

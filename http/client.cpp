@@ -10,6 +10,7 @@
 #include <boost/url/src.hpp>
 #include <sstream>
 
+#include "base/text.h"
 #include "http/transport.h"
 
 namespace berth::http {
@@ -33,7 +34,7 @@ std::string request_head(const Request& request, const std::string& host) {
   head.set("content-length", std::to_string(request.body.size()));
   for (const auto& [name, value] : request.headers) {
     if (value.find_first_of("\r\n") != std::string::npos)
-      throw Failure(Stage::Refused, "its " + name + " has a line break");
+      throw Failure(Stage::Refused, formatted("its {} has a line break", name));
     head.set(name, value);
   }
   return (std::ostringstream() << head).str();
@@ -50,7 +51,7 @@ std::shared_ptr<asio::ssl::context> client_tls(const Peer& peer) {
   if (tls->use_certificate_chain_file(peer.certificate_file, error))
     throw Failure(Stage::Refused, "cannot read the certificate in " + peer.certificate_file);
   if (tls->use_private_key_file(peer.key_file, asio::ssl::context::pem, error))
-    throw Failure(Stage::Refused, "cannot use " + peer.key_file + " as the key of " + peer.certificate_file);
+    throw Failure(Stage::Refused, formatted("cannot use {} as the key of {}", peer.key_file, peer.certificate_file));
   return tls;
 }
 
@@ -147,7 +148,7 @@ class Conversation {
       }
       if (error && error != beast::error::need_more) throw Failure(Stage::Talking, error.message());
     }
-    Response response{parser.get().result_int(), {}, std::move(parser.get().body())};
+    Response response{.status = parser.get().result_int(), .headers = {}, .body = std::move(parser.get().body())};
     for (const auto& each : parser.get()) {
       response.headers[boost::algorithm::to_lower_copy(std::string(each.name_string()))] = each.value();
     }

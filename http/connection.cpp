@@ -9,6 +9,8 @@
 #include <boost/url.hpp>
 #include <sstream>
 
+#include "base/text.h"
+
 namespace berth::http {
 namespace {
 
@@ -23,7 +25,7 @@ std::string response_head(const Response& response) {
   return (std::ostringstream() << head).str();
 }
 
-std::string too_large(std::uint64_t limit) { return "the body is larger than " + std::to_string(limit) + " bytes"; }
+std::string too_large(std::uint64_t limit) { return formatted("the body is larger than {} bytes", limit); }
 
 }  // namespace
 
@@ -95,7 +97,7 @@ void Connection::parse() {
     if (error == beast::error::need_more && unread_.size() <= header_limit_bytes) return read();
     if (error == beast::error::body_limit) return refuse(413, too_large(body_limit_));
     if (error == beast::error::header_limit || error == beast::error::need_more) {
-      return refuse(431, "the headers are larger than " + std::to_string(header_limit_bytes) + " bytes");
+      return refuse(431, formatted("the headers are larger than {} bytes", header_limit_bytes));
     }
     if (error) return refuse(400, "this is not HTTP: " + error.message());
     if (!had_header) return take_header();

@@ -8,6 +8,7 @@
 #include <boost/url.hpp>
 #include <list>
 
+#include "base/text.h"
 #include "http/connection.h"
 
 namespace berth::http {
@@ -32,12 +33,12 @@ std::shared_ptr<asio::ssl::context> server_tls(const TcpOptions& options) {
 asio::ip::tcp::endpoint endpoint_of(asio::io_context& context, const std::string& address) {
   const auto parts = boost::urls::parse_authority(address);
   if (!parts || parts->port() != std::to_string(parts->port_number())) {
-    throw Error(Error::Code::Invalid, "--listen: " + address + " is not HOST:PORT, such as 127.0.0.1:8080");
+    throw Error(Error::Code::Invalid, formatted("--listen: {} is not HOST:PORT, such as 127.0.0.1:8080", address));
   }
   ErrorCode error;
   const std::string host = parts->host_address().empty() ? "0.0.0.0" : parts->host_address();
   const auto found = asio::ip::tcp::resolver(context).resolve(host, std::string(parts->port()), {}, error);
-  if (error) throw Error(Error::Code::Invalid, "--listen: " + host + ": " + error.message());
+  if (error) throw Error(Error::Code::Invalid, formatted("--listen: {}: {}", host, error.message()));
   return found.begin()->endpoint();
 }
 
@@ -47,7 +48,7 @@ std::optional<Connection::Origin> origin_of(int socket, int family) {
     ucred peer{};
     socklen_t size = sizeof peer;
     if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
-    return Connection::Origin{"user " + std::to_string(peer.uid), peer.uid};
+    return Connection::Origin{.peer = formatted("user {}", peer.uid), .user = peer.uid};
   }
   const int on = 1;
   setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -63,7 +64,8 @@ std::optional<Connection::Origin> origin_of(int socket, int family) {
 class Listener::Ports {
  public:
   Ports(asio::io_context& context, Handlers handlers, std::chrono::milliseconds patience)
-      : context_(context), set_(std::make_shared<ConnectionSet>(ConnectionSet{std::move(handlers), patience})) {}
+      : context_(context),
+        set_(std::make_shared<ConnectionSet>(ConnectionSet{.handlers = std::move(handlers), .patience = patience})) {}
 
   void listen_on_socket(const std::string& path, mode_t mode) {
     path_.emplace(path);
@@ -86,8 +88,8 @@ class Listener::Ports {
     auto size = static_cast<socklen_t>(endpoint.capacity());
     checked(getsockname(port.acceptor.native_handle(), endpoint.data(), &size), "listen on " + options.address);
     const std::string host = options.address.substr(0, options.address.rfind(':'));
-    return (tls ? "https://" : "http://") + (endpoint.address().is_unspecified() ? asio::ip::host_name() : host) + ":" +
-           std::to_string(endpoint.port());
+    return formatted("{}{}:{}", (tls ? "https://" : "http://"),
+                     (endpoint.address().is_unspecified() ? asio::ip::host_name() : host), endpoint.port());
   }
 
   void close() {
@@ -113,8 +115,10 @@ class Listener::Ports {
     const Generic protocol = endpoint.protocol();
     const int descriptor =
         checked(socket(protocol.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket");
-    Port& port = ports_.emplace_back(
-        Port{protocol, {context_, protocol, descriptor}, asio::steady_timer(context_), std::move(tls)});
+    Port& port = ports_.emplace_back(Port{.protocol = protocol,
+                                          .acceptor = {context_, protocol, descriptor},
+                                          .pause = asio::steady_timer(context_),
+                                          .tls = std::move(tls)});
     port.acceptor.set_option(asio::socket_base::reuse_address(true));
     checked(bind(descriptor, endpoint.data(), static_cast<socklen_t>(endpoint.size())), "listen on " + name);
     return port;
@@ -168,9 +172,9 @@ class Listener::Ports {
     set_->handlers.sweep();
     if (own_are_many())
       return set_->handlers.refusal(
-          429, origin.peer + " has " + std::to_string(most_connections_of_a_peer) + " connections already");
+          429, formatted("{} has {} connections already", origin.peer, most_connections_of_a_peer));
     if (all_are_many())
-      return set_->handlers.refusal(503, "the server has " + std::to_string(most_connections) + " connections already");
+      return set_->handlers.refusal(503, formatted("the server has {} connections already", most_connections));
     return std::nullopt;
   }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/descriptor.h"
+#include "base/text.h"
 
 namespace berth::http {
 
@@ -58,7 +59,7 @@ class SocketPath {
  public:
   explicit SocketPath(const std::filesystem::path& path)
       : folder_(open(std::filesystem::absolute(path).parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
-        short_path_(folder_ ? "/proc/self/fd/" + std::to_string(folder_.get()) + "/" + path.filename().string()
+        short_path_(folder_ ? formatted("/proc/self/fd/{}/{}", folder_.get(), path.filename().string())
                             : path.string()) {}
 
   [[nodiscard]] const std::string& get() const { return short_path_; }

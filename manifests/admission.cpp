@@ -23,7 +23,7 @@ std::vector<std::string> read_level_values(const Field& level, std::size_t count
   each.expect({"prefix", "roots", "suffix"});
   for (const Field& root : each["roots"].items(each ? count : 0, count)) {
     values.push_back(cat(each["prefix"].optional_text(), root.text(), each["suffix"].optional_text()));
-    root.check(label_value.accepts(values.back()), cat(values.back(), " is not a label value"));
+    root.check(label_value.accepts(values.back()), formatted("{} is not a label value", values.back()));
   }
   return values;
 }
@@ -45,7 +45,7 @@ void read_slice(const Field& slice, TopologyAssignment& assignment) {
   }
   for (std::size_t i = 0; i < count; ++i) {
     assignment.domains.push_back(
-        {join(paths[i], "/"), (each.empty() ? counts["universal"] : each[i]).integer(1, most_pods)});
+        {.path = join(paths[i], "/"), .count = (each.empty() ? counts["universal"] : each[i]).integer(1, most_pods)});
   }
 }
 
@@ -71,7 +71,7 @@ TopologyAssignment read_topology_assignment(const Field& field) {
     domain.expect({"values", "count"});
     const auto values = domain["values"].texts(&label_value);
     domain["values"].check(values.size() == assignment.levels.size(), "needs one value for each level");
-    assignment.domains.push_back({join(values, "/"), domain["count"].integer(1, most_pods)});
+    assignment.domains.push_back({.path = join(values, "/"), .count = domain["count"].integer(1, most_pods)});
   }
   assignment.path_levels = assignment.levels;
   if (assignment.host_level()) assignment.levels = {assignment.levels.back()};
@@ -81,13 +81,14 @@ TopologyAssignment read_topology_assignment(const Field& field) {
 
 PodSetAssignment read_pod_set_assignment(const Field& field, const PodSet& pod_set) {
   field.expect({"name", "count", "flavors", "resourceUsage", "topologyAssignment", "delayedTopologyRequest"});
-  PodSetAssignment assignment{pod_set.name, field["count"] ? field["count"].integer(0, most_pods) : pod_set.count};
+  PodSetAssignment assignment{.name = pod_set.name,
+                              .count = field["count"] ? field["count"].integer(0, most_pods) : pod_set.count};
   Resources usage = read_resources(field["resourceUsage"]);
   for (const auto& [resource, flavor] : field["flavors"].entries(&qualified_name)) {
     const Amount amount = usage[resource].amount(resource);
     field["resourceUsage"][resource].check(assignment.count == 0 || amount % assignment.count == 0,
-                                           cat("is not a multiple of the count of ", assignment.count));
-    assignment.resources.push_back({resource, flavor.text(subdomain), amount});
+                                           formatted("is not a multiple of the count of {}", assignment.count));
+    assignment.resources.push_back({.resource = resource, .flavor = flavor.text(subdomain), .amount = amount});
   }
   if (const Field topology = field["topologyAssignment"]) assignment.topology = read_topology_assignment(topology);
   return assignment;
@@ -132,7 +133,7 @@ Json write_topology_assignment(const TopologyAssignment& assignment, Form form) 
 std::size_t read_pod_set_name(const Field& name, const std::vector<PodSet>& pod_sets) {
   const std::string wanted = name ? name.text() : "main";
   const PodSet* found = find_by(pod_sets, &PodSet::name, wanted);
-  if (!found) name.fail(cat("the workload has no pod set ", wanted));
+  if (!found) name.fail(formatted("the workload has no pod set {}", wanted));
   return static_cast<std::size_t>(found - pod_sets.data());
 }
 

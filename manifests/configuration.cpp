@@ -59,9 +59,9 @@ ResourceRules read_resource_rules(const Field& block) {
   Distinct inputs;
   for (const Field& item : block["transformations"].items()) {
     item.expect({"input", "strategy", "multiplyBy", "outputs"});
-    Transformation rule{inputs.add(item["input"], item["input"].text(qualified_name)),
-                        item.with_default("strategy", "Retain").one_of(named("Retain", "Replace")) == 1,
-                        item["multiplyBy"].optional_text(qualified_name)};
+    Transformation rule{.input = inputs.add(item["input"], item["input"].text(qualified_name)),
+                        .replace = item.with_default("strategy", "Retain").one_of(named("Retain", "Replace")) == 1,
+                        .multiply_by = item["multiplyBy"].optional_text(qualified_name)};
     for (const auto& [resource, factor] : item["outputs"].entries(&qualified_name))
       rule.outputs[resource] = factor.quantity();
     rules.transformations.push_back(std::move(rule));
@@ -109,11 +109,11 @@ void read_gates(const Field& gates, Configuration& configuration) {
     } else if (name == "DisableWaitForPodsReady") {
       if (on) configuration.wait_for_pods_ready.reset();
     } else if (contains(other_gates, name) || name.starts_with("MultiKueue")) {
-      gates.warn(cat("the feature gate ", name, " has no effect in berth"));
+      gates.warn(formatted("the feature gate {} has no effect in berth", name));
     } else {
       std::vector all(gates_that_berth_has.begin(), gates_that_berth_has.end());
       all.insert(all.end(), other_gates.begin(), other_gates.end());
-      value.fail(cat("unknown feature gate", suggestion(name, all)));
+      value.fail(formatted("unknown feature gate{}", suggestion(name, all)));
     }
   }
 }

@@ -61,7 +61,7 @@ PodSet read_pod_set(const Field& field, Distinct& names) {
   pod_set.topology = read_topology_request(field["topologyRequest"], pod_set.count);
   for (const auto& [resource, quantity] : raw_request(pod_set.pod)) {
     field.check(quantity.fits_amount(resource) && WideAmount{quantity.amount(resource)} * pod_set.count <= unlimited,
-                cat("its request for ", resource, " does not fit in 64 bits"));
+                formatted("its request for {} does not fit in 64 bits", resource));
   }
   pod_set.signature = signature_of(pod_set, field);
   return pod_set;
@@ -72,7 +72,8 @@ std::vector<std::string> read_list_annotation(const Field& annotation, const Gra
   Distinct seen;
   for (const std::string& part : split(annotation.text(), ',')) {
     const std::string& name = names.emplace_back(seen.add(annotation, std::string(trim(part))));
-    annotation.check(grammar.accepts(name), cat("must be names separated by commas, each of ", grammar.description));
+    annotation.check(grammar.accepts(name),
+                     formatted("must be names separated by commas, each of {}", grammar.description));
   }
   return names;
 }

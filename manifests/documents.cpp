@@ -37,7 +37,7 @@ Json parse_documents(const std::string& file, const std::string& text) {
   try {
     return is_json(text) ? parse_json(text) : parse_yaml(text);
   } catch (const SyntaxError& error) {
-    throw Error(Error::Code::Invalid, cat(file, ":", error.line, ": ", error.message, hint_for(error, text)));
+    throw Error(Error::Code::Invalid, formatted("{}:{}: {}{}", file, error.line, error.message, hint_for(error, text)));
   }
 }
 

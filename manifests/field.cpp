@@ -15,13 +15,13 @@ std::string in_quotes(std::string_view text) {
 }
 
 std::string not_a_name(std::string_view text, const Grammar& grammar) {
-  return cat(in_quotes(text), " is not valid here; use ", grammar.description);
+  return formatted("{} is not valid here; use {}", in_quotes(text), grammar.description);
 }
 
 }  // namespace
 
 void Field::fail(std::string message) const {
-  throw FieldError{anchor_, std::string(missing_key_), std::move(message)};
+  throw FieldError{.at = anchor_, .key = std::string(missing_key_), .message = std::move(message)};
 }
 
 void Field::check(bool holds, std::string_view message) const {
@@ -29,7 +29,7 @@ void Field::check(bool holds, std::string_view message) const {
 }
 
 void Field::warn(std::string_view message) const {
-  if (reading_->warnings) reading_->warnings->insert(cat(reading_->kind, ": ", message));
+  if (reading_->warnings) reading_->warnings->insert(formatted("{}: {}", reading_->kind, message));
 }
 
 const Field& Field::required() const {
@@ -56,13 +56,14 @@ void Field::expect(Names known, Names unused) const {
   for (const auto& [key, value] : members) {
     if (contains(known, key)) continue;
     if (contains(unused, key)) {
-      warn(cat("berth has no use for the field ", key));
+      warn(formatted("berth has no use for the field {}", key));
       continue;
     }
     std::vector<std::string_view> all(known);
     all.insert(all.end(), unused);
-    if (reading_->strict) throw FieldError{value_, key, cat("unknown field", suggestion(key, all))};
-    warn(cat("unknown field ", key, suggestion(key, all)));
+    if (reading_->strict)
+      throw FieldError{.at = value_, .key = key, .message = formatted("unknown field{}", suggestion(key, all))};
+    warn(formatted("unknown field {}{}", key, suggestion(key, all)));
   }
 }
 
@@ -70,8 +71,8 @@ std::vector<Field> Field::items(std::size_t fewest, std::size_t most) const {
   std::vector<Field> fields;
   if (!value_ && fewest == 0) return fields;
   check(json().is_array(), "must be a list");
-  if (value_->size() < fewest) fail(cat("needs at least ", counted(fewest, "item")));
-  if (value_->size() > most) fail(cat("has ", value_->size(), " items; at most ", most, " are allowed"));
+  if (value_->size() < fewest) fail(formatted("needs at least {}", counted(fewest, "item")));
+  if (value_->size() > most) fail(formatted("has {} items; at most {} are allowed", value_->size(), most));
   for (Json& item : *value_) fields.emplace_back(item, *reading_);
   return fields;
 }
@@ -79,9 +80,9 @@ std::vector<Field> Field::items(std::size_t fewest, std::size_t most) const {
 std::vector<std::pair<std::string, Field>> Field::entries(const Grammar* keys, std::size_t most) const {
   std::vector<std::pair<std::string, Field>> fields;
   if (!value_) return fields;
-  if (map().size() > most) fail(cat("has ", value_->size(), " entries; at most ", most, " are allowed"));
+  if (map().size() > most) fail(formatted("has {} entries; at most {} are allowed", value_->size(), most));
   for (auto& [key, value] : value_->get_ref<Json::object_t&>()) {
-    if (keys && !keys->accepts(key)) throw FieldError{value_, key, not_a_name(key, *keys)};
+    if (keys && !keys->accepts(key)) throw FieldError{.at = value_, .key = key, .message = not_a_name(key, *keys)};
     fields.emplace_back(key, Field(value, *reading_));
   }
   return fields;
@@ -105,7 +106,7 @@ std::string Field::text(const Grammar& grammar) const {
 std::string Field::text_of_length(std::size_t shortest, std::size_t longest) const {
   std::string value = text();
   if (value.size() < shortest || value.size() > longest)
-    fail(cat("must have ", shortest, " to ", longest, " characters"));
+    fail(formatted("must have {} to {} characters", shortest, longest));
   return value;
 }
 
@@ -118,15 +119,15 @@ std::vector<std::string> Field::texts(const Grammar* grammar) const {
 std::int64_t Field::long_integer(std::int64_t least) const {
   const std::string written = text();
   const auto number = parse_integer(written);
-  if (!number) fail(cat(in_quotes(written), " is not a whole number"));
-  if (*number < least) fail(cat("must be at least ", least));
+  if (!number) fail(formatted("{} is not a whole number", in_quotes(written)));
+  if (*number < least) fail(formatted("must be at least {}", least));
   *value_ = *number;
   return *number;
 }
 
 int Field::integer(int least, int most) const {
   const std::int64_t number = long_integer(least);
-  if (number > most) fail(cat("must be at most ", most));
+  if (number > most) fail(formatted("must be at most {}", most));
   return static_cast<int>(number);
 }
 
@@ -138,7 +139,7 @@ bool Field::boolean() const {
   const std::string word = text();
   const bool yes = contains(std::array{"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"}, word);
   const bool no = contains(std::array{"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"}, word);
-  if (!yes && !no) fail(cat(in_quotes(word), " is neither true nor false"));
+  if (!yes && !no) fail(formatted("{} is neither true nor false", in_quotes(word)));
   *value_ = yes;
   return yes;
 }
@@ -147,7 +148,8 @@ double Field::real() const {
   const std::string written = text();
   double number = 0;
   const auto [end, error] = std::from_chars(written.data(), written.data() + written.size(), number);
-  if (error != std::errc() || *end != '\0' || !std::isfinite(number)) fail(cat(in_quotes(written), " is not a number"));
+  if (error != std::errc() || *end != '\0' || !std::isfinite(number))
+    fail(formatted("{} is not a number", in_quotes(written)));
   *value_ = number;
   return number;
 }
@@ -155,7 +157,7 @@ double Field::real() const {
 Quantity Field::quantity() const {
   const std::string written = text();
   const auto parsed = Quantity::parse(written);
-  if (!parsed) fail(cat(in_quotes(written), " is not a quantity, such as 2, 500m or 16Gi"));
+  if (!parsed) fail(formatted("{} is not a quantity, such as 2, 500m or 16Gi", in_quotes(written)));
   // Past 64 bits the value may have been cut short, and the user's own text says more.
   if (parsed->fits_amount("")) *value_ = parsed->text();
   return *parsed;
@@ -169,7 +171,7 @@ Quantity Field::non_negative_quantity() const {
 
 Time Field::time() const {
   const auto parsed = parse_time(text());
-  if (!parsed) fail(cat(in_quotes(text()), " is not a time, such as 2030-01-31T09:00:00Z"));
+  if (!parsed) fail(formatted("{} is not a time, such as 2030-01-31T09:00:00Z", in_quotes(text())));
   *value_ = format_time(*parsed);
   return *parsed;
 }
@@ -178,7 +180,7 @@ std::optional<Time> Field::optional_time() const { return value_ ? std::optional
 
 Duration Field::duration() const {
   const auto parsed = parse_duration(text());
-  if (!parsed) fail(cat(in_quotes(text()), " is not a duration, such as 90s or 1h30m"));
+  if (!parsed) fail(formatted("{} is not a duration, such as 90s or 1h30m", in_quotes(text())));
   check(*parsed >= Duration(0), "must not be negative");
   return *parsed;
 }
@@ -186,7 +188,7 @@ Duration Field::duration() const {
 std::size_t Field::one_of(std::span<const std::string_view> names) const {
   const std::string word = text();
   const auto found = std::ranges::find(names, word);
-  if (found == names.end()) fail(cat(in_quotes(word), " is not one of ", join(names, ", ")));
+  if (found == names.end()) fail(formatted("{} is not one of {}", in_quotes(word), join(names, ", ")));
   return static_cast<std::size_t>(found - names.begin());
 }
 
@@ -225,7 +227,7 @@ void Field::rename(std::string_view from, std::string_view to) const {
 }
 
 std::string Distinct::add(const Field& field, std::string name) {
-  if (!seen_.insert(name).second) field.fail(cat(in_quotes(name), " appears twice"));
+  if (!seen_.insert(name).second) field.fail(formatted("{} appears twice", in_quotes(name)));
   return name;
 }
 

@@ -41,7 +41,8 @@ Translation translate(const Field& spec, const std::string& name, int replicas, 
   spec["ttlSecondsAfterFinished"].optional_integer(0);
 
   const std::int64_t count = std::int64_t{replicas} * std::min(parallelism, completions.value_or(parallelism));
-  Translation result{{{"name", name}, {"count", count}, {"template", pod.json()}}, {{"replicas", replicas}}};
+  Translation result{.pod_set = {{"name", name}, {"count", count}, {"template", pod.json()}},
+                     .rules = {{"replicas", replicas}}};
   const Field pod_set(result.pod_set, spec.reading());
   translate_topology_annotations(pod["metadata"]["annotations"], pod_set);
   if (const Field request = pod_set["topologyRequest"]) request.set("podIndexLabel", index_label);

@@ -36,7 +36,7 @@ class TreeBuilder {
 
   bool key(std::string& name) {
     const auto [place, is_new] = open_.back()->get_ref<Json::object_t&>().try_emplace(name);
-    if (!is_new) fail(cat("the key \"", name, "\" appears twice"));
+    if (!is_new) fail(formatted("the key \"{}\" appears twice", name));
     slot_ = &place->second;
     if (!wanted_.empty()) follow(name);
     return true;
@@ -55,7 +55,9 @@ class TreeBuilder {
            static_cast<int>(std::count(text_.begin(), text_.begin() + std::max<std::streamoff>(offset - 1, 0), '\n'));
   }
 
-  [[noreturn]] void fail(std::string message) { throw SyntaxError{line_at(offset()), std::move(message)}; }
+  [[noreturn]] void fail(std::string message) {
+    throw SyntaxError{.line = line_at(offset()), .message = std::move(message)};
+  }
 
   void follow(const std::string& step) {
     path_.resize(open_.size());
@@ -73,7 +75,7 @@ class TreeBuilder {
   }
 
   bool open(Json container) {
-    if (open_.size() > deepest_nesting) fail(cat("nested more than ", deepest_nesting, " levels deep"));
+    if (open_.size() > deepest_nesting) fail(formatted("nested more than {} levels deep", deepest_nesting));
     add(std::move(container));
     open_.push_back(slot_);
     return true;

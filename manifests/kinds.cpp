@@ -46,7 +46,7 @@ std::optional<Kind> identify(const Field& object, Reading& reading) {
     constexpr auto own = names_of(Kind{});
     std::vector known(own.begin(), own.end());
     known.insert(known.end(), job_kinds.begin(), job_kinds.end());
-    object["kind"].fail(cat("berth cannot read a ", name, suggestion(name, known)));
+    object["kind"].fail(formatted("berth cannot read a {}{}", name, suggestion(name, known)));
   }
   const std::string_view current = api_version_of(*kind);
   const std::string old = cat(current.substr(0, current.size() - 1), "1");

@@ -25,7 +25,7 @@ std::vector<Device> read_devices(const Field& object, std::string_view usual_res
   Distinct seen;
   for (const std::string& part : split(annotation.text(), ',')) {
     annotation.check(device_text.accepts(trim(part)),
-                     cat("must be a list, between commas, of ", device_text.description));
+                     formatted("must be a list, between commas, of {}", device_text.description));
     Device& device = devices.emplace_back(Device::parse(trim(part)));
     if (!contains(part, '=')) device.resource = usual_resource;
     seen.add(annotation, device.text());
@@ -39,11 +39,11 @@ std::vector<Device> read_node_devices(const Field& object, const Amounts& alloca
   const std::vector<Device> devices = read_devices(object, kinds.size() == 1 ? kinds.begin()->first : gpu_resource);
   for (const auto& [resource, amount] : kinds) {
     const auto named = std::ranges::count(devices, resource, &Device::resource);
-    object["metadata"]["annotations"]["berth/devices"].check(named == 0 || named >= amount,
-                                                             cat("names fewer devices than the node has ", resource));
+    object["metadata"]["annotations"]["berth/devices"].check(
+        named == 0 || named >= amount, formatted("names fewer devices than the node has {}", resource));
     if (named == 0 && is_mig(resource))
       object.warn(
-          cat("berth/devices names no ", resource, ", so berth counts those and cannot keep pods to their own"));
+          formatted("berth/devices names no {}, so berth counts those and cannot keep pods to their own", resource));
   }
   return devices;
 }
@@ -106,8 +106,9 @@ OutsidePod read_outside_pod(const Field& object) {
   const std::string phase = object["status"]["phase"].optional_text();
   // A pod that asks for a topology belongs to a workload, whose assignment counts it already.
   if (phase == "Succeeded" || phase == "Failed" || asks_for_topology(pod.annotations)) return {};
-  return {object["spec"]["nodeName"].optional_text(subdomain), to_amounts(raw_request(pod)),
-          read_devices(object, gpu_resource)};
+  return {.node = object["spec"]["nodeName"].optional_text(subdomain),
+          .request = to_amounts(raw_request(pod)),
+          .devices = read_devices(object, gpu_resource)};
 }
 
 Topology read_topology(const Field& object) {
@@ -127,8 +128,10 @@ ResourceFlavor read_flavor(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object.map_at("spec");
   spec.expect({"nodeLabels", "nodeTaints", "tolerations", "topologyName"});
-  ResourceFlavor flavor{read_labels(spec["nodeLabels"], 8), read_taints(spec["nodeTaints"], 8),
-                        read_checked_tolerations(spec["tolerations"]), spec["topologyName"].optional_text(subdomain)};
+  ResourceFlavor flavor{.node_labels = read_labels(spec["nodeLabels"], 8),
+                        .node_taints = read_taints(spec["nodeTaints"], 8),
+                        .tolerations = read_checked_tolerations(spec["tolerations"]),
+                        .topology = spec["topologyName"].optional_text(subdomain)};
   spec["nodeLabels"].check(flavor.topology.empty() || !flavor.node_labels.empty(),
                            "a flavor with a topologyName needs at least one label");
   return flavor;

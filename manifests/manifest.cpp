@@ -38,7 +38,7 @@ std::string path_text(const Path& path) {
   std::string text;
   for (const std::string& step : path) {
     const bool is_word = std::ranges::all_of(step, [](unsigned char c) { return std::isalpha(c) != 0; });
-    text += is_word ? cat(text.empty() ? "" : ".", step) : cat("[", step, "]");
+    text += is_word ? cat(text.empty() ? "" : ".", step) : formatted("[{}]", step);
   }
   return text;
 }
@@ -47,7 +47,7 @@ std::string path_text(const Path& path) {
                             std::string_view message) {
   place.insert(place.end(), field.begin(), field.end());
   // Text that berth wrote itself has no name, and its lines mean nothing to the user.
-  const std::string where = file.name.empty() ? "" : cat(file.name, ":", line_of(file.text, place), ": ");
+  const std::string where = file.name.empty() ? "" : formatted("{}:{}: ", file.name, line_of(file.text, place));
   throw Error(Error::Code::Invalid,
               cat(where, object, object.empty() ? "" : ": ", path_text(field), field.empty() ? "" : ": ", message));
 }
@@ -64,7 +64,7 @@ void read_metadata(const Field& object, const std::string& space, Manifest& mani
     if (metadata["name"].optional_text().empty() && metadata["generateName"]) {
       manifest.generate_name = metadata["generateName"].text().substr(0, 58);
       metadata["generateName"].check(grammar.accepts(manifest.generate_name + "x"),
-                                     cat("must begin a name of ", grammar.description));
+                                     formatted("must begin a name of {}", grammar.description));
     } else {
       manifest.key.name.name = metadata["name"].text(grammar);
     }
@@ -83,7 +83,8 @@ void read_queue_status(const Field& status, Manifest& manifest) {
   }
   if (const Field usage = status["fairSharing"]["admissionFairSharingStatus"];
       usage && manifest.key.kind == Kind::LocalQueue) {
-    manifest.usage_history = {read_resources(usage["consumedResources"]), status["berth"]["sampledAt"].optional_time()};
+    manifest.usage_history = {.consumed = read_resources(usage["consumedResources"]),
+                              .sampled_at = status["berth"]["sampledAt"].optional_time()};
   }
 }
 
@@ -114,7 +115,7 @@ class Ownership {
     for (const Field& owner : object["metadata"]["ownerReferences"].items()) {
       const std::string kind = owner["kind"].optional_text();
       const bool is_workload = object.reading().kind == "Workload";
-      if (is_workload) has_workload_.insert({kind, {space, owner["name"].optional_text()}});
+      if (is_workload) has_workload_.insert({kind, {.name = owner["name"].optional_text(), .space = space}});
       is_whole = is_whole && kind != (is_workload ? "Workload" : "JobSet");
     }
     return is_whole;
@@ -127,7 +128,7 @@ class Ownership {
   }
 
  private:
-  std::set<std::pair<std::string, ScopedName>> has_workload_;
+  std::set<std::pair<std::string, Name>> has_workload_;
 };
 
 class FileReader {
@@ -153,11 +154,11 @@ class FileReader {
     Manifest manifest{.file = &file_, .path = std::move(path)};
     const Field object(value, reading);
     const auto refuse = [&](const Path& field, std::string_view message) {
-      const ScopedName& name = manifest.key.name;
+      const Name& name = manifest.key.name;
       const std::string shown = name.name.empty()    ? manifest.generate_name
                                 : name.space.empty() ? name.name
                                                      : name.text();
-      refuse_at(file_, manifest.path, trim(cat(reading.kind, " ", shown)), field, message);
+      refuse_at(file_, manifest.path, trim(formatted("{} {}", reading.kind, shown)), field, message);
     };
     try {
       object.check(value.is_object(), "expected an object with apiVersion and kind");

@@ -12,14 +12,14 @@ constexpr std::size_t most_options = 16;
 OptionRule read_explicit_option(const Field& field, const ClusterQueue& queue, Distinct& names) {
   field.expect({"name", "allowedResourceFlavors", "createDelaySeconds", "maxDeleteDelaySeconds"});
   const Field allowed = field["allowedResourceFlavors"].required();
-  OptionRule rule{names.add(field["name"], field["name"].text(dns_label)),
-                  read_own_flavors(allowed, queue.flavor_names()),
-                  Seconds(field["createDelaySeconds"].optional_integer(0).value_or(0))};
+  OptionRule rule{.name = names.add(field["name"], field["name"].text(dns_label)),
+                  .flavors = read_own_flavors(allowed, queue.flavor_names()),
+                  .create_delay = Seconds(field["createDelaySeconds"].optional_integer(0).value_or(0))};
   allowed.check(!rule.flavors.empty(), "needs at least 1 item");
   for (const ResourceGroup& group : queue.groups) {
     allowed.check(
         std::ranges::any_of(group.flavors, [&](const auto& flavor) { return contains(rule.flavors, flavor.name); }),
-        cat("leaves no flavor for ", join(group.resources, ", ")));
+        formatted("leaves no flavor for {}", join(group.resources, ", ")));
   }
   if (const Field delay = field["maxDeleteDelaySeconds"]) rule.delete_delay = Seconds(delay.integer(0));
   return rule;
@@ -34,7 +34,7 @@ std::vector<OptionRule> read_options(const Field& migration, const ClusterQueue&
   }
   migration.check(queue.groups.size() == 1 && queue.groups[0].flavors.size() <= most_options,
                   "without explicitVariants the ClusterQueue needs exactly one resource group, of at most 16 flavors");
-  for (const std::string& flavor : queue.flavor_names()) options.push_back({flavor, {flavor}});
+  for (const std::string& flavor : queue.flavor_names()) options.push_back({.name = flavor, .flavors = {flavor}});
   return options;
 }
 
@@ -62,9 +62,9 @@ OptionPolicy read_option_policy(const Field& policy, const ClusterQueue& queue) 
   if (!target) return read;
   read.target = target.text();
   target.check(read.migrate, "needs the mode TryPreferredFlavors");
-  target.check(
-      find_by(read.options, &OptionRule::name, read.target) != nullptr,
-      cat(read.target, " is not ", is_explicit ? "one of the explicitVariants" : "a flavor of this ClusterQueue"));
+  target.check(find_by(read.options, &OptionRule::name, read.target) != nullptr,
+               formatted("{} is not {}", read.target,
+                         is_explicit ? "one of the explicitVariants" : "a flavor of this ClusterQueue"));
   return read;
 }
 

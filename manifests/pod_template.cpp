@@ -15,14 +15,16 @@ Resources read_pod_resources(const Field& map) {
 
 ResourceNeeds read_needs(const Field& block) {
   block.expect({"requests", "limits"}, {"claims"});
-  return {read_pod_resources(block["requests"]), read_pod_resources(block["limits"])};
+  return {.requests = read_pod_resources(block["requests"]), .limits = read_pod_resources(block["limits"])};
 }
 
 EnvVar read_variable(const Field& field) {
   field.expect({"name", "value", "valueFrom"});
   const Field from = field["valueFrom"];
   from.expect({"fieldRef"}, {"resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"});
-  EnvVar variable{field["name"].text(), field["value"].optional_text(), from["fieldRef"]["fieldPath"].optional_text()};
+  EnvVar variable{.name = field["name"].text(),
+                  .value = field["value"].optional_text(),
+                  .field = from["fieldRef"]["fieldPath"].optional_text()};
   field["name"].check(!variable.name.empty() && variable.name.find('=') == std::string::npos,
                       "must not be empty or contain '='");
   return variable;
@@ -85,8 +87,9 @@ PodTemplate read_pod(const Field& pod) {
                    .annotations = read_annotations(pod["metadata"]["annotations"]),
                    .resources = read_needs(spec["resources"]),
                    .overhead = read_pod_resources(spec["overhead"]),
-                   .filter = {read_labels(spec["nodeSelector"]), read_required_affinity(spec["affinity"]),
-                              read_pod_tolerations(spec["tolerations"])}};
+                   .filter = {.selector = read_labels(spec["nodeSelector"]),
+                              .affinity = read_required_affinity(spec["affinity"]),
+                              .tolerations = read_pod_tolerations(spec["tolerations"])}};
   Distinct names;
   for (const Field& item : spec["initContainers"].items()) read.init_containers.push_back(read_container(item, names));
   for (const Field& item : spec["containers"].items()) read.containers.push_back(read_container(item, names));

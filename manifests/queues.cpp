@@ -16,16 +16,18 @@ struct OwnerRules {
 Quota read_quota(const Field& field, const std::string& resource, const QuotaOwner& owner, OwnerRules rules) {
   field.expect({"name", "nominalQuota", "borrowingLimit", "lendingLimit"});
   field["name"].check(field["name"].text() == resource,
-                      cat("must be ", resource, ", in the order of coveredResources"));
+                      formatted("must be {}, in the order of coveredResources", resource));
   const Quantity nominal = field["nominalQuota"].non_negative_quantity();
   const auto limit = [&](const Field& given) -> std::optional<Amount> {
     if (!given) return std::nullopt;
-    given.check(!owner.parent.empty(), cat("needs spec.", rules.parent_key));
+    given.check(!owner.parent.empty(), formatted("needs spec.{}", rules.parent_key));
     return given.non_negative_quantity().amount(resource);
   };
   const Field lending = field["lendingLimit"];
   lending.check(!lending || !rules.is_queue || lending.quantity() <= nominal, "must not exceed nominalQuota");
-  return {nominal.amount(resource), limit(field["borrowingLimit"]), limit(lending)};
+  return {.nominal = nominal.amount(resource),
+          .borrowing_limit = limit(field["borrowingLimit"]),
+          .lending_limit = limit(lending)};
 }
 
 double read_weight(const Field& spec, bool zero_or_above_a_billionth) {
@@ -68,8 +70,8 @@ void read_owner(const Field& spec, QuotaOwner& owner, OwnerRules rules) {
 Fungibility read_fungibility(const Field& block) {
   block.expect({"whenCanBorrow", "whenCanPreempt", "preference"});
   constexpr auto policies = named("TryNextFlavor", "MayStopSearch");
-  Fungibility read{block.with_default("whenCanBorrow", "MayStopSearch").one_of(policies) == 1,
-                   block.with_default("whenCanPreempt", "TryNextFlavor").one_of(policies) == 1};
+  Fungibility read{.stop_when_borrowing = block.with_default("whenCanBorrow", "MayStopSearch").one_of(policies) == 1,
+                   .stop_when_preempting = block.with_default("whenCanPreempt", "TryNextFlavor").one_of(policies) == 1};
   if (const Field preference = block["preference"]) {
     read.prefer_preemption = preference.one_of(named("BorrowingOverPreemption", "PreemptionOverBorrowing")) == 1;
     preference.check(!read.stop_when_borrowing && !read.stop_when_preempting,
@@ -87,10 +89,11 @@ Preemption read_preemption(const Field& block) {
   const Field borrow = block.map_at("borrowWithinCohort");
   borrow.expect({"policy", "maxPriorityThreshold"});
   const Preemption read{
-      read_policy(block, "withinClusterQueue", named("Never", "LowerPriority", "LowerOrNewerEqualPriority")),
-      read_policy(block, "reclaimWithinCohort", named("Never", "LowerPriority", "Any")),
-      read_policy(borrow, "policy", named("Never", "LowerPriority")) != PreemptionPolicy::Never,
-      borrow["maxPriorityThreshold"].optional_integer()};
+      .within_queue =
+          read_policy(block, "withinClusterQueue", named("Never", "LowerPriority", "LowerOrNewerEqualPriority")),
+      .reclaim = read_policy(block, "reclaimWithinCohort", named("Never", "LowerPriority", "Any")),
+      .while_borrowing = read_policy(borrow, "policy", named("Never", "LowerPriority")) != PreemptionPolicy::Never,
+      .max_priority_while_borrowing = borrow["maxPriorityThreshold"].optional_integer()};
   borrow["policy"].check(!read.while_borrowing || read.reclaim != PreemptionPolicy::Never,
                          "must be Never while reclaimWithinCohort is Never");
   return read;
@@ -103,8 +106,8 @@ std::vector<CheckRule> read_check_rules(const Field& strategy, const std::vector
   Distinct names;
   for (const Field& item : strategy["admissionChecks"].items(1, 64)) {
     item.expect({"name", "onFlavors"});
-    rules.push_back(
-        {names.add(item["name"], item["name"].text(subdomain)), read_own_flavors(item["onFlavors"], flavors)});
+    rules.push_back({.name = names.add(item["name"], item["name"].text(subdomain)),
+                     .on_flavors = read_own_flavors(item["onFlavors"], flavors)});
   }
   return rules;
 }
@@ -140,7 +143,8 @@ std::vector<std::string> read_own_flavors(const Field& list, const std::vector<s
   Distinct seen;
   for (const Field& item : list.items(0, 256)) {
     const std::string& name = names.emplace_back(seen.add(item, item.text()));
-    item.check(contains(flavors, name), cat(name, " is not a flavor of this ClusterQueue", suggestion(name, flavors)));
+    item.check(contains(flavors, name),
+               formatted("{} is not a flavor of this ClusterQueue{}", name, suggestion(name, flavors)));
   }
   return names;
 }
@@ -163,7 +167,7 @@ ClusterQueue read_cluster_queue(const Field& object) {
                "concurrentAdmissionPolicy", "defaultExecutionTimeSeconds", "maximumExecutionTimeSeconds",
                "maximumGracePeriodSeconds"});
   ClusterQueue queue;
-  read_owner(spec, queue, {"cohortName", true});
+  read_owner(spec, queue, {.parent_key = "cohortName", .is_queue = true});
   if (const Field selector = spec["namespaceSelector"]) queue.namespace_selector = read_label_selector(selector);
   queue.strategy = spec.with_default("queueingStrategy", "BestEffortFIFO").choice<QueueingStrategy>();
   read_time_limits(spec, queue);
@@ -184,8 +188,9 @@ LocalQueue read_local_queue(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object["spec"];
   spec.required().expect({"clusterQueue", "stopPolicy", "fairSharing"});
-  return {spec["clusterQueue"].text(subdomain), spec.with_default("stopPolicy", "None").choice<StopPolicy>(),
-          read_weight(spec, false)};
+  return {.cluster_queue = spec["clusterQueue"].text(subdomain),
+          .stop_policy = spec.with_default("stopPolicy", "None").choice<StopPolicy>(),
+          .weight = read_weight(spec, false)};
 }
 
 PriorityClass read_priority_class(const Field& object) {

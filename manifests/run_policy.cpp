@@ -37,7 +37,7 @@ void read_job_set_rules(const Field& policy, const std::vector<PodSet>& pod_sets
   for (TaskRules& rules : read.tasks) rules.decides_success = targets.empty();
   for (const Field& target : targets) {
     const PodSet* found = find_by(pod_sets, &PodSet::name, lowercase(target.text()));
-    target.check(found != nullptr, cat("successPolicy names no replicated job: ", target.text()));
+    target.check(found != nullptr, formatted("successPolicy names no replicated job: {}", target.text()));
     read.tasks[static_cast<std::size_t>(found - pod_sets.data())].decides_success = true;
   }
 }
@@ -50,8 +50,9 @@ void read_start_order(const Field& policy, const std::vector<PodSet>& pod_sets, 
     for (const Field& item : jobs[i]["dependsOn"].items()) {
       const auto earlier = static_cast<std::size_t>(
           std::ranges::find(pod_sets, lowercase(item["name"].text()), &PodSet::name) - pod_sets.begin());
-      item.check(earlier < i, cat("dependsOn: ", item["name"].text(), " is not an earlier replicated job"));
-      read.tasks[i].prerequisites.push_back({earlier, item["status"].one_of(named("Ready", "Complete")) == 1});
+      item.check(earlier < i, formatted("dependsOn: {} is not an earlier replicated job", item["name"].text()));
+      read.tasks[i].prerequisites.push_back(
+          {.pod_set = earlier, .must_complete = item["status"].one_of(named("Ready", "Complete")) == 1});
     }
   }
 }
@@ -72,7 +73,9 @@ RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
   }
   if (const Field ttl = policy["ttlSecondsAfterFinished"]) read.keep_when_finished = Seconds(ttl.integer(0));
   if (const Field array = policy["array"]) {
-    read.array = {array["name"].text(subdomain), array["uid"].text(uid_text), array["mostAtOnce"].optional_integer(1)};
+    read.array = {.name = array["name"].text(subdomain),
+                  .uid = array["uid"].text(uid_text),
+                  .most_at_once = array["mostAtOnce"].optional_integer(1)};
   }
   if (!read.keeps_progress()) {
     read.tasks.assign(pod_sets.size(), {.retries_per_task = policy["retries"].optional_integer(0).value_or(0)});

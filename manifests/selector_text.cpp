@@ -27,7 +27,7 @@ std::vector<std::string> selector_terms(std::string_view text) {
 }
 
 Requirement parse_term(std::string_view term) {
-  if (term.starts_with('!')) return {std::string(trim(term.substr(1))), Operator::DoesNotExist};
+  if (term.starts_with('!')) return {.key = std::string(trim(term.substr(1))), .test = Operator::DoesNotExist};
   using Form = std::pair<std::string_view, Operator>;
   for (const auto& [word, test] : {Form{"!=", Operator::NotIn}, Form{"==", Operator::In}, Form{"=", Operator::In},
                                    Form{" notin ", Operator::NotIn}, Form{" in ", Operator::In}}) {
@@ -35,11 +35,11 @@ Requirement parse_term(std::string_view term) {
     if (at == std::string_view::npos) continue;
     std::string_view values = trim(term.substr(at + word.size()));
     if (values.starts_with('(') && values.ends_with(')')) values = values.substr(1, values.size() - 2);
-    Requirement requirement{std::string(trim(term.substr(0, at))), test};
+    Requirement requirement{.key = std::string(trim(term.substr(0, at))), .test = test};
     for (const std::string& value : split(values, ',')) requirement.values.emplace_back(trim(value));
     return requirement;
   }
-  return {std::string(term), Operator::Exists};
+  return {.key = std::string(term), .test = Operator::Exists};
 }
 
 }  // namespace
@@ -50,8 +50,10 @@ LabelSelector parse_selector(std::string_view text) {
   for (const std::string& term : selector_terms(text)) {
     const Requirement& requirement = selector.requirements.emplace_back(parse_term(trim(term)));
     if (!qualified_name.accepts(requirement.key) || !std::ranges::all_of(requirement.values, label_value.accepts)) {
-      throw Error(Error::Code::Invalid, cat("cannot read \"", term, "\" in the label selector; write key=value, ",
-                                            "key!=value, key, !key, or key in (a,b)"));
+      throw Error(
+          Error::Code::Invalid,
+          formatted("cannot read \"{}\" in the label selector; write key=value, key!=value, key, !key, or key in (a,b)",
+                    term));
     }
   }
   return selector;

@@ -16,7 +16,8 @@ Requirement read_requirement(const Field& field, bool compares_numbers) {
   field.expect({"key", "operator", "values"});
   constexpr auto operators = names_of(Operator{});
   const auto test = field["operator"].one_of(std::span(operators).first(compares_numbers ? 6 : 4));
-  Requirement requirement{field["key"].text(qualified_name), static_cast<Operator>(test), field["values"].texts()};
+  Requirement requirement{
+      .key = field["key"].text(qualified_name), .test = static_cast<Operator>(test), .values = field["values"].texts()};
   const auto& values = requirement.values;
   if (requirement.test <= Operator::NotIn) {
     field["values"].check(!values.empty(), "needs at least one value for In and NotIn");
@@ -74,7 +75,7 @@ LabelSelector read_label_selector(const Field& selector) {
   selector.expect({"matchLabels", "matchExpressions"});
   LabelSelector read;
   for (const auto& [key, value] : read_labels(selector["matchLabels"])) {
-    read.requirements.push_back({key, Operator::In, {value}});
+    read.requirements.push_back({.key = key, .test = Operator::In, .values = {value}});
   }
   for (const Field& item : selector["matchExpressions"].items())
     read.requirements.push_back(read_requirement(item, false));
@@ -98,9 +99,10 @@ std::vector<Taint> read_taints(const Field& list, std::size_t most) {
   Distinct seen;
   for (const Field& item : list.items(0, most)) {
     item.expect({"key", "value", "effect", "timeAdded"});
-    const Taint& taint = taints.emplace_back(Taint{
-        item["key"].text(qualified_name), item["value"].optional_text(label_value), item["effect"].choice<Effect>()});
-    seen.add(item, cat(taint.key, ":", name_of(taint.effect)));
+    const Taint& taint = taints.emplace_back(Taint{.key = item["key"].text(qualified_name),
+                                                   .value = item["value"].optional_text(label_value),
+                                                   .effect = item["effect"].choice<Effect>()});
+    seen.add(item, formatted("{}:{}", taint.key, name_of(taint.effect)));
   }
   return taints;
 }
@@ -138,9 +140,11 @@ Conditions read_conditions(const Field& list) {
   Distinct types;
   for (const Field& item : list.items(0, 16)) {
     item.expect({"type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"});
-    conditions.set({types.add(item["type"], item["type"].text(qualified_name)), read_truth(item["status"]),
-                    item["reason"].text_of_length(1, 1024), shortened(item["message"].optional_text(), longest_message),
-                    item["lastTransitionTime"].time()});
+    conditions.set({.type = types.add(item["type"], item["type"].text(qualified_name)),
+                    .status = read_truth(item["status"]),
+                    .reason = item["reason"].text_of_length(1, 1024),
+                    .message = shortened(item["message"].optional_text(), longest_message),
+                    .since = item["lastTransitionTime"].time()});
   }
   return conditions;
 }
@@ -150,11 +154,12 @@ Truth read_truth(const Field& status) {
   return status.text() == "false" ? Truth::False : status.choice<Truth>();
 }
 
-const Grammar device_text{[](std::string_view text) {
-                            const auto [resource, id] = engine::Device::parse(text);
-                            return engine::is_device(resource) && qualified_name.accepts(resource) &&
-                                   uid_text.accepts(id);
-                          },
-                          "a device's id, or RESOURCE=ID for amd.com/gpu or nvidia.com/mig-*"};
+const Grammar device_text{.accepts =
+                              [](std::string_view text) {
+                                const auto [resource, id] = engine::Device::parse(text);
+                                return engine::is_device(resource) && qualified_name.accepts(resource) &&
+                                       uid_text.accepts(id);
+                              },
+                          .description = "a device's id, or RESOURCE=ID for amd.com/gpu or nvidia.com/mig-*"};
 
 }  // namespace berth::manifests

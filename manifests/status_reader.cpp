@@ -14,9 +14,11 @@ std::size_t index(const Field& field) { return static_cast<std::size_t>(field.in
 
 PodSetUpdate read_update(const Field& field, const Workload& workload) {
   field.expect({"name", "labels", "annotations", "nodeSelector", "tolerations"});
-  return {workload.pod_sets()[read_pod_set_name(field["name"], workload.pod_sets())].name, read_labels(field["labels"]),
-          read_annotations(field["annotations"]), read_labels(field["nodeSelector"]),
-          read_checked_tolerations(field["tolerations"])};
+  return {.pod_set = workload.pod_sets()[read_pod_set_name(field["name"], workload.pod_sets())].name,
+          .labels = read_labels(field["labels"]),
+          .annotations = read_annotations(field["annotations"]),
+          .node_selector = read_labels(field["nodeSelector"]),
+          .tolerations = read_checked_tolerations(field["tolerations"])};
 }
 
 Checks read_checks(const Field& list, const Workload& workload) {
@@ -39,22 +41,23 @@ Checks read_checks(const Field& list, const Workload& workload) {
 
 void read_queue_state(const Field& own, WorkloadStatus& status) {
   if (const Field ending = own["ending"])
-    status.run.ending = {ending["reason"].text(), ending["message"].optional_text()};
+    status.run.ending = {.reason = ending["reason"].text(), .message = ending["message"].optional_text()};
   if (const Field parking = own["parking"]) status.turn.parking = parking.choice<Parking>();
   const Field bookmarks = own["bookmarks"];
   for (const Field& mark : bookmarks["marks"].items()) {
-    status.turn.bookmarks.marks.push_back({index(mark["unit"]), index(mark["group"]), index(mark["flavor"])});
+    status.turn.bookmarks.marks.push_back(
+        {.unit = index(mark["unit"]), .group = index(mark["group"]), .flavor = index(mark["flavor"])});
   }
   status.turn.bookmarks.option = bookmarks["option"].optional_text();
   status.turn.bookmarks.recent = bookmarks["recent"].boolean_or(false);
   status.turn.bookmarks.outdated = bookmarks["outdated"].boolean_or(false);
   for (const Field& victim : own["claim"].items())
-    status.turn.claim.push_back({victim["uid"].text(), victim["attempt"].integer(1)});
+    status.turn.claim.push_back({.uid = victim["uid"].text(), .attempt = victim["attempt"].integer(1)});
   status.turn.preemptions = own["preemptions"].optional_integer(0).value_or(0);
   status.turn.penalty = read_resources(own["penalty"]);
   for (const std::string_view field : names_of(AdminSetting::Field{})) {
     if (const Field by = own["setByAdmin"][field])
-      status.admin.settings.push_back({from_name<AdminSetting::Field>(field).value(), by.text()});
+      status.admin.settings.push_back({.field = from_name<AdminSetting::Field>(field).value(), .by = by.text()});
   }
   status.admin.deleted_by = own["deletedBy"].optional_text();
 }
@@ -69,17 +72,20 @@ IndexSet read_runs(const Field& runs) {
 void read_job_state(const Field& own, Workload& workload) {
   WorkloadStatus& status = workload.status;
   for (const Field& item : own["progress"].items(0, workload.pod_sets().size())) {
-    TaskProgress progress{read_runs(item["closed"]), read_runs(item["givenUp"])};
+    TaskProgress progress{.closed = read_runs(item["closed"]), .given_up = read_runs(item["givenUp"])};
     for (const Field& failure : item["failures"].items())
       progress.failures[failure["task"].integer(0)] = failure["count"].integer(1);
     status.run.progress.push_back(std::move(progress));
   }
   if (const Field failure = own["lastFailure"])
-    status.run.last_failure = {failure["reason"].text(), failure["message"].text()};
+    status.run.last_failure = {.reason = failure["reason"].text(), .message = failure["message"].text()};
   status.run.restarts = own["restarts"].optional_integer(0).value_or(0);
   for (const Field& item : own["dependencies"].items()) {
-    status.ties.dependencies.push_back({item["on"].choice<Dependency::On>(), item["uid"].text(), item["name"].text(),
-                                        item["failed"].boolean(), item["skipped"].boolean_or(false)});
+    status.ties.dependencies.push_back({.on = item["on"].choice<Dependency::On>(),
+                                        .uid = item["uid"].text(),
+                                        .name = item["name"].text(),
+                                        .failed = item["failed"].boolean(),
+                                        .skipped = item["skipped"].boolean_or(false)});
   }
   status.ties.throttled = own["throttled"].boolean_or(false);
 }
@@ -98,8 +104,9 @@ void read_details(const Field& field, Workload& workload) {
   status.history.requeue_at = field["requeueState"]["requeueAt"].optional_time();
   status.history.past_execution = Seconds(field["accumulatedPastExecutionTimeSeconds"].optional_integer(0).value_or(0));
   for (const Field& item : field["schedulingStats"]["evictions"].items()) {
-    status.history.evictions.push_back(
-        {item["reason"].text(), item["underlyingCause"].optional_text(), item["count"].integer(0)});
+    status.history.evictions.push_back({.reason = item["reason"].text(),
+                                        .cause = item["underlyingCause"].optional_text(),
+                                        .count = item["count"].integer(0)});
   }
   for (const Field& item : field["unhealthyNodes"].items(0, 8))
     status.run.unhealthy_nodes.push_back(item["name"].text());

@@ -25,9 +25,10 @@ std::vector<SliceLayer> read_layers(const Field& request, int count) {
   Distinct levels;
   const auto add = [&](const Field& level, const Field& size) {
     const int outer = layers.empty() ? count : layers.back().size;
-    const SliceLayer layer{levels.add(level, level.text(qualified_name)), size.integer(1)};
-    size.check(outer % layer.size == 0, cat("slices of ", layer.size, " do not divide ",
-                                            layers.empty() ? "the pod set's count of " : "the slices of ", outer));
+    const SliceLayer layer{.level = levels.add(level, level.text(qualified_name)), .size = size.integer(1)};
+    size.check(outer % layer.size == 0,
+               formatted("slices of {} do not divide {}{}", layer.size,
+                         layers.empty() ? "the pod set's count of " : "the slices of ", outer));
     layers.push_back(layer);
   };
   for (const Field& item : request[layers_field].items(0, most_layers)) {
@@ -117,12 +118,13 @@ void check_groups(const std::vector<PodSet>& pod_sets, const std::vector<Field>&
   for (const auto& [name, members] : groups) {
     const Field field = fields[members.back()]["topologyRequest"]["podSetGroupName"];
     field.check(members.size() == 2,
-                cat("group ", name, " has ", counted(members.size(), "pod set"), "; it needs exactly 2"));
+                formatted("group {} has {}; it needs exactly 2", name, counted(members.size(), "pod set")));
     const PodSet& a = pod_sets[members[0]];
     const PodSet& b = pod_sets[members[1]];
-    field.check(a.count == 1 || b.count == 1, cat("one pod set of group ", name, " must have count 1, as its leader"));
+    field.check(a.count == 1 || b.count == 1,
+                formatted("one pod set of group {} must have count 1, as its leader", name));
     field.check(a.topology.required == b.topology.required && a.topology.preferred == b.topology.preferred,
-                cat("both pod sets of group ", name, " must ask for the same level"));
+                formatted("both pod sets of group {} must ask for the same level", name));
   }
 }
 

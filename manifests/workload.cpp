@@ -30,7 +30,7 @@ void read_class_reference(const Field& reference, WorkloadSpec& spec) {
   spec.priority_class = reference["name"].text(subdomain);
   spec.priority_class_kind = reference["kind"].choice<PriorityClassKind>();
   const std::string_view group = priority_class_groups.at(static_cast<std::size_t>(spec.priority_class_kind));
-  reference["group"].check(reference["group"].text() == group, cat("must be ", group, " for this kind"));
+  reference["group"].check(reference["group"].text() == group, formatted("must be {} for this kind", group));
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ struct TooDeep : SyntaxError {};
 int line_at(const Mark& mark) { return std::max(mark.line, 0) + 1; }
 
 [[noreturn]] void fail(const Mark& where, std::string message) {
-  throw SyntaxError{line_at(where), std::move(message)};
+  throw SyntaxError{.line = line_at(where), .message = std::move(message)};
 }
 
 /// Only what prints as it was written gets a type. Anything else, such as `no` or `007`, is left to its reader.
@@ -78,11 +78,17 @@ class YamlBuilder final : YAML::EventHandler {
   }
 
   void OnDocumentEnd() override {}
-  void OnNull(const Mark& mark, anchor_t anchor) override { add(mark, anchor, {nullptr, spend(mark, 8)}); }
+  void OnNull(const Mark& mark, anchor_t anchor) override {
+    add(mark, anchor, {.json = nullptr, .cost = spend(mark, 8)});
+  }
 
   void OnScalar(const Mark& mark, const std::string& tag, anchor_t anchor, const std::string& text) override {
     const bool is_plain = tag == "?";
-    add(mark, anchor, {is_plain ? typed(text) : Json(text), spend(mark, 8 + text.size()), 1, is_plain && text == "<<"});
+    add(mark, anchor,
+        {.json = is_plain ? typed(text) : Json(text),
+         .cost = spend(mark, 8 + text.size()),
+         .height = 1,
+         .is_merge_key = is_plain && text == "<<"});
   }
 
   void OnAlias(const Mark& mark, anchor_t anchor) override {
@@ -113,7 +119,7 @@ class YamlBuilder final : YAML::EventHandler {
 
   void check_depth(const Mark& mark, std::size_t height) const {
     if (open_.size() + height - 1 > deepest_nesting)
-      throw TooDeep{{line_at(mark), cat("nested more than ", deepest_nesting, " levels deep")}};
+      throw TooDeep{{.line = line_at(mark), .message = formatted("nested more than {} levels deep", deepest_nesting)}};
   }
 
   /// Whether the value that comes next lies on the wanted path.
@@ -131,8 +137,10 @@ class YamlBuilder final : YAML::EventHandler {
   void open(const Mark& mark, anchor_t anchor, Json empty) {
     check_depth(mark, 1);
     note_line(mark);
-    open_.push_back(
-        {.value = {std::move(empty), spend(mark, 8)}, .mark = mark, .anchor = anchor, .is_wanted = next_is_wanted()});
+    open_.push_back({.value = {.json = std::move(empty), .cost = spend(mark, 8)},
+                     .mark = mark,
+                     .anchor = anchor,
+                     .is_wanted = next_is_wanted()});
   }
 
   void close() {
@@ -168,7 +176,7 @@ class YamlBuilder final : YAML::EventHandler {
     const std::string key = std::exchange(map.key, std::nullopt).value();
     if (!map.merges) {
       if (map.value.json.emplace(key, std::move(value)).second) return;
-      fail(map.key_mark, cat("the key \"", key, "\" appears twice"));
+      fail(map.key_mark, formatted("the key \"{}\" appears twice", key));
     }
     for (Json& each : value.is_array() ? value : value = Json::array({value})) {
       if (!each.is_object()) fail(map.key_mark, "<< takes a map, or a list of maps");

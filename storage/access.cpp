@@ -6,7 +6,10 @@
 namespace berth::storage {
 namespace {
 
-Access read_access(Rows& row) { return {row.text(), row.named<Role>(), words_in(row.view()), row.small()}; }
+Access read_access(Rows& row) {
+  return {
+      .user = row.text(), .role = row.named<Role>(), .namespaces = words_in(row.view()), .max_priority = row.small()};
+}
 
 void record_access(Sql& sql, std::string_view kind, const std::string& name, EventAction action, const Access* access,
                    const Signature& signature) {
@@ -48,7 +51,12 @@ std::vector<Token> list_tokens(Sql& sql, const std::string& hash) {
   "IS NULL"
   Rows row = hash.empty() ? sql.query(SELECT_TOKENS) : sql.query(SELECT_TOKENS " AND hash = ?", hash);
   std::vector<Token> tokens;
-  while (row.next()) tokens.push_back({row.integer(), read_access(row), row.text(), row.text(), row.text()});
+  while (row.next())
+    tokens.push_back({.id = row.integer(),
+                      .access = read_access(row),
+                      .created_by = row.text(),
+                      .created_at = row.text(),
+                      .expires_at = row.text()});
   return tokens;
 }
 
@@ -68,7 +76,7 @@ bool revoke_token(Sql& sql, std::int64_t id, const Signature& signature) {
 
 std::optional<Receipt> find_receipt(Sql& sql, const std::string& actor, const std::string& key) {
   Rows row = sql.query("SELECT digest, result FROM receipts WHERE (actor, key) = (?, ?)", actor, key);
-  return row.next() ? std::optional(Receipt{row.integer(), row.text()}) : std::nullopt;
+  return row.next() ? std::optional(Receipt{.digest = row.integer(), .result = row.text()}) : std::nullopt;
 }
 
 void add_receipt(Sql& sql, const std::string& key, const Receipt& receipt, const Signature& signature) {

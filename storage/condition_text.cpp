@@ -47,7 +47,8 @@ std::string write_conditions(const Conditions& conditions) {
 Conditions read_conditions(std::string_view text) {
   Conditions conditions;
   while (!text.empty()) {
-    Condition condition{std::string(take_field(text, '\t')), from_name<Truth>(take_field(text, '\t')).value()};
+    Condition condition{.type = std::string(take_field(text, '\t')),
+                        .status = from_name<Truth>(take_field(text, '\t')).value()};
     condition.since = parse_sortable_time(take_field(text, '\t')).value();
     condition.reason = unescaped(take_field(text, '\t'));
     condition.message = unescaped(take_field(text, '\n'));

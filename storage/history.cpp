@@ -18,8 +18,13 @@ std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<Time> since, st
     const auto from = row.optional_time();
     const auto to = row.optional_time();
     if (std::exchange(previous, id) != id) {
-      workloads.push_back({row.text(), row.text(), row.small(), row.text(), row.integer(),
-                           std::optional<Seconds>(row.optional_small()), row.time()});
+      workloads.push_back({.space = row.text(),
+                           .local_queue = row.text(),
+                           .priority = row.small(),
+                           .priority_class = row.text(),
+                           .definition = row.integer(),
+                           .time_limit = std::optional<Seconds>(row.optional_small()),
+                           .created_at = row.time()});
     }
     if (from && to) workloads.back().runs.push_back(std::max(*to - *from, Duration(0)));
   }
@@ -32,7 +37,9 @@ std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, Time since
       WHERE resource = ?1 AND admitted_at IS NOT NULL AND (held_until IS NULL OR held_until > ?2))",
                        resource, since);
   std::vector<PastUse> uses;
-  while (row.next()) uses.push_back({row.text(), row.integer(), row.time(), row.optional_time()});
+  while (row.next())
+    uses.push_back(
+        {.cluster_queue = row.text(), .amount = row.integer(), .from = row.time(), .until = row.optional_time()});
   return uses;
 }
 

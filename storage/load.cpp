@@ -12,7 +12,7 @@ using namespace engine;
 namespace {
 
 #define SELECT_WORKLOADS                                                                                           \
-  "SELECT id, namespace, name, uid, submitted_by, created_at, generation, local_queue, priority, priority_class, " \
+  "SELECT id, name, namespace, uid, submitted_by, created_at, generation, local_queue, priority, priority_class, " \
   "priority_class_kind, active, time_limit_seconds, definition FROM workloads "
 
 /// Reads workloads with all their parts. Each table of parts is scanned once for each run of consecutive ids.
@@ -46,13 +46,17 @@ class Loader {
 
     Workload& workload = workloads_.try_emplace(workloads_.end(), WorkloadId{id})->second;
     workload.id = WorkloadId{id};
-    workload.name = {row.text(), row.text()};
+    workload.name = {.name = row.text(), .space = row.text()};
     workload.uid = row.view();
     workload.submitted_by = row.view();
     workload.created_at = row.time();
     workload.generation = row.integer();
 
-    workload.spec = {row.text(), row.small(), row.text(), row.named<PriorityClassKind>(), row.flag()};
+    workload.spec = {.queue = row.text(),
+                     .priority = row.small(),
+                     .priority_class = row.text(),
+                     .priority_class_kind = row.named<PriorityClassKind>(),
+                     .active = row.flag()};
     if (const auto limit = row.optional_small()) workload.spec.time_limit = Seconds(*limit);
     workload.spec.definition = definitions_.load(row.integer());
 
@@ -106,23 +110,24 @@ class Loader {
          [](Member& member, Rows& row) {
            const int attempt = row.small();
            if (!row.flag() && attempt != member.leading_attempt) return;
-           member.admissions.push_back(
-               std::make_shared<Admission>(Admission{attempt, row.text(), row.text(), row.time()}));
+           member.admissions.push_back(std::make_shared<Admission>(Admission{
+               .attempt = attempt, .cluster_queue = row.text(), .option = row.text(), .held_from = row.time()}));
            if (attempt == member.leading_attempt) member.workload->status.admission = member.admissions.back();
          });
     each_of_reservation(R"(SELECT workload, attempt, name, pods, levels, path_levels FROM reserved_pod_sets
                            WHERE workload BETWEEN ? AND ? ORDER BY workload, attempt, position)",
                         [](Admission& admission, Rows& row) {
-                          admission.pod_sets.push_back({row.text(), row.small()});
+                          admission.pod_sets.push_back({.name = row.text(), .count = row.small()});
                           auto levels = words_in(row.view());
                           if (!levels.empty())
-                            admission.pod_sets.back().topology = {std::move(levels), words_in(row.view())};
+                            admission.pod_sets.back().topology = {.levels = std::move(levels),
+                                                                  .path_levels = words_in(row.view())};
                         });
     each_of_reservation(R"(SELECT workload, attempt, pod_set, resource, flavor, amount FROM reserved_resources
                            WHERE workload BETWEEN ? AND ? ORDER BY workload, attempt, pod_set, resource)",
                         [](Admission& admission, Rows& row) {
                           auto& resources = admission.pod_sets.at(row.index()).resources;
-                          resources.push_back({row.text(), row.text(), row.integer()});
+                          resources.push_back({.resource = row.text(), .flavor = row.text(), .amount = row.integer()});
                         });
     each_of_reservation(R"(SELECT workload, attempt, pod_set, position, path, pods FROM reserved_domains
                            WHERE workload BETWEEN ? AND ? AND replaced_at IS NULL)",
@@ -130,7 +135,7 @@ class Loader {
                           auto& domains = admission.pod_sets.at(row.index()).topology.value().domains;
                           const std::size_t position = row.index();
                           domains.resize(std::max(domains.size(), position + 1));
-                          domains[position] = {row.text(), row.small()};
+                          domains[position] = {.path = row.text(), .count = row.small()};
                         });
   }
 
@@ -141,19 +146,19 @@ class Loader {
          [](const Member& member, Rows& row) {
            const int attempt = row.small();
            if (attempt != member.leading_attempt || member.workload->finished()) return;
-           Pod pod{attempt,
-                   row.index(),
-                   row.small(),
-                   row.small(),
-                   row.text(),
-                   row.text(),
-                   row.named<PodState>(),
-                   row.optional_small(),
-                   row.optional_time(),
-                   row.optional_time(),
-                   row.small(),
-                   devices_in(row.view()),
-                   row.flag()};
+           Pod pod{.attempt = attempt,
+                   .pod_set = row.index(),
+                   .rank = row.small(),
+                   .try_number = row.small(),
+                   .node = row.text(),
+                   .domain = row.text(),
+                   .state = row.named<PodState>(),
+                   .exit_code = row.optional_small(),
+                   .started_at = row.optional_time(),
+                   .ended_at = row.optional_time(),
+                   .task = row.small(),
+                   .devices = devices_in(row.view()),
+                   .forced = row.flag()};
            auto& pods = member.workload->status.run.pods;
            if (!pods.empty() && pods.back().pod_set == pod.pod_set && pods.back().rank == pod.rank) pods.pop_back();
            pods.push_back(std::move(pod));
@@ -166,10 +171,18 @@ class Loader {
                    preempted_at, destination, checks, attempt
             FROM options WHERE workload BETWEEN ? AND ? ORDER BY workload, position)",
         [](const Member& member, Rows& row) {
-          member.workload->status.options.push_back(
-              {row.text(), row.small(), words_in(row.view()), row.named<OptionState>(), row.text(), row.time(),
-               row.optional_time(), row.optional_time(), row.optional_time(), row.flag(),
-               manifests::parse_checks(row.text(), *member.workload), member.admission(row.small())});
+          member.workload->status.options.push_back({.name = row.text(),
+                                                     .rank = row.small(),
+                                                     .flavors = words_in(row.view()),
+                                                     .state = row.named<OptionState>(),
+                                                     .reason = row.text(),
+                                                     .clock_started_at = row.time(),
+                                                     .activates_at = row.optional_time(),
+                                                     .expires_at = row.optional_time(),
+                                                     .preempted_at = row.optional_time(),
+                                                     .destination = row.flag(),
+                                                     .checks = manifests::parse_checks(row.text(), *member.workload),
+                                                     .admission = member.admission(row.small())});
         });
   }
 
@@ -190,10 +203,10 @@ void load_queue_memory(Sql& sql, Site& site) {
     memory.blocked.insert(static_cast<ClassId>(rows.integer()));
   }
   Rows rows = sql.query(R"(
-      SELECT namespace, local_queue, sampled_at, each.key, each.value
+      SELECT local_queue, namespace, sampled_at, each.key, each.value
       FROM usage_history LEFT JOIN json_each(consumed) AS each)");
   while (rows.next()) {
-    UsageHistory& history = site.usage_history[{rows.text(), rows.text()}];
+    UsageHistory& history = site.usage_history[{.name = rows.text(), .space = rows.text()}];
     history.sampled_at = rows.optional_time();
     const std::string resource = rows.text();
     if (!resource.empty()) history.consumed[resource] = Quantity::parse(rows.view()).value();

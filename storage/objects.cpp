@@ -34,7 +34,7 @@ ByName<Node> load_nodes(Sql& sql) {
   }
   for (Rows rows = sql.query("SELECT node, key, value, effect FROM node_taints"); rows.next();) {
     Node& node = *nodes.at(rows.integer());
-    node.taints.push_back({rows.text(), rows.text(), rows.named<Effect>()});
+    node.taints.push_back({.key = rows.text(), .value = rows.text(), .effect = rows.named<Effect>()});
   }
   return by_name;
 }
@@ -78,9 +78,10 @@ void record(Sql& sql, const StoredObject& stored, EventAction action, OrNull det
 Objects load_objects(Sql& sql, const std::function<void()>& meanwhile) {
   std::vector<StoredObject> stored;
   for (Rows rows =
-           sql.query("SELECT kind, namespace, name, document FROM objects WHERE kind < 'Node' OR kind > 'Node'");
+           sql.query("SELECT kind, name, namespace, document FROM objects WHERE kind < 'Node' OR kind > 'Node'");
        rows.next();) {
-    stored.push_back({.key = {rows.named<Kind>(), {rows.text(), rows.text()}}, .document = rows.text()});
+    stored.push_back({.key = {.kind = rows.named<Kind>(), .name = {.name = rows.text(), .space = rows.text()}},
+                      .document = rows.text()});
   }
   constexpr std::size_t worth_a_thread = 200;
   auto parsed = std::async(
@@ -103,17 +104,22 @@ std::optional<StoredObject> find_object(Sql& sql, const ObjectKey& key) {
       sql.query("SELECT uid, created_at, generation, document FROM objects WHERE (kind, namespace, name) = (?, ?, ?)",
                 key.kind, key.name.space, key.name.name);
   if (!rows.next()) return std::nullopt;
-  return StoredObject{key, rows.text(), rows.time(), rows.integer(), rows.text()};
+  return StoredObject{
+      .key = key, .uid = rows.text(), .created_at = rows.time(), .generation = rows.integer(), .document = rows.text()};
 }
 
 std::vector<StoredObject> list_objects(Sql& sql, Kind kind, const std::string& space) {
   std::vector<StoredObject> objects;
   Rows rows = sql.query(R"(
-      SELECT namespace, name, uid, created_at, generation, document FROM objects
+      SELECT name, namespace, uid, created_at, generation, document FROM objects
       WHERE kind = ?1 AND (?2 = '' OR namespace = ?2) ORDER BY namespace, name)",
                         kind, space);
   while (rows.next()) {
-    objects.push_back({{kind, {rows.text(), rows.text()}}, rows.text(), rows.time(), rows.integer(), rows.text()});
+    objects.push_back({.key = {.kind = kind, .name = {.name = rows.text(), .space = rows.text()}},
+                       .uid = rows.text(),
+                       .created_at = rows.time(),
+                       .generation = rows.integer(),
+                       .document = rows.text()});
   }
   return objects;
 }

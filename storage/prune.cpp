@@ -38,7 +38,7 @@ std::vector<OldWorkload> old_workloads(Sql& sql, Time before, std::size_t enough
   Rows row = sql.query(
       "SELECT id, uid, array_name, namespace, definition FROM workloads WHERE finished_at < ? ORDER BY id", before);
   while (row.next()) {
-    OldWorkload workload{engine::WorkloadId{row.integer()}, row.text()};
+    OldWorkload workload{.id = engine::WorkloadId{row.integer()}, .uid = row.text()};
     const auto previous = std::exchange(array, {row.text(), row.text(), row.text()});
     if (array[0].empty() || array != previous) {
       if (old.size() >= enough) break;

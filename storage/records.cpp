@@ -39,25 +39,25 @@ std::string message_for(std::string_view reason, const engine::Conditions& condi
 std::vector<ListedWorkload> read_workloads(Rows&& row) {
   std::vector<ListedWorkload> workloads;
   while (row.next()) {
-    workloads.push_back({{{row.text(), row.text()},
-                          row.text(),
-                          row.text(),
-                          row.text(),
-                          row.text(),
-                          row.small(),
-                          row.text(),
-                          row.text(),
-                          row.text(),
-                          row.text(),
-                          row.text(),
-                          row.text(),
-                          row.optional_small(),
-                          row.small(),
-                          row.small(),
-                          row.integer(),
-                          row.text()},
-                         row.integer(),
-                         WorkloadId{row.integer()}});
+    workloads.push_back({.record = {.name = {.name = row.text(), .space = row.text()},
+                                    .uid = row.text(),
+                                    .submitted_by = row.text(),
+                                    .local_queue = row.text(),
+                                    .cluster_queue = row.text(),
+                                    .priority = row.small(),
+                                    .state = row.text(),
+                                    .reason = row.text(),
+                                    .message = row.text(),
+                                    .created_at = row.text(),
+                                    .admitted_at = row.text(),
+                                    .finished_at = row.text(),
+                                    .exit_code = row.optional_small(),
+                                    .evictions = row.small(),
+                                    .attempts = row.small(),
+                                    .pod_runs = row.integer(),
+                                    .array = row.text()},
+                         .definition = row.integer(),
+                         .id = WorkloadId{row.integer()}});
     WorkloadRecord& record = workloads.back().record;
     record.message = message_for(record.reason, read_conditions(record.message));
   }
@@ -66,12 +66,12 @@ std::vector<ListedWorkload> read_workloads(Rows&& row) {
 
 }  // namespace
 
-std::optional<WorkloadId> find_workload(Sql& sql, const engine::ScopedName& name) {
+std::optional<WorkloadId> find_workload(Sql& sql, const Name& name) {
   return as_id(sql.integer("SELECT id FROM workloads WHERE (name, namespace) = (?, ?) AND deleted_at IS NULL",
                            name.name, name.space));
 }
 
-std::vector<WorkloadId> array_tasks(Sql& sql, const engine::ScopedName& array) {
+std::vector<WorkloadId> array_tasks(Sql& sql, const Name& array) {
   std::vector<WorkloadId> ids;
   Rows rows =
       sql.query("SELECT id FROM workloads WHERE (array_name, namespace) = (?, ?) AND deleted_at IS NULL ORDER BY id",
@@ -144,15 +144,19 @@ std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
                                                     AND ended_at IS NULL ORDER BY uid, pod_set, rank)");
   std::vector<PodRecord> pods;
   while (row.next()) {
-    pods.push_back({{row.text(), row.small(), row.text(), row.small(), row.small()},
-                    {row.text(), row.text()},
-                    row.text(),
-                    row.text(),
-                    row.text(),
-                    row.text(),
-                    row.optional_small(),
-                    row.text(),
-                    row.text()});
+    pods.push_back({.id = {.workload_uid = row.text(),
+                           .attempt = row.small(),
+                           .pod_set = row.text(),
+                           .rank = row.small(),
+                           .try_number = row.small()},
+                    .workload = {.name = row.text(), .space = row.text()},
+                    .node = row.text(),
+                    .domain = row.text(),
+                    .devices = row.text(),
+                    .state = row.text(),
+                    .exit_code = row.optional_small(),
+                    .started_at = row.text(),
+                    .ended_at = row.text()});
   }
   return pods;
 }
@@ -173,15 +177,15 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
                                       filter.name, filter.space, filter.most, filter.kind, filter.owner);
   std::vector<EventRecord> events;
   while (row.next()) {
-    events.push_back({row.integer(),
-                      row.text(),
-                      row.text(),
-                      row.text(),
-                      {row.text(), row.text()},
-                      row.text(),
-                      row.text(),
-                      row.text(),
-                      row.text()});
+    events.push_back({.seq = row.integer(),
+                      .at = row.text(),
+                      .actor = row.text(),
+                      .kind = row.text(),
+                      .name = {.name = row.text(), .space = row.text()},
+                      .uid = row.text(),
+                      .action = row.text(),
+                      .reason = row.text(),
+                      .detail = row.text()});
   }
   std::ranges::reverse(events);
   return events;
@@ -201,7 +205,9 @@ std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time 
       GROUP BY 1 ORDER BY 1)",
                        by_user, since, until);
   std::vector<UsageRecord> records;
-  while (row.next()) records.push_back({row.text(), row.integer(), row.real(), row.real()});
+  while (row.next())
+    records.push_back(
+        {.name = row.text(), .workloads = row.integer(), .core_hours = row.real(), .gpu_hours = row.real()});
   return records;
 }
 

@@ -11,10 +11,10 @@
 namespace berth::storage {
 
 /// By its present name.
-std::optional<engine::WorkloadId> find_workload(Sql& sql, const engine::ScopedName& name);
+std::optional<engine::WorkloadId> find_workload(Sql& sql, const Name& name);
 
 /// In order of their indexes; none if there is no such array.
-std::vector<engine::WorkloadId> array_tasks(Sql& sql, const engine::ScopedName& array);
+std::vector<engine::WorkloadId> array_tasks(Sql& sql, const Name& array);
 
 /// Only `failed` and `skipped`, for the workload or for the tasks of its array. Deleted tasks count too.
 engine::Dependency ends_so_far(Sql& sql, engine::WorkloadId id, bool whole_array);

@@ -18,18 +18,18 @@ std::int64_t revision_of(Sql& sql, const StoredObject& object) {
 
 std::vector<Revision> revisions_after(Sql& sql, std::int64_t seq, std::int64_t most) {
   Rows row = sql.query(R"(
-      SELECT seq, action, coalesce(kind, 'Workload'), coalesce(w.namespace, e.namespace), coalesce(w.name, e.name),
+      SELECT seq, action, coalesce(kind, 'Workload'), coalesce(w.name, e.name), coalesce(w.namespace, e.namespace),
              coalesce(w.uid, e.uid), workload
       FROM events AS e LEFT JOIN workloads AS w ON w.id = workload WHERE seq > ? ORDER BY seq LIMIT ?)",
                        seq, most);
   std::vector<Revision> revisions;
   while (row.next()) {
-    revisions.push_back({row.integer(),
-                         row.named<EventAction>(),
-                         from_name<engine::Kind>(row.view()),
-                         {row.text(), row.text()},
-                         row.text(),
-                         engine::WorkloadId{row.integer()}});
+    revisions.push_back({.seq = row.integer(),
+                         .action = row.named<EventAction>(),
+                         .kind = from_name<engine::Kind>(row.view()),
+                         .name = {.name = row.text(), .space = row.text()},
+                         .uid = row.text(),
+                         .workload = engine::WorkloadId{row.integer()}});
   }
   return revisions;
 }

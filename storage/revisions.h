@@ -18,7 +18,7 @@ struct Revision {
   std::int64_t seq = 0;
   EventAction action = EventAction::Created;
   std::optional<engine::Kind> kind;  ///< Nothing for a token, a grant, a stray and the site as a whole.
-  engine::ScopedName name;
+  Name name;
   std::string uid;
   engine::WorkloadId workload{};
 };

@@ -137,7 +137,7 @@ void save_queue_memory(Sql& sql, const QueueMemoryChange& change) {
   }
 }
 
-void save_history(Sql& sql, const ScopedName& queue, const std::optional<UsageHistory>& history) {
+void save_history(Sql& sql, const Name& queue, const std::optional<UsageHistory>& history) {
   if (!history)
     return sql.run("DELETE FROM usage_history WHERE (namespace, local_queue) = (?, ?)", queue.space, queue.name);
   sql.run("INSERT OR REPLACE INTO usage_history VALUES (?, ?, ?, ?)", queue.space, queue.name,

@@ -155,7 +155,7 @@ bool Sql::undo_part() {
     return false;
   }
   // SQLiteCpp's rollback leaves the savepoint open, and refuses to release it afterwards.
-  return try_script(cat("RELEASE ", part_name(parts_.size())).c_str());
+  return try_script(formatted("RELEASE {}", part_name(parts_.size())).c_str());
 }
 
 std::int64_t Sql::changed_rows() { return connection_->getChanges(); }

@@ -31,10 +31,12 @@ std::filesystem::path on_local_disk(std::filesystem::path path) {
                                             {0x19830326, "BeeGFS"},
                                             {0x5346414F, "AFS"}}};
   struct statfs system {};
-  checked(statfs(path.parent_path().c_str(), &system), cat("use the folder ", path.parent_path().string()));
+  checked(statfs(path.parent_path().c_str(), &system), formatted("use the folder {}", path.parent_path().string()));
   if (const Named* found = find_by(networked, &Named::first, static_cast<std::uint32_t>(system.f_type))) {
-    throw Error(Error::Code::Invalid, cat(path.string(), " is on a network file system (", found->second,
-                                          "), where SQLite is not safe; keep the database on a local disk"));
+    throw Error(
+        Error::Code::Invalid,
+        formatted("{} is on a network file system ({}), where SQLite is not safe; keep the database on a local disk",
+                  path.string(), found->second));
   }
   return path;
 }
@@ -65,9 +67,10 @@ Store::Store(const std::filesystem::path& path)
     // Another process may have got there first, and started a server.
     if (error.code() != Error::Code::Served) throw;
     if (is_current()) return;
-    throw Error(Error::Code::Served,
-                cat(path_.string(),
-                    " is served by an older berth; restart that server with this one, which leaves the jobs running"));
+    throw Error(
+        Error::Code::Served,
+        formatted("{} is served by an older berth; restart that server with this one, which leaves the jobs running",
+                  path_.string()));
   }
 }
 
@@ -96,7 +99,7 @@ int Store::checkpoint_if_due(void* store, sqlite3* connection, const char* schem
 std::optional<std::string> Store::log_risk() const {
   constexpr int many_pages = 8192;
   if (uncopied_pages_ < many_pages) return std::nullopt;
-  return cat(path_.string(), "-wal grows until a long query of another program ends, or the disk has room");
+  return formatted("{}-wal grows until a long query of another program ends, or the disk has room", path_.string());
 }
 
 std::optional<std::string> Store::lost_file() const {
@@ -109,8 +112,8 @@ std::optional<std::string> Store::lost_file() const {
 /// SQLite would go on writing to a file that has lost its name, where nobody would find the commits.
 void Store::check_in_place() {
   if (const auto lost = lost_file()) {
-    throw Failure(cat(std::filesystem::path(*lost).filename().string(),
-                      " was moved or removed while in use; put it back, or restart berth"));
+    throw Failure(formatted("{} was moved or removed while in use; put it back, or restart berth",
+                            std::filesystem::path(*lost).filename().string()));
   }
   if (!inodes_.empty()) return;
   for (const char* ending : {"", "-wal", ".lock"}) {
@@ -127,12 +130,12 @@ bool Store::is_current() {
   const std::int64_t owner = file.integer();
   const std::int64_t version = file.integer();
   if (owner != application_id && (owner != 0 || version != 0 || file.flag())) {
-    throw Error(Error::Code::Invalid, cat(path_.string(), " is a SQLite database, but not one of berth's"));
+    throw Error(Error::Code::Invalid, formatted("{} is a SQLite database, but not one of berth's", path_.string()));
   }
   if (version > format_version()) {
     throw Error(Error::Code::Invalid,
-                cat(path_.string(), " has format ", version, ", which is newer than this berth's format ",
-                    format_version(), "; use a newer berth"));
+                formatted("{} has format {}, which is newer than this berth's format {}; use a newer berth",
+                          path_.string(), version, format_version()));
   }
   return version == format_version();
 }
@@ -145,7 +148,8 @@ void Store::migrate() {
   if (!is_current()) {
     const auto done = static_cast<std::size_t>(sql_.integer("PRAGMA user_version").value());
     for (std::size_t i = done; i < migrations.size(); ++i) sql_.run_script(migrations.at(i));
-    sql_.run_script(cat("PRAGMA application_id = ", application_id, "; PRAGMA user_version = ", format_version()));
+    sql_.run_script(
+        formatted("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format_version()));
   }
   commit();
 }
@@ -197,8 +201,10 @@ std::optional<std::string> Store::replication_risk() {
   if (sqlite3_libversion_number() >= first_safe_version ||
       !sql_.integer("SELECT 1 FROM sqlite_schema WHERE name = '_litestream_seq'"))
     return std::nullopt;
-  return cat("Litestream uses this database, and this berth has SQLite ", sqlite3_libversion(),
-             ", which can lose commits beside it; build berth with 3.51.3 or later, or use backups");
+  return formatted(
+      "Litestream uses this database, and this berth has SQLite {}, which can lose commits beside it; build berth with "
+      "3.51.3 or later, or use backups",
+      sqlite3_libversion());
 }
 
 std::string Store::setting(std::string_view key) { return sql_.text("SELECT value FROM settings WHERE key = ?", key); }

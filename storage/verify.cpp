@@ -38,8 +38,8 @@ void compare_states(Sql& sql, Definitions& definitions, std::vector<std::string>
     for (const auto& [id, workload] : some) {
       const std::string stored = sql.text("SELECT state FROM workloads_with_status WHERE id = ?", id);
       if (stored == name_of(workload.state()) || faults.size() == 10) continue;
-      faults.push_back(cat("workload ", workload.name.text(), " is listed as ", stored, ", but its conditions make it ",
-                           name_of(workload.state())));
+      faults.push_back(formatted("workload {} is listed as {}, but its conditions make it {}", workload.name.text(),
+                                 stored, name_of(workload.state())));
     }
   }
 }
@@ -55,7 +55,7 @@ std::vector<std::string> find_faults(Sql& sql, Definitions& definitions) {
     }
     if (faults.empty()) compare_states(sql, definitions, faults);
   } catch (const std::exception& error) {
-    faults.push_back(cat("it cannot be read: ", error.what()));
+    faults.push_back(formatted("it cannot be read: {}", error.what()));
   }
   return faults;
 }

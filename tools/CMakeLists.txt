@@ -9,6 +9,8 @@ file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS berth/*
 list(REMOVE_ITEM sources ${readers})
 add_executable(berth ${sources})
 target_link_libraries(berth PRIVATE berth_readers berth_api berth_storage CLI11::CLI11)
+berth_optimise_lightly(berth)
+berth_optimise_lightly(berth_readers)
 if(BERTH_STATIC)
   target_link_options(berth PRIVATE -static)
 endif()

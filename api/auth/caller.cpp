@@ -28,29 +28,29 @@ NameFilter Caller::name_filter() const {
 
 void Caller::forbid(std::string_view action) const {
   throw Error(Error::Code::Forbidden,
-              cat(access.user, " has the role ", name_of(access.role), ", and may not ", action));
+              formatted("{} has the role {}, and may not {}", access.user, name_of(access.role), action));
 }
 
 bool Caller::sees(const std::string& space) const {
   return !is_submitter() || space.empty() || contains(access.namespaces, space) || contains(access.namespaces, "*");
 }
 
-bool Caller::may_inspect(const ScopedName& name, const std::string& submitted_by) const {
+bool Caller::may_inspect(const Name& name, const std::string& submitted_by) const {
   return !is_submitter() || (sees(name.space) && submitted_by == access.user);
 }
 
 void Caller::check_namespace(const std::string& space) const {
-  if (!sees(space)) forbid(cat("use the namespace ", space, "; granted are ", join(access.namespaces, ", ")));
+  if (!sees(space)) forbid(formatted("use the namespace {}; granted are {}", space, join(access.namespaces, ", ")));
 }
 
-void Caller::check_inspection(const ScopedName& name, const std::string& submitted_by) const {
+void Caller::check_inspection(const Name& name, const std::string& submitted_by) const {
   if (!may_inspect(name, submitted_by)) check_ownership(name, submitted_by);
 }
 
-void Caller::check_ownership(const ScopedName& name, const std::string& submitted_by) const {
+void Caller::check_ownership(const Name& name, const std::string& submitted_by) const {
   check_namespace(name.space);
   if (access.role != Role::Admin && submitted_by != access.user)
-    forbid(cat("do that: workload ", name.text(), " belongs to ", submitted_by));
+    forbid(formatted("do that: workload {} belongs to {}", name.text(), submitted_by));
 }
 
 void Caller::check_priority(const WorkloadSpec& spec, const Objects& objects) const {
@@ -60,10 +60,11 @@ void Caller::check_priority(const WorkloadSpec& spec, const Objects& objects) co
   const PriorityClass* named = follows_class ? lookup(objects.priority_classes, spec.priority_class) : nullptr;
   // A class that is made later would give it its value unchecked.
   if (follows_class && !named)
-    forbid(cat("name the WorkloadPriorityClass ", spec.priority_class, ", which does not exist"));
+    forbid(formatted("name the WorkloadPriorityClass {}, which does not exist", spec.priority_class));
   const PriorityClass* usual = lookup(objects.priority_classes, "default");
   const int ceiling = std::max(access.max_priority, usual ? usual->value : access.max_priority);
-  if (spec.priority > ceiling || (named && named->value > ceiling)) forbid(cat("use a priority above ", ceiling));
+  if (spec.priority > ceiling || (named && named->value > ceiling))
+    forbid(formatted("use a priority above {}", ceiling));
 }
 
 void Caller::check_admin(std::string_view action) const {

@@ -41,13 +41,13 @@ class Caller {
   [[nodiscard]] engine::NameFilter name_filter() const;
 
   /// Whether it may read a workload's manifest and events, which hold its command and its variables.
-  [[nodiscard]] bool may_inspect(const engine::ScopedName& name, const std::string& submitted_by) const;
+  [[nodiscard]] bool may_inspect(const Name& name, const std::string& submitted_by) const;
 
   void check_namespace(const std::string& space) const;
-  void check_inspection(const engine::ScopedName& name, const std::string& submitted_by) const;
+  void check_inspection(const Name& name, const std::string& submitted_by) const;
 
   /// For changing a workload, and for reading its logs.
-  void check_ownership(const engine::ScopedName& name, const std::string& submitted_by) const;
+  void check_ownership(const Name& name, const std::string& submitted_by) const;
 
   void check_priority(const engine::WorkloadSpec& spec, const engine::Objects& objects) const;
   void check_admin(std::string_view action) const;

@@ -14,7 +14,7 @@ Access access_by_token(SiteStore& store, const std::string& secret) {
   if (found.empty()) throw Error(Error::Code::Unauthorized, "the token is unknown, or has been revoked");
   Token& token = found.front();
   if (has_expired(token, store.now())) {
-    throw Error(Error::Code::Unauthorized, cat("the token expired at ", token.expires_at));
+    throw Error(Error::Code::Unauthorized, formatted("the token expired at {}", token.expires_at));
   }
   if (token.access.user.empty()) token.access.user = cat("token/", token.id);
   return token.access;

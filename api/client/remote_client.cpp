@@ -12,7 +12,7 @@ namespace {
 class RemoteClient final : public Client {
  public:
   RemoteClient(const std::string& address, const Credentials& credentials)
-      : peer_{address, credentials.ca_file}, token_(credentials.token) {}
+      : peer_{.address = address, .ca_file = credentials.ca_file}, token_(credentials.token) {}
 
 #define BERTH_VERB(method, route, audience, lane, summary, Result, ...) \
   Result method(__VA_OPT__(const __VA_ARGS__& request)) override {      \
@@ -36,14 +36,17 @@ class RemoteClient final : public Client {
   }
 
   Json call(const std::string& verb, const Json& argument, bool writes) {
-    http::Request request{"POST", {"apis", "berth", "v1", verb}, {}, {{"content-type", packed_type}}};
+    http::Request request{.method = "POST",
+                          .path = {"apis", "berth", "v1", verb},
+                          .query = {},
+                          .headers = {{"content-type", packed_type}}};
     if (!token_.empty()) request.headers["authorization"] = "Bearer " + token_;
     Json::to_msgpack(argument, request.body);
     const http::Response response = send(request, writes);
     if (response.status != 200) throw with_advice(error_in(response));
     auto result = Json::from_msgpack(response.body, true, false);
     if (result.is_discarded())
-      throw Error(Error::Code::Unavailable, cat("the server at ", peer_.address, " does not answer as berth does"));
+      throw Error(Error::Code::Unavailable, formatted("the server at {} does not answer as berth does", peer_.address));
     return result;
   }
 
@@ -60,12 +63,13 @@ class RemoteClient final : public Client {
       return http::ask(peer_, request);
     } catch (const http::Failure& failure) {
       if (failure.stage() == Stage::Talking && writes) {
-        throw Error(Error::Code::Unavailable,
-                    cat("lost the server at ", peer_.address, " before it answered; look whether the change was made"));
+        throw Error(
+            Error::Code::Unavailable,
+            formatted("lost the server at {} before it answered; look whether the change was made", peer_.address));
       }
       throw Error(failure.stage() == Stage::Refused ? Error::Code::Invalid : Error::Code::Unreachable,
-                  cat(failure.stage() == Stage::Talking ? "lost" : "cannot reach", " the server at ", peer_.address,
-                      ": ", failure.what()));
+                  formatted("{} the server at {}: {}", failure.stage() == Stage::Talking ? "lost" : "cannot reach",
+                            peer_.address, failure.what()));
     }
   }
 

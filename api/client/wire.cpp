@@ -52,7 +52,7 @@ class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<Json> {
 }  // namespace
 
 http::Response text_response(std::string text, const std::string& type) {
-  return {200, {{"content-type", type}}, std::move(text)};
+  return {.status = 200, .headers = {{"content-type", type}}, .body = std::move(text)};
 }
 
 http::Response encode(const http::Request& request, const Json& value) {
@@ -69,14 +69,15 @@ Json parse_body(const http::Request& request) {
     const auto format = is_packed(request) ? Json::input_format_t::msgpack : Json::input_format_t::json;
     if (request.body.empty() || Json::sax_parse(request.body, &builder, format)) return body;
   } catch (const Json::exception& error) {
-    throw Error(Error::Code::Invalid, cat("cannot read the request: ", error.what()));
+    throw Error(Error::Code::Invalid, formatted("cannot read the request: {}", error.what()));
   }
-  throw Error(Error::Code::Invalid, cat("the request nests more than ", manifests::deepest_nesting, " levels deep"));
+  throw Error(Error::Code::Invalid,
+              formatted("the request nests more than {} levels deep", manifests::deepest_nesting));
 }
 
 void check_shape(const Json& value, const Json& schema, const std::string& path) {
   const auto refuse = [&](const std::string& why) {
-    throw Error(Error::Code::Invalid, cat(path.empty() ? "the body" : path, ": ", why));
+    throw Error(Error::Code::Invalid, formatted("{}: {}", path.empty() ? "the body" : path, why));
   };
   if (value.is_null() && schema["type"].is_array()) return;
   const std::string type = schema["type"].is_array() ? schema["type"][0] : schema["type"];
@@ -87,7 +88,8 @@ void check_shape(const Json& value, const Json& schema, const std::string& path)
     return all;
   };
   if (type == "integer" ? !value.is_number_integer() : type != value.type_name()) {
-    refuse(cat("must be a JSON ", type, properties ? cat(", with keys from ", join(keys(), ", ")) : ""));
+    refuse(
+        formatted("must be a JSON {}{}", type, properties ? formatted(", with keys from {}", join(keys(), ", ")) : ""));
   }
   if (schema.contains("maximum") && (value > schema["maximum"] || value < schema["minimum"])) refuse("is out of range");
   if (type == "array") {
@@ -96,7 +98,7 @@ void check_shape(const Json& value, const Json& schema, const std::string& path)
   if (type != "object") return;
   for (const auto& each : value.items()) {
     if (properties && !properties->contains(each.key()))
-      refuse(cat("has no key ", each.key(), suggestion(shortened(each.key(), 64), keys())));
+      refuse(formatted("has no key {}{}", each.key(), suggestion(shortened(each.key(), 64), keys())));
     check_shape(each.value(), properties ? (*properties)[each.key()] : schema["additionalProperties"],
                 cat(path, path.empty() ? "" : ".", each.key()));
   }
@@ -127,7 +129,7 @@ Error error_in(const http::Response& response) {
   const Json body = Json::parse(response.body, nullptr, false);
   const bool says_why = body.contains("message") && body["message"].is_string();
   return {known ? known->code : Error::Code::Unavailable,
-          says_why ? body["message"].get<std::string>() : cat("the server answered ", response.status)};
+          says_why ? body["message"].get<std::string>() : formatted("the server answered {}", response.status)};
 }
 
 }  // namespace berth::api

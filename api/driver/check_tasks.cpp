@@ -11,12 +11,12 @@ void add_check_tasks(const Workload& workload, const Objects& objects, std::vect
     for (const CheckState& check : checks) {
       const AdmissionCheck* source = lookup(objects.checks, check.name);
       if (check.verdict != Verdict::Pending || !source || source->command.empty()) continue;
-      tasks.push_back({{workload.id, admission.attempt, check.name},
-                       {workload.name.name, workload.name.space},
-                       workload.has_options() ? admission.option : "",
-                       source->command,
-                       source->timeout,
-                       check.retries});
+      tasks.push_back({.key = {.workload = workload.id, .attempt = admission.attempt, .check = check.name},
+                       .workload = workload.name,
+                       .option = workload.has_options() ? admission.option : "",
+                       .command = source->command,
+                       .timeout = source->timeout,
+                       .retries = check.retries});
     }
   };
   if (!workload.holds_quota() || workload.leaving()) return;

@@ -42,21 +42,26 @@ std::string expand(std::string_view text, const Environment& variables) {
 Environment pod_fields(const Workload& workload, const Pod& pod) {
   const PodSet& pod_set = workload.pod_sets()[pod.pod_set];
   const auto [index, replica] = index_and_replica(workload, pod);
-  Environment fields{{"metadata.name", cat(workload.name.name, "-", pod_set.name, "-", pod.task)},
+  Environment fields{{"metadata.name", formatted("{}-{}-{}", workload.name.name, pod_set.name, pod.task)},
                      {"metadata.namespace", workload.name.space},
                      {"spec.nodeName", pod.node}};
   for (auto [kind, map] :
        {std::pair("labels", pod_set.pod.labels), std::pair("annotations", pod_set.pod.annotations)}) {
     map.insert(
         {{"batch.kubernetes.io/job-completion-index", cat(index)}, {"jobset.sigs.k8s.io/job-index", cat(replica)}});
-    for (const auto& [key, value] : map) fields[cat("metadata.", kind, "['", key, "']")] = value;
+    for (const auto& [key, value] : map) fields[formatted("metadata.{}['{}']", kind, key)] = value;
   }
   return fields;
 }
 
 Program program_of(const Workload& workload, const Pod& pod, const Container& container, Program::Role role,
                    const Environment& own) {
-  Program program{container.name, role, container.image, container.command, container.working_directory, own};
+  Program program{.name = container.name,
+                  .role = role,
+                  .image = container.image,
+                  .command = container.command,
+                  .directory = container.working_directory,
+                  .environment = own};
   if (!program.command.empty())
     program.command.insert(program.command.end(), container.args.begin(), container.args.end());
   const bool literal = workload.spec.definition->run.origin == Origin::Command;
@@ -98,7 +103,7 @@ std::string cause_of_stop(const Workload& workload, const Pod& pod) {
   if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted))
     return evicted->reason == eviction::preempted ? "it was preempted" : "it was evicted: " + evicted->message;
   if (workload.status.run.restarts > 0 || pod.node.empty()) return "the job restarts, or its node is out of use";
-  return cat("node ", pod.node, " is drained, or has failed");
+  return formatted("node {} is drained, or has failed", pod.node);
 }
 
 /// Fills in Slurm's placeholders.
@@ -132,7 +137,11 @@ std::string file_name(std::string_view pattern, const Workload& workload, const 
 }  // namespace
 
 PodId pod_id(const Workload& workload, const Pod& pod) {
-  return {workload.uid, pod.attempt, workload.pod_sets()[pod.pod_set].name, pod.rank, pod.try_number};
+  return {.workload_uid = workload.uid,
+          .attempt = pod.attempt,
+          .pod_set = workload.pod_sets()[pod.pod_set].name,
+          .rank = pod.rank,
+          .try_number = pod.try_number};
 }
 
 Environment LaunchBuilder::variables(const Workload& workload, const Pod& pod) {
@@ -164,7 +173,9 @@ Seconds LaunchBuilder::grace_of(const Workload& workload, const Pod& pod) const 
 }
 
 Stop LaunchBuilder::stop(const Workload& workload, const Pod& pod) const {
-  return {pod_id(workload, pod), cause_of_stop(workload, pod), pod.forced ? 0 : grace_of(workload, pod).count()};
+  return {.pod = pod_id(workload, pod),
+          .cause = cause_of_stop(workload, pod),
+          .grace_seconds = pod.forced ? 0 : grace_of(workload, pod).count()};
 }
 
 Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
@@ -178,7 +189,7 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
     return std::filesystem::path(source.containers.front().working_directory) / file;
   };
   Launch launch{.id = pod_id(workload, pod),
-                .workload = {workload.name.name, workload.name.space},
+                .workload = workload.name,
                 .user = workload.submitted_by,
                 .node = pod.node,
                 .base_environment = {policy.base_environment.begin(), policy.base_environment.end()},

@@ -92,8 +92,8 @@ class Reconciler {
     if (storage::record_stray(store_.sql(), uid, attempt, stray.live, store_.signature())) {
       const std::string whose = id ? "workload " + storage::workload_record(store_.sql(), *id).record.name.name
                                    : "an unknown workload with the uid " + uid;
-      news_.push_back(cat("this file did not know of attempt ", attempt, " of ", whose,
-                          stray.live ? ", which is running" : ", which has ended"));
+      news_.push_back(formatted("this file did not know of attempt {} of {}{}", attempt, whose,
+                                stray.live ? ", which is running" : ", which has ended"));
     }
     const Workload* workload = id ? lookup(store_.state().site().workloads, *id) : nullptr;
     if (workload && !workload->finished()) follow_stray(store_.state(), *workload, stray);
@@ -105,7 +105,7 @@ class Reconciler {
     try {
       store_.write(std::string(store_.signature().actor), [&] { follow_machines(machines); });
     } catch (const Error& error) {
-      news_.push_back(cat("the Nodes do not follow the machines: ", error.what()));
+      news_.push_back(formatted("the Nodes do not follow the machines: {}", error.what()));
     }
   }
 
@@ -114,15 +114,15 @@ class Reconciler {
     std::set<ObjectKey> present;
     for (const Survey::Machine& machine : machines) {
       if (!subdomain.accepts(machine.name) || !label_value.accepts(machine.name)) {
-        news_.push_back(cat("the machine ", machine.name, " is left out, since that is no valid name for a Node"));
+        news_.push_back(formatted("the machine {} is left out, since that is no valid name for a Node", machine.name));
         continue;
       }
       items.push_back(machine_manifest(machine, executor_));
-      present.insert({Kind::Node, {"", machine.name}});
+      present.insert({.kind = Kind::Node, .name = {.name = machine.name, .space = ""}});
     }
     for (const Survey::Task* task : outside_) {
       items.push_back(task_manifest(*task, executor_));
-      present.insert({Kind::Pod, {executor_, task->name}});
+      present.insert({.kind = Kind::Pod, .name = {.name = task->name, .space = executor_}});
     }
     if (survey_.machines) retire_absent(Kind::Node, present, items);
     retire_absent(Kind::Pod, present, items);
@@ -180,11 +180,11 @@ std::vector<Stop> strays_to_stop(SiteStore& store, const Survey& survey, std::op
     const Workload* workload = id ? lookup(store.state().site().workloads, *id) : nullptr;
     if (workload && storage::has_attempt(store.sql(), workload->uid, task.pod->attempt)) continue;
     if (id && storage::is_stray_killed(store.sql(), *id)) {
-      orders.push_back({*task.pod, "it was cancelled", 0});
+      orders.push_back({.pod = *task.pod, .cause = "it was cancelled", .grace_seconds = 0});
     } else if (deadline_of(task).value_or(Time::max()) < next_deadline.value_or(Time::max())) {
-      orders.push_back({*task.pod, "it reached its time limit"});
+      orders.push_back({.pod = *task.pod, .cause = "it reached its time limit"});
     } else if (id && (!workload || !workload->spec.active)) {
-      orders.push_back({*task.pod, workload ? "it was held" : "it was cancelled"});
+      orders.push_back({.pod = *task.pod, .cause = workload ? "it was held" : "it was cancelled"});
     }
   }
   return orders;

@@ -57,12 +57,19 @@ CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& befo
     before();
     limits.on_round = [this, round = Stopwatch()](bool reserved) mutable {
       const std::string labels = metric_labels({{"result", reserved ? "success" : "inadmissible"}});
-      counters_.add({"admission_attempts_total", labels});
-      counters_.add({"admission_attempt_duration_seconds", labels, round.lap_ms() / 1000});
+      counters_.add({.metric = "admission_attempts_total", .labels = labels});
+      counters_.add({.metric = "admission_attempt_duration_seconds", .labels = labels, .value = round.lap_ms() / 1000});
     };
     const auto [progress, rounds, bound, settled] = run_cycle(store_.state(), limits);
-    report = {rounds, progress.reserved, progress.evicted, progress.repaired, bound, settled,
-              {},     report.load_ms,    watch.lap_ms()};
+    report = {.rounds = rounds,
+              .reserved = progress.reserved,
+              .evicted = progress.evicted,
+              .repaired = progress.repaired,
+              .bound = bound,
+              .settled = settled,
+              .next_cycle_ms = {},
+              .load_ms = report.load_ms,
+              .decide_ms = watch.lap_ms()};
     if (counters_.has_doubled()) counters_.forget_deleted(store_.state());
     if (limits.rounds_only) return;
     finish_cycle(report);
@@ -70,7 +77,8 @@ CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& befo
   report.commit_ms = watch.lap_ms();
   for (const auto& [phase, ms] :
        {std::pair("load", report.load_ms), {"decide", report.decide_ms}, {"commit", report.commit_ms}}) {
-    counters_.add({"berth_cycle_duration_seconds", metric_labels({{"phase", phase}}), ms / 1000});
+    counters_.add(
+        {.metric = "berth_cycle_duration_seconds", .labels = metric_labels({{"phase", phase}}), .value = ms / 1000});
   }
   return report;
 }
@@ -110,9 +118,9 @@ void Scheduler::attach(Executor* executor) {
     const auto live =
         std::ranges::count_if(holders, [](const auto& holder) { return holder.second->may_have_processes(); });
     if (!former.empty() && live > 0) {
-      throw Error(Error::Code::Conflict,
-                  cat("the executor of this database is ", former, ", and it still has the pods of ",
-                      counted(live, "workload"), "; let them end before changing to ", name));
+      throw Error(Error::Code::Conflict, formatted("the executor of this database is {}, and it still has the pods of "
+                                                   "{}; let them end before changing to {}",
+                                                   former, counted(live, "workload"), name));
     }
     store_.file().set("executor", name);
   });
@@ -134,8 +142,16 @@ void Scheduler::announce_live_pods() {
 
 void Scheduler::take_in_events() {
   for (const auto& [id, kind, at, exit_code, out_of_memory, may_have_finished] : events_) {
-    report_pod(store_.state(), {id.workload_uid, id.attempt, id.pod_set, id.rank, id.try_number, kind, exit_code,
-                                std::chrono::floor<Duration>(at), out_of_memory, may_have_finished});
+    report_pod(store_.state(), {.workload_uid = id.workload_uid,
+                                .attempt = id.attempt,
+                                .pod_set = id.pod_set,
+                                .rank = id.rank,
+                                .try_number = id.try_number,
+                                .kind = kind,
+                                .exit_code = exit_code,
+                                .at = std::chrono::floor<Duration>(at),
+                                .out_of_memory = out_of_memory,
+                                .may_have_finished = may_have_finished});
   }
 }
 
@@ -192,8 +208,8 @@ std::vector<std::string> Scheduler::follow_clock() {
   store_.flush();
   storage::shift_unfinished(store_.sql(), jump_, store_.signature());
   store_.drop_state();
-  return {cat("the clock has jumped ", jump_ > Seconds(0) ? "forward" : "back", " by ",
-              format_roughly(std::chrono::abs(jump_)), "; the times of unfinished work have moved with it")};
+  return {formatted("the clock has jumped {} by {}; the times of unfinished work have moved with it",
+                    jump_ > Seconds(0) ? "forward" : "back", format_roughly(std::chrono::abs(jump_)))};
 }
 
 CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommit& committed) {

@@ -14,7 +14,8 @@ class Observer {
  public:
   Observer(const Workload& workload, const Objects& objects, std::vector<Observation>& into)
       : workload_(workload), objects_(objects), into_(into) {
-    const LocalQueue* local = lookup(objects.local_queues, ScopedName{workload.name.space, workload.spec.queue});
+    const LocalQueue* local =
+        lookup(objects.local_queues, Name{.name = workload.spec.queue, .space = workload.name.space});
     queue_ = workload.status.admission ? workload.status.admission->cluster_queue : local ? local->cluster_queue : "";
   }
 
@@ -31,9 +32,11 @@ class Observer {
     const QuotaOwner* below = lookup(objects_.cluster_queues, queue_);
     for (; below && !below->parent.empty(); below = lookup(objects_.cohorts, below->parent)) {
       if (objects_.leads_into_cycle(below->parent)) break;
-      into_.push_back({"cohort_subtree_admitted_workloads_total",
-                       metric_labels({{"cohort", below->parent}, {"priority_class", workload_.spec.priority_class}}), 1,
-                       ObjectKey{Kind::Cohort, {"", below->parent}}});
+      into_.push_back(
+          {.metric = "cohort_subtree_admitted_workloads_total",
+           .labels = metric_labels({{"cohort", below->parent}, {"priority_class", workload_.spec.priority_class}}),
+           .value = 1,
+           .about = ObjectKey{.kind = Kind::Cohort, .name = {.name = below->parent, .space = ""}}});
     }
   }
 
@@ -44,9 +47,10 @@ class Observer {
       eviction(event);
     } else if (const Condition* evicted = conditions.if_true(condition::evicted);
                evicted && event.action == EventAction::Released) {
-      into_.push_back({"workload_eviction_latency_seconds",
-                       metric_labels({{"cluster_queue", queue_}, {"reason", evicted->reason}}),
-                       seconds(event.at - evicted->since), cluster_queue(queue_)});
+      into_.push_back({.metric = "workload_eviction_latency_seconds",
+                       .labels = metric_labels({{"cluster_queue", queue_}, {"reason", evicted->reason}}),
+                       .value = seconds(event.at - evicted->since),
+                       .about = cluster_queue(queue_)});
     } else if (event.action == EventAction::Started && admitted) {
       add("ready_wait_time_seconds", event.at - queued_at());
       add("admitted_until_ready_wait_time_seconds", event.at - admitted->since);
@@ -58,7 +62,9 @@ class Observer {
   }
 
  private:
-  static ObjectKey cluster_queue(const std::string& name) { return {Kind::ClusterQueue, {"", name}}; }
+  static ObjectKey cluster_queue(const std::string& name) {
+    return {.kind = Kind::ClusterQueue, .name = {.name = name, .space = ""}};
+  }
   static double seconds(Duration span) { return std::max(0.0, in_seconds(span)); }
 
   [[nodiscard]] Time queued_at() const {
@@ -69,12 +75,18 @@ class Observer {
   /// For the ClusterQueue, and its twin for the LocalQueue.
   void add(std::string_view metric, std::optional<Duration> span = std::nullopt, const std::string& more = "") {
     const double value = span ? seconds(*span) : 1;
-    const std::string rest = cat(",", more, metric_labels({{"priority_class", workload_.spec.priority_class}}));
+    const std::string rest =
+        formatted(",{}{}", more, metric_labels({{"priority_class", workload_.spec.priority_class}}));
+    into_.push_back({.metric = std::string(metric),
+                     .labels = metric_labels({{"cluster_queue", queue_}}) + rest,
+                     .value = value,
+                     .about = cluster_queue(queue_)});
     into_.push_back(
-        {std::string(metric), metric_labels({{"cluster_queue", queue_}}) + rest, value, cluster_queue(queue_)});
-    into_.push_back({cat("local_queue_", metric),
-                     metric_labels({{"name", workload_.spec.queue}, {"namespace", workload_.name.space}}) + rest, value,
-                     ObjectKey{Kind::LocalQueue, {workload_.name.space, workload_.spec.queue}}});
+        {.metric = cat("local_queue_", metric),
+         .labels = metric_labels({{"name", workload_.spec.queue}, {"namespace", workload_.name.space}}) + rest,
+         .value = value,
+         .about = ObjectKey{.kind = Kind::LocalQueue,
+                            .name = {.name = workload_.spec.queue, .space = workload_.name.space}}});
   }
 
   void eviction(const Event& event) {
@@ -82,24 +94,29 @@ class Observer {
         event.reason.starts_with(eviction::deactivated) ? std::string(eviction::deactivated) : event.reason;
     const std::string cause = event.text_of("cause");
     const std::string why = metric_labels({{"reason", reason}, {"underlying_cause", cause}});
-    const std::string in_queue = cat(metric_labels({{"cluster_queue", queue_}}), ",", why);
+    const std::string in_queue = formatted("{},{}", metric_labels({{"cluster_queue", queue_}}), why);
     add("evicted_workloads_total", std::nullopt, why + ",");
     if (std::ranges::any_of(workload_.status.history.evictions, [&](const EvictionCount& each) {
           return each.reason == reason && each.cause == cause && each.count == 1;
         })) {
-      into_.push_back({"evicted_workloads_once_total",
-                       cat(in_queue, ",", metric_labels({{"priority_class", workload_.spec.priority_class}})), 1,
-                       cluster_queue(queue_)});
+      into_.push_back(
+          {.metric = "evicted_workloads_once_total",
+           .labels = formatted("{},{}", in_queue, metric_labels({{"priority_class", workload_.spec.priority_class}})),
+           .value = 1,
+           .about = cluster_queue(queue_)});
     }
     if (const Condition* ready = workload_.status.conditions.if_true(condition::pods_ready)) {
-      into_.push_back(
-          {"pods_ready_to_evicted_time_seconds", in_queue, seconds(event.at - ready->since), cluster_queue(queue_)});
+      into_.push_back({.metric = "pods_ready_to_evicted_time_seconds",
+                       .labels = in_queue,
+                       .value = seconds(event.at - ready->since),
+                       .about = cluster_queue(queue_)});
     }
     if (reason != eviction::preempted) return;
-    into_.push_back({"preempted_workloads_total",
-                     metric_labels({{"preempting_cluster_queue", event.text_of("preemptorQueue")},
-                                    {"reason", event.text_of("preemptionReason")}}),
-                     1, cluster_queue(event.text_of("preemptorQueue"))});
+    into_.push_back({.metric = "preempted_workloads_total",
+                     .labels = metric_labels({{"preempting_cluster_queue", event.text_of("preemptorQueue")},
+                                              {"reason", event.text_of("preemptionReason")}}),
+                     .value = 1,
+                     .about = cluster_queue(event.text_of("preemptorQueue"))});
   }
 
   const Workload& workload_;
@@ -113,7 +130,7 @@ class Observer {
 std::string metric_labels(std::initializer_list<std::pair<std::string_view, std::string_view>> labels) {
   std::string text;
   for (const auto& [name, value] : labels) {
-    text += cat(text.empty() ? "" : ",", name, "=\"");
+    text += formatted("{}{}=\"", text.empty() ? "" : ",", name);
     for (const char letter : value) {
       if (letter == '\\' || letter == '"' || letter == '\n') text += '\\';
       text += letter == '\n' ? 'n' : letter;

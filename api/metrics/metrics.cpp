@@ -23,12 +23,12 @@ std::string full_metric_name(std::string_view name) { return cat(name.starts_wit
 
 /// The names say what they mean, so the help is the name in words.
 std::string metric_heading(std::string_view name, std::string_view type) {
-  return cat("# HELP ", full_metric_name(name), " ", join(split(name, '_'), " "), "\n# TYPE ", full_metric_name(name),
-             " ", type, "\n");
+  return formatted("# HELP {} {}\n# TYPE {} {}\n", full_metric_name(name), join(split(name, '_'), " "),
+                   full_metric_name(name), type);
 }
 
 std::string sample(std::string_view name, const std::string& labels, double value) {
-  return cat(full_metric_name(name), "{", labels, "} ", number_text(value), "\n");
+  return formatted("{}{{{}}} {}\n", full_metric_name(name), labels, number_text(value));
 }
 
 std::string counters_text(const Counters& counters) {
@@ -41,7 +41,7 @@ std::string counters_text(const Counters& counters) {
       for (std::size_t i = 0; i < series.buckets.size(); ++i) {
         count += static_cast<double>(series.buckets[i]);
         text += sample(name + "_bucket",
-                       cat(labels, ",le=\"", number_text(i < bounds.size() ? bounds[i] : HUGE_VAL), "\""), count);
+                       formatted("{},le=\"{}\"", labels, number_text(i < bounds.size() ? bounds[i] : HUGE_VAL)), count);
       }
       text += bounds.empty() ? sample(name, labels, series.sum)
                              : sample(name + "_sum", labels, series.sum) + sample(name + "_count", labels, count);
@@ -73,7 +73,7 @@ class Gauges {
   }
 
   static std::string in_pair(const std::string& labels, std::string_view flavor, std::string_view resource) {
-    return cat(labels, ",", metric_labels({{"flavor", flavor}, {"resource", resource}}));
+    return formatted("{},{}", labels, metric_labels({{"flavor", flavor}, {"resource", resource}}));
   }
 
   void add_occupants(std::string_view prefix, const std::string& labels, const Occupants& occupants) {
@@ -90,9 +90,9 @@ class Gauges {
 
   void add_lineage(std::string_view name, const std::string& labels, const QuotaNode& node) {
     add(name,
-        cat(labels, ",",
-            metric_labels({{"parent_cohort", node.parent ? node.parent->name : ""},
-                           {"root_cohort", node.tree->root ? node.tree->root->name : ""}})),
+        formatted("{},{}", labels,
+                  metric_labels({{"parent_cohort", node.parent ? node.parent->name : ""},
+                                 {"root_cohort", node.tree->root ? node.tree->root->name : ""}})),
         1);
   }
 
@@ -103,13 +103,13 @@ class Gauges {
 
   void add_queue(const ClusterQueueSnapshot& queue) {
     const std::string alone = metric_labels({{"cluster_queue", queue.name}});
-    const std::string labels = cat(metric_labels({{"cohort", queue.spec->parent}}), ",", alone);
+    const std::string labels = formatted("{},{}", metric_labels({{"cohort", queue.spec->parent}}), alone);
     const Occupants& occupants = status_.of_cluster_queue(queue.name);
     add_occupants("", alone, occupants);
     add_lineage("cluster_queue_info", alone, queue);
     add_share("cluster_queue_weighted_share", labels, queue);
     for (const std::string_view status : {"pending", "active", "terminating"}) {
-      add("cluster_queue_status", cat(alone, ",status=\"", status, "\""),
+      add("cluster_queue_status", formatted("{},status=\"{}\"", alone, status),
           status == (queue.active() ? "active" : "pending"));
     }
     for (PairId pair = 0; pair < queue.cells.size(); ++pair) {
@@ -132,7 +132,7 @@ class Gauges {
     }
   }
 
-  static std::string labels_of(const ScopedName& queue) {
+  static std::string labels_of(const Name& queue) {
     return metric_labels({{"name", queue.name}, {"namespace", queue.space}});
   }
 
@@ -144,10 +144,10 @@ class Gauges {
     add_usage("local_queue_resource_usage", labels, occupants.used);
     const bool active = queue.spec->stop_policy == StopPolicy::None && queue.queue && queue.queue->active();
     for (const std::string_view truth : names_of(Truth{}))
-      add("local_queue_status", cat(labels, ",active=\"", truth, "\""), truth == (active ? "True" : "False"));
+      add("local_queue_status", formatted("{},active=\"{}\"", labels, truth), truth == (active ? "True" : "False"));
     if (queue.tracked)
       add("local_queue_admission_fair_sharing_usage",
-          cat(labels, ",", metric_labels({{"cluster_queue", queue.queue->name}})), queue.usage);
+          formatted("{},{}", labels, metric_labels({{"cluster_queue", queue.queue->name}})), queue.usage);
   }
 
   void add_cohort(const CohortSnapshot& cohort) {
@@ -183,7 +183,7 @@ class Gauges {
                                                 {"reason", holds ? reason : "NoReservation"},
                                                 {"underlying_cause", holds ? "" : reason}});
       add("unadmitted_workloads", labels, count);
-      add("local_queue_unadmitted_workloads", cat(labels_of(*queue->name), ",", labels), count);
+      add("local_queue_unadmitted_workloads", formatted("{},{}", labels_of(*queue->name), labels), count);
     }
     for (const auto& [key, amount] : wanted) {
       const std::string& resource = snapshot_.resources().name(key.second);

@@ -11,22 +11,23 @@ namespace {
 void check_namespaces(const Access& access) {
   for (const std::string& space : access.namespaces) {
     if (space != "*" && !dns_label.accepts(space))
-      throw Error(Error::Code::Invalid, cat("\"", space, "\" is not the name of a namespace"));
+      throw Error(Error::Code::Invalid, formatted("\"{}\" is not the name of a namespace", space));
   }
 }
 
 /// Its role suggests that it can do little.
 void add_warning(Token& token, Time now) {
   if (token.access.role != Role::Submitter || token.access.user != "root" || has_expired(token, now)) return;
-  token.warning =
-      cat("THE JOBS OF TOKEN ", token.id, " RUN AS ROOT, so whoever has it can take over this machine and the site; ",
-          "make one with --user NAME, and then: berth token revoke ", token.id);
+  token.warning = formatted(
+      "THE JOBS OF TOKEN {} RUN AS ROOT, so whoever has it can take over this machine and the site; make one with "
+      "--user NAME, and then: berth token revoke {}",
+      token.id, token.id);
 }
 
 /// As the machine spells it, since that is what workloads are recorded under.
 std::string known_user(KnownNames names, const std::string& given) {
   const auto account = names.user(given);
-  if (!account) throw Error(Error::Code::NotFound, cat("this machine has no user ", given));
+  if (!account) throw Error(Error::Code::NotFound, formatted("this machine has no user {}", given));
   return account->name;
 }
 
@@ -60,14 +61,14 @@ std::vector<Token> tokens(SiteStore& store, const Caller& /*caller*/) {
 
 void revoke_token(SiteStore& store, const Caller& /*caller*/, const std::int64_t& id) {
   if (!storage::revoke_token(store.sql(), id, store.signature()))
-    throw Error(Error::Code::NotFound, cat("there is no token ", id));
+    throw Error(Error::Code::NotFound, formatted("there is no token {}", id));
 }
 
 void grant(SiteStore& store, const Caller& caller, const Access& request) {
   Access access = request;
   check_namespaces(access);
   if (access.user.starts_with('@') && !KnownNames(caller.known_names).group(access.user.substr(1))) {
-    throw Error(Error::Code::NotFound, cat("this machine has no group ", access.user.substr(1)));
+    throw Error(Error::Code::NotFound, formatted("this machine has no group {}", access.user.substr(1)));
   }
   if (access.user != "*" && !access.user.starts_with('@')) access.user = known_user(caller.known_names, access.user);
   storage::put_grant(store.sql(), access, store.signature());
@@ -75,7 +76,7 @@ void grant(SiteStore& store, const Caller& caller, const Access& request) {
 
 void revoke_grant(SiteStore& store, const Caller& /*caller*/, const std::string& user) {
   if (!storage::delete_grant(store.sql(), user, store.signature()))
-    throw Error(Error::Code::NotFound, cat(user, " has no grant"));
+    throw Error(Error::Code::NotFound, formatted("{} has no grant", user));
 }
 
 std::vector<Access> grants(SiteStore& store, const Caller& /*caller*/) { return storage::list_grants(store.sql()); }

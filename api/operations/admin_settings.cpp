@@ -20,8 +20,8 @@ void check_may_change(const Caller& caller, const Workload& workload, const Spec
     if (!contains(fields, field)) continue;
     caller.check_admin(
         field == AdminSetting::Field::Hold
-            ? cat("release ", workload.name.text(), ", which the admin ", by, " has held")
-            : cat("change the ", name_of(field), " of ", workload.name.text(), ", which the admin ", by, " has set"));
+            ? formatted("release {}, which the admin {} has held", workload.name.text(), by)
+            : formatted("change the {} of {}, which the admin {} has set", name_of(field), workload.name.text(), by));
   }
 }
 
@@ -31,7 +31,7 @@ void note_admin_settings(SiteStore& store, const Caller& caller, const Workload&
   std::erase_if(settings, [&](const AdminSetting& each) { return contains(fields, each.field); });
   for (const AdminSetting::Field field : fields) {
     if (field != AdminSetting::Field::Hold || !workload.spec.active)
-      settings.push_back({field, store.signature().actor});
+      settings.push_back({.field = field, .by = store.signature().actor});
   }
   std::ranges::sort(settings, {}, &AdminSetting::field);
   if (settings != workload.status.admin.settings) store.state().amend(workload).admin.settings = std::move(settings);

@@ -38,7 +38,7 @@ std::vector<Manifest*> distinct(SiteStore& store, std::vector<Manifest>& manifes
     if (manifest.workload) manifest.refuse("metadata.name", "appears twice in the input");
     replaced.insert(earlier);
     if (earlier->document != manifest.document)
-      result.warnings.push_back(cat(manifest.key.text(), " appears twice; the later one counts"));
+      result.warnings.push_back(formatted("{} appears twice; the later one counts", manifest.key.text()));
   }
   std::vector<Manifest*> kept;
   for (Manifest& manifest : manifests) {
@@ -49,10 +49,10 @@ std::vector<Manifest*> distinct(SiteStore& store, std::vector<Manifest>& manifes
 
 void check_immutable_fields(const Manifest& manifest, const Objects& objects) {
   const Object& object = manifest.object.value();
-  const ScopedName& name = manifest.key.name;
+  const Name& name = manifest.key.name;
   const auto keep = [&](std::string_view field, const std::string& old, const std::string& given) {
     if (!old.empty() && old != given)
-      manifest.refuse(field, cat("cannot change from ", old, "; delete the object first"));
+      manifest.refuse(field, formatted("cannot change from {}; delete the object first", old));
   };
   if (const auto* queue = std::get_if<LocalQueue>(&object)) {
     keep("spec.clusterQueue", objects.local_queues.at(name).cluster_queue, queue->cluster_queue);
@@ -84,8 +84,10 @@ std::string put_object(SiteStore& store, Manifest& manifest, bool importing, Sit
     check_immutable_fields(manifest, store.state().objects());
     ++stored->generation;
   } else {
-    stored = {manifest.key, manifest.uid.empty() ? store.new_uid() : manifest.uid,
-              manifest.created_at.value_or(store.signature().at), manifest.generation};
+    stored = {.key = manifest.key,
+              .uid = manifest.uid.empty() ? store.new_uid() : manifest.uid,
+              .created_at = manifest.created_at.value_or(store.signature().at),
+              .generation = manifest.generation};
   }
   stored->document = std::move(manifest.document);
   storage::put_object(store.sql(), *stored, manifest.object.value(), store.signature());
@@ -98,13 +100,13 @@ void check_option_gate(const Objects& objects, const std::vector<Manifest*>& man
   for (const Manifest* manifest : manifests) {
     for (const auto& [name, queue] : objects.cluster_queues) {
       if (!queue.option_policy) continue;
-      if (manifest->key == ObjectKey{Kind::ClusterQueue, {"", name}}) {
+      if (manifest->key == ObjectKey{.kind = Kind::ClusterQueue, .name = {.name = name, .space = ""}}) {
         manifest->refuse("spec.concurrentAdmissionPolicy",
                          "the Configuration turns the feature gate ConcurrentAdmission off");
       }
       if (manifest->key.kind == Kind::Configuration) {
         manifest->refuse("featureGates.ConcurrentAdmission",
-                         cat("ClusterQueue ", name, " has a concurrentAdmissionPolicy"));
+                         formatted("ClusterQueue {} has a concurrentAdmissionPolicy", name));
       }
     }
   }
@@ -115,12 +117,12 @@ void check_before_any_change(SiteStore& store, const Caller& caller, const std::
   if (request.keep_status) caller.check_admin("import, which writes status");
   for (const Manifest* manifest : manifests) {
     const ObjectKey& key = manifest->key;
-    if (!manifest->workload) caller.check_admin(cat("change a ", name_of(key.kind)));
+    if (!manifest->workload) caller.check_admin(formatted("change a {}", name_of(key.kind)));
     caller.check_namespace(key.name.space);
     if (!request.create_only) continue;
     if (manifest->workload ? storage::find_workload(store.sql(), key.name).has_value()
                            : storage::find_object(store.sql(), key).has_value()) {
-      throw Error(Error::Code::Conflict, cat(key.text(), " exists already"));
+      throw Error(Error::Code::Conflict, formatted("{} exists already", key.text()));
     }
   }
 }
@@ -130,9 +132,9 @@ void warn_of_missing(const Objects& objects, const std::vector<Manifest*>& manif
   for (const Manifest* manifest : manifests) {
     const auto warn = [&](std::string_view kind, const std::string& name) {
       result.warnings.push_back(
-          cat(manifest->key.text(), " refers to the ", kind, " ", name, ", which does not exist"));
+          formatted("{} refers to the {} {}, which does not exist", manifest->key.text(), kind, name));
     };
-    const ScopedName& name = manifest->key.name;
+    const Name& name = manifest->key.name;
     if (manifest->key.kind == Kind::LocalQueue) {
       const std::string& queue = objects.local_queues.at(name).cluster_queue;
       if (!objects.cluster_queues.contains(queue)) warn("ClusterQueue", queue);
@@ -163,8 +165,10 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
 
   SiteEdit edit{.allow_cohort_cycles = importing, .allow_evictions = request.force || importing};
   for (Manifest* manifest : manifests) {
-    result.changes.push_back({std::string(name_of(manifest->key.kind)), manifest->key.name.name,
-                              manifest->workload ? "created" : put_object(store, *manifest, importing, edit)});
+    result.changes.push_back(
+        {.kind = std::string(name_of(manifest->key.kind)),
+         .name = manifest->key.name.name,
+         .action = manifest->workload ? "created" : put_object(store, *manifest, importing, edit)});
   }
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);

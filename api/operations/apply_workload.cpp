@@ -22,7 +22,7 @@ void warn_once(Applied& result, std::string warning) {
 void warn_of_grace(const Objects& objects, const Workload& workload, Applied& result) {
   const ClusterQueue* queue = queue_for(objects, workload.name.space, workload.spec);
   const auto excess = result.warnings.size() < most_warnings ? excess_grace(queue, workload) : std::nullopt;
-  if (excess) result.warnings.push_back(cat(workload.name.name, ": ", *excess));
+  if (excess) result.warnings.push_back(formatted("{}: {}", workload.name.name, *excess));
 }
 
 /// Stores the definition, and fills in what the spec leaves to the site.
@@ -40,15 +40,15 @@ void complete_spec(SiteStore& store, Manifest& manifest, Applied& result) {
   if (const PriorityClass* named = lookup(objects.priority_classes, spec.priority_class)) {
     spec.priority = named->value;
   } else {
-    warn_once(result,
-              cat("WorkloadPriorityClass ", spec.priority_class, " does not exist; until it does, its priority is 0"));
+    warn_once(result, formatted("WorkloadPriorityClass {} does not exist; until it does, its priority is 0",
+                                spec.priority_class));
   }
 }
 
 void default_queue(const Objects& objects, const Manifest& manifest) {
   WorkloadSpec& spec = manifest.workload->workload.spec;
   if (spec.queue.empty() && spec.definition->run.origin != Origin::Workload &&
-      objects.local_queues.contains({manifest.key.name.space, "default"})) {
+      objects.local_queues.contains({.name = "default", .space = manifest.key.name.space})) {
     spec.queue = "default";
   }
 }
@@ -85,7 +85,7 @@ std::string update_workload(SiteStore& store, const Caller& caller, WorkloadId i
   const Workload old = live ? *live : storage::load_workload(store.sql(), store.definitions(), id);
   caller.check_ownership(old.name, old.submitted_by);
   if (!manifest.uid.empty() && manifest.uid != old.uid)
-    manifest.refuse("metadata.uid", cat("cannot change from ", old.uid));
+    manifest.refuse("metadata.uid", formatted("cannot change from {}", old.uid));
   complete_spec(store, manifest, result);
   default_queue(state.objects(), manifest);
 

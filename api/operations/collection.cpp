@@ -41,7 +41,7 @@ Collection::Collection(const Caller& caller, const Query& query)
   for (const Requirement& each : fields_.requirements) {
     if (each.key == "metadata.name" || each.key == "metadata.namespace") continue;
     throw Error(Error::Code::Invalid,
-                cat("fieldSelector: ", each.key, " is neither metadata.name nor metadata.namespace"));
+                formatted("fieldSelector: {} is neither metadata.name nor metadata.namespace", each.key));
   }
 }
 
@@ -51,11 +51,11 @@ Json Collection::one(SiteStore& store, const Caller& caller, const ObjectKey& ke
     const storage::StoredObject stored = existing_object(store, caller, key);
     return at_revision(writer.write(stored), storage::revision_of(store.sql(), stored));
   }
-  const Workload workload = inspected_workload(store, caller, {key.name.name, key.name.space});
+  const Workload workload = inspected_workload(store, caller, key.name);
   return at_revision(writer.write(workload), storage::revision_of(store.sql(), workload.id));
 }
 
-bool Collection::takes(const Caller& caller, const ScopedName& name) const {
+bool Collection::takes(const Caller& caller, const Name& name) const {
   return (space_.empty() || space_ == name.space) && caller.sees(name.space) &&
          fields_.matches({{"metadata.name", name.name}, {"metadata.namespace", name.space}});
 }
@@ -74,13 +74,13 @@ bool Collection::page(SiteStore& store, const Caller& caller, std::string& curso
   ObjectWriter writer(store, caller, manifests::Form::Kueue);
   if (kind_ != Kind::Workload) {
     const auto parts = split(cursor, '_');
-    const ScopedName after{parts.front(), parts.back()};
+    const Name after{.name = parts.back(), .space = parts.front()};
     for (const storage::StoredObject& stored : storage::list_objects(store.sql(), kind_, space_)) {
       if ((!cursor.empty() && stored.key.name <= after) || !takes(caller, stored.key.name)) continue;
       Json object = writer.write(stored);
       if (!takes(object)) continue;
       if (most-- == 0) return true;
-      cursor = cat(stored.key.name.space, "_", stored.key.name.name);
+      cursor = formatted("{}_{}", stored.key.name.space, stored.key.name.name);
       visit(at_revision(std::move(object), storage::revision_of(store.sql(), stored)));
     }
     return false;
@@ -106,7 +106,7 @@ std::string Collection::list(SiteStore& store, const Caller& caller, const std::
   std::string cursor = given.substr(dot + 1);
   const bool is_cursor = kind_ == Kind::Workload ? parse_integer(cursor).has_value() : contains(cursor, '_');
   if (!revision || (!given.empty() && !is_cursor))
-    throw Error(Error::Code::Invalid, cat("continue: no list gave ", given));
+    throw Error(Error::Code::Invalid, formatted("continue: no list gave {}", given));
 
   ListWriter items;
 
@@ -114,7 +114,7 @@ std::string Collection::list(SiteStore& store, const Caller& caller, const std::
       page(store, caller, cursor, limit > 0 ? limit : unlimited, [&](const Json& item) { items.add(item); });
   Json head =
       at_revision({{"apiVersion", manifests::api_version_of(kind_)}, {"kind", cat(name_of(kind_), "List")}}, *revision);
-  if (more) head["metadata"]["continue"] = cat(*revision, ".", cursor);
+  if (more) head["metadata"]["continue"] = formatted("{}.{}", *revision, cursor);
   return items.finish(head);
 }
 
@@ -145,7 +145,8 @@ Collection::News Collection::changes_after(SiteStore& store, const Caller& calle
       if (!caller.may_inspect(workload.name, workload.submitted_by)) continue;
       object = writer.write(workload);
       selected = takes(object);
-    } else if (const auto stored = storage::find_object(store.sql(), {kind_, name}); stored && stored->uid == uid) {
+    } else if (const auto stored = storage::find_object(store.sql(), {.kind = kind_, .name = name});
+               stored && stored->uid == uid) {
       object = writer.write(*stored);
       selected = takes(object);
     }

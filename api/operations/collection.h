@@ -51,7 +51,7 @@ class Collection {
             const std::function<void(Json)>& visit) const;
   News changes_after(SiteStore& store, const Caller& caller, std::int64_t& revision) const;
 
-  [[nodiscard]] bool takes(const Caller& caller, const engine::ScopedName& name) const;
+  [[nodiscard]] bool takes(const Caller& caller, const Name& name) const;
   [[nodiscard]] bool takes(const Caller& caller, const engine::Workload& workload) const;
   [[nodiscard]] bool takes(const Json& object) const;
 

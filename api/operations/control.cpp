@@ -40,20 +40,20 @@ Applied control(SiteStore& store, const Caller& caller, const Control& request) 
     throw Error(Error::Code::Invalid, "force: only cancelling takes it");
   Applied result;
   std::vector<const Workload*> targets;
-  std::set<ScopedName> seen;
+  std::set<Name> seen;
   for (const Name& name : request.workloads) {
-    if (!seen.insert(scoped(name)).second) continue;
+    if (!seen.insert(name).second) continue;
     const std::size_t earlier = targets.size();
     for (const WorkloadId id : own_workloads(store, caller, name)) {
       if (const Workload* live = lookup(store.state().site().workloads, id)) targets.push_back(live);
     }
     result.changes.push_back(
-        {"Workload", name.name,
-         targets.size() > earlier ? done.at(static_cast<std::size_t>(request.action)) : "finished already"});
+        {.kind = "Workload",
+         .name = name.name,
+         .action = targets.size() > earlier ? done.at(static_cast<std::size_t>(request.action)) : "finished already"});
   }
   if (targets.empty() && !request.workloads.empty()) {
-    throw Error(Error::Code::Conflict,
-                cat("workload ", scoped(request.workloads.front()).text(), " has finished already"));
+    throw Error(Error::Code::Conflict, formatted("workload {} has finished already", request.workloads.front().text()));
   }
   for (const Workload* workload : targets) {
     if (workload->finished()) continue;

@@ -23,7 +23,7 @@ Applied control_nodes(SiteStore& store, const Caller& caller, const NodeControl&
     auto document = Json::parse(stored.document);
     manifests::mark_node(document, mark);
     const bool same = std::exchange(stored.document, document.dump()) == stored.document;
-    result.changes.push_back({"Node", name, same ? "unchanged" : "configured"});
+    result.changes.push_back({.kind = "Node", .name = name, .action = same ? "unchanged" : "configured"});
     if (same) continue;
     ++stored.generation;
     const Object& node =

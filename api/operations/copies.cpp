@@ -13,7 +13,8 @@ namespace {
 void check_exists(const std::string& database) {
   std::error_code unreadable;
   if (std::filesystem::file_size(database, unreadable) == 0 || unreadable) {
-    throw Error(Error::Code::NotFound, cat(database, ": ", unreadable ? unreadable.message() : "the file is empty"));
+    throw Error(Error::Code::NotFound,
+                formatted("{}: {}", database, unreadable ? unreadable.message() : "the file is empty"));
   }
 }
 
@@ -53,11 +54,11 @@ void backup(const std::string& database, const std::string& copy) {
   try {
     storage::Store(database).sql().copy_into(draft.path);
   } catch (const storage::Failure& error) {
-    throw Error(Error::Code::Unavailable, cat("cannot copy ", database, " to ", copy, ": ", error.what()));
+    throw Error(Error::Code::Unavailable, formatted("cannot copy {} to {}: {}", database, copy, error.what()));
   }
   if (const auto faults = verify(draft.path); !faults.empty()) {
-    throw Error(Error::Code::Unavailable,
-                cat("no copy was kept, because ", database, " has faults: ", some_of(faults, std::ssize(faults))));
+    throw Error(Error::Code::Unavailable, formatted("no copy was kept, because {} has faults: {}", database,
+                                                    some_of(faults, std::ssize(faults))));
   }
   sync_file(draft.path);
   checked(rename(draft.path.c_str(), copy.c_str()), "write " + copy);

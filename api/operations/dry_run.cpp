@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::size_t most_explained = 10;
 
-Name public_name(const Workload& workload) { return {workload.name.name, workload.name.space}; }
-
 /// By the assignment if there is one, since a pod may not be bound yet.
 std::vector<DryRunResult::Place> places_of(const Workload& workload, const Admission& admission) {
   std::vector<DryRunResult::Place> places;
@@ -29,21 +27,26 @@ std::vector<DryRunResult::Place> places_of(const Workload& workload, const Admis
       }
     }
     if (pods.empty()) pods[""] = pod_set.count;
-    for (const auto& [where, count] : pods) places.push_back({pod_set.name, pod_set.flavors(), where, count});
+    for (const auto& [where, count] : pods)
+      places.push_back({.pod_set = pod_set.name, .flavors = pod_set.flavors(), .where = where, .pods = count});
   }
   return places;
 }
 
 DryRunResult::Start start_of(const Workload& workload, const Admission& admission, bool after_stops) {
-  return {public_name(workload),          admission.cluster_queue, admission.option,
-          places_of(workload, admission), !workload.admitted(),    after_stops};
+  return {.workload = workload.name,
+          .cluster_queue = admission.cluster_queue,
+          .option = admission.option,
+          .places = places_of(workload, admission),
+          .awaits_checks = !workload.admitted(),
+          .after_stops = after_stops};
 }
 
 struct EvictionList final : ChangeListener {
   void stored(const Changes& changes, const Objects& /*objects*/) override {
     for (const Event& event : changes.events) {
       if (event.action != EventAction::Evicted) continue;
-      all.push_back({.workload = public_name(*changes.workloads.at(event.workload).workload),
+      all.push_back({.workload = changes.workloads.at(event.workload).workload->name,
                      .reason = event.reason,
                      .message = event.text_of("message")});
     }
@@ -84,7 +87,8 @@ class DryRunReader {
     for (auto* starts : {&result_.starts, &result_.moves})
       std::erase_if(*starts, [&](const DryRunResult::Start& start) { return !caller_.sees(start.workload.space); });
     for (DryRunResult::Eviction& eviction : result_.evictions) {
-      if (!caller_.sees(eviction.workload.space)) eviction = {{"", ""}, eviction.reason};
+      if (!caller_.sees(eviction.workload.space))
+        eviction = {.workload = {.name = "", .space = ""}, .reason = eviction.reason};
       redact(caller_, eviction.message);
     }
   }
@@ -123,7 +127,8 @@ class DryRunReader {
       if (workload.status.admission || workload.finished()) continue;
       ++result_.waiting;
       if (result_.waits.size() == most_explained) continue;
-      result_.waits.push_back({public_name(workload), explain(store_.state(), workload, caller_.name_filter())});
+      result_.waits.push_back(
+          {.workload = workload.name, .why = explain(store_.state(), workload, caller_.name_filter())});
     }
   }
 

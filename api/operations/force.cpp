@@ -13,9 +13,9 @@ namespace {
 void kill_pods(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant,
                Applied& result) {
   if (force_stop(state, workload, is_meant)) return;
-  result.warnings.push_back(cat("an outside launcher runs ", workload.name.text(),
-                                ", so berth cannot kill it; once it has gone: berth report ", workload.name.text(),
-                                " stopped"));
+  result.warnings.push_back(
+      formatted("an outside launcher runs {}, so berth cannot kill it; once it has gone: berth report {} stopped",
+                workload.name.text(), workload.name.text()));
 }
 
 }  // namespace

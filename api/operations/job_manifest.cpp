@@ -16,14 +16,15 @@ namespace {
 [[noreturn]] void refuse(const std::string& message) { throw Error(Error::Code::Invalid, message); }
 
 const ClusterQueue* queue_of(const Job& job, const Objects& objects) {
-  const LocalQueue* local = lookup(objects.local_queues, ScopedName{job.name.space, job.queue});
+  const LocalQueue* local = lookup(objects.local_queues, Name{.name = job.queue, .space = job.name.space});
   if (local) return lookup(objects.cluster_queues, local->cluster_queue);
   std::vector<std::string> names;
   for (const auto& [name, queue] : objects.local_queues) {
     if (name.space == job.name.space && names.size() < 20) names.push_back(name.name);
   }
-  throw Error(Error::Code::NotFound, cat("--queue: namespace ", job.name.space, " has no LocalQueue ", job.queue,
-                                         names.empty() ? "" : cat("; it has ", join(names, ", "))));
+  throw Error(Error::Code::NotFound,
+              formatted("--queue: namespace {} has no LocalQueue {}{}", job.name.space, job.queue,
+                        names.empty() ? "" : formatted("; it has {}", join(names, ", "))));
 }
 
 /// The levels of the topologies that the queue's flavors use.
@@ -46,9 +47,9 @@ std::string resolve_level(std::string_view flag, const std::string& given, const
     return key.ends_with(given) || (given == "host" && key == hostname_label);
   });
   if (matches.size() == 1) return matches.front();
-  if (keys.empty()) refuse(cat(flag, ": no flavor of this queue has a topology"));
-  refuse(cat(flag, ": level ", given, matches.empty() ? " is none of " : " could be any of ",
-             join(matches.empty() ? keys : matches, ", ")));
+  if (keys.empty()) refuse(formatted("{}: no flavor of this queue has a topology", flag));
+  refuse(formatted("{}: level {}{}{}", flag, given, matches.empty() ? " is none of " : " could be any of ",
+                   join(matches.empty() ? keys : matches, ", ")));
 }
 
 Json topology_request(const Job& job, const std::vector<std::string>& keys) {
@@ -58,7 +59,7 @@ Json topology_request(const Job& job, const std::vector<std::string>& keys) {
   int outer = job.pods;
   for (const auto& [level, size] : job.slices) {
     if (size < 1 || outer % size != 0)
-      refuse(cat("--slice: ", level, "=", size, " does not divide ", counted(outer, "pod")));
+      refuse(formatted("--slice: {}={} does not divide {}", level, size, counted(outer, "pod")));
     request["podsetSliceRequiredTopologyConstraints"].push_back(
         {{"topology", resolve_level("--slice", level, keys)}, {"size", size}});
     outer = size;
@@ -95,7 +96,7 @@ Json annotations(const Job& job, const std::string& array_uid, const ClusterQueu
   Json all{{manifests::run_policy_key, policy.dump()}};
   for (const std::string& flavor : job.flavors) {
     if (!queue || contains(queue->flavor_names(), flavor)) continue;
-    refuse(cat("--flavor: ", flavor, " is none of this queue's flavors: ", join(queue->flavor_names(), ", ")));
+    refuse(formatted("--flavor: {} is none of this queue's flavors: {}", flavor, join(queue->flavor_names(), ", ")));
   }
   if (!job.flavors.empty()) all[manifests::allowed_flavors_key] = join(job.flavors, ",");
   return all;

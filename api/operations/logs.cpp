@@ -36,7 +36,7 @@ bool copy_lines(const LogSource& source, std::int64_t& offset, std::string& into
     return more;
   }
   if (text.ends_with('\n')) text.pop_back();
-  for (const std::string& line : split(text, '\n')) into += cat(source.prefix, line, '\n');
+  for (const std::string& line : split(text, '\n')) into += formatted("{}{}\n", source.prefix, line);
   return more;
 }
 
@@ -45,7 +45,7 @@ bool copy_lines(const LogSource& source, std::int64_t& offset, std::string& into
 LogBatch logs(SiteStore& store, const Caller& caller, const LogQuery& query) {
   const engine::WorkloadId id = workload_with_uid(store, caller, query.workload_uid);
   const WorkloadRecord workload = storage::workload_record(store.sql(), id).record;
-  caller.check_ownership(scoped(workload.name), workload.submitted_by);
+  caller.check_ownership(workload.name, workload.submitted_by);
   auto pods = storage::pod_records(store.sql(), id);
   std::erase_if(pods, [&](const PodRecord& pod) {
     return query.attempt.value_or(pod.id.attempt) != pod.id.attempt ||
@@ -60,10 +60,11 @@ LogBatch logs(SiteStore& store, const Caller& caller, const LogQuery& query) {
 
   LogBatch batch{.offsets = query.offsets, .finished = workload.finished()};
   for (const PodRecord& pod : pods) {
-    source.prefix = query.with_prefix ? cat("[", several_sets ? pod.id.pod_set + "/" : "", pod.id.rank, "] ") : "";
+    source.prefix =
+        query.with_prefix ? formatted("[{}{}] ", several_sets ? pod.id.pod_set + "/" : "", pod.id.rank) : "";
     source.ended = !pod.ended_at.empty();
     for (const auto& [stream, into] : {std::pair(output_log, &batch.output), std::pair(error_log, &batch.errors)}) {
-      const std::string name = cat(pod_folder_name(pod.id), "/", stream);
+      const std::string name = formatted("{}/{}", pod_folder_name(pod.id), stream);
       source.path = store.state_folder().folder_of(pod.id) / stream;
       std::int64_t& offset = batch.offsets[name];
       batch.more = (offset >= 0 && copy_lines(source, offset, *into)) ||

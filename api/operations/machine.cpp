@@ -50,7 +50,7 @@ int numa_node_of_core(int core) {
 }
 
 std::int64_t memory_mib(std::optional<int> numa_node) {
-  std::ifstream own(cat("/sys/devices/system/node/node", numa_node.value_or(-1), "/meminfo"));
+  std::ifstream own(formatted("/sys/devices/system/node/node{}/meminfo", numa_node.value_or(-1)));
   std::string word;
   std::int64_t kib = 0;
   if (own >> word >> word >> word >> kib) return kib / 1024;
@@ -79,9 +79,10 @@ std::vector<Gpu> list_gpus() {
     // nvidia-smi pads the PCI domain to eight digits; the kernel has four.
     const std::string bus = lowercase(trim(fields.back()));
     const std::string numa = first_word_of(
-        cat("/sys/bus/pci/devices/", bus.substr(std::max<std::size_t>(bus.size(), 12) - 12), "/numa_node"));
-    gpus.push_back({std::string(trim(fields[0])), std::string(trim(fields[1])),
-                    static_cast<int>(parse_integer(numa).value_or(-1))});
+        formatted("/sys/bus/pci/devices/{}/numa_node", bus.substr(std::max<std::size_t>(bus.size(), 12) - 12)));
+    gpus.push_back({.index = std::string(trim(fields[0])),
+                    .uuid = std::string(trim(fields[1])),
+                    .numa_node = static_cast<int>(parse_integer(numa).value_or(-1))});
   }
   return gpus;
 }
@@ -114,7 +115,7 @@ std::map<int, Part> find_parts(bool by_numa_node) {
   for (auto& [number, part] : parts) {
     part.memory_mib = memory_mib(by_numa_node ? std::optional(number) : std::nullopt);
     const std::string package =
-        first_word_of(cat("/sys/devices/system/cpu/cpu", part.cores.front(), "/topology/physical_package_id"));
+        first_word_of(formatted("/sys/devices/system/cpu/cpu{}/topology/physical_package_id", part.cores.front()));
     part.socket = cat("socket", std::max<std::int64_t>(0, parse_integer(package).value_or(0)));
   }
   for (auto& [index, uuid, numa_node] : visible_gpus()) {
@@ -133,7 +134,7 @@ Json resources_of(const Part& part) {
 Json node_manifest(int number, const Part& part, bool by_numa_node) {
   Json metadata{{"name", host_name()}, {"labels", {{"berth/machine", "this"}}}};
   if (by_numa_node) {
-    metadata["name"] = cat(host_name(), "-numa", number);
+    metadata["name"] = formatted("{}-numa{}", host_name(), number);
     metadata["labels"]["berth/socket"] = part.socket;
     metadata["annotations"] = {{"berth/cpuset", join(part.cores, ",")}};
   }

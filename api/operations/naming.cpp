@@ -22,14 +22,14 @@ ByName<KindName> kind_words() {
                          {"config", {Kind::Configuration}},
                          {"topologies", {Kind::Topology}},
                          {"priorityclass", {Kind::WorkloadPriorityClass}},
-                         {"job", {Kind::Workload, Origin::Job}},
-                         {"jobset", {Kind::Workload, Origin::JobSet}}};
+                         {"job", {.kind = Kind::Workload, .origin = Origin::Job}},
+                         {"jobset", {.kind = Kind::Workload, .origin = Origin::JobSet}}};
   for (const Kind kind : all_values<Kind>()) words[lowercase(name_of(kind))] = {kind};
   return words;
 }
 
 [[noreturn]] void missing(const ObjectKey& key) {
-  throw Error(Error::Code::NotFound, cat(key.text(), " does not exist"));
+  throw Error(Error::Code::NotFound, formatted("{} does not exist", key.text()));
 }
 
 }  // namespace
@@ -44,18 +44,21 @@ KindName parse_kind(std::string_view word) {
   }
   const std::string guess = suggestion(given, names_of(Kind{}));
   throw Error(Error::Code::Invalid,
-              cat("there is no kind ", word, guess.empty() ? cat("; for a workload, write wl ", word) : guess));
+              formatted("there is no kind {}{}", word,
+                        guess.empty() ? formatted("; for a workload, write wl {}", word) : guess));
 }
 
 ObjectKey key_of(Kind kind, const Name& name) {
-  return {kind, {is_namespaced(kind) ? name.space : "", kind == Kind::Configuration ? "" : name.name}};
+  return {
+      .kind = kind,
+      .name = {.name = kind == Kind::Configuration ? "" : name.name, .space = is_namespaced(kind) ? name.space : ""}};
 }
 
 Name name_in(const Query& query) {
   if (query.space.empty() && is_namespaced(parse_kind(query.kind).kind)) {
     throw Error(Error::Code::Invalid, "a name needs one namespace, not all");
   }
-  return {query.name, query.space};
+  return {.name = query.name, .space = query.space};
 }
 
 storage::StoredObject existing_object(SiteStore& store, const Caller& caller, const ObjectKey& key) {
@@ -67,30 +70,31 @@ storage::StoredObject existing_object(SiteStore& store, const Caller& caller, co
 
 std::vector<WorkloadId> existing_workloads(SiteStore& store, const Caller& caller, const Name& name) {
   caller.check_namespace(name.space);
-  if (const auto id = storage::find_workload(store.sql(), {name.space, name.name})) return {*id};
-  auto tasks = storage::array_tasks(store.sql(), {name.space, name.name});
+  if (const auto id = storage::find_workload(store.sql(), name)) return {*id};
+  auto tasks = storage::array_tasks(store.sql(), name);
   if (tasks.empty()) missing(key_of(Kind::Workload, name));
   return tasks;
 }
 
 WorkloadId existing_workload(SiteStore& store, const Caller& caller, const Name& name) {
   caller.check_namespace(name.space);
-  if (const auto id = storage::find_workload(store.sql(), {name.space, name.name})) return *id;
+  if (const auto id = storage::find_workload(store.sql(), name)) return *id;
   const WorkloadRecord first =
       storage::workload_record(store.sql(), existing_workloads(store, caller, name).front()).record;
-  throw Error(Error::Code::Invalid, cat(name.name, " is an array; name one of its tasks, such as ", first.name.name));
+  throw Error(Error::Code::Invalid,
+              formatted("{} is an array; name one of its tasks, such as {}", name.name, first.name.name));
 }
 
 const Workload& unfinished_workload(SiteStore& store, const Caller& caller, const Name& name) {
   const Workload* workload = lookup(store.state().site().workloads, existing_workload(store, caller, name));
   if (workload && !workload->finished()) return *workload;
-  throw Error(Error::Code::Conflict, cat("workload ", name.space, "/", name.name, " has finished already"));
+  throw Error(Error::Code::Conflict, formatted("workload {}/{} has finished already", name.space, name.name));
 }
 
 WorkloadId workload_with_uid(SiteStore& store, const Caller& caller, const std::string& uid) {
   const auto id = storage::find_workload_by_uid(store.sql(), uid);
   if (!id || (caller.is_submitter() && !caller.sees(storage::workload_record(store.sql(), *id).record.name.space)))
-    throw Error(Error::Code::NotFound, cat("no workload has the uid ", uid));
+    throw Error(Error::Code::NotFound, formatted("no workload has the uid {}", uid));
   return *id;
 }
 
@@ -104,7 +108,7 @@ std::vector<WorkloadId> own_workloads(SiteStore& store, const Caller& caller, co
   auto ids = existing_workloads(store, caller, name);
   if (caller.access.role == Role::Admin) return ids;
   for (const WorkloadId id : ids) {
-    caller.check_ownership(scoped(name), storage::submitter_of(store.sql(), id));
+    caller.check_ownership(name, storage::submitter_of(store.sql(), id));
   }
   return ids;
 }
@@ -114,7 +118,7 @@ void set_priority(WorkloadSpec& spec, const std::string& priority, const Objects
   const PriorityClass* named = lookup(objects.priority_classes, priority);
   if (number ? *number != static_cast<int>(*number) : !named) {
     throw Error(Error::Code::Invalid,
-                cat("priority ", priority, " is neither a 32-bit number nor a WorkloadPriorityClass"));
+                formatted("priority {} is neither a 32-bit number nor a WorkloadPriorityClass", priority));
   }
   spec.priority = number ? static_cast<int>(*number) : named->value;
   spec.priority_class = number ? "" : priority;
@@ -124,13 +128,11 @@ void set_priority(WorkloadSpec& spec, const std::string& priority, const Objects
 std::optional<Time> optional_time(const std::string& text) {
   const auto time = parse_time(text);
   if (!time && !text.empty())
-    throw Error(Error::Code::Invalid, cat(text, " is not a time, such as 2030-01-31T09:00:00Z"));
+    throw Error(Error::Code::Invalid, formatted("{} is not a time, such as 2030-01-31T09:00:00Z", text));
   return time;
 }
 
-bool has_workload(SiteStore& store, const ScopedName& name) {
-  return storage::find_workload(store.sql(), name).has_value();
-}
+bool has_workload(SiteStore& store, const Name& name) { return storage::find_workload(store.sql(), name).has_value(); }
 
 std::string uid_of(SiteStore& store, const Caller& caller, const Name& name) {
   return storage::workload_record(store.sql(), existing_workload(store, caller, name)).record.uid;

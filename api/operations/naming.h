@@ -34,7 +34,6 @@ struct Selection {
   engine::LabelSelector labels;
 };
 
-inline engine::ScopedName scoped(const Name& name) { return {name.space, name.name}; }
 Name name_in(const Query& query);
 
 storage::StoredObject existing_object(SiteStore& store, const Caller& caller, const engine::ObjectKey& key);
@@ -59,7 +58,7 @@ void set_priority(engine::WorkloadSpec& spec, const std::string& priority, const
 /// Nothing for empty text.
 std::optional<Time> optional_time(const std::string& text);
 
-bool has_workload(SiteStore& store, const engine::ScopedName& name);
+bool has_workload(SiteStore& store, const Name& name);
 /// Of a workload that is no array.
 std::string uid_of(SiteStore& store, const Caller& caller, const Name& name);
 

@@ -36,7 +36,7 @@ class ListWriter {
   std::string finish(const Json& head = {{"apiVersion", "v1"}, {"kind", "List"}}) {
     std::string text = head.dump();
     text.back() = ',';
-    return cat(text, "\"items\":[", items_, "\n]}");
+    return formatted("{}\"items\":[{}\n]}}", text, items_);
   }
 
  private:

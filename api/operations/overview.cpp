@@ -80,12 +80,12 @@ Json node_map(SiteStore& store, const Caller& /*caller*/) {
 
 Json find_workloads(SiteStore& store, const Caller& caller, const WorkloadSearch& given) {
   const bool sees_all = !caller.is_submitter() || contains(caller.access.namespaces, "*");
-  const storage::Search search{given.text,
-                               given.state,
-                               given.node,
-                               sees_all ? std::nullopt : std::optional(caller.access.namespaces),
-                               given.before.value_or(unlimited),
-                               100};
+  const storage::Search search{.text = given.text,
+                               .state = given.state,
+                               .node = given.node,
+                               .namespaces = sees_all ? std::nullopt : std::optional(caller.access.namespaces),
+                               .before = given.before.value_or(unlimited),
+                               .most = 100};
   Json page{{"workloads", Json::array()}, {"next", nullptr}};
   auto found = storage::search_workloads(store.sql(), search);
   for (storage::ListedWorkload& each : found) redact(caller, each.record);

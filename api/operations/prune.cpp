@@ -10,7 +10,7 @@ Pruned prune(SiteStore& store, const Caller& /*caller*/, const Prune& request) {
   const Time before = optional_time(request.before).value();
   // A mistyped year would erase everything. The margin is for a client whose clock is ahead.
   if (before > store.signature().at + std::chrono::hours(1))
-    throw Error(Error::Code::Invalid, cat(format_second(before), " is in the future"));
+    throw Error(Error::Code::Invalid, formatted("{} is in the future", format_second(before)));
   // A server does nothing else during a batch.
   constexpr std::size_t batch_size = 1000;
   const auto old = storage::old_workloads(store.sql(), before, request.dry_run ? SIZE_MAX : batch_size);

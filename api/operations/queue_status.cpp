@@ -64,9 +64,11 @@ Json flavor_list(const ClusterQueue* queue, const Occupants::Usage& usage, bool 
 Json common_status(const Occupants& occupants, const ClusterQueue* queue, const std::optional<Inactivity>& inactivity,
                    const storage::StoredObject& stored) {
   Conditions conditions;
-  conditions.set({"Active", inactivity ? Truth::False : Truth::True,
-                  std::string(inactivity ? inactivity->reason : "Ready"), inactivity ? inactivity->message : "",
-                  stored.created_at});
+  conditions.set({.type = "Active",
+                  .status = inactivity ? Truth::False : Truth::True,
+                  .reason = std::string(inactivity ? inactivity->reason : "Ready"),
+                  .message = inactivity ? inactivity->message : "",
+                  .since = stored.created_at});
   const bool with_borrowed = stored.key.kind == Kind::ClusterQueue;
   return {{"conditions", manifests::write_conditions(conditions)},
           {"pendingWorkloads", occupants.pending},
@@ -95,7 +97,7 @@ Json history_status(const UsageHistory& history) {
 QueueStatus::QueueStatus(State& state) : state_(state) {
   for (const auto& [id, workload] : state.site().workloads) {
     const WorkloadSnapshot& seen = state.snapshot().of(id);
-    count(local_queues_[{workload.name.space, workload.spec.queue}], seen);
+    count(local_queues_[{.name = workload.spec.queue, .space = workload.name.space}], seen);
     if (const auto* queue = seen.holds_in ? seen.holds_in : seen.waits_in)
       count(cluster_queues_[std::string(queue->name)], seen);
   }
@@ -119,11 +121,13 @@ Json QueueStatus::local_queue(const storage::StoredObject& stored) {
   const LocalQueueSnapshot& queue = state_.snapshot().local_queues().at(stored.key.name);
   std::optional<Inactivity> inactivity;
   if (queue.spec->stop_policy != StopPolicy::None) {
-    inactivity = {"Stopped", cat("its stopPolicy is ", name_of(queue.spec->stop_policy))};
+    inactivity = {.reason = "Stopped", .message = formatted("its stopPolicy is {}", name_of(queue.spec->stop_policy))};
   } else if (!queue.queue) {
-    inactivity = {"ClusterQueueDoesNotExist", cat("ClusterQueue ", queue.spec->cluster_queue, " is missing")};
+    inactivity = {.reason = "ClusterQueueDoesNotExist",
+                  .message = formatted("ClusterQueue {} is missing", queue.spec->cluster_queue)};
   } else if (!queue.queue->active()) {
-    inactivity = {"ClusterQueueIsInactive", cat("ClusterQueue ", queue.spec->cluster_queue, " is inactive")};
+    inactivity = {.reason = "ClusterQueueIsInactive",
+                  .message = formatted("ClusterQueue {} is inactive", queue.spec->cluster_queue)};
   }
   Json status =
       common_status(local_queues_[stored.key.name], queue.queue ? queue.queue->spec : nullptr, inactivity, stored);

@@ -27,7 +27,7 @@ class QueueStatus {
   Json of(const storage::StoredObject& stored);
   const Occupants& of_cluster_queue(std::string_view name) { return cluster_queues_[std::string(name)]; }
 
-  const Occupants& of_local_queue(const engine::ScopedName& name) { return local_queues_[name]; }
+  const Occupants& of_local_queue(const Name& name) { return local_queues_[name]; }
 
  private:
   Json cluster_queue(const storage::StoredObject& stored);
@@ -35,7 +35,7 @@ class QueueStatus {
 
   engine::State& state_;
   ByName<Occupants> cluster_queues_;
-  std::map<engine::ScopedName, Occupants> local_queues_;
+  std::map<Name, Occupants> local_queues_;
 };
 
 /// Only what an import needs in order to decide the same; null if there is nothing.

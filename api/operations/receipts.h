@@ -14,7 +14,7 @@ Result only_once(SiteStore& store, const auto& request, const std::function<Resu
   const std::string& key = request.idempotency_key;
   if (key.empty()) return work();
   if (key.size() > longest_key)
-    throw Error(Error::Code::Invalid, cat("an idempotency key has at most ", longest_key, " bytes"));
+    throw Error(Error::Code::Invalid, formatted("an idempotency key has at most {} bytes", longest_key));
 
   std::string packed;
   // What merely comes from the caller's shell does not make it another request.
@@ -25,7 +25,7 @@ Result only_once(SiteStore& store, const auto& request, const std::function<Resu
   const auto digest = static_cast<std::int64_t>(Digest().bytes(packed).value());
   if (const auto receipt = storage::find_receipt(store.sql(), store.signature().actor, key)) {
     if (receipt->digest == digest) return from_tree<Result>(Json::parse(receipt->result));
-    throw Error(Error::Code::Conflict, cat("the idempotency key ", key, " was used for a different request"));
+    throw Error(Error::Code::Conflict, formatted("the idempotency key {} was used for a different request", key));
   }
   Result result = work();
   storage::add_receipt(store.sql(), key, {digest, json_text(to_tree(result))}, store.signature());

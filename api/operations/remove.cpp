@@ -18,16 +18,15 @@ std::vector<ObjectKey> keys_of(const Delete& request) {
     keys.push_back(manifest.key);
   }
   for (const std::string& name : request.names)
-    keys.push_back(key_of(parse_kind(request.kind).kind, {name, request.space}));
+    keys.push_back(key_of(parse_kind(request.kind).kind, {.name = name, .space = request.space}));
   std::set<ObjectKey> seen;
   std::erase_if(keys, [&](const ObjectKey& key) { return !seen.insert(key).second; });
   return keys;
 }
 
-std::string remove_workload(SiteStore& store, const Caller& caller, const ScopedName& name, bool force,
-                            Applied& result) {
+std::string remove_workload(SiteStore& store, const Caller& caller, const Name& name, bool force, Applied& result) {
   bool stopping = false;
-  for (const WorkloadId id : own_workloads(store, caller, {name.name, name.space})) {
+  for (const WorkloadId id : own_workloads(store, caller, name)) {
     const Workload* workload = lookup(store.state().site().workloads, id);
     if (!workload) store.delete_finished(id, "");
     if (!workload || workload->finished()) continue;
@@ -47,11 +46,11 @@ Applied remove(SiteStore& store, const Caller& caller, const Delete& request) {
   SiteEdit edit;
   std::set<std::string> nodes;
   for (const ObjectKey& key : keys_of(request)) {
-    result.changes.push_back({std::string(name_of(key.kind)), key.name.name, "deleted"});
+    result.changes.push_back({.kind = std::string(name_of(key.kind)), .name = key.name.name, .action = "deleted"});
     if (key.kind == Kind::Workload) {
       result.changes.back().action = remove_workload(store, caller, key.name, request.force, result);
     } else {
-      caller.check_admin(cat("delete a ", name_of(key.kind)));
+      caller.check_admin(formatted("delete a {}", name_of(key.kind)));
       storage::delete_object(store.sql(), existing_object(store, caller, key), store.signature());
       edit.removals.push_back(key);
       if (key.kind == Kind::Node) nodes.insert(key.name.name);

@@ -16,13 +16,16 @@ void create_site_of_one(SiteStore& store, const Caller& caller, const std::strin
   const Applied made = apply_manifests(
       store, caller, manifests::read_own_manifests(describe_machine(MachineDetail::OneNode), space), {});
   if (const auto* replaced = find_by(made.changes, &Applied::Change::action, "configured")) {
-    throw Error(Error::Code::Conflict, cat("the site has no ClusterQueue, and a site of one would replace its ",
-                                           replaced->kind, " ", replaced->name, "; apply a ClusterQueue"));
+    throw Error(
+        Error::Code::Conflict,
+        formatted("the site has no ClusterQueue, and a site of one would replace its {} {}; apply a ClusterQueue",
+                  replaced->kind, replaced->name));
   }
 }
 
 bool is_site_of_one(SiteStore& store) {
-  const auto queue = storage::find_object(store.sql(), {engine::Kind::ClusterQueue, {"", "default"}});
+  const auto queue =
+      storage::find_object(store.sql(), {.kind = engine::Kind::ClusterQueue, .name = {.name = "default", .space = ""}});
   return queue &&
          Json::parse(queue->document).contains(Json::json_pointer("/metadata/annotations") / site_of_one_marker) &&
          storage::count_objects(store.sql(), engine::Kind::Node) <= 1;

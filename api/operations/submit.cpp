@@ -19,7 +19,7 @@ constexpr std::size_t most_array_tasks = 1'000'000;
 /// Nothing else happens on the site while they are stored.
 constexpr std::size_t most_tasks_of_a_submitter = 10'000;
 
-bool is_taken(SiteStore& store, const ScopedName& name) {
+bool is_taken(SiteStore& store, const Name& name) {
   return storage::find_workload(store.sql(), name) || !storage::array_tasks(store.sql(), name).empty();
 }
 
@@ -35,16 +35,17 @@ std::string made_up_name(SiteStore& store, const Job& job) {
   }
   if (!stem.ends_with('-')) stem += stem.empty() ? "job-" : "-";
   auto number = static_cast<std::int64_t>(store.next_workload_id());
-  while (is_taken(store, {job.name.space, cat(stem, number)})) ++number;
+  while (is_taken(store, {.name = cat(stem, number), .space = job.name.space})) ++number;
   return cat(stem, number);
 }
 
 /// Keeps the dependencies whose targets have not finished, and ends the workload if one can never be met.
 void add_dependency(SiteStore& store, const Caller& caller, const Job& job, const Job::After& after,
                     WorkloadStatus& status) {
-  const ScopedName name{job.name.space, after.name};
-  if (!is_taken(store, name)) throw Error(Error::Code::NotFound, cat("--after: there is no workload ", name.text()));
-  const auto ids = existing_workloads(store, caller, {name.name, name.space});
+  const Name name{.name = after.name, .space = job.name.space};
+  if (!is_taken(store, name))
+    throw Error(Error::Code::NotFound, formatted("--after: there is no workload {}", name.text()));
+  const auto ids = existing_workloads(store, caller, name);
   const bool is_array = !storage::find_workload(store.sql(), name);
   Dependency dependency = storage::ends_so_far(store.sql(), ids.front(), is_array);
   dependency.on = after.on;
@@ -60,17 +61,19 @@ void add_dependency(SiteStore& store, const Caller& caller, const Job& job, cons
 
 std::vector<std::string> workload_names(SiteStore& store, const Job& job) {
   if (job.array.size() > most_array_tasks)
-    throw Error(Error::Code::Invalid, cat("--array: at most ", most_array_tasks, " tasks are allowed"));
+    throw Error(Error::Code::Invalid, formatted("--array: at most {} tasks are allowed", most_array_tasks));
   std::vector<std::string> names;
-  for (const int index : std::set(job.array.begin(), job.array.end())) names.push_back(cat(job.name.name, "-", index));
+  for (const int index : std::set(job.array.begin(), job.array.end()))
+    names.push_back(formatted("{}-{}", job.name.name, index));
   if (!names.empty() && (std::ranges::min(job.array) < 0 || !subdomain.accepts(names.back()))) {
     throw Error(Error::Code::Invalid, "--array: an index is negative, or makes the name too long");
   }
   names.push_back(job.name.name);
   for (const std::string& name : names) {
-    if (!is_taken(store, {job.name.space, name})) continue;
-    throw Error(Error::Code::Conflict, cat("--name: workload ", job.name.space, "/", name,
-                                           " exists already; choose another name, or: berth delete wl ", name));
+    if (!is_taken(store, {.name = name, .space = job.name.space})) continue;
+    throw Error(Error::Code::Conflict,
+                formatted("--name: workload {}/{} exists already; choose another name, or: berth delete wl {}",
+                          job.name.space, name, name));
   }
   if (!job.array.empty()) names.pop_back();
   return names;
@@ -90,7 +93,7 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   State& state = store.state();
   caller.check_namespace(job.name.space);
   if (job.array.size() > most_tasks_of_a_submitter)
-    caller.check_admin(cat("submit more than ", most_tasks_of_a_submitter, " tasks at once"));
+    caller.check_admin(formatted("submit more than {} tasks at once", most_tasks_of_a_submitter));
   if (state.objects().cluster_queues.empty()) create_site_of_one(store, caller, job.name.space);
   Applied result;
   if (!store.file().lock().serving() && !is_site_of_one(store)) {
@@ -99,7 +102,7 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   if (job.name.name.empty()) job.name.name = made_up_name(store, job);
 
   if (!dns_label.accepts(job.name.space))
-    throw Error(Error::Code::Invalid, cat("\"", job.name.space, "\" is not the name of a namespace"));
+    throw Error(Error::Code::Invalid, formatted("\"{}\" is not the name of a namespace", job.name.space));
   const Json document = job_manifest(job, job.array.empty() ? "" : store.new_uid(), state.objects());
   auto input = manifests::read_own_manifests(Json::array({document}), job.name.space);
   manifests::Manifest& manifest = input.items.front();
@@ -112,7 +115,7 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   }
   if (model.status.ties.dependencies.size() * job.array.size() > most_array_tasks) {
     throw Error(Error::Code::Invalid,
-                cat("--after: an array's tasks times its dependencies may be at most ", most_array_tasks));
+                formatted("--after: an array's tasks times its dependencies may be at most {}", most_array_tasks));
   }
   model.status.ties.throttled = !job.array.empty() && job.array_limit.has_value();
 
@@ -125,11 +128,13 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
     workload.uid = uids[i];
     const Workload& added = engine::submit(state, std::move(workload));
     if (const auto obstacle = i == 0 ? why_it_never_fits(state, added, caller.name_filter()) : std::nullopt) {
-      object_to(job, cat(job.name.name, " can never fit this site as it is: ", *obstacle), result);
+      object_to(job, formatted("{} can never fit this site as it is: {}", job.name.name, *obstacle), result);
     }
   }
   store.flush();
-  return {job.name, storage::workload_record(store.sql(), model.id).record, std::move(result.warnings)};
+  return {.name = job.name,
+          .workload = storage::workload_record(store.sql(), model.id).record,
+          .warnings = std::move(result.warnings)};
 }
 
 }  // namespace berth::api

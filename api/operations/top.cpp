@@ -9,11 +9,14 @@ namespace {
 
 Use use_of(const std::string& resource, Amount used, Amount capacity, Amount free) {
   const auto text = [&](Amount amount) { return amount == unlimited ? "unlimited" : format_amount(resource, amount); };
-  return {resource, text(used), text(capacity), text(free)};
+  return {.resource = resource, .used = text(used), .capacity = text(capacity), .free = text(free)};
 }
 
 Top::Queue queue_row(const ClusterQueueSnapshot& queue, const Occupants& occupants, const ResourceIds& resources) {
-  Top::Queue row{std::string(queue.name), queue.spec->parent, occupants.pending, occupants.admitted};
+  Top::Queue row{.name = std::string(queue.name),
+                 .cohort = queue.spec->parent,
+                 .pending = occupants.pending,
+                 .admitted = occupants.admitted};
   for (const GroupSnapshot& group : queue.groups) {
     for (const Offer& offer : group.offers) {
       for (std::size_t i = 0; i < offer.pairs.size(); ++i) {
@@ -38,8 +41,9 @@ void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, 
         }
       }
     }
-    Top::Domain row{topology.name(), tree.topology().levels[level],
-                    std::string(path_prefix(tree.leaves()[leaves.first].path, level))};
+    Top::Domain row{.flavor = topology.name(),
+                    .level = tree.topology().levels[level],
+                    .path = std::string(path_prefix(tree.leaves()[leaves.first].path, level))};
     for (const auto& [resource, total] : capacity) {
       const ResourceId id = snapshot.resources().id(resource);
       Amount free = 0;

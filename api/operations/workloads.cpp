@@ -24,7 +24,7 @@ class ArraySummary {
     const State state = *std::ranges::find_if(telling, [this](State each) { return tasks_.contains(each); });
     std::vector<std::string> counts;
     counts.reserve(tasks_.size());
-    for (const auto& [each, count] : tasks_) counts.push_back(cat(count, " ", name_of(each)));
+    for (const auto& [each, count] : tasks_) counts.push_back(formatted("{} {}", count, name_of(each)));
     WorkloadRecord& record = records[position_];
     record.name.name = record.array;
     record.uid = record.message = "";
@@ -56,13 +56,14 @@ std::vector<WorkloadRecord> workloads(SiteStore& store, const Caller& caller, co
   caller.check_namespace(query.space);
   const Selection selection(query);
   std::map<std::int64_t, bool> taken;
-  std::map<engine::ScopedName, ArraySummary> arrays;
+  std::map<Name, ArraySummary> arrays;
   for (auto& [record, definition, id] : storage::workload_records(store.sql(), query.space)) {
     const auto [known, is_new] = taken.try_emplace(definition, true);
     if (is_new && selection.narrows()) known->second = selection.takes(*store.definitions().load(definition));
     if (!known->second || !caller.sees(record.name.space)) continue;
     if (!record.array.empty()) {
-      const auto [array, is_first] = arrays.try_emplace({record.name.space, record.array}, records.size());
+      const auto [array, is_first] =
+          arrays.try_emplace({.name = record.array, .space = record.name.space}, records.size());
       array->second.add(record);
       if (!is_first) continue;
     }

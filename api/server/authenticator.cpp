@@ -15,7 +15,7 @@ void Authenticator::identify(const http::ExchangePtr& exchange, Handlers handler
   if (access) return handlers.known(Caller(*access, geteuid() == 0 || access->user == own_name_));
 
   const uid_t user = exchange->peer_user().value();
-  waiters_[user].push_back({exchange, std::move(handlers)});
+  waiters_[user].push_back({.exchange = exchange, .handlers = std::move(handlers)});
   if (waiters_[user].size() == 1) look_up(user, std::move(granted_groups));
 }
 
@@ -34,7 +34,7 @@ std::optional<Access> Authenticator::access_of(const http::Exchange& exchange,
 }
 
 std::optional<Access> Authenticator::access_of(uid_t user, std::vector<std::string>& granted_groups) {
-  if (user == geteuid()) return Access{own_name_, Role::Admin};
+  if (user == geteuid()) return Access{.user = own_name_, .role = Role::Admin};
   const Person& person = people_[user];
   bool is_known = person.good_until > std::chrono::steady_clock::now();
   const auto is_in_group = [&](const std::string& group) {
@@ -42,7 +42,7 @@ std::optional<Access> Authenticator::access_of(uid_t user, std::vector<std::stri
     is_known = is_known && is_member;
     return is_member && *is_member;
   };
-  Access access{person.name, Role::Admin};
+  Access access{.user = person.name, .role = Role::Admin};
   if (user != 0) store_.read([&] { access = access_by_grant(store_, person.name, is_in_group); });
   return is_known ? std::optional(access) : std::nullopt;
 }

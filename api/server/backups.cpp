@@ -41,7 +41,7 @@ class BackupFolder {
  private:
   /// Without colons, which scp and some file systems dislike.
   [[nodiscard]] std::string path_of(Time time) const {
-    return fs::path(schedule_.folder) / cat(prefix_, join(split(SortableTime(time).text(), ':'), "_"), ".db");
+    return fs::path(schedule_.folder) / formatted("{}{}.db", prefix_, join(split(SortableTime(time).text(), ':'), "_"));
   }
 
   [[nodiscard]] std::set<Time> list() const {

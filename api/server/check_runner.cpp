@@ -126,14 +126,19 @@ class CheckRunner::Run : public std::enable_shared_from_this<Run> {
     const int status = stop();
     const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     const std::string_view text = trim(tail_);
-    conclude(code == 0              ? Verdict::Ready
-             : code == retry_status ? Verdict::Retry
-                                    : Verdict::Rejected,
-             text.empty() && code != 0 ? cat("exit status ", code) : std::string(text.substr(text.rfind('\n') + 1)));
+    conclude(
+        code == 0              ? Verdict::Ready
+        : code == retry_status ? Verdict::Retry
+                               : Verdict::Rejected,
+        text.empty() && code != 0 ? formatted("exit status {}", code) : std::string(text.substr(text.rfind('\n') + 1)));
   }
 
   void conclude(Verdict verdict, std::string message) {
-    CheckAnswer answer{task_.workload, task_.key.check, verdict, task_.option, std::move(message)};
+    CheckAnswer answer{.workload = task_.workload,
+                       .check = task_.key.check,
+                       .verdict = verdict,
+                       .option = task_.option,
+                       .message = std::move(message)};
     // Without a delay, a program that keeps asking for a retry would run in a tight loop.
     if (verdict == Verdict::Retry) answer.requeue_after_seconds = 1 << std::min(task_.retries, 6);
     finished_(task_, answer);

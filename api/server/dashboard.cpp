@@ -32,38 +32,44 @@ Reply changes(Call& /*call*/) {
   const auto next = [](SiteStore& store, const Caller& /*caller*/) -> Feed::Part {
     return {cat(Collection::revisions(store).second, "\n")};
   };
-  return {text_response("", "text/plain"), std::make_shared<Feed>(Feed{next})};
+  return {.response = text_response("", "text/plain"), .feed = std::make_shared<Feed>(Feed{next})};
 }
 
 }  // namespace
 
 http::Response dashboard_page() {
-  const auto hash = [](std::string_view text) { return cat("'sha256-", http::base64(http::sha256(text)), "'"); };
-  http::Response page = text_response(cat(web_html, "<data id=states value=", join(names_of(WorkloadState{}), ","),
-                                          "></data>\n<style>", web_css, "</style>\n<script>", web_js, "</script>\n"),
-                                      "text/html; charset=utf-8");
-  page.headers["content-security-policy"] =
-      cat("default-src 'none'; connect-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'; ",
-          "style-src ", hash(web_css), "; script-src ", hash(web_js));
+  const auto hash = [](std::string_view text) { return formatted("'sha256-{}'", http::base64(http::sha256(text))); };
+  http::Response page =
+      text_response(formatted("{}<data id=states value={}></data>\n<style>{}</style>\n<script>{}</script>\n", web_html,
+                              join(names_of(WorkloadState{}), ","), web_css, web_js),
+                    "text/html; charset=utf-8");
+  page.headers["content-security-policy"] = formatted(
+      "default-src 'none'; connect-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'; style-src "
+      "{}; script-src {}",
+      hash(web_css), hash(web_js));
   return page;
 }
 
 void add_dashboard_routes(std::vector<Route>& routes) {
   const auto route = [](std::string_view name, Lane lane, std::string_view summary, Reply (*handle)(Call&),
                         std::vector<std::string> query) {
-    return Route{"GET",
-                 cat("/dashboard/", name),
-                 Audience::AnyRole,
-                 lane,
-                 cat("For the dashboard, and free to change: ", summary),
-                 handle,
-                 nullptr,
-                 nullptr,
-                 std::move(query)};
+    return Route{.method = "GET",
+                 .path = cat("/dashboard/", name),
+                 .audience = Audience::AnyRole,
+                 .lane = lane,
+                 .summary = formatted("For the dashboard, and free to change: {}", summary),
+                 .handle = handle,
+                 .request_schema = nullptr,
+                 .response_schema = nullptr,
+                 .query = std::move(query)};
   };
   routes.insert(routes.end(), {
-                                  {"GET", "/", Audience::AnyRole, Lane::File, "The dashboard",
-                                   [](Call&) { return Reply{dashboard_page()}; }},
+                                  {.method = "GET",
+                                   .path = "/",
+                                   .audience = Audience::AnyRole,
+                                   .lane = Lane::File,
+                                   .summary = "The dashboard",
+                                   .handle = [](Call&) { return Reply{dashboard_page()}; }},
                                   route("queues", Lane::Engine, "cohorts and queues", show_queues, {}),
                                   route("nodes", Lane::Engine, "the nodes and their use", show_nodes, {}),
                                   route("workloads", Lane::File, "a page of workloads, the newest first",

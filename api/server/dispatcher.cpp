@@ -15,15 +15,17 @@ http::Response going_away() { return refusal(503, "the server is stopping"); }
 void check_query(const Route& route, const http::Request& request) {
   for (const auto& [name, value] : request.query) {
     if (contains(route.query, name) || contains(std::array{"fieldManager", "pretty", "timeout"}, name)) continue;
-    throw Error(Error::Code::Invalid, cat("this route has no parameter ", name));
+    throw Error(Error::Code::Invalid, formatted("this route has no parameter {}", name));
   }
 }
 
-std::string method_and_path(const http::Request& request) { return cat(request.method, " /", join(request.path, "/")); }
+std::string method_and_path(const http::Request& request) {
+  return formatted("{} /{}", request.method, join(request.path, "/"));
+}
 
 http::Response no_route(const http::Request& request, const Match& match) {
   return refusal(match.path_exists ? 405 : 404,
-                 cat("there is no route ", method_and_path(request), "; see /openapi.json"));
+                 formatted("there is no route {}; see /openapi.json", method_and_path(request)));
 }
 
 void check_request(const Route& route, const http::Request& request, const Caller& caller) {
@@ -68,14 +70,16 @@ Dispatcher::Dispatcher(boost::asio::io_context& context, SiteStore& store, Sched
 void Dispatcher::screen(const http::ExchangePtr& exchange, const http::Handlers::Screened& done) {
   admit(exchange, [done](Task task) {
     if (!task.match.route) return done({std::move(task.reply.response)});
-    done({std::nullopt, task.caller.access.role == Role::Admin ? admins_body_limit_bytes : body_limit_bytes});
+    done({.refusal = std::nullopt,
+          .body_limit_bytes = task.caller.access.role == Role::Admin ? admins_body_limit_bytes : body_limit_bytes});
   });
 }
 
 void Dispatcher::admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then) {
   if (closed_) return then({.exchange = exchange, .reply = {going_away()}});
   const Match match = match_route(exchange->request());
-  if (match.route && match.route->audience == Audience::Anybody) return then({exchange, match, Caller::nobody()});
+  if (match.route && match.route->audience == Audience::Anybody)
+    return then({.exchange = exchange, .match = match, .caller = Caller::nobody()});
 
   const auto refuse = [exchange, then](const Error& error) {
     then({.exchange = exchange, .reply = {refusal_of(exchange->request(), error)}});
@@ -87,9 +91,9 @@ void Dispatcher::admit(const http::ExchangePtr& exchange, const std::function<vo
     } catch (const Error& error) {
       return refuse(error);
     }
-    then({exchange, match, std::move(caller)});
+    then({.exchange = exchange, .match = match, .caller = std::move(caller)});
   };
-  authenticator_.identify(exchange, {judge, refuse});
+  authenticator_.identify(exchange, {.known = judge, .refused = refuse});
 }
 
 void Dispatcher::queue_write(Task task) {

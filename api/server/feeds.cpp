@@ -13,14 +13,14 @@ bool is_over(const Feed& feed) { return feed.ends_at && *feed.ends_at <= Steady:
 
 void Feeds::start(const http::ExchangePtr& exchange, Reply reply) {
   exchange->begin(std::move(reply.response),
-                  [this, stream = Stream{exchange, std::move(reply.feed)}] { pull(stream); });
+                  [this, stream = Stream{.exchange = exchange, .feed = std::move(reply.feed)}] { pull(stream); });
 }
 
 void Feeds::pull(const Stream& stream) {
   if (closed_) return;
   // Each time anew, so that a revoked token or grant ends the stream.
-  authenticator_.identify(stream.exchange,
-                          {[this, stream](const Caller& caller) { pull_for(caller, stream); }, [](const Error&) {}});
+  authenticator_.identify(stream.exchange, {.known = [this, stream](const Caller& caller) { pull_for(caller, stream); },
+                                            .refused = [](const Error&) {}});
 }
 
 void Feeds::pull_for(const Caller& caller, const Stream& stream) {
@@ -31,7 +31,7 @@ void Feeds::pull_for(const Caller& caller, const Stream& stream) {
       SiteStore& store = open();
       *part = store.read([&] { return feed->next(store, caller); });
     } catch (const std::exception& error) {
-      log_warning(cat("a stream was cut: ", error.what()));
+      log_warning(formatted("a stream was cut: {}", error.what()));
       part->reset();
     }
   };

@@ -13,7 +13,8 @@ namespace {
 Json manifest_schema() { return {{"type", "object"}, {"description", "A manifest, as JSON or YAML"}}; }
 
 ObjectKey key_in(Kind kind, const Call& call) {
-  return key_of(kind, {http::field(call.parameters, "name"), http::field(call.parameters, "namespace")});
+  return key_of(kind,
+                {.name = http::field(call.parameters, "name"), .space = http::field(call.parameters, "namespace")});
 }
 
 Json only_document(const Call& call) {
@@ -29,12 +30,12 @@ void agree_with_path(Json& object, const ObjectKey& key) {
   const Json& kind = object["kind"];
   const bool is_job = key.kind == Kind::Workload && (kind == "Job" || kind == "JobSet");
   if (kind != name_of(key.kind) && !is_job) {
-    throw Error(Error::Code::Invalid, cat("kind: this path is for a ", name_of(key.kind)));
+    throw Error(Error::Code::Invalid, formatted("kind: this path is for a {}", name_of(key.kind)));
   }
   if (!object["metadata"].is_object()) throw Error(Error::Code::Invalid, "metadata: must be a map");
   for (const auto& [field, value] : {std::pair("name", key.name.name), std::pair("namespace", key.name.space)}) {
     if (value.empty() || object["metadata"].emplace(field, value).first.value() == value) continue;
-    throw Error(Error::Code::Invalid, cat("metadata.", field, ": the path has ", value));
+    throw Error(Error::Code::Invalid, formatted("metadata.{}: the path has {}", field, value));
   }
 }
 
@@ -43,7 +44,7 @@ Reply put_object(Call& call, ObjectKey key, Json object, bool is_new) {
   const std::string dry_run = call.query("dryRun");
   if (!dry_run.empty() && dry_run != "All") throw Error(Error::Code::Invalid, "dryRun: must be All");
   const Applied result = verbs::apply(call.store, call.caller,
-                                      {.files = {{"", json_text(object)}},
+                                      {.files = {{.name = "", .text = json_text(object)}},
                                        .space = key.name.space.empty() ? "default" : key.name.space,
                                        .dry_run = !dry_run.empty(),
                                        .create_only = is_new,
@@ -53,7 +54,8 @@ Reply put_object(Call& call, ObjectKey key, Json object, bool is_new) {
     throw Error(Error::Code::Invalid, "the object is a part of another, and is not stored by itself");
   key.name.name = result.changes.front().name;
   if (key.kind == Kind::Workload && !has_workload(call.store, key.name)) {
-    return {refusal(410, cat(key.text(), " was created under this idempotency key, and has been deleted since"))};
+    return {
+        refusal(410, formatted("{} was created under this idempotency key, and has been deleted since", key.text()))};
   }
   Reply reply{encode({}, Collection::one(call.store, call.caller, key))};
   reply.response.status = is_new ? 201 : 200;
@@ -71,8 +73,8 @@ Reply replace(Call& call, Kind kind, bool as_patch) {
   }
   const Json::json_pointer place("/metadata/resourceVersion");
   if (object.contains(place) && object[place] != version) {
-    throw Error(Error::Code::Conflict, cat(key.text(), " has changed: it is at resourceVersion ",
-                                           version.get<std::string>(), "; read it again"));
+    throw Error(Error::Code::Conflict, formatted("{} has changed: it is at resourceVersion {}; read it again",
+                                                 key.text(), version.get<std::string>()));
   }
   return put_object(call, key, std::move(object), false);
 }
@@ -81,7 +83,8 @@ Reply erase(Call& call, Kind kind) {
   // Kubernetes' clients put these in the body. Passing over one would delete what was not meant to go.
   const Json options = call.request.body.empty() ? Json::object() : only_document(call);
   for (const char* key : {"dryRun", "preconditions"}) {
-    if (!options.value(key, Json()).empty()) throw Error(Error::Code::Invalid, cat(key, ": deleting does not take it"));
+    if (!options.value(key, Json()).empty())
+      throw Error(Error::Code::Invalid, formatted("{}: deleting does not take it", key));
   }
   const ObjectKey key = key_in(kind, call);
   const Applied result = verbs::remove(
@@ -94,8 +97,8 @@ Reply watch(const Call& call, const Collection& collection) {
   const auto [oldest, latest] = Collection::revisions(call.store);
   const std::int64_t from = call.number("resourceVersion").value_or(0);
   if (from != 0 && (from > latest || from < oldest)) {
-    return {refusal(410, cat("a watch cannot resume from revision ", from, "; this site has ", oldest, " to ", latest,
-                             ", so list again"))};
+    return {refusal(410, formatted("a watch cannot resume from revision {}; this site has {} to {}, so list again",
+                                   from, oldest, latest))};
   }
   auto feed = std::make_shared<Feed>();
   Collection::Position position{.revision = from == 0 ? latest : from, .is_listing = from == 0};
@@ -107,7 +110,7 @@ Reply watch(const Call& call, const Collection& collection) {
   };
   if (const auto seconds = call.number("timeoutSeconds"))
     feed->ends_at = std::chrono::steady_clock::now() + Seconds(std::min<std::int64_t>(*seconds, 86400));
-  return {text_response("", "application/json"), std::move(feed)};
+  return {.response = text_response("", "application/json"), .feed = std::move(feed)};
 }
 
 Reply list_or_watch(const Call& call, Kind kind) {
@@ -122,20 +125,20 @@ Reply list_or_watch(const Call& call, Kind kind) {
 }
 
 Route creation(Kind kind, std::string path, std::string_view what) {
-  return {"POST",
-          std::move(path),
-          kind == Kind::Workload ? Audience::Submitters : Audience::Admins,
-          Lane::Write,
-          cat("Create a ", what),
-          [kind](Call& call) { return put_object(call, key_in(kind, call), only_document(call), true); },
-          manifest_schema,
-          manifest_schema,
-          {"dryRun"}};
+  return {.method = "POST",
+          .path = std::move(path),
+          .audience = kind == Kind::Workload ? Audience::Submitters : Audience::Admins,
+          .lane = Lane::Write,
+          .summary = formatted("Create a {}", what),
+          .handle = [kind](Call& call) { return put_object(call, key_in(kind, call), only_document(call), true); },
+          .request_schema = manifest_schema,
+          .response_schema = manifest_schema,
+          .query = {"dryRun"}};
 }
 
 void add_kind(Kind kind, std::vector<Route>& routes) {
   const std::string_view name = name_of(kind);
-  const std::string root = kind <= Kind::Pod ? "/api/v1/" : cat("/apis/", manifests::kueue_version, "/");
+  const std::string root = kind <= Kind::Pod ? "/api/v1/" : formatted("/apis/{}/", manifests::kueue_version);
   const std::string plural =
       kind == Kind::Topology ? "topologies" : cat(lowercase(name), name.ends_with('s') ? "es" : "s");
   const std::string all = cat(root, is_namespaced(kind) ? "namespaces/{namespace}/" : "", plural);
@@ -144,36 +147,47 @@ void add_kind(Kind kind, std::vector<Route>& routes) {
 
   const auto list = [kind](Call& call) { return list_or_watch(call, kind); };
   for (const std::string& path : std::set{all, root + plural}) {
-    routes.push_back(
-        {"GET",
-         path,
-         Audience::AnyRole,
-         Lane::File,
-         cat("List or watch ", plural),
-         list,
-         nullptr,
-         manifest_schema,
-         {"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion", "timeoutSeconds"}});
+    routes.push_back({.method = "GET",
+                      .path = path,
+                      .audience = Audience::AnyRole,
+                      .lane = Lane::File,
+                      .summary = formatted("List or watch {}", plural),
+                      .handle = list,
+                      .request_schema = nullptr,
+                      .response_schema = manifest_schema,
+                      .query = {"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion",
+                                "timeoutSeconds"}});
   }
   routes.push_back(creation(kind, all, name));
-  routes.push_back({"GET", one, Audience::AnyRole, Lane::File, cat("Read a ", name),
-                    [kind](Call& call) -> Reply {
+  routes.push_back({.method = "GET",
+                    .path = one,
+                    .audience = Audience::AnyRole,
+                    .lane = Lane::File,
+                    .summary = formatted("Read a {}", name),
+                    .handle = [kind](Call& call) -> Reply {
                       return {encode({}, Collection::one(call.store, call.caller, key_in(kind, call)))};
                     },
-                    nullptr, manifest_schema});
+                    .request_schema = nullptr,
+                    .response_schema = manifest_schema});
   for (const bool as_patch : {false, true}) {
-    routes.push_back({as_patch ? "PATCH" : "PUT",
-                      one,
-                      writers,
-                      Lane::Write,
-                      cat(as_patch ? "Merge a patch into a " : "Replace a ", name),
-                      [kind, as_patch](Call& call) { return replace(call, kind, as_patch); },
-                      manifest_schema,
-                      manifest_schema,
-                      {"dryRun"}});
+    routes.push_back({.method = as_patch ? "PATCH" : "PUT",
+                      .path = one,
+                      .audience = writers,
+                      .lane = Lane::Write,
+                      .summary = cat(as_patch ? "Merge a patch into a " : "Replace a ", name),
+                      .handle = [kind, as_patch](Call& call) { return replace(call, kind, as_patch); },
+                      .request_schema = manifest_schema,
+                      .response_schema = manifest_schema,
+                      .query = {"dryRun"}});
   }
-  routes.push_back({"DELETE", one, writers, Lane::Write, cat("Delete a ", name),
-                    [kind](Call& call) { return erase(call, kind); }, nullptr, manifest_schema});
+  routes.push_back({.method = "DELETE",
+                    .path = one,
+                    .audience = writers,
+                    .lane = Lane::Write,
+                    .summary = formatted("Delete a {}", name),
+                    .handle = [kind](Call& call) { return erase(call, kind); },
+                    .request_schema = nullptr,
+                    .response_schema = manifest_schema});
 }
 
 }  // namespace

@@ -7,20 +7,31 @@ namespace berth::api {
 namespace {
 
 std::vector<Route> make_routes() {
-  std::vector<Route> routes{{"GET", "/healthz", Audience::Anybody, Lane::Engine,
-                             "Whether the server answers, and its latest cycle was stored",
-                             [](Call& call) -> Reply {
+  std::vector<Route> routes{{.method = "GET",
+                             .path = "/healthz",
+                             .audience = Audience::Anybody,
+                             .lane = Lane::Engine,
+                             .summary = "Whether the server answers, and its latest cycle was stored",
+                             .handle = [](Call& call) -> Reply {
                                if (call.scheduler.is_failing())
                                  throw Error(Error::Code::Unreachable, "the latest cycle could not be stored");
                                return {text_response("ok\n", "text/plain")};
                              }},
-                            {"GET", "/metrics", Audience::NoSubmitter, Lane::Engine, "Metrics, for Prometheus",
-                             [](Call& call) -> Reply {
+                            {.method = "GET",
+                             .path = "/metrics",
+                             .audience = Audience::NoSubmitter,
+                             .lane = Lane::Engine,
+                             .summary = "Metrics, for Prometheus",
+                             .handle = [](Call& call) -> Reply {
                                return {text_response(metrics_text(call.store.state(), call.scheduler.counters()),
                                                      "text/plain; version=0.0.4")};
                              }},
-                            {"GET", "/openapi.json", Audience::AnyRole, Lane::File, "This document",
-                             [](Call& call) -> Reply { return {encode(call.request, openapi_document())}; }}};
+                            {.method = "GET",
+                             .path = "/openapi.json",
+                             .audience = Audience::AnyRole,
+                             .lane = Lane::File,
+                             .summary = "This document",
+                             .handle = [](Call& call) -> Reply { return {encode(call.request, openapi_document())}; }}};
   for (const auto add : {add_verbs, add_object_routes, add_workload_routes, add_dashboard_routes}) add(routes);
   return routes;
 }
@@ -43,7 +54,7 @@ std::optional<std::int64_t> Call::number(std::string_view name) const {
   const std::string given = query(name);
   if (given.empty()) return std::nullopt;
   const auto value = parse_integer(given);
-  if (value < 0) throw Error(Error::Code::Invalid, cat(name, ": ", given, " is not a whole number"));
+  if (value < 0) throw Error(Error::Code::Invalid, formatted("{}: {} is not a whole number", name, given));
   return value;
 }
 

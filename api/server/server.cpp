@@ -56,11 +56,12 @@ class Server {
         scheduler_(scheduler),
         idle_limit_(options.exit_when_idle),
         dispatcher_(context_, store, scheduler, options.client_timeout,
-                    {[this] { request_step(); }, [this] { yield(); }}),
+                    {.request_step = [this] { request_step(); }, .yield = [this] { yield(); }}),
         checks_(
             context_,
             [this](const CheckTask& task) {
-              return verbs::get(store_, checker_, {"Workload", task.workload.name, task.workload.space});
+              return verbs::get(store_, checker_,
+                                {.kind = "Workload", .name = task.workload.name, .space = task.workload.space});
             },
             [this](const CheckTask& task, const CheckAnswer& answer) {
               verdicts_.emplace_back(task.key, answer);
@@ -149,8 +150,8 @@ class Server {
     log_debug(formatted("a cycle of {}: load {} ms, decide {} ms, commit {} ms", counted(report.rounds, "round"),
                         fixed(report.load_ms, 2), fixed(report.decide_ms, 2), fixed(report.commit_ms, 2)));
     if (report.reserved + report.evicted + report.repaired > 0) {
-      log_info(cat("reserved ", report.reserved, ", evicted ", report.evicted, ", repaired ", report.repaired,
-                   ", bound ", counted(report.bound, "pod")));
+      log_info(formatted("reserved {}, evicted {}, repaired {}, bound {}", report.reserved, report.evicted,
+                         report.repaired, counted(report.bound, "pod")));
     }
     bool idle = false;
     std::vector<CheckTask> tasks;
@@ -184,7 +185,7 @@ class Server {
 
   void stop(std::string_view reason) {
     if (std::exchange(stopping_, true)) return;
-    log_info(cat("stopping: ", reason));
+    log_info(formatted("stopping: {}", reason));
     dispatcher_.close();
     checks_.follow({});
     signals_.cancel();
@@ -233,15 +234,17 @@ void serve(const ServerOptions& options) {
   api::Server server(store, scheduler, options);
   std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";
   if (!options.listen.empty()) {
-    const std::string url = server.listener().listen_on_port(
-        {options.listen, options.tls_certificate, options.tls_key, options.allow_plain_http});
-    dashboard = cat("the dashboard is at ", url, "/ and takes a token, as from: berth token create --role viewer");
+    const std::string url = server.listener().listen_on_port({.address = options.listen,
+                                                              .certificate_file = options.tls_certificate,
+                                                              .key_file = options.tls_key,
+                                                              .allow_plain = options.allow_plain_http});
+    dashboard = formatted("the dashboard is at {}/ and takes a token, as from: berth token create --role viewer", url);
   }
   server.listener().listen_on_socket(socket, api::is_shared(options) ? 0666 : 0600);
   log_info(dashboard);
   const std::jthread backups = api::keep_backups(path, options.backups);
-  server.run(cat("serving ", path, " at ", address, " with the executor ",
-                 options.executor ? options.executor->name() : "none"));
+  server.run(formatted("serving {} at {} with the executor {}", path, address,
+                       options.executor ? options.executor->name() : "none"));
 }
 
 }  // namespace berth

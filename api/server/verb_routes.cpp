@@ -51,9 +51,10 @@ Reply await_change(Call& call) {
   const auto next = [seen, form = http::Request{.headers = call.request.headers}](SiteStore& store,
                                                                                   const Caller& caller) -> Feed::Part {
     const auto now = verbs::changed_record(store, caller, seen);
-    return {now ? encode(form, to_tree(*now)).body : "", now.has_value()};
+    return {.text = now ? encode(form, to_tree(*now)).body : "", .is_last = now.has_value()};
   };
-  return {encode(call.request, nullptr), std::make_shared<Feed>(Feed{next, seen.uid})};
+  return {.response = encode(call.request, nullptr),
+          .feed = std::make_shared<Feed>(Feed{.next = next, .workload_uid = seen.uid})};
 }
 
 Reply cycle_now(Call& call) {
@@ -73,15 +74,30 @@ void add_verbs(std::vector<Route>& routes) {
 #define BERTH_VERB(method, route, audience, lane, summary, Result, ...) \
   routes.push_back(verb(route, verbs::method, audience, lane, summary));
 #include <berth/verbs.def>
-  routes.insert(
-      routes.end(),
-      {
-          {"POST", verb_path("cycle"), Launchers, Write, "Run a cycle now", cycle_now, schema_of<Cycle>,
-           schema_of<CycleReport>},
-          {"POST", verb_path("await"), AnyRole, File, "Wait until a workload differs from this record", await_change,
-           schema_of<WorkloadRecord>, schema_of<WorkloadRecord>},
-          {"POST", verb_path("yield"), Admins, Engine, "Ask a background server to make way for another", yield},
-      });
+  routes.insert(routes.end(), {
+                                  {.method = "POST",
+                                   .path = verb_path("cycle"),
+                                   .audience = Launchers,
+                                   .lane = Write,
+                                   .summary = "Run a cycle now",
+                                   .handle = cycle_now,
+                                   .request_schema = schema_of<Cycle>,
+                                   .response_schema = schema_of<CycleReport>},
+                                  {.method = "POST",
+                                   .path = verb_path("await"),
+                                   .audience = AnyRole,
+                                   .lane = File,
+                                   .summary = "Wait until a workload differs from this record",
+                                   .handle = await_change,
+                                   .request_schema = schema_of<WorkloadRecord>,
+                                   .response_schema = schema_of<WorkloadRecord>},
+                                  {.method = "POST",
+                                   .path = verb_path("yield"),
+                                   .audience = Admins,
+                                   .lane = Engine,
+                                   .summary = "Ask a background server to make way for another",
+                                   .handle = yield},
+                              });
 }
 
 }  // namespace berth::api

@@ -6,7 +6,9 @@
 namespace berth::api {
 namespace {
 
-Name workload_in(const Call& call) { return {call.parameters.at("name"), call.parameters.at("namespace")}; }
+Name workload_in(const Call& call) {
+  return {.name = call.parameters.at("name"), .space = call.parameters.at("namespace")};
+}
 
 std::string uid_in(const Call& call) { return uid_of(call.store, call.caller, workload_in(call)); }
 
@@ -16,8 +18,12 @@ Reply stream_logs(Call& call) {
     return number ? std::optional(static_cast<int>(std::min<std::int64_t>(*number, std::numeric_limits<int>::max())))
                   : std::nullopt;
   };
-  LogQuery query{uid_in(call),  small("attempt"),    call.query("podSet"),
-                 small("rank"), call.flag("prefix"), !call.flag("follow")};
+  LogQuery query{.workload_uid = uid_in(call),
+                 .attempt = small("attempt"),
+                 .pod_set = call.query("podSet"),
+                 .rank = small("rank"),
+                 .with_prefix = call.flag("prefix"),
+                 .flush = !call.flag("follow")};
   const std::string stream = call.query("stream");
   if (!contains(std::array{"", "stdout", "stderr"}, stream))
     throw Error(Error::Code::Invalid, "stream: must be stdout or stderr");
@@ -27,10 +33,12 @@ Reply stream_logs(Call& call) {
   const auto next = [query, stream](SiteStore& store, const Caller& caller) mutable -> Feed::Part {
     LogBatch batch = verbs::logs(store, caller, query);
     query.offsets = std::move(batch.offsets);
-    return {cat(stream == "stderr" ? "" : batch.output, stream == "stdout" ? "" : batch.errors),
-            !batch.more && (batch.finished || query.flush), batch.more};
+    return {.text = cat(stream == "stderr" ? "" : batch.output, stream == "stdout" ? "" : batch.errors),
+            .is_last = !batch.more && (batch.finished || query.flush),
+            .has_more = batch.more};
   };
-  return {text_response("", "text/plain; charset=utf-8"), std::make_shared<Feed>(Feed{next, query.workload_uid, true})};
+  return {.response = text_response("", "text/plain; charset=utf-8"),
+          .feed = std::make_shared<Feed>(Feed{.next = next, .workload_uid = query.workload_uid, .polls = true})};
 }
 
 template <class Message>
@@ -44,7 +52,7 @@ Reply tell(Call& call, void (*verb)(SiteStore&, const Caller&, const Message&)) 
 }  // namespace
 
 void add_workload_routes(std::vector<Route>& routes) {
-  const std::string path = cat("/apis/", manifests::kueue_version, "/namespaces/{namespace}/workloads/{name}/");
+  const std::string path = formatted("/apis/{}/namespaces/{{namespace}}/workloads/{{name}}/", manifests::kueue_version);
   routes.insert(routes.end(),
                 {
                     {"GET", path + "why", Audience::AnyRole, Lane::Engine, "Why it is as it is",

@@ -14,8 +14,9 @@ struct stat own_file(const std::string& path) {
   struct stat status {};
   checked(lstat(path.c_str(), &status), "use " + path);
   if (geteuid() == 0 && status.st_uid != 0) {
-    throw Error(Error::Code::Invalid, cat(path, " belongs to ", user_name(status.st_uid),
-                                          ", who could use it to run jobs as root; serve as that user, or chown it"));
+    throw Error(Error::Code::Invalid,
+                formatted("{} belongs to {}, who could use it to run jobs as root; serve as that user, or chown it",
+                          path, user_name(status.st_uid)));
   }
   return status;
 }
@@ -52,9 +53,9 @@ void check_own_folder(const std::filesystem::path& folder) {
   if (geteuid() != 0 || !others_can_write(status)) return;
   // The top of a new tmpfs is like /tmp without anybody having meant that.
   if (is_roots_and_sticky(status) && lies_in_a_closed_folder(folder)) return;
-  throw Error(Error::Code::Invalid,
-              cat("other users can write the folder ", folder.string(),
-                  ", and could use that to run jobs as root; keep the database in one that only root can write"));
+  throw Error(Error::Code::Invalid, formatted("other users can write the folder {}, and could use that to run jobs as "
+                                              "root; keep the database in one that only root can write",
+                                              folder.string()));
 }
 
 }  // namespace
@@ -65,7 +66,8 @@ std::optional<std::string> risk_above(const std::string& database) {
   if (geteuid() != 0) return std::nullopt;
   for (const auto& [name, status] : folders_above(std::filesystem::path(database).parent_path())) {
     if (others_can_write(status) && !is_roots_and_sticky(status))
-      return cat("other users can write ", name, ", and so could replace the database's folder and run jobs as root");
+      return formatted("other users can write {}, and so could replace the database's folder and run jobs as root",
+                       name);
   }
   return std::nullopt;
 }
@@ -73,14 +75,14 @@ std::optional<std::string> risk_above(const std::string& database) {
 void protect_files(const std::string& database, const ServerOptions& options) {
   const auto group = options.audit_group.empty() ? std::nullopt : find_group(options.audit_group);
   if (!group && !options.audit_group.empty())
-    throw Error(Error::Code::NotFound, cat("--audit-group: this machine has no group ", options.audit_group));
+    throw Error(Error::Code::NotFound, formatted("--audit-group: this machine has no group {}", options.audit_group));
 
   const mode_t mode = group ? 0640 : own_file(database).st_mode & (is_shared(options) ? 0640U : 0644U);
   for (const std::string& path : {database, database + "-wal", database + "-shm"}) {
     const mode_t before = own_file(path).st_mode & 0777U;
     if (group)
       checked(chown(path.c_str(), static_cast<uid_t>(-1), *group),
-              cat("give ", path, " to the group ", options.audit_group));
+              formatted("give {} to the group {}", path, options.audit_group));
     if (before != mode) checked(chmod(path.c_str(), mode), "protect " + path);
   }
   if (geteuid() == 0) checked(chmod(state_folder(database).c_str(), 0711), "open the folder of " + database);

@@ -33,7 +33,7 @@ std::optional<std::string> remove_tree(const fs::path& top) {
     fs::remove_all(top, error);
   }
   if (!error) return std::nullopt;
-  return cat("cannot remove all of ", top.string(), ": ", error.message(), "; remove it by hand");
+  return formatted("cannot remove all of {}: {}; remove it by hand", top.string(), error.message());
 }
 
 }  // namespace

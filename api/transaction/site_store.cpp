@@ -15,7 +15,7 @@ namespace berth::api {
 namespace {
 
 Error failure(const std::string& path, const storage::Failure& error) {
-  return {Error::Code::Unavailable, cat(path, ": ", error.what())};
+  return {Error::Code::Unavailable, formatted("{}: {}", path, error.what())};
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ SiteStore::~SiteStore() {
 }
 
 void SiteStore::sign(std::string actor) {
-  signature_ = {now(), std::move(actor)};
+  signature_ = {.at = now(), .actor = std::move(actor)};
   if (state_) state_->begin(signature_.at, signature_.actor);
 }
 

@@ -26,7 +26,8 @@ std::optional<Time> latest_end(const WorkloadSnapshot& seen, Time now) {
 std::vector<Departure> departures_that_matter(Snapshot& snapshot, const WorkloadSnapshot& waiter, Time now) {
   std::vector<Departure> departures;
   const auto add = [&](const WorkloadSnapshot* holder) {
-    if (holder != &waiter) departures.push_back({latest_end(*holder, now).value_or(Time::max()), holder});
+    if (holder != &waiter)
+      departures.push_back({.at = latest_end(*holder, now).value_or(Time::max()), .holder = holder});
   };
   const CohortTree* tree = waiter.waits_in->tree;
   for (const ClusterQueueSnapshot* queue : tree->queues) std::ranges::for_each(queue->holders, add);

@@ -69,7 +69,7 @@ class Binder {
 
   void take(NodeId node, const Request& pod, std::int64_t count) {
     room_.take(node, pod, count);
-    taken_.push_back({node, &pod, count});
+    taken_.push_back({.node = node, .pod = &pod, .count = count});
   }
 
   void give_back(std::size_t mark) {
@@ -80,7 +80,7 @@ class Binder {
   /// The nodes of each domain, by the levels stored with the assignment. Without one, all nodes are in the domain "".
   [[nodiscard]] ByName<std::vector<NodeId>> nodes_by_domain(const std::optional<TopologyAssignment>& topology) const {
     ByName<std::vector<NodeId>> nodes;
-    const IdRange all{0, static_cast<NodeId>(fleet_.nodes().size())};
+    const IdRange all{.first = 0, .last = static_cast<NodeId>(fleet_.nodes().size())};
     if (!topology) {
       nodes[""] = all.ids();
     } else if (topology->host_level()) {
@@ -187,9 +187,20 @@ void restart_clock(State& state, const Workload& workload) {
 Condition bound_condition(Binder::Prospect prospect, Time now) {
   const std::string type(condition::pods_bound);
   switch (prospect) {
-    case Binder::Prospect::Now: return {type, Truth::True, "Bound", "", now};
-    case Binder::Prospect::Later: return {type, Truth::False, "WaitingForNodes", "its nodes have no room yet", now};
-    default: return {type, Truth::False, "WaitingForNodes", "the nodes that it may use are too few or too small", now};
+    case Binder::Prospect::Now:
+      return {.type = type, .status = Truth::True, .reason = "Bound", .message = "", .since = now};
+    case Binder::Prospect::Later:
+      return {.type = type,
+              .status = Truth::False,
+              .reason = "WaitingForNodes",
+              .message = "its nodes have no room yet",
+              .since = now};
+    default:
+      return {.type = type,
+              .status = Truth::False,
+              .reason = "WaitingForNodes",
+              .message = "the nodes that it may use are too few or too small",
+              .since = now};
   }
 }
 
@@ -203,9 +214,11 @@ std::int64_t bind_pods(State& state) {
   for (const WorkloadId id : unbound) {
     const Workload& workload = state.workload(id);
     if (too_early.contains(id)) {
-      state.note(workload,
-                 {std::string(condition::pods_bound), Truth::False, std::string(waiting_for_stopping_pods),
-                  "it is admitted, and starts once the pods that still use its quota have stopped", state.now()});
+      state.note(workload, {.type = std::string(condition::pods_bound),
+                            .status = Truth::False,
+                            .reason = std::string(waiting_for_stopping_pods),
+                            .message = "it is admitted, and starts once the pods that still use its quota have stopped",
+                            .since = state.now()});
       continue;
     }
     if (waits_for_stopping_pods(workload)) restart_clock(state, workload);

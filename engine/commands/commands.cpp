@@ -13,7 +13,7 @@ namespace berth::engine {
 namespace {
 
 [[noreturn]] void refuse(const Workload& workload, std::string_view why) {
-  throw Error(Error::Code::Conflict, cat("workload ", workload.name.text(), " ", why));
+  throw Error(Error::Code::Conflict, formatted("workload {} {}", workload.name.text(), why));
 }
 
 void edit_and_settle(State& state, const Workload& workload, const std::function<void(Workload&)>& change) {
@@ -97,7 +97,8 @@ void report_ended(State& state, const Workload& workload, Report::Event report, 
   edit_and_settle(state, workload, [&](Workload& edited) {
     edited.status.run.runner = Runner::Nobody;
     if (report == Report::Event::Stopped) {
-      if (!edited.leaving()) evict(state, edited, {eviction::pods_stopped, "its launcher stopped it"});
+      if (!edited.leaving())
+        evict(state, edited, {.reason = eviction::pods_stopped, .message = "its launcher stopped it"});
       return;
     }
     if (!edited.status.run.ending) edited.status.run.exit_code = exit_code;
@@ -127,8 +128,10 @@ void note_outcome(State& state, const Workload& workload, const Pod& pod, bool o
   status.run.exit_code = pod.exit_code;
   status.run.last_failure =
       out_of_memory
-          ? Ending{reasons::out_of_memory, cat(pod_label(workload, pod), " was killed for exceeding its memory limit")}
-          : Ending{"Failed", cat(pod_label(workload, pod), " exited with ", pod.exit_code.value_or(1))};
+          ? Ending{.reason = reasons::out_of_memory,
+                   .message = formatted("{} was killed for exceeding its memory limit", pod_label(workload, pod))}
+          : Ending{.reason = "Failed",
+                   .message = formatted("{} exited with {}", pod_label(workload, pod), pod.exit_code.value_or(1))};
   state.record(workload, EventAction::PodFailed, status.run.last_failure->reason,
                {{"message", status.run.last_failure->message}});
   // No retry would find a program that only the image has.
@@ -136,7 +139,8 @@ void note_outcome(State& state, const Workload& workload, const Pod& pod, bool o
   if (!bare || pod.exit_code != 127) return;
   state.edit(workload, [&](Workload& edited) {
     conclude(state, edited,
-             {"FailedToStart", cat("container ", bare->name, " has no command, and its image is not used")});
+             {.reason = "FailedToStart",
+              .message = formatted("container {} has no command, and its image is not used", bare->name)});
   });
 }
 
@@ -154,11 +158,11 @@ const Option* addressed_option(const Workload& workload, const Answer& answer) {
   }
   if (answer.option.empty() && names.size() > 1) {
     refuse(workload,
-           cat("has check ", answer.check, " on the options ", join(names, ", "), "; name one with --option"));
+           formatted("has check {} on the options {}; name one with --option", answer.check, join(names, ", ")));
   }
   if (answer.option.empty() ? names.empty() : !contains(names, answer.option)) {
-    refuse(workload, cat("has no option ", answer.option, answer.option.empty() ? "" : " ",
-                         "that holds quota and awaits check ", answer.check));
+    refuse(workload, formatted("has no option {}{}that holds quota and awaits check {}", answer.option,
+                               answer.option.empty() ? "" : " ", answer.check));
   }
   return find_by(workload.status.options, &Option::name, answer.option.empty() ? names.front() : answer.option);
 }
@@ -300,9 +304,11 @@ void report_pod(State& state, const PodReport& report) {
     note_outcome(state, *workload, pod, report.out_of_memory);
   if (pod.state == PodState::Lost && report.may_have_finished) {
     state.edit(*workload, [&](Workload& edited) {
-      conclude(state, edited,
-               {"OutcomeUnknown", cat("no record is left of how ", pod_label(edited, pod),
-                                      " ended; it may have done its work, so it is not run again")});
+      conclude(
+          state, edited,
+          {.reason = "OutcomeUnknown",
+           .message = formatted("no record is left of how {} ended; it may have done its work, so it is not run again",
+                                pod_label(edited, pod))});
     });
   }
   state.put_pod(*workload, std::move(pod));
@@ -311,7 +317,7 @@ void report_pod(State& state, const PodReport& report) {
 void answer_check(State& state, const Workload& workload, const Answer& answer) {
   const Option* option = addressed_option(workload, answer);
   if (!option && !find_by(workload.status.checks, &CheckState::name, answer.check)) {
-    refuse(workload, cat("has no check ", answer.check));
+    refuse(workload, formatted("has no check {}", answer.check));
   }
   const std::string option_name = option ? option->name : "";
   edit_and_settle(state, workload, [&](Workload& edited) {

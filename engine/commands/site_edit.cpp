@@ -16,16 +16,17 @@ std::vector<std::string> users_of(const ObjectKey& key, State& state) {
   for (const auto& [queue_name, queue] : state.objects().cluster_queues) {
     if ((key.kind == Kind::ResourceFlavor && contains(queue.flavor_names(), name)) ||
         (key.kind == Kind::AdmissionCheck && find_by(queue.checks, &CheckRule::name, name))) {
-      users.push_back(cat("ClusterQueue ", queue_name));
+      users.push_back(formatted("ClusterQueue {}", queue_name));
     }
   }
   for (const auto& [flavor_name, flavor] : state.objects().flavors) {
-    if (key.kind == Kind::Topology && flavor.topology == name) users.push_back(cat("ResourceFlavor ", flavor_name));
+    if (key.kind == Kind::Topology && flavor.topology == name)
+      users.push_back(formatted("ResourceFlavor {}", flavor_name));
   }
   if (key.kind != Kind::ClusterQueue) return users;
   for (const auto& [uid, holder] : state.snapshot().holders()) {
     if (holder->status.admission->cluster_queue == name && !holder->deletion_requested_at) {
-      users.push_back(cat("Workload ", holder->name.text()));
+      users.push_back(formatted("Workload {}", holder->name.text()));
     }
   }
   std::ranges::sort(users);
@@ -35,7 +36,7 @@ std::vector<std::string> users_of(const ObjectKey& key, State& state) {
 void check_unused(const ObjectKey& key, State& state) {
   const auto users = users_of(key, state);
   if (users.empty()) return;
-  throw Error(Error::Code::Conflict, cat(key.text(), " is in use by ", some_of(users, std::ssize(users))));
+  throw Error(Error::Code::Conflict, formatted("{} is in use by {}", key.text(), some_of(users, std::ssize(users))));
 }
 
 std::int64_t count_outdated_assignments(State& state) {
@@ -45,7 +46,9 @@ std::int64_t count_outdated_assignments(State& state) {
 }
 
 bool is_touched(const ClusterQueueSnapshot& queue, const std::set<ObjectKey>& keys) {
-  const auto touched = [&](Kind kind, std::string_view name) { return keys.contains({kind, {"", std::string(name)}}); };
+  const auto touched = [&](Kind kind, std::string_view name) {
+    return keys.contains({.kind = kind, .name = {.name = std::string(name), .space = ""}});
+  };
   for (const QuotaNode* cohort = queue.parent; cohort; cohort = cohort->parent) {
     if (touched(Kind::Cohort, cohort->name)) return true;
   }
@@ -102,7 +105,7 @@ void let_workload_follow(State& state, const Workload& workload, const std::set<
   }
   const PriorityClass* named = lookup(state.objects().priority_classes, spec.priority_class);
   if (named && named->value != spec.priority && spec.priority_class_kind == PriorityClassKind::WorkloadPriorityClass &&
-      keys.contains({Kind::WorkloadPriorityClass, {"", spec.priority_class}})) {
+      keys.contains({.kind = Kind::WorkloadPriorityClass, .name = {.name = spec.priority_class, .space = ""}})) {
     state.edit(workload, [named](Workload& edited) { edited.spec.priority = named->value; });
   }
   follow_option_policy(state, workload);
@@ -112,7 +115,7 @@ void let_workload_follow(State& state, const Workload& workload, const std::set<
 
 void edit_site(State& state, SiteEdit edit) {
   std::set<ObjectKey> keys(edit.removals.begin(), edit.removals.end());
-  for (const auto& [name, object] : edit.puts) keys.insert({static_cast<Kind>(object.index()), name});
+  for (const auto& [name, object] : edit.puts) keys.insert({.kind = static_cast<Kind>(object.index()), .name = name});
   if (keys.empty()) return;
 
   Names concerned = queues_concerned(state.snapshot().forest(), keys);
@@ -127,12 +130,14 @@ void edit_site(State& state, SiteEdit edit) {
   for (const ObjectKey& key : keys) {
     if (key.kind != Kind::Cohort || edit.allow_cohort_cycles || !state.objects().leads_into_cycle(key.name.name))
       continue;
-    throw Error(Error::Code::Invalid, cat(key.text(), ": spec.parentName: following the parents leads into a cycle"));
+    throw Error(Error::Code::Invalid,
+                formatted("{}: spec.parentName: following the parents leads into a cycle", key.text()));
   }
   if (const auto evictions = count_outdated_assignments(state) - outdated_before;
       evictions > 0 && !edit.allow_evictions) {
-    throw Error(Error::Code::Conflict, cat("this change of a Topology's levels would evict ",
-                                           counted(evictions, "workload"), "; use --force to go ahead"));
+    throw Error(Error::Code::Conflict,
+                formatted("this change of a Topology's levels would evict {}; use --force to go ahead",
+                          counted(evictions, "workload")));
   }
 
   wake(state, keys, std::move(concerned), were_inactive);

@@ -8,7 +8,7 @@ namespace berth::engine {
 
 /// Changes to objects other than workloads, made together.
 struct SiteEdit {
-  std::vector<std::pair<ScopedName, Object>> puts;
+  std::vector<std::pair<Name, Object>> puts;
   std::vector<ObjectKey> removals;
   bool allow_cohort_cycles = false;
   bool allow_evictions = false;

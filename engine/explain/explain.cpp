@@ -23,7 +23,7 @@ std::optional<std::string> too_big_to_bind(Snapshot& snapshot, const WorkloadSna
       room += fleet.node_room(Occupancy::Emptied).fit(node, waiter.demand->pod_sets[i].pod->request);
     }
     if (room < count)
-      return cat("all nodes together have room for ", room, " of ", counted(count, "pod"), ", even when empty");
+      return formatted("all nodes together have room for {} of {}, even when empty", room, counted(count, "pod"));
   }
   return std::nullopt;
 }
@@ -35,12 +35,12 @@ Explanation explain_waiting(State& settled, State& present, const Workload& work
     return admitted;
   }
   if (const Condition* end = workload.status.conditions.if_true(condition::finished)) {
-    return because(end->reason, cat("the next cycle ends it: ", end->message));
+    return because(end->reason, formatted("the next cycle ends it: {}", end->message));
   }
   if (auto hindrance = hindrance_of(settled, workload))
     return because(hindrance->reason, std::move(hindrance->message));
   if (const auto at = workload.status.history.requeue_at; at && *at > settled.now()) {
-    Explanation backoff = because("BackingOff", cat("it is backing off until ", format_second(*at)));
+    Explanation backoff = because("BackingOff", formatted("it is backing off until {}", format_second(*at)));
     const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
     if (evicted) backoff.details.push_back(evicted->message);
     return backoff;
@@ -59,7 +59,8 @@ Explanation explain_holding(const Workload& workload) {
   if (workload.leaving()) {
     const std::string& cause =
         status.run.ending ? status.run.ending->message : status.conditions.find(condition::evicted)->message;
-    return because(reason, cat("it keeps its quota until its pods have stopped", cause.empty() ? "" : "; ", cause));
+    return because(reason,
+                   formatted("it keeps its quota until its pods have stopped{}{}", cause.empty() ? "" : "; ", cause));
   }
   if (const Condition* unbound = status.conditions.if_false(condition::pods_bound)) {
     return because(reason, unbound->message);
@@ -71,7 +72,7 @@ Explanation explain_holding(const Workload& workload) {
   if (workload.admitted()) return because(reason, "it is admitted, and waits to be started");
   Explanation checks = because(reason, "it holds quota, and waits for its admission checks");
   for (const CheckState& check : status.checks) {
-    checks.details.push_back(cat("check ", check.name, " is ", name_of(check.verdict)));
+    checks.details.push_back(formatted("check {} is {}", check.name, name_of(check.verdict)));
   }
   return checks;
 }
@@ -79,9 +80,9 @@ Explanation explain_holding(const Workload& workload) {
 void explain_options(Snapshot& snapshot, const Workload& workload, const NameFilter& names, Explanation& into) {
   for (const Option& option : workload.status.options) {
     const bool is_delayed = option.state == OptionState::Scheduled && option.activates_at;
-    into.details.push_back(cat("option ", option.name, " is ", name_of(option.state),
-                               is_delayed ? cat(" for ", format_second(*option.activates_at)) : "",
-                               option.reason.empty() ? "" : ": ", option.reason));
+    into.details.push_back(formatted("option {} is {}{}{}{}", option.name, name_of(option.state),
+                                     is_delayed ? formatted(" for {}", format_second(*option.activates_at)) : "",
+                                     option.reason.empty() ? "" : ": ", option.reason));
   }
   if (const WorkloadSnapshot& holder = snapshot.of(workload.id); holder.holds_in && holder.waits_in) {
     explain_attempts(snapshot, holder, names, into);
@@ -102,7 +103,7 @@ Explanation explain(State& state, const Workload& workload, const NameFilter& na
   result.state = name_of(workload.state());
   const AdminSetting* hold = find_by(workload.status.admin.settings, &AdminSetting::field, AdminSetting::Field::Hold);
   if (hold && hold->by != workload.submitted_by)
-    result.details.push_back(cat(hold->by, " has held it, and only an admin can release it"));
+    result.details.push_back(formatted("{} has held it, and only an admin can release it", hold->by));
   if (workload.has_options()) explain_options(state.snapshot(), workload, names, result);
   return result;
 }
@@ -111,7 +112,7 @@ std::optional<std::string> why_it_never_fits(State& state, const Workload& workl
   WorkloadSnapshot& waiter = state.snapshot().of(workload.id);
   ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);
   if (!queue || !queue->active()) return std::nullopt;
-  Attempt attempt{state.snapshot(), waiter, *queue};
+  Attempt attempt{.snapshot = state.snapshot(), .workload = waiter, .queue = *queue};
   attempt.site_to_itself = true;
 
   Explanation found;

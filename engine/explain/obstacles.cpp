@@ -24,7 +24,7 @@ std::string exclusion(const NamedNode& named, const NodeFilter& filter, bool hos
   if (node->unschedulable) return "a cordon";
   if (!host_level) return "";
   for (const Taint& taint : node->taints) {
-    if (bars(taint, filter.tolerations)) return cat("the taint ", taint.key);
+    if (bars(taint, filter.tolerations)) return formatted("the taint {}", taint.key);
   }
   if (!NodeFilter{.selector = filter.selector}.accepts_node(*name, node->labels, {})) return "its nodeSelector";
   return filter.accepts_node(*name, node->labels, {}) ? "" : "its affinity";
@@ -46,15 +46,15 @@ class ObstacleFinder {
       for (const auto& [resource, amount] : pod_set.quota) {
         if (amount == 0 || queue_.covers(resource)) continue;
         const std::string& name = snapshot_.resources().name(resource);
-        say(cat("it needs ", format_amount(name, amount), " ", name, " for each pod, and ClusterQueue ", queue_.name,
-                " has no quota for ", name));
+        say(formatted("it needs {} {} for each pod, and ClusterQueue {} has no quota for {}",
+                      format_amount(name, amount), name, queue_.name, name));
       }
     }
   }
 
   void add_flavor(const FlavorNote& note) {
     if (note.mismatch == Mismatch::NotAllowed && !option_.empty()) return;
-    if (note.mismatch) say(cat("flavor ", *note.offer->name, " ", words_for(*note.mismatch)));
+    if (note.mismatch) say(formatted("flavor {} {}", *note.offer->name, words_for(*note.mismatch)));
     for (const auto& [pair, wanted] : note.shortages) add_shortfall(*note.offer->name, pair, wanted);
   }
 
@@ -68,16 +68,16 @@ class ObstacleFinder {
     std::string words = tree.leaves().empty() ? "it has no usable node"
                                               : "the slices do not lie below each other and the level asked for";
     if (const auto search = resolve(gang)) words = measure(gang, *search, occupancy, misfit);
-    if (misfit.holder_count > 0) words += cat("; in use by ", some_of(misfit.holders, misfit.holder_count));
+    if (misfit.holder_count > 0) words += formatted("; in use by {}", some_of(misfit.holders, misfit.holder_count));
     for (const auto& [cause, count] : misfit.excluded)
-      words += cat("; ", counted(count, "node"), " excluded by ", cause);
-    if (say(cat("flavor ", misfit.flavor, ": ", words))) into_.misfits.push_back(std::move(misfit));
+      words += formatted("; {} excluded by {}", counted(count, "node"), cause);
+    if (say(formatted("flavor {}: {}", misfit.flavor, words))) into_.misfits.push_back(std::move(misfit));
   }
 
  private:
   /// Returns false if it has been said already.
   bool say(std::string line) {
-    if (!option_.empty()) line.insert(0, cat("option ", option_, ", "));
+    if (!option_.empty()) line.insert(0, formatted("option {}, ", option_));
     if (contains(into_.details, line)) return false;
     into_.details.push_back(std::move(line));
     return true;
@@ -87,21 +87,27 @@ class ObstacleFinder {
     const std::string& resource = snapshot_.resources().name(queue_.tree->pairs[pair].resource);
     const auto text = [&](Amount amount) { return format_amount(resource, amount); };
     const Amount ceiling = queue_.cells[pair].ceiling;
-    Explanation::Shortfall lack{option_, flavor, resource, text(wanted), text(queue_.available(pair)), text(ceiling)};
+    Explanation::Shortfall lack{.option = option_,
+                                .flavor = flavor,
+                                .resource = resource,
+                                .needed = text(wanted),
+                                .free = text(queue_.available(pair)),
+                                .most = text(ceiling)};
 
     const auto holders = wanted > ceiling ? std::vector<const WorkloadSnapshot*>() : holders_of(pair);
     std::vector<std::string> names;
     for (const WorkloadSnapshot* holder : std::span(holders).first(std::min(holders.size(), most_named))) {
-      lack.holders.push_back(
-          {names_.name_of(*holder->workload), std::string(holder->holds_in->name), text(holder->charge[pair])});
-      names.push_back(cat(lack.holders.back().workload, " (", lack.holders.back().amount,
-                          holder->holds_in == &queue_ ? "" : cat(", in ", holder->holds_in->name), ")"));
+      lack.holders.push_back({.workload = names_.name_of(*holder->workload),
+                              .cluster_queue = std::string(holder->holds_in->name),
+                              .amount = text(holder->charge[pair])});
+      names.push_back(formatted("{} ({}{})", lack.holders.back().workload, lack.holders.back().amount,
+                                holder->holds_in == &queue_ ? "" : formatted(", in {}", holder->holds_in->name)));
     }
     lack.holder_count = std::ssize(holders);
     const std::string has =
-        wanted > ceiling ? cat("can never have more than ", lack.most) : cat("has ", lack.free, " free");
-    if (say(cat("flavor ", flavor, ": it needs ", lack.needed, " ", resource, ", and the queue ", has,
-                names.empty() ? "" : cat("; held by ", some_of(names, lack.holder_count))))) {
+        wanted > ceiling ? formatted("can never have more than {}", lack.most) : formatted("has {} free", lack.free);
+    if (say(formatted("flavor {}: it needs {} {}, and the queue {}{}", flavor, lack.needed, resource, has,
+                      names.empty() ? "" : formatted("; held by {}", some_of(names, lack.holder_count))))) {
       into_.shortfalls.push_back(std::move(lack));
     }
   }
@@ -137,11 +143,12 @@ class ObstacleFinder {
       }
     }
     if (!misfit.when_empty) name_holders(*gang.topology, leaves, misfit);
-    const std::string best = misfit.domain.empty() ? "" : cat(", ", misfit.domain, ",");
-    return cat(search.required ? cat("the best ", misfit.level, best, " has") : "all nodes together have", " room for ",
-               misfit.room, " of ", counted(misfit.needed, misfit.slice_size == 1 ? "pod" : "slice"),
-               misfit.slice_size == 1 ? "" : cat(" of ", misfit.slice_size),
-               misfit.when_empty ? ", even when empty" : "");
+    const std::string best = misfit.domain.empty() ? "" : formatted(", {},", misfit.domain);
+    return formatted("{} room for {} of {}{}{}",
+                     search.required ? formatted("the best {}{} has", misfit.level, best) : "all nodes together have",
+                     misfit.room, counted(misfit.needed, misfit.slice_size == 1 ? "pod" : "slice"),
+                     misfit.slice_size == 1 ? "" : formatted(" of {}", misfit.slice_size),
+                     misfit.when_empty ? ", even when empty" : "");
   }
 
   void name_holders(FlavorTopology& topology, IdRange leaves, Explanation::Misfit& misfit) {

@@ -27,7 +27,7 @@ class TurnExplainer {
     result_.summary = std::move(lead.message);
     result_.position = queue_.waiting.count_before(waiter_) + 1;
     result_.queue_length = std::max(result_.position, queue_.waiting.size());
-    say(cat("it is number ", result_.position, " of ", result_.queue_length, " in ClusterQueue ", queue_.name));
+    say(formatted("it is number {} of {} in ClusterQueue {}", result_.position, result_.queue_length, queue_.name));
     explain_attempts(snapshot_, waiter_, names_, result_);
     result_.can_ever_fit = !why_it_never_fits(settled_, workload_, names_);
     if (!*result_.can_ever_fit) {
@@ -50,23 +50,26 @@ class TurnExplainer {
 
     const WorkloadSnapshot* head = queue_.waiting.head();
     if (head && head != &waiter_ && queue_.waiting.goes_before(*head, waiter_)) {
-      return {"WaitingForItsTurn",
-              cat(names_.name_of(*head->workload), " is ahead of it in ClusterQueue ", queue_.name)};
+      return {
+          .reason = "WaitingForItsTurn",
+          .message = formatted("{} is ahead of it in ClusterQueue {}", names_.name_of(*head->workload), queue_.name)};
     }
     if (entry_.promised && (victims.empty() || queue_.waiting.is_parked(waiter_))) return behind_promise();
     if (!victims.empty()) {
       const std::string some = counted(victims.size(), "workload");
       if (std::ranges::all_of(victims, [](const Victim& victim) { return victim.holder->leaving; })) {
-        return {"WaitingForPreemptedWorkloads",
-                cat("it fits once ", some, victims.size() == 1 ? " has" : " have", " stopped")};
+        return {.reason = "WaitingForPreemptedWorkloads",
+                .message = formatted("it fits once {}{} stopped", some, victims.size() == 1 ? " has" : " have")};
       }
-      return {"WaitingToPreempt", cat("it could preempt ", some, ", and gets another turn when quota is freed")};
+      return {.reason = "WaitingToPreempt",
+              .message = formatted("it could preempt {}, and gets another turn when quota is freed", some)};
     }
     const auto& readiness = snapshot_.configuration().wait_for_pods_ready;
     if (readiness && readiness->block_admission && snapshot_.holders_not_ready() > 0) return earlier_pods_not_ready();
-    return {"GivingWay",
-            "it fits, but another ClusterQueue's workload came first for that room; "
-            "it gets another turn when quota is freed"};
+    return {.reason = "GivingWay",
+            .message =
+                "it fits, but another ClusterQueue's workload came first for that room; "
+                "it gets another turn when quota is freed"};
   }
 
   Hindrance behind_promise() {
@@ -74,13 +77,14 @@ class TurnExplainer {
     const std::string name = names_.name_of(*entry_.promised->workload);
     const bool dated = promise && promise->at;
     if (!workload_.spec.time_limit || dated) {
-      return {hindrance_for(Obstacle::Promised).reason,
-              cat("the room is reserved for ", name, "; only a job ",
-                  dated ? cat("whose time limit and grace period end by ", format_second(*promise->at))
-                        : "with a time limit",
-                  " may use it first")};
+      return {.reason = hindrance_for(Obstacle::Promised).reason,
+              .message = formatted(
+                  "the room is reserved for {}; only a job {} may use it first", name,
+                  dated ? formatted("whose time limit and grace period end by {}", format_second(*promise->at))
+                        : "with a time limit")};
     }
-    return {hindrance_for(Obstacle::Promised).reason, cat("the room is reserved for ", name)};
+    return {.reason = hindrance_for(Obstacle::Promised).reason,
+            .message = formatted("the room is reserved for {}", name)};
   }
 
   void add_victims() {
@@ -92,7 +96,7 @@ class TurnExplainer {
       if (result_.would_preempt.size() > most_named) continue;
       say(cat(names_.name_of(holder), as_it_is && as_it_is->leaving() ? " is stopping" : " would be preempted"));
     }
-    if (victims.size() > most_named) say(cat("and so for ", victims.size() - most_named, " more"));
+    if (victims.size() > most_named) say(formatted("and so for {} more", victims.size() - most_named));
     if (entry_.nomination.viable() || assignment.obstacle == Obstacle::Promised) return;
     if (workload_.has_preempted_too_often()) {
       say("it keeps preempting while nothing finishes, so it may not preempt again until something does");
@@ -110,12 +114,13 @@ class TurnExplainer {
     if (expected->at) {
       result_.earliest_start = SortableTime(*expected->at).text();
       const std::string time = format_second(*expected->at);
-      return say(result_.reserved ? cat("room is reserved for it, and time limits let it start by ", time)
-                                  : cat("time limits will free its room by ", time, ", unless others take it first"));
+      return say(result_.reserved
+                     ? formatted("room is reserved for it, and time limits let it start by {}", time)
+                     : formatted("time limits will free its room by {}, unless others take it first", time));
     }
     const Workload& last = *expected->gone.back()->workload;
-    say(cat(result_.reserved ? "room is reserved for it, but " : "", "no start can be guaranteed, because ",
-            names_.name_of(last), last.admitted() ? " has no time limit" : " waits for its admission checks"));
+    say(formatted("{}no start can be guaranteed, because {}{}", result_.reserved ? "room is reserved for it, but " : "",
+                  names_.name_of(last), last.admitted() ? " has no time limit" : " waits for its admission checks"));
   }
 
   State& settled_;

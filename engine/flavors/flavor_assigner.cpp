@@ -85,12 +85,16 @@ class FlavorAssigner {
     for (std::size_t i = 0; i < queue_.groups.size(); ++i) {
       const GroupSnapshot& group = queue_.groups[i];
       if (std::ranges::none_of(group.resources, [&](ResourceId resource) { return total.has(resource); })) continue;
-      ScanResult scan = scan_flavors(attempt_, {members, group, total, result_.usage, scan_start(unit, i, total)});
+      ScanResult scan = scan_flavors(attempt_, {.pod_sets = members,
+                                                .group = group,
+                                                .amounts = total,
+                                                .taken = result_.usage,
+                                                .start = scan_start(unit, i, total)});
       if (!scan.flavor) {
         result_.obstacle = scan.obstacle;
         return false;
       }
-      choices.push_back({i, std::move(scan)});
+      choices.push_back({.group = i, .scan = std::move(scan)});
     }
     for (const Choice& choice : choices) record(unit, total, choice);
     return result_.mode == Mode::Fit || !leaves_a_member_without_flavor(members, choices);
@@ -100,7 +104,7 @@ class FlavorAssigner {
     const GroupSnapshot& group = queue_.groups[choice.group];
     const std::size_t flavor = choice.scan.flavor.value();
     const Offer& offer = group.offers[flavor];
-    if (choice.scan.stopped_early) result_.bookmarks.push_back({unit, choice.group, flavor});
+    if (choice.scan.stopped_early) result_.bookmarks.push_back({.unit = unit, .group = choice.group, .flavor = flavor});
     for (std::size_t i = 0; i < group.resources.size(); ++i) {
       const ResourceId resource = group.resources[i];
       if (!total.has(resource)) continue;
@@ -111,8 +115,11 @@ class FlavorAssigner {
       for (const std::size_t member : demand_.units[unit]) {
         const Request& own = requests_[member];
         if (!own.has(resource) && !(own.empty() && offer.topology)) continue;
-        result_.pod_sets[member].grants.push_back(
-            {resource, &offer, offer.pairs[i], own[resource], grade != Grade::Fit});
+        result_.pod_sets[member].grants.push_back({.resource = resource,
+                                                   .offer = &offer,
+                                                   .pair = offer.pairs[i],
+                                                   .amount = own[resource],
+                                                   .is_short = grade != Grade::Fit});
       }
     }
   }
@@ -206,7 +213,12 @@ Victims Attempt::find_victims(const Usage& usage, std::vector<PairId> contested,
   for (const auto& [pair, amount] : usage) {
     if (amount > 0) need.add(pair, amount);
   }
-  const PreemptionProblem problem{workload, queue, std::move(need), std::move(contested), gangs, earlier_victims_gone};
+  const PreemptionProblem problem{.preemptor = workload,
+                                  .queue = queue,
+                                  .need = std::move(need),
+                                  .contested = std::move(contested),
+                                  .gangs = gangs,
+                                  .earlier_victims_gone = earlier_victims_gone};
   return engine::find_victims(problem, snapshot.fleet(), snapshot.configuration());
 }
 

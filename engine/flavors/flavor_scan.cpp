@@ -27,14 +27,14 @@ bool may_preempt_while_borrowing(const Attempt& attempt) {
 }
 
 Rating rate_by_preemption(const Attempt& attempt, PairId pair, Amount amount) {
-  const Victims victims = attempt.find_victims(Usage({{pair, amount}}), {pair}, nullptr);
+  const Victims victims = attempt.find_victims(Usage({{.key = pair, .amount = amount}}), {pair}, nullptr);
   Grade grade = victims.empty() ? Grade::NoVictims : Grade::Reclaim;
   WhatIf gone(attempt.snapshot.fleet());
   for (const Victim& victim : victims) {
     gone.use(*victim.holder->holds_in, victim.holder->charge, -1);
     if (victim.holder->holds_in == &attempt.queue) grade = Grade::Preempt;
   }
-  return {grade, attempt.queue.borrowing(pair, amount).level};
+  return {.grade = grade, .level = attempt.queue.borrowing(pair, amount).level};
 }
 
 Rating rate(const Attempt& attempt, PairId pair, Amount amount) {
@@ -42,7 +42,7 @@ Rating rate(const Attempt& attempt, PairId pair, Amount amount) {
   if (amount > queue.cells[pair].ceiling) return {Grade::Impossible};
   if (attempt.site_to_itself) return {};
   const Borrowing borrowing = queue.borrowing(pair, amount);
-  if (amount <= queue.available(pair)) return {Grade::Fit, borrowing.level};
+  if (amount <= queue.available(pair)) return {.grade = Grade::Fit, .level = borrowing.level};
   if (amount <= queue.cells[pair].nominal || borrowing.contained || may_preempt_while_borrowing(attempt)) {
     return rate_by_preemption(attempt, pair, amount);
   }
@@ -93,7 +93,8 @@ FlavorRating rate_flavor(const Attempt& attempt, const ScanRequest& request, con
     const Rating own = rating.by_resource[i] = rate(attempt, pair, amount);
     if (merit(own, policy) < merit(rating.worst, policy)) rating.worst = own;
     rating.past_ceiling = rating.past_ceiling || amount > attempt.queue.cells[pair].ceiling;
-    if (attempt.notes && own.grade != Grade::Fit) attempt.notes->back().shortages.push_back({pair, amount});
+    if (attempt.notes && own.grade != Grade::Fit)
+      attempt.notes->back().shortages.push_back({.pair = pair, .wanted = amount});
   }
   return rating;
 }
@@ -108,7 +109,7 @@ ScanResult scan_flavors(const Attempt& attempt, const ScanRequest& request) {
   Rating best{Grade::Impossible};
   for (std::size_t i = request.start; i < offers.size(); ++i) {
     const auto passed_over = first_mismatch(attempt, request, offers[i]);
-    if (attempt.notes) attempt.notes->push_back({&offers[i], passed_over, {}});
+    if (attempt.notes) attempt.notes->push_back({.offer = &offers[i], .mismatch = passed_over, .shortages = {}});
     if (passed_over) continue;
 
     FlavorRating rating = rate_flavor(attempt, request, offers[i]);

@@ -6,9 +6,11 @@ namespace berth::engine {
 
 std::vector<Attempt> attempts_of(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
   std::vector<Attempt> attempts;
-  if (!waiter.workload->has_options()) attempts.push_back({snapshot, waiter, *waiter.waits_in});
+  if (!waiter.workload->has_options())
+    attempts.push_back({.snapshot = snapshot, .workload = waiter, .queue = *waiter.waits_in});
   for (const Option& option : waiter.workload->status.options) {
-    if (option.state == OptionState::Pending) attempts.push_back({snapshot, waiter, *waiter.waits_in, &option});
+    if (option.state == OptionState::Pending)
+      attempts.push_back({.snapshot = snapshot, .workload = waiter, .queue = *waiter.waits_in, .option = &option});
   }
   return attempts;
 }

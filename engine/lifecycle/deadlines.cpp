@@ -63,14 +63,15 @@ bool enforce_readiness(State& state, const Workload& workload, Timer& timer) {
     edited.status.history.requeue_count = count;
     edited.status.history.requeue_at = state.now() + backoff(*rules, count);
     evict(state, edited,
-          {eviction::pods_ready_timeout, "its pods were not ready in time",
-           recovering ? reasons::wait_for_recovery : "WaitForStart"});
+          {.reason = eviction::pods_ready_timeout,
+           .message = "its pods were not ready in time",
+           .cause = recovering ? reasons::wait_for_recovery : "WaitForStart"});
   });
   return true;
 }
 
 void end_for_time(State& state, Workload& workload) {
-  std::string message = cat("it reached its time limit of ", workload.spec.time_limit.value().count(), "s");
+  std::string message = formatted("it reached its time limit of {}s", workload.spec.time_limit.value().count());
   if (workload.spec.definition->run.origin == Origin::Command) {
     return conclude(state, workload, WorkloadState::TimedOut, std::move(message));
   }

@@ -39,7 +39,7 @@ Ending never_met(const Dependency& dependency) {
   const char* outcome = dependency.on == Dependency::On::Success ? " did not succeed"
                         : dependency.skipped                     ? " never ran"
                                                                  : " did not fail";
-  return {"DependencyNeverMet", dependency.name + outcome};
+  return {.reason = "DependencyNeverMet", .message = dependency.name + outcome};
 }
 
 void notify_dependants(State& state, const Workload& finished) {

@@ -91,7 +91,8 @@ bool check_nodes(State& state, const Workload& workload) {
   if (hosts == workload.status.run.unhealthy_nodes) return false;
   state.edit(workload, [&](Workload& edited) {
     if (hosts.size() > 1) {
-      return evict(state, edited, {eviction::node_failures, cat("nodes ", join(hosts, " and "), " failed")});
+      return evict(state, edited,
+                   {.reason = eviction::node_failures, .message = formatted("nodes {} failed", join(hosts, " and "))});
     }
     edited.status.run.unhealthy_nodes = std::move(hosts);
   });

@@ -152,7 +152,10 @@ void choose_option(State& state, Workload& workload) {
   if (!running_option(options)) return admit_option(state, workload, *ready);
   ready->destination = true;
   evict(state, workload,
-        {eviction::flavor_migration, cat("moving to option ", ready->name), "", {{"option", ready->name}}});
+        {.reason = eviction::flavor_migration,
+         .message = formatted("moving to option {}", ready->name),
+         .cause = "",
+         .detail = {{"option", ready->name}}});
 }
 
 void evict_options(Workload& workload, bool migrating, Time now) {

@@ -70,8 +70,8 @@ bool stop_pods(State& state, const Workload& workload) {
 }
 
 std::string pod_label(const Workload& workload, const Pod& pod) {
-  return cat("pod ", pod.rank,
-             workload.pod_sets().size() > 1 ? cat(" of ", workload.pod_sets()[pod.pod_set].name) : "");
+  return formatted("pod {}{}", pod.rank,
+                   workload.pod_sets().size() > 1 ? formatted(" of {}", workload.pod_sets()[pod.pod_set].name) : "");
 }
 
 bool judge_losses(State& state, const Workload& workload) {
@@ -81,11 +81,13 @@ bool judge_losses(State& state, const Workload& workload) {
   if (!lost || workload.leaving()) return false;
   const EvictionCount* earlier =
       find_by(workload.status.history.evictions, &EvictionCount::reason, eviction::pods_lost);
-  const std::string message = cat(pod_label(workload, *lost), " vanished without an exit status");
+  const std::string message = formatted("{} vanished without an exit status", pod_label(workload, *lost));
   state.edit(workload, [&](Workload& edited) {
-    if (!earlier || earlier->count < most_losses) return evict(state, edited, {eviction::pods_lost, message});
+    if (!earlier || earlier->count < most_losses)
+      return evict(state, edited, {.reason = eviction::pods_lost, .message = message});
     conclude(state, edited,
-             {std::string(eviction::pods_lost), cat(message, ", as in ", most_losses, " earlier attempts")});
+             {.reason = std::string(eviction::pods_lost),
+              .message = formatted("{}, as in {} earlier attempts", message, most_losses)});
   });
   return true;
 }
@@ -117,8 +119,10 @@ bool check_launch(State& state, const Workload& workload) {
     if (launch_filter(workload, i, state.objects()) && metadata_agrees(workload, pod_set)) continue;
     state.edit(workload, [&](Workload& edited) {
       conclude(state, edited,
-               {"FailedToStart", cat("the template of pod set ", pod_set.name,
-                                     ", its flavors and its admission checks give one key different values")});
+               {.reason = "FailedToStart",
+                .message = formatted(
+                    "the template of pod set {}, its flavors and its admission checks give one key different values",
+                    pod_set.name)});
     });
     return true;
   }

@@ -14,11 +14,13 @@ bool queue_refuses_reservations(State& state, const Workload& workload) {
 std::optional<Eviction> drained_by(State& state, const Workload& workload) {
   const LocalQueueSnapshot* local = state.snapshot().of(workload.id).local_queue;
   if (local && local->spec->stop_policy == StopPolicy::HoldAndDrain) {
-    return Eviction{eviction::local_queue_stopped, cat("LocalQueue ", local->name->text(), " is draining")};
+    return Eviction{.reason = eviction::local_queue_stopped,
+                    .message = formatted("LocalQueue {} is draining", local->name->text())};
   }
   const ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);
   if (queue && queue->spec->stop_policy == StopPolicy::HoldAndDrain) {
-    return Eviction{eviction::cluster_queue_stopped, cat("ClusterQueue ", queue->name, " is draining")};
+    return Eviction{.reason = eviction::cluster_queue_stopped,
+                    .message = formatted("ClusterQueue {} is draining", queue->name)};
   }
   return std::nullopt;
 }
@@ -38,34 +40,39 @@ bool has_outdated_levels(const Admission& admission, const Objects& objects) {
 std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
   const WorkloadSnapshot& seen = state.snapshot().of(workload.id);
   const LocalQueueSnapshot* local = seen.local_queue;
-  if (!workload.spec.active) return Hindrance{"Deactivated", "the workload is held"};
-  if (workload.spec.queue.empty()) return Hindrance{"Misconfigured", "it names no queue"};
+  if (!workload.spec.active) return Hindrance{.reason = "Deactivated", .message = "the workload is held"};
+  if (workload.spec.queue.empty()) return Hindrance{.reason = "Misconfigured", .message = "it names no queue"};
   if (!local) {
-    return Hindrance{"Misconfigured",
-                     cat("LocalQueue ", workload.name.space, "/", workload.spec.queue, " does not exist")};
+    return Hindrance{.reason = "Misconfigured",
+                     .message = formatted("LocalQueue {}/{} does not exist", workload.name.space, workload.spec.queue)};
   }
   if (local->spec->stop_policy != StopPolicy::None) {
-    return Hindrance{"Suspended", cat("LocalQueue ", local->name->text(), " is stopped")};
+    return Hindrance{.reason = "Suspended", .message = formatted("LocalQueue {} is stopped", local->name->text())};
   }
   const std::string& name = local->spec->cluster_queue;
-  if (!local->queue) return Hindrance{"Misconfigured", cat("ClusterQueue ", name, " does not exist")};
+  if (!local->queue)
+    return Hindrance{.reason = "Misconfigured", .message = formatted("ClusterQueue {} does not exist", name)};
   if (const auto& inactivity = local->queue->inactivity) {
-    return Hindrance{"Suspended", cat("ClusterQueue ", name, " is inactive: ", inactivity->message)};
+    return Hindrance{.reason = "Suspended",
+                     .message = formatted("ClusterQueue {} is inactive: {}", name, inactivity->message)};
   }
   if (!state.objects().selects(*local->queue->spec, workload.name.space)) {
-    return Hindrance{"Misconfigured", cat("the namespaceSelector of ClusterQueue ", name, " does not select namespace ",
+    return Hindrance{.reason = "Misconfigured",
+                     .message = formatted("the namespaceSelector of ClusterQueue {} does not select namespace {}", name,
                                           workload.name.space)};
   }
-  if (seen.demand->exceeds_limits) return Hindrance{"Misconfigured", "a container requests more than its own limit"};
+  if (seen.demand->exceeds_limits)
+    return Hindrance{.reason = "Misconfigured", .message = "a container requests more than its own limit"};
   if (const auto excess = excess_time_limit(local->queue->spec, workload.spec))
-    return Hindrance{"Misconfigured", "it has " + *excess};
+    return Hindrance{.reason = "Misconfigured", .message = "it has " + *excess};
   if (const auto& awaited = workload.status.ties.dependencies; !awaited.empty()) {
-    return Hindrance{"WaitingForDependency", cat("it waits for ", awaited.front().name, " to finish")};
+    return Hindrance{.reason = "WaitingForDependency",
+                     .message = formatted("it waits for {} to finish", awaited.front().name)};
   }
   if (workload.status.ties.throttled)
-    return Hindrance{"WaitingForArrayLimit", "as many tasks of its array as may are under way"};
+    return Hindrance{.reason = "WaitingForArrayLimit", .message = "as many tasks of its array as may are under way"};
   if (workload.spec.definition->gated) {
-    return Hindrance{"AdmissionGated", "it has the annotation kueue.x-k8s.io/admission-gated-by"};
+    return Hindrance{.reason = "AdmissionGated", .message = "it has the annotation kueue.x-k8s.io/admission-gated-by"};
   }
   return std::nullopt;
 }
@@ -77,8 +84,11 @@ bool is_hindrance(std::string_view reason) {
 }
 
 void note_hindrance(State& state, const Workload& workload, Hindrance hindrance) {
-  state.note(workload, {std::string(condition::quota_reserved), Truth::False, std::string(hindrance.reason),
-                        std::move(hindrance.message), state.now()});
+  state.note(workload, {.type = std::string(condition::quota_reserved),
+                        .status = Truth::False,
+                        .reason = std::string(hindrance.reason),
+                        .message = std::move(hindrance.message),
+                        .since = state.now()});
 }
 
 }  // namespace berth::engine

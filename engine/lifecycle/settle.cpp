@@ -76,7 +76,7 @@ class Stepper {
 
   bool follow_topology() {
     return has_outdated_levels(*status_.admission, state_.objects()) &&
-           evict_for({eviction::topology_changed, "the levels of its Topology have changed"});
+           evict_for({.reason = eviction::topology_changed, .message = "the levels of its Topology have changed"});
   }
 
   bool take_default_limit() {
@@ -98,8 +98,8 @@ class Stepper {
 
   bool follow_verdicts() {
     const auto words = [](const CheckState& check) {
-      return cat("check ", check.name, " said ", name_of(check.verdict), check.message.empty() ? "" : ": ",
-                 check.message);
+      return formatted("check {} said {}{}{}", check.name, name_of(check.verdict), check.message.empty() ? "" : ": ",
+                       check.message);
     };
     if (const CheckState* rejected = first_with(status_.checks, Verdict::Rejected)) {
       return edit([&](Workload& edited) { deactivate(state_, edited, eviction::admission_check, words(*rejected)); });
@@ -108,7 +108,8 @@ class Stepper {
     return retry && edit([&](Workload& edited) {
              edited.status.history.requeue_at =
                  std::max(status_.history.requeue_at, retry_time(status_.checks, state_.now()));
-             if (status_.admission) return evict(state_, edited, {eviction::admission_check, words(*retry)});
+             if (status_.admission)
+               return evict(state_, edited, {.reason = eviction::admission_check, .message = words(*retry)});
              reset(edited.status.checks, state_.now());
              edited.status.turn.parking = Parking::None;
            });
@@ -117,7 +118,7 @@ class Stepper {
   bool explain_wait() {
     const Condition* known = status_.conditions.find(condition::quota_reserved);
     auto hindrance = hindrance_of(state_, workload_);
-    if (!hindrance && known && is_hindrance(known->reason)) hindrance = {"PendingEvaluation", ""};
+    if (!hindrance && known && is_hindrance(known->reason)) hindrance = {.reason = "PendingEvaluation", .message = ""};
     if (!hindrance || (known && known->reason == reasons::on_hold)) return false;
     note_hindrance(state_, workload_, std::move(*hindrance));
     return false;

@@ -18,7 +18,7 @@ void give_up_attempt(State& state, const Workload& workload) {
     state.put_pod(workload, std::move(pod));
   }
   state.edit(workload, [&](Workload& edited) {
-    evict(state, edited, {eviction::pods_stopped, "a later attempt has been found"});
+    evict(state, edited, {.reason = eviction::pods_stopped, .message = "a later attempt has been found"});
   });
   settle(state, workload);
 }

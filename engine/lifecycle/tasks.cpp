@@ -63,12 +63,13 @@ class Tasks {
     for (const auto& [task, count] : progress_.failures) {
       const int total = by_replica[task / size_] += count;
       if (total > rules_.failures_per_replica.value_or(total))
-        return Ending{"BackoffLimitExceeded", cat("its pods failed ", counted(total, "time"))};
+        return Ending{.reason = "BackoffLimitExceeded",
+                      .message = formatted("its pods failed {}", counted(total, "time"))};
     }
     for (const auto& [replica, failures] : by_replica) {
       const int failed = progress_.given_up.count(replica * size_, (replica + 1) * size_);
       if (failed > rules_.failed_tasks_allowed.value_or(failed) || (failed > 0 && remaining(replica) == 0)) {
-        return Ending{"FailedIndexes", cat(counted(failed, "task"), " failed for good")};
+        return Ending{.reason = "FailedIndexes", .message = formatted("{} failed for good", counted(failed, "task"))};
       }
     }
     return std::nullopt;
@@ -158,8 +159,8 @@ std::optional<Ending> failure_of(const Workload& workload, Timer& timer) {
     if (deadline && !workload.leaving() &&
         timer.reached(workload.status.conditions.find(condition::admitted)->since + *deadline) &&
         tasks.replicas_done() < tasks.rules().replicas) {
-      return Ending{reasons::deadline_exceeded,
-                    cat("it ran for longer than its activeDeadlineSeconds of ", deadline->count())};
+      return Ending{.reason = reasons::deadline_exceeded,
+                    .message = formatted("it ran for longer than its activeDeadlineSeconds of {}", deadline->count())};
     }
   }
   return std::nullopt;
@@ -170,7 +171,7 @@ Ending with_last_failure(const Workload& workload, Ending ending) {
   const auto& failure = workload.status.run.last_failure;
   if (!failure || ending.reason == reasons::deadline_exceeded) return ending;
   if (failure->reason == reasons::out_of_memory || !workload.spec.definition->run.keeps_progress()) return *failure;
-  return {ending.reason, cat(ending.message, "; ", failure->message)};
+  return {.reason = ending.reason, .message = formatted("{}; {}", ending.message, failure->message)};
 }
 
 void fail_or_restart(State& state, const Workload& workload, const Ending& failure) {

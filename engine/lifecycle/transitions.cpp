@@ -18,7 +18,8 @@ void count_eviction(WorkloadStatus& status, const Eviction& eviction) {
     return each.reason == eviction.reason && each.cause == eviction.cause;
   });
   if (entry == status.history.evictions.end()) {
-    entry = status.history.evictions.insert(entry, {std::string(eviction.reason), std::string(eviction.cause)});
+    entry = status.history.evictions.insert(
+        entry, {.reason = std::string(eviction.reason), .cause = std::string(eviction.cause)});
   }
   ++entry->count;
 }
@@ -119,14 +120,19 @@ void release(State& state, Workload& workload) {
   if (complete_migration(state, workload)) return;
 
   unreserve(workload, now);
-  status.conditions.set(
-      {std::string(condition::requeued), requeues_at_once(reason) ? Truth::True : Truth::False, reason, "", now});
+  status.conditions.set({.type = std::string(condition::requeued),
+                         .status = requeues_at_once(reason) ? Truth::True : Truth::False,
+                         .reason = reason,
+                         .message = "",
+                         .since = now});
   restart_options(workload, now);
 }
 
 void deactivate(State& state, Workload& workload, std::string_view cause, std::string message) {
   WorkloadStatus& status = workload.status;
-  Eviction eviction{eviction::deactivated, cause.empty() ? "the workload was held" : std::move(message), cause};
+  Eviction eviction{.reason = eviction::deactivated,
+                    .message = cause.empty() ? "the workload was held" : std::move(message),
+                    .cause = cause};
   workload.spec.active = false;
   status.history.requeue_count = 0;
   status.history.requeue_at.reset();
@@ -152,7 +158,7 @@ void conclude(State& state, Workload& workload, Ending ending) {
 }
 
 void conclude(State& state, Workload& workload, WorkloadState outcome, std::string message) {
-  conclude(state, workload, {std::string(name_of(outcome)), std::move(message)});
+  conclude(state, workload, {.reason = std::string(name_of(outcome)), .message = std::move(message)});
 }
 
 void finish(State& state, Workload& workload) {

@@ -49,7 +49,7 @@ void reset(Checks& checks, Time now) {
     if (check.verdict == Verdict::Pending) continue;
     check = {.name = check.name,
              .since = now,
-             .message = cat("reset after ", name_of(check.verdict)),
+             .message = formatted("reset after {}", name_of(check.verdict)),
              .requeue_after = check.requeue_after,
              .retries = check.verdict == Verdict::Retry ? check.retries + 1 : 0};
   }

@@ -52,11 +52,19 @@ class Conditions {
   }
 
   void set_true(std::string_view type, std::string_view reason, Time now, std::string message = "") {
-    set({std::string(type), Truth::True, std::string(reason), std::move(message), now});
+    set({.type = std::string(type),
+         .status = Truth::True,
+         .reason = std::string(reason),
+         .message = std::move(message),
+         .since = now});
   }
 
   void set_false(std::string_view type, std::string_view reason, Time now, std::string message = "") {
-    set({std::string(type), Truth::False, std::string(reason), std::move(message), now});
+    set({.type = std::string(type),
+         .status = Truth::False,
+         .reason = std::string(reason),
+         .message = std::move(message),
+         .since = now});
   }
 
   void erase(std::string_view type) {

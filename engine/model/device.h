@@ -26,8 +26,8 @@ struct Device {
   /// From RESOURCE=ID, or from the bare id of an nvidia.com/gpu.
   static Device parse(std::string_view text) {
     const auto equals = text.find('=');
-    if (equals == std::string_view::npos) return {std::string(gpu_resource), std::string(text)};
-    return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
+    if (equals == std::string_view::npos) return {.resource = std::string(gpu_resource), .id = std::string(text)};
+    return {.resource = std::string(text.substr(0, equals)), .id = std::string(text.substr(equals + 1))};
   }
 
   [[nodiscard]] std::string text() const { return resource == gpu_resource ? id : cat(resource, "=", id); }

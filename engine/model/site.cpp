@@ -6,7 +6,7 @@ namespace berth::engine {
 namespace {
 
 /// Calls `use` with the map that holds objects of the kind, and the key that the name has there.
-void with_table(Objects& objects, Kind kind, const ScopedName& name, const auto& use) {
+void with_table(Objects& objects, Kind kind, const Name& name, const auto& use) {
   switch (kind) {
     case Kind::Namespace: return use(objects.namespaces, name.name);
     case Kind::Node: return use(objects.nodes, name.name);
@@ -27,10 +27,10 @@ void with_table(Objects& objects, Kind kind, const ScopedName& name, const auto&
 
 std::string ObjectKey::text() const {
   if (kind == Kind::Configuration) return std::string(name_of(kind));
-  return cat(name_of(kind), " ", is_namespaced(kind) ? name.text() : name.name);
+  return formatted("{} {}", name_of(kind), is_namespaced(kind) ? name.text() : name.name);
 }
 
-void Objects::put(const ScopedName& name, Object object) {
+void Objects::put(const Name& name, Object object) {
   if (auto* given = std::get_if<Configuration>(&object)) {
     configuration = std::move(*given);
     return;

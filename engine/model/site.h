@@ -36,7 +36,7 @@ constexpr bool is_namespaced(Kind kind) {
 
 struct ObjectKey {
   Kind kind = Kind::Workload;
-  ScopedName name;
+  Name name{.space = ""};  ///< Without a namespace if its kind has none.
 
   /// "ClusterQueue research", "LocalQueue lab/main".
   [[nodiscard]] std::string text() const;
@@ -52,17 +52,17 @@ struct Objects {
   Configuration configuration;
   ByName<Namespace> namespaces;
   ByName<Node> nodes;
-  std::map<ScopedName, OutsidePod> outside_pods;
+  std::map<Name, OutsidePod> outside_pods;
   ByName<Topology> topologies;
   ByName<ResourceFlavor> flavors;
   ByName<AdmissionCheck> checks;
   ByName<PriorityClass> priority_classes;
   ByName<Cohort> cohorts;
   ByName<ClusterQueue> cluster_queues;
-  std::map<ScopedName, LocalQueue> local_queues;
+  std::map<Name, LocalQueue> local_queues;
   Amount default_pod_memory = 0;  ///< What a pod that asks for no memory takes; the executor sets it.
 
-  void put(const ScopedName& name, Object object);
+  void put(const Name& name, Object object);
   void erase(const ObjectKey& key);
 
   [[nodiscard]] bool selects(const ClusterQueue& queue, const std::string& space) const;
@@ -93,7 +93,7 @@ struct Site {
   Objects objects;
   std::map<WorkloadId, Workload> workloads;  ///< Only the unfinished.
   ByName<QueueMemory> queue_memory;
-  std::map<ScopedName, UsageHistory> usage_history;
+  std::map<Name, UsageHistory> usage_history;
 };
 
 }  // namespace berth::engine

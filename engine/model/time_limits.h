@@ -8,7 +8,7 @@ namespace berth::engine {
 
 /// The ClusterQueue that its LocalQueue leads to; may be null.
 inline const ClusterQueue* queue_for(const Objects& objects, const std::string& space, const WorkloadSpec& spec) {
-  const LocalQueue* local = lookup(objects.local_queues, ScopedName{space, spec.queue});
+  const LocalQueue* local = lookup(objects.local_queues, Name{.name = spec.queue, .space = space});
   return local ? lookup(objects.cluster_queues, local->cluster_queue) : nullptr;
 }
 
@@ -21,15 +21,15 @@ inline std::optional<Seconds> default_time_limit(const ClusterQueue* queue) {
 /// In words, if the queue does not allow so long a limit.
 inline std::optional<std::string> excess_time_limit(const ClusterQueue* queue, const WorkloadSpec& spec) {
   if (!queue || !queue->maximum_time_limit || spec.time_limit <= queue->maximum_time_limit) return std::nullopt;
-  return cat("a time limit of ", format_duration(*spec.time_limit), ", and its ClusterQueue allows at most ",
-             format_duration(*queue->maximum_time_limit));
+  return formatted("a time limit of {}, and its ClusterQueue allows at most {}", format_duration(*spec.time_limit),
+                   format_duration(*queue->maximum_time_limit));
 }
 
 /// In words, if the queue will cut the workload's grace period.
 inline std::optional<std::string> excess_grace(const ClusterQueue* queue, const Workload& workload) {
   if (workload.grace_period() <= maximum_grace_in(queue)) return std::nullopt;
-  return cat("its grace period of ", format_duration(workload.grace_period()), " is cut to ",
-             format_duration(maximum_grace_in(queue)), ", the maximumGracePeriodSeconds of its ClusterQueue");
+  return formatted("its grace period of {} is cut to {}, the maximumGracePeriodSeconds of its ClusterQueue",
+                   format_duration(workload.grace_period()), format_duration(maximum_grace_in(queue)));
 }
 
 /// When an admitted workload will have spent its time limit; nothing if it has none.

@@ -18,15 +18,6 @@ namespace berth::engine {
 /// Grows with each workload created in a database.
 enum class WorkloadId : std::int64_t {};
 
-/// The name of an object that lives in a namespace.
-struct ScopedName {
-  std::string space;
-  std::string name;
-
-  [[nodiscard]] std::string text() const { return cat(space, "/", name); }
-  auto operator<=>(const ScopedName&) const = default;
-};
-
 enum class PriorityClassKind : std::uint8_t { WorkloadPriorityClass, PriorityClass };
 constexpr auto names_of(PriorityClassKind) { return named("WorkloadPriorityClass", "PriorityClass"); }
 
@@ -227,7 +218,7 @@ struct WorkloadStatus {
 
 struct Workload {
   WorkloadId id{};
-  ScopedName name;
+  Name name;
   std::string uid;
   std::string submitted_by;
   Time created_at;

@@ -71,17 +71,19 @@ class PrioritySearch {
     }
 
     for (WorkloadSnapshot* holder : merge_lines(std::move(outside_owner), VictimOrder())) {
-      candidates_.push_back({{holder, PreemptionReason::InCohortReclamation}});
+      candidates_.push_back({{.holder = holder, .reason = PreemptionReason::InCohortReclamation}});
     }
     reclaims_own_quota_ = !candidates_.empty();
     for (WorkloadSnapshot* holder : merge_lines(std::move(rivals), VictimOrder())) {
-      candidates_.push_back(cheap(*holder) ? Candidate{{holder, PreemptionReason::InCohortReclaimWhileBorrowing}}
-                                           : Candidate{{holder, PreemptionReason::InCohortReclamation}, true});
+      candidates_.push_back(
+          cheap(*holder) ? Candidate{{.holder = holder, .reason = PreemptionReason::InCohortReclaimWhileBorrowing}}
+                         : Candidate{.victim = {.holder = holder, .reason = PreemptionReason::InCohortReclamation},
+                                     .only_within_nominal = true});
     }
     reaches_other_queues_ = !candidates_.empty();
     if (problem_.reaches(problem_.queue)) {
       for (WorkloadSnapshot* holder : line_of(problem_.queue)) {
-        candidates_.push_back({{holder, PreemptionReason::InClusterQueue}});
+        candidates_.push_back({{.holder = holder, .reason = PreemptionReason::InClusterQueue}});
       }
     }
     std::ranges::stable_partition(candidates_, [](const Candidate& each) { return each.victim.holder->leaving; });

@@ -135,10 +135,11 @@ class ShareSearch {
   }
 
   std::optional<Victim> first_step(ClusterQueueSnapshot& queue, FairStrategy strategy) {
-    if (&queue == &own_) return Victim{pop(queue), PreemptionReason::InClusterQueue};
-    if (entitled_) return Victim{pop(queue), PreemptionReason::InCohortReclamation};
+    if (&queue == &own_) return Victim{.holder = pop(queue), .reason = PreemptionReason::InClusterQueue};
+    if (entitled_) return Victim{.holder = pop(queue), .reason = PreemptionReason::InCohortReclamation};
     while (WorkloadSnapshot* candidate = pop(queue)) {
-      if (passes(*candidate, strategy)) return Victim{candidate, PreemptionReason::InCohortFairSharing};
+      if (passes(*candidate, strategy))
+        return Victim{.holder = candidate, .reason = PreemptionReason::InCohortFairSharing};
       if (!line_of(queue).first_set_aside) line_of(queue).first_set_aside = candidate;
     }
     return std::nullopt;
@@ -147,7 +148,7 @@ class ShareSearch {
   std::optional<Victim> second_step(ClusterQueueSnapshot& queue) {
     WorkloadSnapshot* candidate = pop(queue);
     if (!passes(*candidate, FairStrategy::LessThanInitialShare)) return std::nullopt;
-    return Victim{candidate, PreemptionReason::InCohortFairSharing};
+    return Victim{.holder = candidate, .reason = PreemptionReason::InCohortFairSharing};
   }
 
   const PreemptionProblem& problem_;

@@ -35,10 +35,11 @@ Demand::Demand(std::shared_ptr<const Definition> source, const Objects& objects,
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Resources raw = raw_request(all[i].pod);
     const Amounts amounts = to_amounts(raw);
-    pod_sets.push_back(
-        {resources.request(to_amounts(quota_request(raw, objects.configuration.resources))), resources.request(amounts),
-         std::make_shared<PodShape>(
-             PodShape{resources.pod_request(node_request(amounts, objects.default_pod_memory)), all[i].pod.filter})});
+    pod_sets.push_back({.quota = resources.request(to_amounts(quota_request(raw, objects.configuration.resources))),
+                        .raw = resources.request(amounts),
+                        .pod = std::make_shared<PodShape>(PodShape{
+                            .request = resources.pod_request(node_request(amounts, objects.default_pod_memory)),
+                            .filter = all[i].pod.filter})});
     exceeds_limits = exceeds_limits || requests_more_than_limit(all[i].pod);
 
     const std::string& group = all[i].topology.group;

@@ -26,7 +26,7 @@ struct Demand {
 };
 
 struct LocalQueueSnapshot {
-  const ScopedName* name = nullptr;
+  const Name* name = nullptr;
   const LocalQueue* spec = nullptr;
   ClusterQueueSnapshot* queue = nullptr;  ///< Null if it is missing.
 

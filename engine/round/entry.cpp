@@ -25,7 +25,7 @@ void nominate_options(Snapshot& snapshot, Entry& entry, Backfill& backfill) {
   const Option* resumed = find_by(options, &Option::name, bookmarks.option);
   for (const Option& option : options) {
     if (option.state != OptionState::Pending || (resumed && &option < resumed)) continue;
-    Attempt attempt{snapshot, *entry.workload, *entry.queue, &option};
+    Attempt attempt{.snapshot = snapshot, .workload = *entry.workload, .queue = *entry.queue, .option = &option};
     if (&option == resumed) attempt.bookmarks = bookmarks.marks;
     attempt.may_preempt = may_preempt(workload, &option);
     Nomination nomination = nominate_in_turn(attempt, entry, backfill);
@@ -56,7 +56,11 @@ Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload, Backfill& backf
     without_siblings.take_out(workload);
     nominate_options(snapshot, entry, backfill);
   } else {
-    Attempt attempt{snapshot, workload, *entry.queue, nullptr, workload.workload->status.turn.bookmarks.marks};
+    Attempt attempt{.snapshot = snapshot,
+                    .workload = workload,
+                    .queue = *entry.queue,
+                    .option = nullptr,
+                    .bookmarks = workload.workload->status.turn.bookmarks.marks};
     attempt.may_preempt = may_preempt(*workload.workload, nullptr);
     entry.nomination = nominate_in_turn(attempt, entry, backfill);
   }

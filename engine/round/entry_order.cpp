@@ -50,7 +50,7 @@ class Tournament {
         std::ranges::any_of(usage, [&](const auto& item) { return item.amount > 0 && through.over(item.key); });
     const Share share = through.share();
     entry->queue->use(usage, -1);
-    return {entry, over, share};
+    return {.entry = entry, .over = over, .share = share};
   }
 
   void play(const CohortSnapshot& cohort) {

@@ -8,9 +8,11 @@ Admission admission_for(const Entry& entry, const ResourceIds& resources) {
   Admission admission{.cluster_queue = std::string(entry.queue->name),
                       .option = entry.option ? entry.option->name : ""};
   for (std::size_t i = 0; i < assignment.pod_sets.size(); ++i) {
-    PodSetAssignment pod_set{entry.workload->workload->pod_sets()[i].name, assignment.pod_sets[i].count};
+    PodSetAssignment pod_set{.name = entry.workload->workload->pod_sets()[i].name,
+                             .count = assignment.pod_sets[i].count};
     for (const Grant& grant : assignment.pod_sets[i].grants) {
-      pod_set.resources.push_back({resources.name(grant.resource), *grant.offer->name, grant.amount});
+      pod_set.resources.push_back(
+          {.resource = resources.name(grant.resource), .flavor = *grant.offer->name, .amount = grant.amount});
     }
     std::ranges::sort(pod_set.resources, {}, &ResourceAssignment::resource);
     if (!assignment.placements.empty() && assignment.placements[i].topology) {
@@ -67,18 +69,18 @@ class Applier {
     const Workload& holder = *victim.holder->workload;
     if (holder.leaving() && !find_by(holder.status.options, &Option::destination, true)) return;
     ++progress_.evicted;
-    const std::string message = cat(preempted_by, workload_.name.text(), " in ClusterQueue ", queue_.name);
+    const std::string message = formatted("{}{} in ClusterQueue {}", preempted_by, workload_.name.text(), queue_.name);
     const std::string_view reason = name_of(victim.reason);
     state_.edit(holder, [&](Workload& edited) {
       if (!edited.leaving()) edited.status.conditions.set_true(condition::preempted, reason, state_.now(), message);
       evict(state_, edited,
-            {eviction::preempted,
-             message,
-             "",
-             {{"preemptor", workload_.name.text()},
-              {"preemptorUid", workload_.uid},
-              {"preemptorQueue", std::string(queue_.name)},
-              {"preemptionReason", std::string(reason)}}});
+            {.reason = eviction::preempted,
+             .message = message,
+             .cause = "",
+             .detail = {{"preemptor", workload_.name.text()},
+                        {"preemptorUid", workload_.uid},
+                        {"preemptorQueue", std::string(queue_.name)},
+                        {"preemptionReason", std::string(reason)}}});
     });
   }
 
@@ -94,14 +96,15 @@ class Applier {
       claim = victims_still_holding();
       for (const Victim& victim : entry_.nomination.victims) {
         const Workload& holder = *victim.holder->workload;
-        ClaimedVictim claimed{holder.uid, holder.status.admission->attempt};
+        ClaimedVictim claimed{.uid = holder.uid, .attempt = holder.status.admission->attempt};
         if (!contains(claim, claimed)) claim.push_back(std::move(claimed));
       }
       mark_preempting_option();
     }
     remember(std::move(claim), {});
     if (queue_.spec->strategy == QueueingStrategy::BestEffortFIFO) state_.make_sticky(queue_, entry_.workload);
-    say({"WaitingForPreemptedWorkloads", "the workloads that make room for it have not stopped yet"});
+    say({.reason = "WaitingForPreemptedWorkloads",
+         .message = "the workloads that make room for it have not stopped yet"});
   }
 
   void mark_preempting_option() {
@@ -169,8 +172,9 @@ void apply_repair(State& state, const RepairDecision& decision, Progress& progre
     WorkloadStatus& status = workload.status;
     const std::string node = status.run.unhealthy_nodes.front();
     if (!decision.repair) {
-      return evict(state, workload,
-                   {eviction::node_failures, cat("node ", node, " failed and nothing can replace it")});
+      return evict(
+          state, workload,
+          {.reason = eviction::node_failures, .message = formatted("node {} failed and nothing can replace it", node)});
     }
     auto repaired = std::make_shared<Admission>(*status.admission);
     repaired->pod_sets = decision.repair->pod_sets;
@@ -198,12 +202,16 @@ void age_bookmarks(State& state, const Decisions& decisions) {
 
 Hindrance hindrance_for(Obstacle obstacle) {
   switch (obstacle) {
-    case Obstacle::NoMatchingFlavor: return {"NoMatchingFlavor", "no flavor of its queue suits its pods"};
-    case Obstacle::ExceedsMaxQuota: return {"ExceedsMaxQuota", "it asks for more than its queue can ever have"};
-    case Obstacle::NodesTooSmall: return {"TopologyPlacementFailed", "even empty nodes offer no placement"};
-    case Obstacle::NodesInUse: return {"WaitingForQuota", "the nodes have no room for it now"};
-    case Obstacle::Promised: return {"RoomIsReserved", "it would delay an earlier workload of its queue"};
-    default: return {"WaitingForQuota", "too little quota is free"};
+    case Obstacle::NoMatchingFlavor:
+      return {.reason = "NoMatchingFlavor", .message = "no flavor of its queue suits its pods"};
+    case Obstacle::ExceedsMaxQuota:
+      return {.reason = "ExceedsMaxQuota", .message = "it asks for more than its queue can ever have"};
+    case Obstacle::NodesTooSmall:
+      return {.reason = "TopologyPlacementFailed", .message = "even empty nodes offer no placement"};
+    case Obstacle::NodesInUse: return {.reason = "WaitingForQuota", .message = "the nodes have no room for it now"};
+    case Obstacle::Promised:
+      return {.reason = "RoomIsReserved", .message = "it would delay an earlier workload of its queue"};
+    default: return {.reason = "WaitingForQuota", .message = "too little quota is free"};
   }
 }
 

@@ -17,7 +17,7 @@ struct Progress {
 
 Hindrance hindrance_for(Obstacle obstacle);
 inline Hindrance earlier_pods_not_ready() {
-  return {"WaitingForPodsReady", "the pods of an earlier workload are not ready yet"};
+  return {.reason = "WaitingForPodsReady", .message = "the pods of an earlier workload are not ready yet"};
 }
 
 /// Carries out the decisions of a round, and counts them.

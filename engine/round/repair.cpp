@@ -31,7 +31,7 @@ class Repairer {
         fleet_(fleet),
         balanced_(balanced),
         taken_(fleet),
-        repair_{workload_.status.admission->pod_sets, Placements(workload_.pod_sets().size())} {}
+        repair_{.pod_sets = workload_.status.admission->pod_sets, .added = Placements(workload_.pod_sets().size())} {}
 
   std::optional<Repair> plan() {
     std::multimap<std::string_view, std::size_t> by_flavor;
@@ -74,8 +74,8 @@ class Repairer {
     const bool repaired = repair_.added[pod_set].topology != nullptr;
     for (const DomainAssignment& domain : assignment->domains) {
       if (!repaired && domain.leaf() == workload_.status.run.unhealthy_nodes.front()) continue;
-      domains.push_back(
-          {full_path(domain, *assignment, topology, fleet_).value_or(std::string(domain.leaf())), domain.count});
+      domains.push_back({.path = full_path(domain, *assignment, topology, fleet_).value_or(std::string(domain.leaf())),
+                         .count = domain.count});
     }
     return domains;
   }
@@ -152,7 +152,8 @@ class Repairer {
 
     auto placed = place(gang, Occupancy::AsItIs, balanced_);
     if (!placed) return false;
-    const Placement& added = repair_.added[pod_set] = {&topology, pod, std::move(placed->workers)};
+    const Placement& added =
+        repair_.added[pod_set] = {.topology = &topology, .pod = pod, .leaves = std::move(placed->workers)};
     taken_.assign(usage_of({added}), 1);
     assignment = added.to_assignment();
     merge(kept, assignment.domains);

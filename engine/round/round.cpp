@@ -78,7 +78,7 @@ class Round {
   void nominate_repairs() {
     for (const WorkloadId id : snapshot_.due_for_repair()) {
       WorkloadSnapshot& holder = snapshot_.of(id);
-      decisions_.repairs.push_back({&holder, plan(holder)});
+      decisions_.repairs.push_back({.holder = &holder, .repair = plan(holder)});
     }
     std::ranges::sort(decisions_.repairs, {}, [](const RepairDecision& decision) {
       const WorkloadSnapshot& holder = *decision.holder;
@@ -112,7 +112,7 @@ class Round {
     WhatIf gone(fleet_);
     if (earlier_victims_gone) earlier_victims_.take_out(gone);
     take_out_siblings(gone, entry);
-    Attempt attempt{snapshot_, *entry.workload, *entry.queue, entry.option};
+    Attempt attempt{.snapshot = snapshot_, .workload = *entry.workload, .queue = *entry.queue, .option = entry.option};
     attempt.pinned = &entry.nomination.assignment;
     attempt.may_preempt = may_preempt(*entry.workload->workload, entry.option);
     attempt.earlier_victims_gone = earlier_victims_gone;

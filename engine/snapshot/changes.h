@@ -59,7 +59,7 @@ struct Changes {
   std::vector<PodChange> pods;
   std::vector<Event> events;
   std::vector<QueueMemoryChange> queue_memory;
-  std::map<ScopedName, std::optional<UsageHistory>> usage_history;
+  std::map<Name, std::optional<UsageHistory>> usage_history;
 
   /// Those that finished: they have left the Site, and live on here.
   std::map<WorkloadId, Workload> retired;

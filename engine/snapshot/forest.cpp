@@ -8,28 +8,31 @@ namespace {
 
 std::optional<Inactivity> inactivity_of(const ClusterQueue& queue, const Objects& objects) {
   if (queue.stop_policy != StopPolicy::None) {
-    return Inactivity{"Stopped", cat("its stopPolicy is ", name_of(queue.stop_policy))};
+    return Inactivity{.reason = "Stopped", .message = formatted("its stopPolicy is {}", name_of(queue.stop_policy))};
   }
   const auto flavors = queue.flavor_names();
   for (const std::string& name : flavors) {
     if (!objects.flavors.contains(name))
-      return Inactivity{"FlavorNotFound", cat("ResourceFlavor ", name, " is missing")};
+      return Inactivity{.reason = "FlavorNotFound", .message = formatted("ResourceFlavor {} is missing", name)};
   }
   for (const CheckRule& rule : queue.checks) {
     if (objects.checks.contains(rule.name)) continue;
-    return Inactivity{"AdmissionCheckNotFound", cat("AdmissionCheck ", rule.name, " is missing")};
+    return Inactivity{.reason = "AdmissionCheckNotFound",
+                      .message = formatted("AdmissionCheck {} is missing", rule.name)};
   }
   for (const CheckRule& rule : queue.checks) {
     if (objects.checks.at(rule.name).active) continue;
-    return Inactivity{"AdmissionCheckInactive", cat("AdmissionCheck ", rule.name, " is not Active")};
+    return Inactivity{.reason = "AdmissionCheckInactive",
+                      .message = formatted("AdmissionCheck {} is not Active", rule.name)};
   }
   for (const std::string& name : flavors) {
     const std::string& topology = objects.flavors.at(name).topology;
     if (topology.empty() || objects.topologies.contains(topology)) continue;
-    return Inactivity{"TopologyNotFound", cat("Topology ", topology, " is missing")};
+    return Inactivity{.reason = "TopologyNotFound", .message = formatted("Topology {} is missing", topology)};
   }
   if (objects.leads_into_cycle(queue.parent)) {
-    return Inactivity{"CohortCycle", cat("the parents of Cohort ", queue.parent, " form a cycle")};
+    return Inactivity{.reason = "CohortCycle",
+                      .message = formatted("the parents of Cohort {} form a cycle", queue.parent)};
   }
   return std::nullopt;
 }
@@ -85,7 +88,7 @@ class TreeBuilder {
     node.tree = &tree_;
     node.index = tree_.node_count++;
     node.weight = owner ? owner->weight : 1;
-    members_.push_back({&node, owner});
+    members_.push_back({.node = &node, .owner = owner});
     each_quota(owner, [this](const CohortTree::Pair& pair, const Quota&) { tree_.pairs.push_back(pair); });
   }
 
@@ -141,7 +144,7 @@ void describe_groups(ClusterQueueSnapshot& queue, const Objects& objects, Resour
     for (const auto& [name, quotas] : source.flavors) {
       Offer offer{.name = &name, .flavor = lookup(objects.flavors, name), .topology = fleet.topology(name)};
       for (const ResourceId resource : group.resources)
-        offer.pairs.push_back(queue.tree->find({resource, name}).value());
+        offer.pairs.push_back(queue.tree->find({.resource = resource, .flavor = name}).value());
       queue.all_flavors_have_topology = queue.all_flavors_have_topology && offer.topology;
       group.offers.push_back(std::move(offer));
     }

@@ -130,7 +130,7 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
       fleet_.append_usage(pod_set, holder.demand->pod_sets[i].pod->request, on_nodes);
       if (!holder.holds_in) continue;
       for (const auto& [resource, flavor, amount] : pod_set.resources) {
-        const auto pair = holder.holds_in->tree->find({resources_.id(resource), flavor});
+        const auto pair = holder.holds_in->tree->find({.resource = resources_.id(resource), .flavor = flavor});
         if (pair) charge.add(*pair, charged_amount(workload, *admission, i, amount));
       }
     }

@@ -43,7 +43,7 @@ class Snapshot {
   Forest& forest() { return forest_; }
   [[nodiscard]] const Ties& ties() const { return ties_; }
   [[nodiscard]] const Devices& devices() const { return devices_; }
-  std::map<ScopedName, LocalQueueSnapshot>& local_queues() { return local_queues_; }
+  std::map<Name, LocalQueueSnapshot>& local_queues() { return local_queues_; }
   [[nodiscard]] const std::vector<LocalQueueSnapshot*>& tracked_local_queues() const { return tracked_; }
 
   WorkloadSnapshot& of(WorkloadId id) { return workloads_.at(id); }
@@ -85,7 +85,7 @@ class Snapshot {
   Forest forest_;
   Ties ties_;
   Devices devices_;
-  std::map<ScopedName, LocalQueueSnapshot> local_queues_;
+  std::map<Name, LocalQueueSnapshot> local_queues_;
   std::map<std::string_view, std::unordered_map<std::string_view, LocalQueueSnapshot*>> local_queues_by_space_;
   std::vector<LocalQueueSnapshot*> tracked_;
   std::unordered_map<const Definition*, std::shared_ptr<const Demand>> demands_;

@@ -68,12 +68,16 @@ const Workload& State::add(Workload workload) {
   snapshot_->attach(added);
   for (const Pod& pod : added.status.run.pods) {
     snapshot_->count_pod(added, pod, 1);
-    changes_.pods.push_back({&added, pod});
+    changes_.pods.push_back({.workload = &added, .pod = pod});
   }
   log_reservations(added, {});
   if (const Condition* end = added.status.conditions.if_true(condition::finished); end && added.status.admission) {
-    changes_.reservations.push_back(
-        {id, now_, added.status.admission, nullptr, added.status.history.first_admitted_at, end->since});
+    changes_.reservations.push_back({.workload = id,
+                                     .at = now_,
+                                     .admission = added.status.admission,
+                                     .before = nullptr,
+                                     .admitted_at = added.status.history.first_admitted_at,
+                                     .released_at = end->since});
   }
   return added;
 }
@@ -118,10 +122,19 @@ void State::tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, boo
 void State::log_reservations(const Workload& workload, const Before& before) {
   const auto held = workload.reservations();
   for (const AdmissionPtr& old : before.reservations) {
-    if (!same_attempt(held, *old)) changes_.reservations.push_back({workload.id, now_, old, old, std::nullopt, now_});
+    if (!same_attempt(held, *old))
+      changes_.reservations.push_back({.workload = workload.id,
+                                       .at = now_,
+                                       .admission = old,
+                                       .before = old,
+                                       .admitted_at = std::nullopt,
+                                       .released_at = now_});
   }
   for (const AdmissionPtr& admission : held) {
-    ReservationChange change{workload.id, now_, admission, same_attempt(before.reservations, *admission)};
+    ReservationChange change{.workload = workload.id,
+                             .at = now_,
+                             .admission = admission,
+                             .before = same_attempt(before.reservations, *admission)};
     if (workload.admitted() && admission == workload.status.admission &&
         admission->attempt != before.admitted_attempt) {
       change.admitted_at = workload.status.conditions.find(condition::admitted)->since;
@@ -176,15 +189,20 @@ void State::put_pod(const Workload& workload, Pod pod) {
   const bool freed_leaves = replaces && snapshot_->count_pod(workload, *place, -1);
   *(replaces ? place : pods.emplace(place)) = pod;
   if (!snapshot_->count_pod(workload, pod, 1) && freed_leaves) wake_topology_users();
-  changes_.pods.push_back({&workload, std::move(pod)});
+  changes_.pods.push_back({.workload = &workload, .pod = std::move(pod)});
 }
 
 void State::record(const Workload& workload, EventAction action, std::string_view reason, Event::Detail detail) {
-  changes_.events.push_back({now_, actor_, workload.id, action, std::string(reason), std::move(detail)});
+  changes_.events.push_back({.at = now_,
+                             .actor = actor_,
+                             .workload = workload.id,
+                             .action = action,
+                             .reason = std::string(reason),
+                             .detail = std::move(detail)});
 }
 
 void State::record_for(std::string actor, const Workload& workload, EventAction action) {
-  changes_.events.push_back({now_, std::move(actor), workload.id, action});
+  changes_.events.push_back({.at = now_, .actor = std::move(actor), .workload = workload.id, .action = action});
 }
 
 void State::edit_objects(const std::function<void(Objects&)>& change) {
@@ -250,7 +268,7 @@ void State::restore_memory(const ByName<QueueMemory>& memory) {
   });
 }
 
-void State::set_history(const ScopedName& queue, UsageHistory history) {
+void State::set_history(const Name& queue, UsageHistory history) {
   ++revision_;
   changes_.usage_history[queue] = history;
   site_.usage_history[queue] = std::move(history);
@@ -315,7 +333,8 @@ Changes State::take_changes() {
   for (auto& [queue, before] : std::exchange(stored_memory_, {})) {
     const QueueMemory* kept = lookup(site_.queue_memory, queue);
     QueueMemory after = kept ? *kept : QueueMemory();
-    if (after != before) changes_.queue_memory.push_back({queue, std::move(before), std::move(after)});
+    if (after != before)
+      changes_.queue_memory.push_back({.queue = queue, .before = std::move(before), .after = std::move(after)});
   }
   for (const auto& [id, change] : changes_.workloads) {
     check_in_step(*change.workload);

@@ -53,7 +53,7 @@ class State {
   void block(ClusterQueueSnapshot& queue, ClassId blocked);
   void make_sticky(ClusterQueueSnapshot& queue, WorkloadSnapshot* workload);
   void restore_memory(const ByName<QueueMemory>& memory);
-  void set_history(const ScopedName& queue, UsageHistory history);
+  void set_history(const Name& queue, UsageHistory history);
 
   /// Makes every parked workload in the tree ready again.
   void wake(const CohortTree& tree);

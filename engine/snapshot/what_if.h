@@ -17,19 +17,19 @@ class WhatIf {
   void use(QuotaNode& queue, const Usage& usage, int sign) {
     for (const auto& [pair, amount] : usage) {
       queue.use(pair, amount * sign);
-      quota_log_.push_back({&queue, pair, amount * sign, true});
+      quota_log_.push_back({.queue = &queue, .pair = pair, .amount = amount * sign, .passed_up = true});
     }
   }
 
   /// Changes the queue's own figure, and not those of its cohorts.
   void use_locally(QuotaNode& queue, PairId pair, Amount amount) {
     queue.cells[pair].used += amount;
-    quota_log_.push_back({&queue, pair, amount, false});
+    quota_log_.push_back({.queue = &queue, .pair = pair, .amount = amount, .passed_up = false});
   }
 
   void assign(const NodeUsage& usage, int sign) {
     fleet_.assign(usage, sign);
-    for (const auto& [key, amount] : usage) node_log_.push_back({key, amount * sign});
+    for (const auto& [key, amount] : usage) node_log_.push_back({.key = key, .amount = amount * sign});
   }
 
   void take_out(const WorkloadSnapshot& holder) {

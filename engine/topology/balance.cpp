@@ -71,7 +71,7 @@ class Balancer {
     for (const DomainId id : tree_.below(family, preferred_, balanced_).ids()) {
       const Capacity& whole = original_[id];
       const bool loses_leader = has_leader_ && whole.holds_leader && whole.slices_beside_leader < threshold;
-      for (const DomainId leaf : tree_.below({id, id + 1}, balanced_, tree_.leaf_level()).ids()) {
+      for (const DomainId leaf : tree_.below({.first = id, .last = id + 1}, balanced_, tree_.leaf_level()).ids()) {
         const Capacity& own = original_[leaf];
         pruned_[leaf] = loses_leader ? Capacity{.pods = own.pods, .slices = own.slices} : own;
         if (whole.slices < threshold) pruned_[leaf] = {.holds_leader = !has_leader_};
@@ -101,7 +101,7 @@ class Balancer {
       coarse = cover(members.ids());
     }
     if (!coarse || threshold == 0) return std::nullopt;
-    return Siblings{members, threshold, coarse->size()};
+    return Siblings{.members = members, .threshold = threshold, .members_needed = coarse->size()};
   }
 
   std::optional<Siblings> best_family() {
@@ -159,20 +159,22 @@ class Balancer {
     };
     const auto greedy = cover(list);
     if (!greedy) return std::nullopt;
-    const Sum goal{true, slices_ * slicing_.size()};
+    const Sum goal{.has_leader = true, .pods = slices_ * slicing_.size()};
     std::vector<std::map<Sum, Step>> by_size(static_cast<std::size_t>(greedy->size()) + 1);
-    by_size[0][{!has_leader_, 0}] = {};
+    by_size[0][{.has_leader = !has_leader_, .pods = 0}] = {};
 
     for (const DomainId id : list) {
       const Capacity& capacity = pruned_[id];
       for (std::size_t size = by_size.size() - 1; size > 0; --size) {
         for (const auto& [sum, step] : by_size[size - 1]) {
           if (sum >= goal || capacity.slices == 0) break;
-          by_size[size].try_emplace({sum.has_leader, sum.pods + capacity.pods}, Step{id, sum});
+          by_size[size].try_emplace({.has_leader = sum.has_leader, .pods = sum.pods + capacity.pods},
+                                    Step{.last = id, .before = sum});
         }
         for (const auto& [sum, step] : by_size[size - 1]) {
           if (sum.has_leader || !capacity.holds_leader) break;
-          by_size[size].try_emplace({true, sum.pods + capacity.pods_beside_leader}, Step{id, sum});
+          by_size[size].try_emplace({.has_leader = true, .pods = sum.pods + capacity.pods_beside_leader},
+                                    Step{.last = id, .before = sum});
         }
       }
     }
@@ -196,7 +198,7 @@ class Balancer {
       const bool leader = has_leader_ && portions.empty();
       const std::int64_t room = leader ? pruned_[id].slices_beside_leader : pruned_[id].slices;
       const std::int64_t extra = std::clamp<std::int64_t>(room - threshold, 0, spare);
-      portions.push_back({id, threshold + extra, leader});
+      portions.push_back({.domain = id, .amount = threshold + extra, .leader = leader});
       spare -= extra;
     }
     return spare == 0 ? std::optional(portions) : std::nullopt;

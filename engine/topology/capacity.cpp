@@ -3,7 +3,7 @@
 namespace berth::engine {
 
 Slicing::Slicing(std::vector<Layer> layers, Level leaf_level) : layers_(std::move(layers)) {
-  if (layers_.empty()) layers_.push_back({leaf_level, 1});
+  if (layers_.empty()) layers_.push_back({.level = leaf_level, .size = 1});
 }
 
 std::int64_t Slicing::grain(Level level) const {

@@ -70,7 +70,7 @@ void CapacityIndex::catch_up() {
 std::optional<CapacityIndex::Ranked> CapacityIndex::ranked(DomainId domain) const {
   const Capacity& capacity = capacities_[domain];
   if (!capacity.holds_leader || capacity.slices_beside_leader == 0) return std::nullopt;
-  return Ranked{capacity.slices_beside_leader, capacity.pods_beside_leader, domain};
+  return Ranked{.slices = capacity.slices_beside_leader, .pods = capacity.pods_beside_leader, .domain = domain};
 }
 
 bool CapacityIndex::refresh(DomainId domain, Level level) {

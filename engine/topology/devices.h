@@ -31,7 +31,7 @@ class Devices {
     };
     std::ranges::for_each(node.devices, take_if_free);
     if (is_mig(resource) || find_by(node.devices, &Device::resource, resource)) return;
-    for (int number = 0; count > 0; ++number) take_if_free({resource, cat(number)});
+    for (int number = 0; count > 0; ++number) take_if_free({.resource = resource, .id = cat(number)});
   }
 
  private:

@@ -20,10 +20,10 @@ std::vector<std::uint32_t> IdRange::ids() const {
 std::optional<std::string> why_left_out(const Node& node, const ResourceFlavor& flavor, const Topology& topology) {
   for (const auto& [key, wanted] : flavor.node_labels) {
     const std::string* value = lookup(node.labels, key);
-    if (value ? *value != wanted : !wanted.empty()) return cat("lacks the label ", key, "=", wanted);
+    if (value ? *value != wanted : !wanted.empty()) return formatted("lacks the label {}={}", key, wanted);
   }
   for (const std::string& key : topology.levels) {
-    if (!node.labels.contains(key)) return cat("lacks the label ", key);
+    if (!node.labels.contains(key)) return formatted("lacks the label {}", key);
   }
   if (!node.ready) return "is not ready";
   if (node.unschedulable) return "is cordoned";
@@ -67,7 +67,7 @@ void DomainTree::collect_leaves(const ResourceFlavor& flavor, std::span<const Na
     std::string path = path_of(node, *topology_).value();
     const std::string& identity = topology_->host_level() ? *lookup(node.labels, hostname_label) : path;
     const auto [known, is_new] = by_identity.try_emplace(identity, leaves_.size());
-    if (is_new) leaves_.push_back({std::move(path), {}});
+    if (is_new) leaves_.push_back({.path = std::move(path), .nodes = {}});
     leaves_[known->second].nodes.push_back(id);
   }
   // Names usually follow the layout, and then there is nothing to move.
@@ -86,13 +86,13 @@ void DomainTree::link_domains() {
         domains_.push_back({.parent = ancestor[leaf]});
         if (level > 0) {
           IdRange& siblings = domains_[ancestor[leaf]].children;
-          siblings = {siblings.size() == 0 ? id : siblings.first, id + 1};
+          siblings = {.first = siblings.size() == 0 ? id : siblings.first, .last = id + 1};
         }
       }
       previous = prefix;
       ancestor[leaf] = static_cast<DomainId>(domains_.size() - 1);
     }
-    levels_.push_back({first, static_cast<DomainId>(domains_.size())});
+    levels_.push_back({.first = first, .last = static_cast<DomainId>(domains_.size())});
   }
 }
 
@@ -103,20 +103,21 @@ std::optional<Level> DomainTree::level_of(std::string_view key) const {
 }
 
 IdRange DomainTree::below(IdRange range, Level from, Level to) const {
-  for (; from < to; ++from) range = {children(range.first).first, children(range.last - 1).last};
+  for (; from < to; ++from) range = {.first = children(range.first).first, .last = children(range.last - 1).last};
   return range;
 }
 
 IdRange DomainTree::leaves_in(DomainId domain, Level level) const {
-  const IdRange range = below({domain, domain + 1}, level, leaf_level());
-  return {leaf_of(range.first), leaf_of(range.last)};
+  const IdRange range = below({.first = domain, .last = domain + 1}, level, leaf_level());
+  return {.first = leaf_of(range.first), .last = leaf_of(range.last)};
 }
 
 IdRange DomainTree::leaves_under(std::string_view prefix) const {
   const auto level = static_cast<Level>(std::ranges::count(prefix, path_separator));
   const auto run = std::ranges::equal_range(leaves_, prefix, path_less,
                                             [level](const Leaf& leaf) { return path_prefix(leaf.path, level); });
-  return {static_cast<LeafId>(run.begin() - leaves_.begin()), static_cast<LeafId>(run.end() - leaves_.begin())};
+  return {.first = static_cast<LeafId>(run.begin() - leaves_.begin()),
+          .last = static_cast<LeafId>(run.end() - leaves_.begin())};
 }
 
 }  // namespace berth::engine

@@ -32,7 +32,7 @@ bool Filler::fill(const List& list, Unit unit, std::int64_t need, Portions& out)
         if (room(other) >= need && room(other) < room(taker)) taker = other;
       }
     }
-    out.push_back({taker, std::min(need, room(taker))});
+    out.push_back({.domain = taker, .amount = std::min(need, room(taker))});
     need -= out.back().amount;
   }
   return true;
@@ -50,7 +50,7 @@ std::optional<DomainId> Filler::find_anchor(const List& list, Unit unit, std::in
 
 bool Filler::fill_around(DomainId anchor, List list, Unit unit, std::int64_t need, Portions& out) const {
   const std::int64_t taken = std::min(need, unit.beside_leader(capacities_[anchor]));
-  out.push_back({anchor, taken, true});
+  out.push_back({.domain = anchor, .amount = taken, .leader = true});
   std::erase(list, anchor);
   return fill(list, unit, need - taken, out);
 }

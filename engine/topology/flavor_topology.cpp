@@ -42,8 +42,8 @@ CapacityIndex& FlavorTopology::index(const GangShape& shape, Occupancy occupancy
   }
   if (indexes_.size() >= index_limit(tree_.size())) indexes_.pop_back();
   return indexes_.emplace_front(tree_, counted, shape,
-                                CapacityIndex::Eligibility{eligible_leaves(shape.worker, shape.leaves),
-                                                           eligible_leaves(shape.leader, shape.leaves)});
+                                CapacityIndex::Eligibility{.worker = eligible_leaves(shape.worker, shape.leaves),
+                                                           .leader = eligible_leaves(shape.leader, shape.leaves)});
 }
 
 }  // namespace berth::engine

@@ -4,7 +4,8 @@ namespace berth::engine {
 namespace {
 
 void append_pods(SlotId slot, const Request& pod, int count, std::vector<NodeUsage::Item>& items) {
-  for (const auto& [resource, amount] : pod) items.push_back({{slot, resource}, times(amount, count)});
+  for (const auto& [resource, amount] : pod)
+    items.push_back({.key = {.slot = slot, .resource = resource}, .amount = times(amount, count)});
 }
 
 }  // namespace
@@ -16,7 +17,8 @@ void Placement::append_usage(std::vector<NodeUsage::Item>& items) const {
 TopologyAssignment Placement::to_assignment() const {
   const DomainTree& tree = topology->tree();
   TopologyAssignment assignment{.levels = tree.topology().listed_levels(), .path_levels = tree.topology().levels};
-  for (const auto& [leaf, count] : leaves) assignment.domains.push_back({tree.leaves()[leaf].path, count});
+  for (const auto& [leaf, count] : leaves)
+    assignment.domains.push_back({.path = tree.leaves()[leaf].path, .count = count});
   return assignment;
 }
 
@@ -38,7 +40,7 @@ void Fleet::add_nodes(const Objects& objects, ResourceIds& resources) {
       Host& host = hosts_.try_emplace(*hostname, Host{.slot = static_cast<SlotId>(hosts_.size())}).first->second;
       host.nodes.push_back(static_cast<NodeId>(nodes_.size()));
     }
-    nodes_.push_back({&name, &node});
+    nodes_.push_back({.name = &name, .node = &node});
     allocatable.push_back(resources.request(node.allocatable));
   }
   leaves_of_slot_.resize(hosts_.size());
@@ -62,9 +64,9 @@ void Fleet::link_leaves(FlavorTopology& topology) {
                             ? hosts_.at(*lookup(nodes_[nodes.front()].node->labels, hostname_label)).slot
                             : slot_for_nodes(nodes);
     topology.slots().push_back(slot);
-    leaves_of_slot_[slot].push_back({&topology, leaf});
+    leaves_of_slot_[slot].push_back({.topology = &topology, .leaf = leaf});
     for (const NodeId node : nodes) {
-      leaves_of_node_[node].push_back({&topology, leaf});
+      leaves_of_node_[node].push_back({.topology = &topology, .leaf = leaf});
       for (ResourceId resource = 0; resource < resource_count_; ++resource) {
         room.give(leaf, resource, emptied_nodes_.free(node, resource));
       }

@@ -15,9 +15,11 @@ class Trial {
   bool place(const GangPlan::Step& step) {
     auto placed = engine::place(step.gang, occupancy_, balanced_);
     if (!placed) return false;
-    placements_[step.workers] = {step.gang.topology, step.gang.worker, std::move(placed->workers)};
+    placements_[step.workers] = {
+        .topology = step.gang.topology, .pod = step.gang.worker, .leaves = std::move(placed->workers)};
     if (step.leader && placed->leader) {
-      placements_[*step.leader] = {step.gang.topology, step.gang.leader, {{*placed->leader, 1}}};
+      placements_[*step.leader] = {
+          .topology = step.gang.topology, .pod = step.gang.leader, .leaves = {{.leaf = *placed->leader, .count = 1}}};
     }
     return true;
   }
@@ -57,7 +59,8 @@ bool has_room(const Placements& placements, const NodeUsage& usage) {
     for (const LeafCount& each : leaves) {
       const Room& room = topology->room(Occupancy::AsItIs);
       for (const auto& [resource, amount] : pod->request) {
-        if (room.free(each.leaf, resource) < usage[{topology->slots()[each.leaf], resource}]) return false;
+        if (room.free(each.leaf, resource) < usage[{.slot = topology->slots()[each.leaf], .resource = resource}])
+          return false;
       }
     }
   }

@@ -13,7 +13,7 @@ std::optional<Slicing> resolve_layers(const DomainTree& tree, const std::vector<
     const auto level = tree.level_of(key);
     if (!level) return std::nullopt;
     if (!layers.empty() && (*level <= layers.back().level || layers.back().size % size != 0)) return std::nullopt;
-    layers.push_back({*level, size});
+    layers.push_back({.level = *level, .size = size});
   }
   return Slicing(std::move(layers), tree.leaf_level());
 }
@@ -27,7 +27,7 @@ std::optional<Level> start_level(const DomainTree& tree, const TopologyRequest& 
 Portions spread_smallest_first(const Ranking& ranking, std::int64_t need) {
   Portions portions;
   for (auto next = ranking.begin(); need > 0; ++next) {
-    portions.push_back({next->domain, std::min(need, next->slices)});
+    portions.push_back({.domain = next->domain, .amount = std::min(need, next->slices)});
     need -= portions.back().amount;
   }
   return portions;
@@ -40,7 +40,8 @@ Portions spread_largest_first(const Ranking& ranking, std::int64_t need) {
     const auto first = ranking.lower_bound({.slices = size});
     for (auto next = first; next != larger && need > 0; ++next) {
       const auto tightest = size > need ? ranking.lower_bound({.slices = need}) : next;
-      portions.push_back({tightest->slices < size ? tightest->domain : next->domain, std::min(need, size)});
+      portions.push_back(
+          {.domain = tightest->slices < size ? tightest->domain : next->domain, .amount = std::min(need, size)});
       need -= portions.back().amount;
     }
     larger = first;
@@ -59,7 +60,7 @@ std::optional<Portions> place_plainly(const DomainTree& tree, CapacityIndex& ind
 
   std::optional<Portions> chosen;
   if (single) {
-    chosen = Portions{{*single, search.slices, has_leader}};
+    chosen = Portions{{.domain = *single, .amount = search.slices, .leader = has_leader}};
   } else if (has_leader) {
     chosen = filler.spread_with_leader(tree.domains(level).ids(), search.slices);
   } else {
@@ -72,7 +73,11 @@ std::optional<Portions> place_plainly(const DomainTree& tree, CapacityIndex& ind
 
 /// In path order.
 const Portions* portions_for(const DomainTree& tree, CapacityIndex& index, const Search& search, bool balanced) {
-  const CapacityIndex::Question question{search.slices, search.start, search.style, search.required, balanced};
+  const CapacityIndex::Question question{.slices = search.slices,
+                                         .start = search.start,
+                                         .style = search.style,
+                                         .required = search.required,
+                                         .balanced = balanced};
   if (const Portions* known = index.answer_to(question)) return known;
   std::optional<Portions> portions;
   if (balanced && !search.required && search.style == Style::BestFit) {
@@ -99,13 +104,14 @@ std::optional<Search> resolve(const Gang& gang) {
   if (!slicing || !start || slicing->level() < *start || tree.leaves().empty()) return std::nullopt;
 
   const bool constrained = !request.required.empty() || !request.preferred.empty();
-  const IdRange leaves = gang.within.value_or(IdRange{0, static_cast<LeafId>(tree.leaves().size())});
+  const IdRange leaves = gang.within.value_or(IdRange{.first = 0, .last = static_cast<LeafId>(tree.leaves().size())});
   const std::int64_t slices = (gang.count + slicing->size() - 1) / slicing->size();
-  return Search{.shape = {gang.worker, gang.leader, std::move(*slicing), leaves},
-                .slices = slices,
-                .start = *start,
-                .style = constrained && request.unconstrained != true ? Style::BestFit : Style::LeastFree,
-                .required = !request.required.empty()};
+  return Search{
+      .shape = {.worker = gang.worker, .leader = gang.leader, .slicing = std::move(*slicing), .leaves = leaves},
+      .slices = slices,
+      .start = *start,
+      .style = constrained && request.unconstrained != true ? Style::BestFit : Style::LeastFree,
+      .required = !request.required.empty()};
 }
 
 bool can_place(const Gang& gang, Occupancy occupancy) {
@@ -124,7 +130,7 @@ std::optional<GangPlacement> place(const Gang& gang, Occupancy occupancy, bool b
   if (!portions) return std::nullopt;
   GangPlacement placement;
   for (const auto& [domain, pods, leader] : *portions) {
-    if (pods > 0) placement.workers.push_back({tree.leaf_of(domain), static_cast<int>(pods)});
+    if (pods > 0) placement.workers.push_back({.leaf = tree.leaf_of(domain), .count = static_cast<int>(pods)});
     if (leader) placement.leader = tree.leaf_of(domain);
   }
   return placement;

@@ -16,6 +16,7 @@
 
 #include "base/account.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/processes.h"
 #include "executors/pod/rules.h"
@@ -73,7 +74,7 @@ LocalExecutor::LocalExecutor(Options options)
 
 void LocalExecutor::start(const Launch& pod) {
   if (adopt(pod.id)) return;
-  if (pod.started_before) return report({pod.id, Kind::Lost, Clock::now()});
+  if (pod.started_before) return report({.id = pod.id, .kind = Kind::Lost, .at = Clock::now()});
   const auto has_image = [](const Program& program) { return !program.image.empty(); };
   if (std::ranges::any_of(pod.programs, has_image) && !std::exchange(has_mentioned_images_, true)) {
     log_warning("the local executor runs each container's command on this machine; images are not used");
@@ -83,7 +84,7 @@ void LocalExecutor::start(const Launch& pod) {
 
 void LocalExecutor::stop_as_ordered(const Stop& order) {
   const PodId& pod = order.pod;
-  if (!adopt(pod)) return report({pod, Kind::Exited, Clock::now()});
+  if (!adopt(pod)) return report({.id = pod, .kind = Kind::Exited, .at = Clock::now()});
   const auto found = watched_.find(pod);
   if (found == watched_.end()) return;
   // If this fails, the supervisor has gone.
@@ -132,7 +133,7 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
     const auto exit = folder.exit();
     const bool was_stopped = exit && (exit->code == pod::terminated_status || exit->code == pod::killed_status);
     Survey::Task& task = survey.tasks.emplace_back(folder.share());
-    task.name = "stray-" + std::to_string(std::hash<std::string>()(folder.path()));
+    task.name = cat("stray-", std::hash<std::string>()(folder.path()));
     task.pod = pod;
     task.live = watched_.contains(pod);
     if (exit && !was_stopped) task.exit_code = exit->code;
@@ -146,7 +147,7 @@ bool LocalExecutor::adopt(const PodId& pod) {
   const pod::PodFolder folder(options_.folder.folder_of(pod));
   Descriptor control = open_control(folder);
   if (!control && !folder.was_started()) return false;
-  report({pod, Kind::Started, folder.started_at().value_or(Clock::now())});
+  report({.id = pod, .kind = Kind::Started, .at = folder.started_at().value_or(Clock::now())});
   if (control) {
     watch(pod, std::move(control));
   } else {
@@ -171,15 +172,19 @@ void LocalExecutor::spawn(const Launch& pod) {
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
   const Descriptor reader(checked(open(folder.control().c_str(), O_RDWR | O_CLOEXEC), what));
   const Descriptor orders(checked(memfd_create("orders", MFD_CLOEXEC), what));
-  const std::string bytes = pod::encode(
-      {folder.path(), options_.folder.scratch_of(pod.id), pod, cgroups_, options_.log_limit_bytes, own_user_});
+  const std::string bytes = pod::encode({.folder = folder.path(),
+                                         .scratch_folder = options_.folder.scratch_of(pod.id),
+                                         .launch = pod,
+                                         .cgroups = cgroups_,
+                                         .log_limit_bytes = options_.log_limit_bytes,
+                                         .own_user = own_user_});
   checked(pwrite(orders.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 
   const auto now = Clock::now();
   fork_server_.start_supervisor(reader, orders);
   watch(pod.id, std::move(control));
-  report({pod.id, Kind::Started, now});
+  report({.id = pod.id, .kind = Kind::Started, .at = now});
 }
 
 void LocalExecutor::watch(const PodId& pod, Descriptor control) {
@@ -195,9 +200,11 @@ void LocalExecutor::watch(const PodId& pod, Descriptor control) {
 PodEvent LocalExecutor::end_of(const PodId& pod) {
   strays_changed_ = strays_changed_ || strays_.contains(pod);
   const pod::PodFolder folder(options_.folder.folder_of(pod));
-  if (const auto exit = folder.exit()) return {pod, Kind::Exited, exit->at, exit->code, exit->out_of_memory};
+  if (const auto exit = folder.exit())
+    return {
+        .id = pod, .kind = Kind::Exited, .at = exit->at, .exit_code = exit->code, .out_of_memory = exit->out_of_memory};
   kill_processes_of(pod);
-  return {pod, Kind::Lost, Clock::now()};
+  return {.id = pod, .kind = Kind::Lost, .at = Clock::now()};
 }
 
 void LocalExecutor::report(PodEvent event) {

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string.hpp>
 #include <cmath>
 
+#include "base/text.h"
 #include "executors/pod/pod_script.h"
 
 namespace berth::nomad {
@@ -21,8 +22,10 @@ Client read_client(const Json& node, const std::string& driver) {
   const auto total_mhz = number_at(node, "/NodeResources/Cpu/CpuShares");
   const auto cores = std::max<std::int64_t>(1, number_at(node, "/NodeResources/Cpu/TotalCpuCores"));
   const auto free_mhz = total_mhz - number_at(node, "/ReservedResources/Cpu/CpuShares");
-  Client client{string_at(node, "/ID"), at(node, "/Attributes").value("unique.network.ip-address", ""),
-                number_at(node, "/ModifyIndex"), static_cast<double>(total_mhz) / static_cast<double>(cores)};
+  Client client{.id = string_at(node, "/ID"),
+                .address = at(node, "/Attributes").value("unique.network.ip-address", ""),
+                .modify_index = number_at(node, "/ModifyIndex"),
+                .mhz_per_core = static_cast<double>(total_mhz) / static_cast<double>(cores)};
   Survey::Machine& machine = client.machine;
   machine.name = boost::to_lower_copy(string_at(node, "/Name"));
   machine.cpu_millis = total_mhz == 0 ? 0 : free_mhz * cores * 1000 / total_mhz;
@@ -30,7 +33,7 @@ Client read_client(const Json& node, const std::string& driver) {
                                      number_at(node, "/ReservedResources/Memory/MemoryMB"));
   machine.ready = string_at(node, "/Status") == "ready";
   machine.open = string_at(node, "/SchedulingEligibility") == "eligible" &&
-                 at(node, ("/Drivers/" + driver + "/Healthy").c_str()) == true;
+                 at(node, (formatted("/Drivers/{}/Healthy", driver)).c_str()) == true;
   machine.draining = !at(node, "/DrainStrategy").is_null();
   for (const auto& entry : at(node, "/Meta").items()) {
     if (!entry.key().starts_with("connect.")) machine.labels[entry.key()] = entry.value();
@@ -101,16 +104,18 @@ Allocation read_allocation(const Json& stub, const std::string& space) {
 
 }  // namespace
 
-std::string job_id(const PodId& pod) { return std::string(job_prefix) + pod.workload_uid + "." + pod_folder_name(pod); }
+std::string job_id(const PodId& pod) {
+  return formatted("{}{}.{}", job_prefix, pod.workload_uid, pod_folder_name(pod));
+}
 
 std::string errand_id(const PodId& pod, const std::string& purpose) {
-  return std::string(errand_prefix) + job_id(pod).substr(job_prefix.size()) + "." + purpose;
+  return formatted("{}{}.{}", errand_prefix, job_id(pod).substr(job_prefix.size()), purpose);
 }
 
 std::string group_name(const Launch& pod) {
   if (!pod.deadline) return "pod";
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(pod.deadline->time_since_epoch());
-  return std::string(deadline_prefix) + std::to_string(seconds.count());
+  return cat(deadline_prefix, seconds.count());
 }
 
 std::optional<PodId> pod_of_job(const std::string& job) {
@@ -185,9 +190,15 @@ Survey Cluster::survey(const std::function<bool(const PodId&)>& is_known) const 
     const double cores = host && host->mhz_per_core > 0 ? static_cast<double>(each.mhz) / host->mhz_per_core : 0;
     const bool live = each.phase < Allocation::Phase::OutOfTouch;
     const bool was_cut_off = each.interrupted && each.exit_code != 0;
-    survey.tasks.push_back({each.id, each.pod, live, live || was_cut_off ? std::nullopt : each.exit_code, each.node,
-                            static_cast<std::int64_t>(std::ceil(1000 * cores)), each.memory_bytes,
-                            each.pod ? each.devices : std::vector<std::string>(), each.deadline});
+    survey.tasks.push_back({.name = each.id,
+                            .pod = each.pod,
+                            .live = live,
+                            .exit_code = live || was_cut_off ? std::nullopt : each.exit_code,
+                            .node = each.node,
+                            .cpu_millis = static_cast<std::int64_t>(std::ceil(1000 * cores)),
+                            .memory_bytes = each.memory_bytes,
+                            .all_devices = each.pod ? each.devices : std::vector<std::string>(),
+                            .deadline = each.deadline});
     if (live && !each.pod) taken.insert(taken.end(), each.devices.begin(), each.devices.end());
   };
   std::ranges::for_each(others_, add);

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string.hpp>
 
 #include "base/account.h"
+#include "base/text.h"
 #include "executors/pod/pod_script.h"
 #include "executors/pod/rules.h"
 #include "http/secrets.h"
@@ -34,11 +35,11 @@ std::string pack_into_variables(const std::string& script, Json& variables) {
   const std::string packed = http::base64(script);
   std::string names;
   for (std::size_t start = 0; start < packed.size(); start += longest_variable_bytes) {
-    const std::string name = "BERTH_PART_" + std::to_string(start / longest_variable_bytes);
+    const std::string name = cat("BERTH_PART_", start / longest_variable_bytes);
     variables[name] = packed.substr(start, longest_variable_bytes);
     names += " $" + name;
   }
-  return "eval \"$(printf %s" + names + " | base64 -d || echo exit 127)\"";
+  return formatted("eval \"$(printf %s{} | base64 -d || echo exit 127)\"", names);
 }
 
 /// Rounded down, so that Nomad has room wherever berth does.
@@ -67,11 +68,11 @@ Json task_of(const Launch& pod, const Client& client, const std::string& driver)
   }
   const std::string& image = pod.programs.front().image;
   if (pod.programs.size() > 1 || image.empty() || image.find_first_of("${") != std::string::npos) {
-    cannot_run("with the driver " + driver + ", a pod needs exactly one container, and an image for it");
+    cannot_run(formatted("with the driver {}, a pod needs exactly one container, and an image for it", driver));
   }
   const auto account = find_account(pod.user);
   if (!account) cannot_run("the server's machine has no user " + pod.user);
-  task["User"] = std::to_string(account->uid) + ":" + std::to_string(account->gid);
+  task["User"] = formatted("{}:{}", account->uid, account->gid);
   task["Config"] = {
       {"image", image}, {"entrypoint", Json::array({"/bin/sh", "-c", command})}, {"network_mode", "host"}};
   return task;
@@ -106,7 +107,7 @@ Json gpu_requests(const std::vector<std::string>& ids, const Client& client) {
   std::map<std::string, std::vector<std::string>> by_model;
   for (const std::string& id : ids) {
     const auto model = client.gpu_models.find(id);
-    if (model == client.gpu_models.end()) cannot_run("node " + client.machine.name + " has lost the GPU " + id);
+    if (model == client.gpu_models.end()) cannot_run(formatted("node {} has lost the GPU {}", client.machine.name, id));
     by_model[model->second].push_back(id);
   }
   Json requests = Json::array();
@@ -125,7 +126,7 @@ Json errand_registration(const std::string& id, const std::string& user, const C
 
 Json registration(Launch pod, const Cluster& cluster, const std::string& driver) {
   const Client* client = cluster.client(pod.node);
-  if (!client) cannot_run("node " + pod.node + " is not a client of Nomad");
+  if (!client) cannot_run(formatted("node {} is not a client of Nomad", pod.node));
   pod::check_runnable(pod);
   for (Program& program : pod.programs) add_addresses(program, cluster);
   // Nomad may destroy a finished allocation's logs at once, and soon forgets its job. But a service's task that waits a
@@ -136,7 +137,7 @@ Json registration(Launch pod, const Cluster& cluster, const std::string& driver)
   group["RestartPolicy"] = {{"Attempts", restarts}, {"Delay", year}, {"Interval", restarts * year}, {"Mode", "fail"}};
   group["Update"] = {{"MaxParallel", 0}, {"ProgressDeadline", 0}};
   Json request = request_for(job_id(pod.id), "service", *client, std::move(group));
-  request["Job"]["Meta"] = {{"berth_workload", pod.workload.space + "/" + pod.workload.name}};
+  request["Job"]["Meta"] = {{"berth_workload", formatted("{}/{}", pod.workload.space, pod.workload.name)}};
   return request;
 }
 

@@ -2,6 +2,8 @@
 
 #include <berth/error.h>
 
+#include "base/text.h"
+
 namespace berth::nomad {
 namespace {
 
@@ -13,12 +15,12 @@ std::string setting(const char* name, const char* otherwise) {
 }  // namespace
 
 Api::Api()
-    : peer_{setting("NOMAD_ADDR", "http://127.0.0.1:4646"),
-            setting("NOMAD_CACERT", ""),
-            std::chrono::seconds(10),
-            setting("NOMAD_CLIENT_CERT", ""),
-            setting("NOMAD_CLIENT_KEY", ""),
-            setting("NOMAD_TLS_SERVER_NAME", "")},
+    : peer_{.address = setting("NOMAD_ADDR", "http://127.0.0.1:4646"),
+            .ca_file = setting("NOMAD_CACERT", ""),
+            .patience = std::chrono::seconds(10),
+            .certificate_file = setting("NOMAD_CLIENT_CERT", ""),
+            .key_file = setting("NOMAD_CLIENT_KEY", ""),
+            .server_name = setting("NOMAD_TLS_SERVER_NAME", "")},
       token_(setting("NOMAD_TOKEN", "")),
       space_(setting("NOMAD_NAMESPACE", "default")) {
   if (peer_.certificate_file.empty() != peer_.key_file.empty())
@@ -29,21 +31,25 @@ http::Response Api::send(const std::string& method, std::vector<std::string> pat
                          const Json& body) const {
   path.insert(path.begin(), "v1");
   query.emplace("namespace", space_);
-  http::Request request{method, std::move(path), std::move(query), {}, body.is_null() ? "" : body.dump()};
+  http::Request request{.method = method,
+                        .path = std::move(path),
+                        .query = std::move(query),
+                        .headers = {},
+                        .body = body.is_null() ? "" : body.dump()};
   if (!token_.empty()) request.headers["x-nomad-token"] = token_;
   try {
     http::Response response = http::ask(peer_, request);
     if (response.status == 403) fail(response);
     return response;
   } catch (const http::Failure& failure) {
-    throw Error(Error::Code::Unreachable, "cannot reach Nomad at " + peer_.address + ": " + failure.what());
+    throw Error(Error::Code::Unreachable, formatted("cannot reach Nomad at {}: {}", peer_.address, failure.what()));
   }
 }
 
 void Api::fail(const http::Response& response) const {
   const std::string hint = response.status == 403 ? "; check NOMAD_TOKEN" : "";
-  throw Error(Error::Code::Unavailable, "Nomad at " + peer_.address + " answered " + std::to_string(response.status) +
-                                            ": " + response.body.substr(0, 300) + hint);
+  throw Error(Error::Code::Unavailable, formatted("Nomad at {} answered {}: {}{}", peer_.address, response.status,
+                                                  response.body.substr(0, 300), hint));
 }
 
 Json Api::call(const std::string& method, std::vector<std::string> path, http::Fields query) const {

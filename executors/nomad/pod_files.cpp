@@ -55,7 +55,9 @@ void PodFiles::record(const PodEvent& end) const {
 
 std::optional<PodFiles::Registration> PodFiles::registration() const {
   const auto record = read_record(folder_ / "registration");
-  return record.is_object() ? std::optional(Registration{record.at("user"), record.at("errorFile")}) : std::nullopt;
+  return record.is_object()
+             ? std::optional(Registration{.user = record.at("user"), .error_file = record.at("errorFile")})
+             : std::nullopt;
 }
 
 std::optional<PodEvent> PodFiles::end() const {

@@ -1,6 +1,7 @@
 #include "executors/nomad/remote_pod.h"
 
 #include "base/account.h"
+#include "base/text.h"
 #include "executors/nomad/job.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/pod_script.h"
@@ -19,7 +20,7 @@ constexpr auto longest_errand = 15s;
 constexpr auto longest_planning = 2s;
 
 PodEvent event_now(const PodId& pod, PodEvent::Kind kind, std::optional<int> exit_code = std::nullopt) {
-  return {pod, kind, std::chrono::system_clock::now(), exit_code};
+  return {.id = pod, .kind = kind, .at = std::chrono::system_clock::now(), .exit_code = exit_code};
 }
 
 }  // namespace
@@ -28,7 +29,7 @@ void RemotePod::advance(std::vector<PodEvent>& events) {
   const bool is_awaited = launch_ || stop_;
   const Allocation* allocation = cluster_.allocation(id_);
   if (is_awaited && allocation && allocation->started_at && !std::exchange(started_, true))
-    events.push_back({id_, PodEvent::Kind::Started, *allocation->started_at});
+    events.push_back({.id = id_, .kind = PodEvent::Kind::Started, .at = *allocation->started_at});
   over_ = !is_awaited && !allocation;
   if (over_) return;
 
@@ -79,9 +80,9 @@ bool RemotePod::tell_users_file(const Allocation* allocation) {
       allocation->interrupted) {
     // On a line of its own.
     send_errand("cause", *allocation,
-                "f=" + shell_quoted(file) +
-                    R"sh(; [ -f "$f" ] || exit; [ -z "$(tail -c 1 -- "$f")" ] || echo >>"$f"; printf '%s\n' )sh" +
-                    shell_quoted("berth: " + pod::stop_notice(stop_->cause)) + R"( >>"$f")");
+                cat("f=", shell_quoted(file),
+                    R"sh(; [ -f "$f" ] || exit; [ -z "$(tail -c 1 -- "$f")" ] || echo >>"$f"; printf '%s\n' )sh",
+                    shell_quoted("berth: " + pod::stop_notice(stop_->cause)), R"( >>"$f")"));
   }
   const std::string errand = errand_id(id_, "cause");
   return !errands_.contains(errand) || cluster_.has_ended(errand) || Steady::now() - waiting_since_ > longest_errand;
@@ -100,7 +101,7 @@ std::optional<PodEvent> RemotePod::await_allocation() {
     return registration_ || launch_.value().started_before ? look_for_earlier_job() : register_job();
   } else if (waited > longest_placement) {
     delete_job();
-    files_.append_to_log(error_log, "berth: Nomad found no room for this pod on " + launch_.value().node + "\n");
+    files_.append_to_log(error_log, formatted("berth: Nomad found no room for this pod on {}\n", launch_.value().node));
   }
   return std::nullopt;
 }
@@ -133,7 +134,7 @@ std::optional<PodEvent> RemotePod::register_job() {
     if (!is_invalid && Steady::now() - waiting_since_ < longest_placement) return std::nullopt;
     return fail("Nomad refused this pod: " + response.body);
   }
-  files_.record(registration_.emplace(PodFiles::Registration{launch.user, launch.error_file}));
+  files_.record(registration_.emplace(PodFiles::Registration{.user = launch.user, .error_file = launch.error_file}));
   registered_ = true;
   restart_clock();
   return std::nullopt;
@@ -149,7 +150,7 @@ std::optional<PodEvent> RemotePod::outcome_of(const Allocation& allocation) {
     for (const char* stream : {output_log, error_log}) copy_log(allocation, stream);
   } catch (const Error& error) {
     if (++failed_log_reads_ < 3) return std::nullopt;
-    files_.append_to_log(error_log, std::string("berth: the end of the output may be missing: ") + error.what() + "\n");
+    files_.append_to_log(error_log, formatted("berth: the end of the output may be missing: {}\n", error.what()));
   }
   if (allocation.interrupted && !stop_ && allocation.exit_code != 0) return event_now(id_, PodEvent::Kind::Lost);
   return PodEvent{.id = id_,
@@ -160,7 +161,7 @@ std::optional<PodEvent> RemotePod::outcome_of(const Allocation& allocation) {
 }
 
 PodEvent RemotePod::fail(const std::string& why) {
-  files_.append_to_log(error_log, "berth: " + why + "\n");
+  files_.append_to_log(error_log, formatted("berth: {}\n", why));
   return event_now(id_, PodEvent::Kind::Exited, pod::cannot_start_status);
 }
 
@@ -191,7 +192,7 @@ bool RemotePod::copy_log(const Allocation& allocation, const std::string& stream
   if (response.body.empty()) return false;
   files_.append_to_log(stream, std::string_view(response.body).substr(0, static_cast<std::size_t>(limit - offset)));
   if (std::ssize(response.body) > limit - offset)
-    files_.append_to_log(stream, "\nberth: " + log_limit_notice(limit) + "\n");
+    files_.append_to_log(stream, formatted("\nberth: {}\n", log_limit_notice(limit)));
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/descriptor.h"
+#include "base/text.h"
 
 namespace berth::pod {
 namespace {
@@ -34,7 +35,7 @@ std::string own_cgroup(const std::string& membership, const std::string& control
   std::istringstream lines(membership);
   for (std::string id, names, path;
        std::getline(lines, id, ':') && std::getline(lines, names, ':') && std::getline(lines, path);) {
-    if (("," + names + ",").find("," + controller + ",") != std::string::npos) return path;
+    if ((formatted(",{},", names)).find(formatted(",{},", controller)) != std::string::npos) return path;
   }
   return "/";
 }
@@ -49,7 +50,7 @@ std::string v2_parent(const fs::path& mount, const std::string& membership, cons
   if (folder.filename() == server_cgroup) folder = folder.parent_path();
   const auto enable = [&] { return put(folder / "cgroup.subtree_control", "+" + controller) > 0; };
   if (enable()) return folder;
-  const bool alone = errno == EBUSY && read_file(folder / "cgroup.procs") == std::to_string(getpid()) + "\n";
+  const bool alone = errno == EBUSY && read_file(folder / "cgroup.procs") == cat(getpid(), "\n");
   if (!alone) return "";
   mkdir((folder / server_cgroup).c_str(), 0755);
   return put(folder / server_cgroup / "cgroup.procs", "0") > 0 && enable() ? folder.string() : "";
@@ -59,7 +60,7 @@ std::string v2_parent(const fs::path& mount, const std::string& membership, cons
 
 CgroupParents find_cgroup_parents(const fs::path& mount, const std::string& membership) {
   const auto parent = is_unified(mount) ? v2_parent : v1_parent;
-  return {parent(mount, membership, "memory"), parent(mount, membership, "cpuset")};
+  return {.memory = parent(mount, membership, "memory"), .cpuset = parent(mount, membership, "cpuset")};
 }
 
 PodCgroups::PodCgroups(const CgroupParents& parents, const std::string& name, std::int64_t memory_bytes,

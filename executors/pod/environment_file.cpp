@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/descriptor.h"
+#include "base/text.h"
 
 namespace berth::pod {
 namespace {
@@ -44,7 +45,7 @@ Environment read_environment_file(const std::string& path) {
     if (line.empty() || line.starts_with('#')) continue;
     const auto equals = line.find('=');
     if (equals == 0 || equals == std::string_view::npos) {
-      throw Error(Error::Code::Invalid, path + ":" + std::to_string(number) + ": expected NAME=VALUE");
+      throw Error(Error::Code::Invalid, formatted("{}:{}: expected NAME=VALUE", path, number));
     }
     environment[std::string(trimmed(line.substr(0, equals)))] = unquoted(trimmed(line.substr(equals + 1)));
   }

@@ -2,12 +2,14 @@
 
 #include <grp.h>
 
+#include "base/text.h"
+
 namespace berth::pod {
 
 Identity::Identity(const std::string& user) {
   if (geteuid() != 0) {
     throw Error(Error::Code::Forbidden,
-                "this job is " + user + "'s, and a server that is not root runs only its own user's");
+                formatted("this job is {}'s, and a server that is not root runs only its own user's", user));
   }
   const auto found = find_account(user);
   if (!found) throw Error(Error::Code::NotFound, "this machine has no user " + user);
@@ -37,7 +39,7 @@ bool Identity::assume() const {
 }
 
 void Identity::give(const std::string& path) const {
-  checked(lchown(path.c_str(), account_.uid, account_.gid), "give " + path + " to " + account_.name);
+  checked(lchown(path.c_str(), account_.uid, account_.gid), formatted("give {} to {}", path, account_.name));
 }
 
 void Identity::give(int descriptor) const {

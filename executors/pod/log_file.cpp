@@ -7,6 +7,8 @@
 
 #include <array>
 
+#include "base/text.h"
+
 namespace berth::pod {
 namespace {
 
@@ -63,7 +65,7 @@ void LogFile::take(std::string_view bytes) {
   add_to_users_file(bytes);
   const std::int64_t room = limit_bytes_ - std::exchange(seen_bytes_, seen_bytes_ + std::ssize(bytes));
   if (room > 0) add_to_log(bytes.substr(0, static_cast<std::size_t>(room)));
-  if (room >= 0 && room < std::ssize(bytes)) add_to_log("\nberth: " + log_limit_notice(limit_bytes_) + "\n");
+  if (room >= 0 && room < std::ssize(bytes)) add_to_log(formatted("\nberth: {}\n", log_limit_notice(limit_bytes_)));
 }
 
 void LogFile::add_to_log(std::string_view text) {
@@ -76,7 +78,7 @@ void LogFile::add_to_users_file(std::string_view text) {
   // Root's writes would pass the user's disk quota, and keep a file's set-user-ID bit.
   as_user(user_, [&] {
     if (!append_bytes(users_file_, text) && loss_.empty())
-      loss_ = "some output is missing from " + users_path_ + ": " + std::generic_category().message(errno);
+      loss_ = formatted("some output is missing from {}: {}", users_path_, std::generic_category().message(errno));
   });
 }
 

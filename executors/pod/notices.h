@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <string>
 
+#include "base/text.h"
+
 namespace berth::pod {
 
 inline constexpr const char* memory_notice_start = "killed for exceeding its memory limit of ";
 
 inline std::string memory_notice(std::int64_t limit_bytes) {
-  return memory_notice_start + std::to_string(limit_bytes) + " bytes";
+  return formatted("{}{} bytes", memory_notice_start, limit_bytes);
 }
 
 inline std::string stop_notice(const std::string& cause) { return "this job was stopped, because " + cause; }

@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "base/text.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/shortage.h"
 
@@ -60,8 +61,7 @@ Descriptor PodFolder::mark_started() const {
 }
 
 void PodFolder::record_exit(const Descriptor& record, int code, bool out_of_memory) {
-  append_durably(record, now_text() + " " + std::to_string(code) + (out_of_memory ? " 1\n" : " 0\n"),
-                 "record the exit");
+  append_durably(record, formatted("{} {}{}", now_text(), code, (out_of_memory ? " 1\n" : " 0\n")), "record the exit");
 }
 
 void PodFolder::record_share(const Launch& pod) const {
@@ -102,7 +102,7 @@ std::optional<PodFolder::Exit> PodFolder::exit() const {
   bool out_of_memory = false;
   // Without its line's end, the record was cut short by a power cut.
   if (!(file >> started >> at >> code >> out_of_memory) || file.get() != '\n') return std::nullopt;
-  return Exit{Time(microseconds(at)), code, out_of_memory};
+  return Exit{.at = Time(microseconds(at)), .code = code, .out_of_memory = out_of_memory};
 }
 
 int make_passage(const std::filesystem::path& path) {

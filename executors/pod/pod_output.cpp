@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "base/text.h"
+
 namespace berth::pod {
 
 PodOutput::PodOutput(const PodFolder& folder, std::int64_t limit_bytes, const std::optional<Identity>& user)
@@ -42,15 +44,16 @@ bool PodOutput::copy() {
 void PodOutput::finish() {
   while (copy()) continue;
   const std::string& loss = output_.loss().empty() ? errors_.loss() : output_.loss();
-  if (!loss.empty()) errors_.add_to_log("berth: " + loss + "\n");
+  if (!loss.empty()) errors_.add_to_log(formatted("berth: {}\n", loss));
 }
 
 void PodOutput::tell_users_file(const std::string& message) {
-  errors_.add_to_users_file((std::exchange(is_in_mid_line_, false) ? "\nberth: " : "berth: ") + message + "\n");
+  errors_.add_to_users_file(
+      formatted("{}{}\n", (std::exchange(is_in_mid_line_, false) ? "\nberth: " : "berth: "), message));
 }
 
 void PodOutput::say(const std::string& message) {
-  errors_.add_to_log("berth: " + message + "\n");
+  errors_.add_to_log(formatted("berth: {}\n", message));
   tell_users_file(message);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/account.h"
+#include "base/text.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/rules.h"
 
@@ -131,14 +132,15 @@ bool is_shell_name(const std::string& name) {
 std::string program_lines(const Launch& pod, const Program& program) {
   std::string lines = "begin\n";
   for (const auto& [name, value] : pod.base_environment) {
-    if (is_shell_name(name)) lines += "export " + name + "=" + shell_quoted(value) + "\n";
+    if (is_shell_name(name)) lines += formatted("export {}={}\n", name, shell_quoted(value));
   }
-  if (!pod.environment_file.empty()) lines += "read_variables " + shell_quoted(pod.environment_file) + "\n";
+  if (!pod.environment_file.empty()) lines += formatted("read_variables {}\n", shell_quoted(pod.environment_file));
   const std::string directory = shell_quoted(program.directory);
   if (!program.directory.empty())
-    lines += "cd -- " + directory + " 2>/dev/null || fail 'cannot enter '" + directory + "\n";
+    lines += formatted("cd -- {} 2>/dev/null || fail 'cannot enter '{}\n", directory, directory);
   lines += "exec /usr/bin/env --";
-  for (const auto& [name, value] : program.environment) lines += " " + shell_quoted(name) + "=" + shell_quoted(value);
+  for (const auto& [name, value] : program.environment)
+    lines += formatted(" {}={}", shell_quoted(name), shell_quoted(value));
   const bool is_script = !pod.script.empty() && &program == &pod.programs.back();
   // env would take a program with = in its name for a variable.
   if (program.command.front().find('=') != std::string::npos) lines += R"( /bin/sh -c 'exec "$0" "$@"')";
@@ -160,23 +162,23 @@ std::string shell_settings(const Launch& pod) {
 std::string copies_of_output(const Launch& pod) {
   const std::string output = shell_quoted(pod.output_file);
   const std::string errors = shell_quoted(pod.error_file);
-  if (pod.error_file.empty()) return pod.output_file.empty() ? "" : "copy out " + output + "\nexec >out\n";
-  const std::string errors_apart = "copy err " + errors + " >&2; exec 2>err";
+  if (pod.error_file.empty()) return pod.output_file.empty() ? "" : formatted("copy out {}\nexec >out\n", output);
+  const std::string errors_apart = formatted("copy err {} >&2; exec 2>err", errors);
   if (pod.output_file.empty()) return errors_apart + "\n";
-  return "copy out " + output + "\nif [ " + output + " -ef " + errors + " ]; then exec >out 2>&1; else " +
-         errors_apart + "; exec >out; fi\n";
+  return formatted("copy out {}\nif [ {} -ef {} ]; then exec >out 2>&1; else {}; exec >out; fi\n", output, output,
+                   errors, errors_apart);
 }
 
 std::string users_part(const Launch& pod) {
   const std::string notice = "berth: " + memory_notice(std::max(pod.memory_bytes, pod.memory_limit_bytes));
-  std::string script =
-      "berth_grace=" + std::to_string(pod.grace_seconds) + " berth_error_file=" + shell_quoted(pod.error_file) +
-      " berth_memory_notice=" + shell_quoted(notice) + script_prelude + shell_settings(pod) + copies_of_output(pod);
+  std::string script = formatted("berth_grace={} berth_error_file={} berth_memory_notice={}{}{}{}", pod.grace_seconds,
+                                 shell_quoted(pod.error_file), shell_quoted(notice), script_prelude,
+                                 shell_settings(pod), copies_of_output(pod));
   for (const Program& program : pod.programs) {
     script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n";
     // A shell waits for one child at a time, so each main program has another that tells of its failure.
-    script += "program() {\n" + program_lines(pod, program) +
-              (program.role == Program::Role::Main ? "}\nwatch program &\n" : "}\nprogram &\n");
+    script += formatted("program() {{\n{}{}", program_lines(pod, program),
+                        (program.role == Program::Role::Main ? "}\nwatch program &\n" : "}\nprogram &\n"));
     if (program.role == Program::Role::Init) script += "await $!\n";
     if (program.role == Program::Role::Main) script += "berth_main=\"$berth_main $!\"\n";
   }
@@ -188,14 +190,15 @@ std::string users_part(const Launch& pod) {
 std::string pod_script(const Launch& pod, bool as_root) {
   std::string script =
       formatted("path=$PATH PATH={}{}printf %s {} >pod\n", default_path, script_opening, shell_quoted(users_part(pod)));
-  if (!pod.script.empty()) script += "printf %s " + shell_quoted(pod.script) + " >script; chmod 700 script\n";
-  return script +
-         (as_root ? "user=" + shell_quoted(pod.user) + script_change_of_user : "PATH=$path exec /bin/sh ./pod\n");
+  if (!pod.script.empty()) script += formatted("printf %s {} >script; chmod 700 script\n", shell_quoted(pod.script));
+  return script + (as_root ? formatted("user={}{}", shell_quoted(pod.user), script_change_of_user)
+                           : "PATH=$path exec /bin/sh ./pod\n");
 }
 
 std::string kill_command(const std::string& allocation_id) {
   // It starts in ALLOCATIONS/ITS_OWN/alloc/berth/work.
-  return "read -r group <../../../../" + shell_quoted(allocation_id) + "/alloc/berth/pid && kill -KILL \"-$group\"";
+  return formatted("read -r group <../../../../{}/alloc/berth/pid && kill -KILL \"-$group\"",
+                   shell_quoted(allocation_id));
 }
 
 }  // namespace berth::pod

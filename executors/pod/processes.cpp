@@ -12,6 +12,7 @@
 #include "base/argument_vector.h"
 #include "base/descriptor.h"
 #include "base/resource_limits.h"
+#include "base/text.h"
 #include "executors/pod/rules.h"
 #include "executors/pod/shortage.h"
 
@@ -31,7 +32,7 @@ std::vector<pid_t> all_processes() {
 /// Empty if the process has gone.
 std::string read_proc(pid_t process, const char* file) {
   std::ostringstream text;
-  text << std::ifstream("/proc/" + std::to_string(process) + "/" + file).rdbuf();
+  text << std::ifstream(formatted("/proc/{}/{}", process, file)).rdbuf();
   return text.str();
 }
 
@@ -49,7 +50,8 @@ std::vector<Process> descendants() {
     char state = 0;
     pid_t parent = 0;
     after_name >> state >> parent;
-    children.emplace(parent, Process{process, std::string_view("TtZX").find(state) != std::string_view::npos});
+    children.emplace(
+        parent, Process{.id = process, .is_halted = std::string_view("TtZX").find(state) != std::string_view::npos});
   }
   std::vector<Process> found{{getpid()}};
   for (std::size_t next = 0; next < found.size(); ++next) {
@@ -140,7 +142,7 @@ void kill_marked_processes(const std::vector<std::string>& folders) {
   for (const pid_t process : all_processes()) {
     const std::string variables = read_proc(process, "environ");
     const auto is_marked = [&](const std::string& folder) {
-      return variables.find(std::string(pod_folder_variable) + "=" + folder + '\0') != std::string::npos;
+      return variables.find(cat(pod_folder_variable, '=', folder, '\0')) != std::string::npos;
     };
     if (process != getpid() && std::ranges::any_of(folders, is_marked)) kill(process, SIGKILL);
   }

@@ -8,13 +8,15 @@
 #include <climits>
 #include <sstream>
 
+#include "base/text.h"
+
 namespace berth::pod {
 
 /// Short enough to be written in one piece.
 inline std::string stop_line(const Stop& order) {
   std::string cause = order.cause.substr(0, PIPE_BUF / 2);
   std::ranges::replace(cause, '\n', ' ');
-  return "s " + std::to_string(order.grace_seconds.value_or(-1)) + " " + cause + "\n";
+  return formatted("s {} {}\n", order.grace_seconds.value_or(-1), cause);
 }
 
 inline Stop read_stop_line(const std::string& line) {

@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/text.h"
 #include "executors/pod/environment_file.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/notices.h"
@@ -98,7 +99,7 @@ class Supervisor {
     check_runnable(launch_);
     if (launch_.user != orders_.own_user.name) take_on_user();
     furnish_scratch_folder();
-    const std::string name = "berth-" + std::to_string(std::hash<std::string>()(folder_.path()));
+    const std::string name = cat("berth-", std::hash<std::string>()(folder_.path()));
     cgroups_.emplace(orders_.cgroups, name, launch_.memory_limit_bytes, launch_.cpuset);
 
     if (launch_.umask) umask(static_cast<mode_t>(*launch_.umask));
@@ -132,7 +133,10 @@ class Supervisor {
 
   void start(const Program& program) {
     const pid_t child = start_program(program, environment_of(program),
-                                      {output_.writing_ends(), cgroups_->entrances(), user_, launch_.limits});
+                                      {.output = output_.writing_ends(),
+                                       .cgroup_entrances = cgroups_->entrances(),
+                                       .user = user_,
+                                       .limits = launch_.limits});
     if (program.role != Role::Sidecar) awaited_.push_back(child);
   }
 

@@ -33,7 +33,10 @@ class AccessFlags {
     if (!role_) throw UsageError("--role is required");
     if (role_ != Role::Submitter && (max_priority_ || !namespaces_.empty()))
       throw UsageError("--namespaces and --max-priority bind only a submitter");
-    return {user, *role_, split(namespaces_.empty() ? session.space() : namespaces_, ','), max_priority_.value_or(0)};
+    return {.user = user,
+            .role = *role_,
+            .namespaces = split(namespaces_.empty() ? session.space() : namespaces_, ','),
+            .max_priority = max_priority_.value_or(0)};
   }
 
  private:
@@ -75,7 +78,7 @@ class TokenCommand final : public Command {
     if (!token.warning.empty()) {
       print_warnings({token.warning});
     } else if (token.access.role == Role::Submitter && user_.empty()) {
-      print_warnings({cat("its jobs will run as ", token.access.user, "; --user names another")});
+      print_warnings({formatted("its jobs will run as {}; --user names another", token.access.user)});
     }
     if (!format_.empty()) return print_document(to_tree(token), format_);
     std::cout << token.secret << '\n';

@@ -63,7 +63,7 @@ const CommandEntry& find_command(const std::string& name) {
   if (const CommandEntry* entry = find_by(all_commands(), &CommandEntry::name, name)) return *entry;
   std::vector<std::string_view> names;
   for (const CommandEntry& entry : all_commands()) names.push_back(entry.name);
-  throw UsageError("there is no command " + name + suggestion(name, names));
+  throw UsageError(formatted("there is no command {}{}", name, suggestion(name, names)));
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ void Flags::add(const std::string& names, std::optional<int>& value, const std::
   const auto set = [&value, least, names](const std::string& text) {
     const auto number = parse_integer(text);
     if (!number || *number < least || *number > std::numeric_limits<int>::max()) {
-      throw UsageError(cat(split(names, ',').back(), ": ", text, " is not a whole number of at least ", least));
+      throw UsageError(formatted("{}: {} is not a whole number of at least {}", split(names, ',').back(), text, least));
     }
     value = static_cast<int>(*number);
   };
@@ -107,7 +107,7 @@ void Flags::choice(const std::string& names, std::string& value, const std::vect
 }
 
 void Flags::output(std::string& format, const std::string& otherwise) {
-  choice("-o,--output", format, {"json", "yaml"}, "The format (default: " + otherwise + ")");
+  choice("-o,--output", format, {"json", "yaml"}, formatted("The format (default: {})", otherwise));
 }
 
 void Flags::dry_run(bool& on, std::string& format) {
@@ -145,11 +145,11 @@ std::vector<FlagHelp> flags_of(const CommandEntry* entry) {
     const std::string names = join(split(option->get_name(true, true), ','), ", ");
     const std::string type = option->get_type_name();
     const std::string value = type.substr(type.find(':') + 1);
-    const std::string shown =
-        option->nonpositional() ? cat(names, " ", value) : cat("<", names, "> ", value == "TEXT" ? "" : value);
-    all.push_back({shown, option->get_description()});
+    const std::string shown = option->nonpositional() ? formatted("{} {}", names, value)
+                                                      : formatted("<{}> {}", names, value == "TEXT" ? "" : value);
+    all.push_back({.names = shown, .help = option->get_description()});
   }
-  if (flags.rest_target()) all.push_back({"[--] COMMAND [ARGUMENT]...", "Passed on exactly as typed"});
+  if (flags.rest_target()) all.push_back({.names = "[--] COMMAND [ARGUMENT]...", .help = "Passed on exactly as typed"});
   return all;
 }
 
@@ -165,7 +165,7 @@ int run_command_line(std::vector<std::string> arguments) {
 
   const CommandEntry& entry = find_command(*name);
   arguments.erase(name);
-  app.name(cat("berth ", entry.name))->description(std::string(entry.help));
+  app.name(formatted("berth {}", entry.name))->description(std::string(entry.help));
   const auto command = entry.make();
   Flags flags(app);
   command->declare(flags);

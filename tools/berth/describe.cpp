@@ -83,7 +83,7 @@ void describe_options(const Json& workload) {
       {"NAME", "/name"}, {"STATE", "/state"}, {"MESSAGE", "/message"}};
   if (options.empty()) section("Checks", table_of(value_at(workload, "/status/admissionChecks"), columns));
   for (const Json& option : options) {
-    section(cat("Checks of ", option_full_name(text_at(workload, "/metadata/name"), text_at(option, "/name"))),
+    section(formatted("Checks of {}", option_full_name(text_at(workload, "/metadata/name"), text_at(option, "/name"))),
             table_of(value_at(option, "/admissionChecks"), columns));
   }
 }
@@ -95,10 +95,10 @@ void describe_workload(Client& client, const Query& query, const Json& workload)
       {"Name:", record.name.name},
       {"Namespace:", record.name.space},
       {"Uid:", record.uid},
-      {"Submitted:", cat(short_time(record.created_at), " UTC by ", record.submitted_by)},
+      {"Submitted:", formatted("{} UTC by {}", short_time(record.created_at), record.submitted_by)},
       {"Queue:", cat(record.local_queue, record.cluster_queue.empty() ? "" : " -> ", record.cluster_queue)},
       {"Priority:", cat(record.priority)},
-      {"State:", cat(record.state, ": ", why.summary)}};
+      {"State:", formatted("{}: {}", record.state, why.summary)}};
   for (const std::string& detail : why.details) facts.push_back({" ", detail});
   if (record.exit_code) facts.push_back({"Exit code:", cat(*record.exit_code)});
   print_table(facts);
@@ -139,7 +139,7 @@ class DescribeCommand final : public Command {
     } else {
       describe_object(object);
     }
-    auto events = client.events({query.kind, query.name, query.space, events_shown});
+    auto events = client.events({.kind = query.kind, .name = query.name, .space = query.space, .most = events_shown});
     std::erase_if(events, [&](const EventRecord& event) { return event.uid != text_at(object, "/metadata/uid"); });
     section("Events", event_table(events, false));
     return 0;

@@ -10,39 +10,41 @@ namespace berth::tools {
 namespace {
 
 std::string full_name(const Name& name) {
-  return name.name.empty() ? hidden_workload : cat(name.space, "/", name.name);
+  return name.name.empty() ? hidden_workload : formatted("{}/{}", name.space, name.name);
 }
 
 void print_start(const DryRunResult::Start& start, std::string_view what) {
-  std::cout << cat(full_name(start.workload), " ", what, start.option.empty() ? "" : ", as option ", start.option,
-                   ":\n");
+  std::cout << formatted("{} {}{}{}:\n", full_name(start.workload), what, start.option.empty() ? "" : ", as option ",
+                         start.option);
   for (const auto& [pod_set, flavors, where, pods] : start.places) {
-    std::cout << cat("  ", counted(pods, "pod"), " of ", pod_set, where.empty() ? "" : " on ", where,
-                     flavors.empty() ? "" : ", flavor ", join(flavors, " and "), "\n");
+    std::cout << formatted("  {} of {}{}{}{}{}\n", counted(pods, "pod"), pod_set, where.empty() ? "" : " on ", where,
+                           flavors.empty() ? "" : ", flavor ", join(flavors, " and "));
   }
 }
 
 }  // namespace
 
 std::string explanation_text(const std::string& name, const Explanation& why) {
-  std::string text = cat(name, " is ", why.state, ": ", printable(why.summary), "\n");
-  for (const std::string& detail : why.details) text += cat("  ", printable(detail), "\n");
+  std::string text = formatted("{} is {}: {}\n", name, why.state, printable(why.summary));
+  for (const std::string& detail : why.details) text += formatted("  {}\n", printable(detail));
   return text;
 }
 
 void print_dry_run(const DryRunResult& outlook, const std::string& format) {
   if (!format.empty()) return print_document(to_tree(outlook), format);
   for (const auto& [workload, reason, message] : outlook.evictions) {
-    std::cout << cat(full_name(workload), " would be evicted: ", printable(message.empty() ? reason : message), "\n");
+    std::cout << formatted("{} would be evicted: {}\n", full_name(workload),
+                           printable(message.empty() ? reason : message));
   }
   for (const DryRunResult::Start& move : outlook.moves) print_start(move, "would have pods moved, and then have");
   for (const DryRunResult::Start& start : outlook.starts) {
     print_start(start,
-                cat(start.awaits_checks ? "would get quota, and wait for its checks," : "would be admitted",
-                    " in ClusterQueue ", start.cluster_queue, start.after_stops ? " once pods have stopped" : ""));
+                formatted("{} in ClusterQueue {}{}",
+                          start.awaits_checks ? "would get quota, and wait for its checks," : "would be admitted",
+                          start.cluster_queue, start.after_stops ? " once pods have stopped" : ""));
   }
   for (const DryRunResult::Wait& wait : outlook.waits) {
-    std::cout << cat(full_name(wait.workload), " would wait: ", printable(wait.why.summary), "\n");
+    std::cout << formatted("{} would wait: {}\n", full_name(wait.workload), printable(wait.why.summary));
     for (const std::string& detail : wait.why.details) std::cout << "  " << printable(detail) << '\n';
   }
   if (const auto more = outlook.waiting - std::ssize(outlook.waits); more > 0)

@@ -19,9 +19,10 @@ class EventsCommand final : public Command {
   int run(Session& session) override {
     Query query = in_session(query_, session, all_namespaces_);
     if (query.name.empty() && !query.kind.empty()) query.name = std::exchange(query.kind, "Workload");
-    const auto events = session.reader().events({query.kind, query.name, query.space, most_.value_or(1000)});
+    const auto events = session.reader().events(
+        {.kind = query.kind, .name = query.name, .space = query.space, .most = most_.value_or(1000)});
     if (events.empty() && !query.name.empty())
-      throw Error(Error::Code::NotFound, cat("there is no record of a ", query.kind, " ", query.name));
+      throw Error(Error::Code::NotFound, formatted("there is no record of a {} {}", query.kind, query.name));
     if (format_.empty()) {
       print_table(event_table(events, true));
       return 0;

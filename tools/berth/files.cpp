@@ -14,7 +14,7 @@ namespace {
 File read_bounded(int descriptor, const std::string& name) {
   struct stat status {};
   if (fstat(descriptor, &status) == 0 && std::cmp_greater_equal(status.st_size, file_limit_bytes)) refuse_size(name);
-  File file{name, read_all(descriptor, name, file_limit_bytes)};
+  File file{.name = name, .text = read_all(descriptor, name, file_limit_bytes)};
   if (file.text.size() >= file_limit_bytes) refuse_size(name);
   return file;
 }

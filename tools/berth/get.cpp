@@ -20,7 +20,7 @@ class GetCommand final : public Command {
   int run(Session& session) override {
     const Query query = in_session(query_, session, all_namespaces_);
     Client& client = session.reader();
-    const TableStyle style{all_namespaces_, format_ == "wide", session.globals().now};
+    const TableStyle style{.with_namespace = all_namespaces_, .wide = format_ == "wide", .now = session.globals().now};
     if (format_ == "json" && query.name.empty()) {
       std::cout << client.get(query) << '\n';
     } else if (format_ == "json" || format_ == "yaml") {

@@ -23,26 +23,27 @@ std::pair<std::string, std::string> name_and_value(std::string_view flag, const 
                                                    std::string_view form) {
   const auto equals = given.find('=');
   if (equals == 0 || equals == std::string::npos)
-    throw UsageError(cat(flag, ": ", given, " is not of the form ", form));
+    throw UsageError(formatted("{}: {} is not of the form {}", flag, given, form));
   return {given.substr(0, equals), given.substr(equals + 1)};
 }
 
 const std::string& quantity(std::string_view flag, const std::string& given) {
   const auto parsed = Quantity::parse(given);
   if (!parsed || *parsed < Quantity())
-    throw UsageError(cat(flag, ": ", given, " is not an amount, such as 2, 500m or 16Gi"));
+    throw UsageError(formatted("{}: {} is not an amount, such as 2, 500m or 16Gi", flag, given));
   return given;
 }
 
 const std::string& checked_name(std::string_view flag, const std::string& given, const Grammar& grammar) {
-  if (!grammar.accepts(given)) throw UsageError(cat(flag, ": ", given, " is not valid; use ", grammar.description));
+  if (!grammar.accepts(given))
+    throw UsageError(formatted("{}: {} is not valid; use {}", flag, given, grammar.description));
   return given;
 }
 
 int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least) {
   if (const auto duration = parse_span(given)) seconds = std::chrono::ceil<Seconds>(*duration).count();
   if (!seconds || *seconds < least || *seconds > std::numeric_limits<int>::max()) {
-    throw UsageError(cat(flag, ": ", given, " is not a length of time, such as 90s or 1h30m"));
+    throw UsageError(formatted("{}: {} is not a length of time, such as 90s or 1h30m", flag, given));
   }
   return static_cast<int>(*seconds);
 }
@@ -131,7 +132,7 @@ void JobFlags::read_ties(Job& job) const {
   if (!array_.empty()) job.array = parse_array(array_, job.array_limit);
   for (const auto& [on, lists] : after_) {
     for (const std::string& list : lists) {
-      for (std::string& name : split(list, ',')) job.after.push_back({std::move(name), on});
+      for (std::string& name : split(list, ',')) job.after.push_back({.name = std::move(name), .on = on});
     }
   }
 }
@@ -142,7 +143,7 @@ void JobFlags::read_resources(Job& job) const {
     const auto bytes = Quantity::parse(job.resources["memory"] = quantity("--memory", memory_)).value().amount("");
     if (bytes > 0 && bytes < 65536)
       throw UsageError(
-          cat("--memory: ", memory_, " is only ", counted(bytes, "byte"), "; mebibytes are Mi, as in 512Mi"));
+          formatted("--memory: {} is only {}; mebibytes are Mi, as in 512Mi", memory_, counted(bytes, "byte")));
   }
   if (gpus_ > 0) job.resources[std::string(gpu_resource)] = cat(*gpus_);
   for (const std::string& given : resources_) {
@@ -164,13 +165,13 @@ void JobFlags::read_environment(Job& job) const {
     } else if (const char* own = std::getenv(given.c_str())) {
       job.environment[given] = own;
     } else {
-      throw UsageError(cat("-e: ", given, " is not set"));
+      throw UsageError(formatted("-e: {} is not set", given));
     }
   }
   std::error_code unreadable;
   if (!job.environment_file.empty() && !std::filesystem::exists(job.environment_file, unreadable)) {
-    print_warnings(
-        {cat("--env-file: ", job.environment_file, " does not exist; the job fails unless it does when it starts")});
+    print_warnings({formatted("--env-file: {} does not exist; the job fails unless it does when it starts",
+                              job.environment_file)});
   }
   if (!job.environment_file.empty()) job.environment_file = std::filesystem::absolute(job.environment_file);
 }
@@ -188,7 +189,7 @@ Job JobFlags::job(const Session& session) const {
   if (!job.required_level.empty() && !job.preferred_level.empty())
     throw UsageError("give --require or --prefer, not both");
   if (!job.name.name.empty()) checked_name("--name", job.name.name, subdomain);
-  if (pods_ > most_pods) throw UsageError(cat("--pods: at most ", most_pods, " are allowed"));
+  if (pods_ > most_pods) throw UsageError(formatted("--pods: at most {} are allowed", most_pods));
   job.name.space = checked_name("--namespace", session.space(), dns_label);
   if (job.image.empty()) job.directory = std::filesystem::current_path();
   job.pods = pods_.value_or(1);
@@ -198,8 +199,8 @@ Job JobFlags::job(const Session& session) const {
     const auto [level, size] = name_and_value("--slice", given, "LEVEL=SIZE");
     const std::int64_t number = parse_integer(size).value_or(0);
     if (number < 1 || number > job.pods)
-      throw UsageError(cat("--slice: the size ", size, " is not from 1 to the ", counted(job.pods, "pod")));
-    job.slices.push_back({level, static_cast<int>(number)});
+      throw UsageError(formatted("--slice: the size {} is not from 1 to the {}", size, counted(job.pods, "pod")));
+    job.slices.push_back({.level = level, .size = static_cast<int>(number)});
   }
   job.retries = retries_.value_or(0);
   read_sizes_and_times(job);

@@ -25,8 +25,8 @@ class CycleCommand final : public Command {
     CycleReport done;
     session.call([&](Client& client) { done = client.cycle({rounds_}); });
     if (format_.empty()) {
-      std::cout << cat(counted(done.rounds, "round"), ": reserved ", done.reserved, ", evicted ", done.evicted,
-                       ", repaired ", done.repaired, ", bound ", counted(done.bound, "pod"), "\n");
+      std::cout << formatted("{}: reserved {}, evicted {}, repaired {}, bound {}\n", counted(done.rounds, "round"),
+                             done.reserved, done.evicted, done.repaired, counted(done.bound, "pod"));
     } else {
       print_document({{"rounds", done.rounds},
                       {"reserved", done.reserved},
@@ -99,7 +99,9 @@ class ReportCommand final : public Command {
 
   int run(Session& session) override {
     if (exit_code_ && event_ != Report::Event::Failed) throw UsageError("--exit-code goes with failed");
-    session.call([&](Client& client) { client.report({session.workload_name(name_), event_.value(), exit_code_}); });
+    session.call([&](Client& client) {
+      client.report({.workload = session.workload_name(name_), .event = event_.value(), .exit_code = exit_code_});
+    });
     return 0;
   }
 

@@ -26,7 +26,7 @@ class LogsCommand final : public Command {
       LogFollower logs(session, query_);
       logs.copy();
       if (!follow_) continue;
-      watch_until_finished(session, workload, {nullptr, [&] { logs.glance(); }});
+      watch_until_finished(session, workload, {.on_change = nullptr, .meanwhile = [&] { logs.glance(); }});
       logs.copy();
     }
     return 0;

@@ -16,7 +16,8 @@ inline std::optional<Duration> parse_span(const std::string& given) {
 
 inline Duration duration(std::string_view flag, const std::string& given) {
   const auto span = parse_span(given);
-  if (span <= Duration(0)) throw UsageError(cat(flag, ": ", given, " is not a duration, such as 90s, 12h or 30d"));
+  if (span <= Duration(0))
+    throw UsageError(formatted("{}: {} is not a duration, such as 90s, 12h or 30d", flag, given));
   return *span;
 }
 
@@ -27,7 +28,7 @@ inline std::optional<Time> moment(std::string_view flag, const std::string& give
   if (const auto date = parse_time(given + "T00:00:00Z")) return date;
   const auto ago = parse_span(given);
   if (ago < Duration(0))
-    throw UsageError(cat(flag, ": ", given, " is not a date, a time or a duration, such as 2030-01-31 or 24h"));
+    throw UsageError(formatted("{}: {} is not a date, a time or a duration, such as 2030-01-31 or 24h", flag, given));
 
   return parse_time(session.globals().now).value_or(wall_time()) - *ago;
 }

@@ -66,7 +66,7 @@ std::string elapsed(const std::string& from, const std::string& to) {
 }
 
 std::string short_time(const std::string& time) {
-  return time.empty() ? "" : cat(time.substr(0, 10), " ", time.substr(11, 8));
+  return time.empty() ? "" : formatted("{} {}", time.substr(0, 10), time.substr(11, 8));
 }
 
 }  // namespace berth::tools

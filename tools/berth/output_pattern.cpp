@@ -18,12 +18,12 @@ std::optional<std::string> obstacle_to(const std::string& typed) {
   const bool is_there = known == std::string::npos && access(typed.c_str(), F_OK) == 0;
   const std::string path = is_there ? typed : folder.empty() ? "./" : folder.string();
   if (access(path.c_str(), W_OK) != 0) {
-    return errno == ENOENT ? cat("the folder ", path, " does not exist")
-                           : cat("cannot write ", path, ": ", std::generic_category().message(errno));
+    return errno == ENOENT ? formatted("the folder {} does not exist", path)
+                           : formatted("cannot write {}: {}", path, std::generic_category().message(errno));
   }
-  if (is_there && std::filesystem::is_directory(typed)) return cat(typed, " is a folder");
+  if (is_there && std::filesystem::is_directory(typed)) return formatted("{} is a folder", typed);
   if (known != std::string::npos && typed.find('/', known) != std::string::npos)
-    return cat("berth does not create the folder ", std::filesystem::path(typed).parent_path().string());
+    return formatted("berth does not create the folder {}", std::filesystem::path(typed).parent_path().string());
   return std::nullopt;
 }
 
@@ -31,7 +31,7 @@ std::optional<std::string> obstacle_to(const std::string& typed) {
 
 std::string output_pattern(std::string_view flag, const std::string& typed) {
   if (const auto obstacle = obstacle_to(typed))
-    print_warnings({cat(flag, ": ", *obstacle, "; the job fails unless it can write there when it starts")});
+    print_warnings({formatted("{}: {}; the job fails unless it can write there when it starts", flag, *obstacle)});
   return std::filesystem::path(boost::replace_all_copy(std::filesystem::current_path().string(), "%", "%%")) / typed;
 }
 

@@ -22,7 +22,7 @@ class PruneCommand final : public Command {
     if (!before) throw UsageError("--before is empty");
     const std::string& path = session.database_path();
     if (!path.empty()) checked(access(path.c_str(), F_OK), "prune " + path);
-    const Prune request{format_time(*before), dry_run_};
+    const Prune request{.before = format_time(*before), .dry_run = dry_run_};
     std::int64_t workloads = 0;
     for (Pruned batch{.more = true}; batch.more; workloads += batch.workloads) {
       session.call([&](Client& client) { batch = client.prune(request); });

@@ -72,7 +72,8 @@ class RunCommand final : public Command {
       logs.glance();
       if (interruptions == 1 || (interruptions == 0 && !std::cout)) cancel(session, whole);
     };
-    const WorkloadRecord end = watch_until_finished(session, workload, {on_change, meanwhile});
+    const WorkloadRecord end =
+        watch_until_finished(session, workload, {.on_change = on_change, .meanwhile = meanwhile});
     // Of a plain failure, its own output and status have said it all.
     if (end.reason != name_of(WorkloadState::Failed)) report_end(end);
     return exit_status(end);
@@ -80,7 +81,7 @@ class RunCommand final : public Command {
 
   static void cancel(Session& session, const Name& name) {
     try {
-      session.call([&](Client& client) { client.control({Control::Action::Cancel, {name}}); });
+      session.call([&](Client& client) { client.control({.action = Control::Action::Cancel, .workloads = {name}}); });
     } catch (const Error& error) {
       // It may have finished in the meantime.
       if (error.code() != Error::Code::Conflict && error.code() != Error::Code::NotFound) throw;

@@ -16,7 +16,7 @@ class SlurmFlags {
                                                  {'t', "time"},     {'a', "array"},         {'d', "dependency"},
                                                  {'o', "output"},   {'e', "error"}};
     for (auto word = words.begin(); word != words.end(); ++word) {
-      if (word->size() < 2 || !word->starts_with('-')) throw UsageError("#SBATCH: " + *word + " is not a flag");
+      if (word->size() < 2 || !word->starts_with('-')) throw UsageError(formatted("#SBATCH: {} is not a flag", *word));
       const bool is_long = word->starts_with("--");
       const auto name_end = std::min(word->size(), is_long ? word->find('=') : 2);
       const std::string* known = is_long ? nullptr : lookup(long_names, (*word)[1]);
@@ -40,7 +40,7 @@ class SlurmFlags {
 
   static std::int64_t count(const std::string& name, const std::string& text) {
     const std::int64_t number = parse_integer(text).value_or(-1);
-    if (number < 0 || number > 1'000'000) throw UsageError(cat("#SBATCH ", name, ": ", text, " is not a count"));
+    if (number < 0 || number > 1'000'000) throw UsageError(formatted("#SBATCH {}: {} is not a count", name, text));
     return number;
   }
 
@@ -53,7 +53,7 @@ class SlurmFlags {
     if (unit != std::string_view::npos) given.pop_back();
     const std::int64_t number = parse_integer(given).value_or(-1);
     if (number < 0 || number > 1'000'000'000)
-      throw UsageError(cat("#SBATCH ", name, ": ", given, " is not a size, such as 500M or 16G"));
+      throw UsageError(formatted("#SBATCH {}: {} is not a size, such as 500M or 16G", name, given));
     return number << (10 * (unit == std::string_view::npos ? 1 : unit));
   }
 
@@ -69,7 +69,7 @@ std::int64_t gres_gpus(const std::string& list, Script& script) {
   std::int64_t gpus = 0;
   for (const std::string& entry : list.empty() ? std::vector<std::string>() : split(list, ',')) {
     const auto parts = split(entry, ':');
-    if (parts[0] != "gpu") script.warnings.push_back(cat("#SBATCH --gres=", entry, " is ignored"));
+    if (parts[0] != "gpu") script.warnings.push_back(formatted("#SBATCH --gres={} is ignored", entry));
     if (parts[0] == "gpu") gpus += parse_integer(parts.back()) ? SlurmFlags::count("--gres", parts.back()) : 1;
   }
   return gpus;
@@ -85,7 +85,7 @@ void translate_size(SlurmFlags& slurm, Script& script) {
                 slurm.take_count("--gpus-per-task") * tasks, gres_gpus(slurm.take("--gres"), script)});
   const Amount kib = std::max(slurm.take_kib("--mem"), times(slurm.take_kib("--mem-per-cpu"), cores));
   script.flags.insert(script.flags.end(), {cat("--pods=", nodes), cat("--cpu=", cores), cat("--gpus=", gpus)});
-  if (kib > 0) script.flags.push_back(cat("--memory=", kib, "Ki"));
+  if (kib > 0) script.flags.push_back(formatted("--memory={}Ki", kib));
 }
 
 /// Running a job before its time does harm, so a dependency that berth lacks is an error and not a warning.
@@ -96,10 +96,10 @@ void translate_dependencies(const std::string& list, Script& script) {
     const auto parts = split(entry, ':');
     const std::string* flag = lookup(flags, parts[0]);
     if (!flag || parts.size() < 2 || contains(entry, '?')) {
-      throw UsageError(
-          cat("#SBATCH --dependency: ", entry, " is not afterok, afterany or afternotok with the names of workloads"));
+      throw UsageError(formatted(
+          "#SBATCH --dependency: {} is not afterok, afterany or afternotok with the names of workloads", entry));
     }
-    for (std::size_t i = 1; i < parts.size(); ++i) script.flags.push_back(cat(*flag, "=", parts[i]));
+    for (std::size_t i = 1; i < parts.size(); ++i) script.flags.push_back(formatted("{}={}", *flag, parts[i]));
   }
 }
 
@@ -117,11 +117,11 @@ void translate_sbatch(const std::vector<std::string>& words, Script& script) {
     const std::string value = slurm.take(theirs);
     const bool no_limit =
         std::string_view(ours) == "--time" && contains(std::array{"0", "unlimited", "infinite"}, lowercase(value));
-    if (!value.empty() && !no_limit) script.flags.push_back(cat(ours, "=", value));
+    if (!value.empty() && !no_limit) script.flags.push_back(formatted("{}={}", ours, value));
   }
   translate_size(slurm, script);
   translate_dependencies(slurm.take("--dependency"), script);
-  for (const auto& [name, value] : slurm.rest()) script.warnings.push_back(cat("#SBATCH ", name, " is ignored"));
+  for (const auto& [name, value] : slurm.rest()) script.warnings.push_back(formatted("#SBATCH {} is ignored", name));
 }
 
 }  // namespace berth::tools

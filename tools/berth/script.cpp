@@ -49,17 +49,17 @@ std::optional<Script> read_script(const std::string& path) {
   if (!std::filesystem::is_regular_file(path, missing) || is_program(path)) return std::nullopt;
   if (std::filesystem::file_size(path) > largest_script_bytes) {
     throw Error(Error::Code::Invalid,
-                cat(path, " is larger than 128 KiB; to run it without keeping a copy, put -- before it"));
+                formatted("{} is larger than 128 KiB; to run it without keeping a copy, put -- before it", path));
   }
   const std::string text = read_file(path);
   if (has_manifest_ending(path) && !text.starts_with("#!"))
-    throw Error(Error::Code::Invalid, cat(path, " is a manifest, and no script; use: berth apply -f ", path));
+    throw Error(Error::Code::Invalid, formatted("{} is a manifest, and no script; use: berth apply -f {}", path, path));
   return parse_script(path, text);
 }
 
 Script parse_script(const std::string& path, std::string_view text) {
   if (contains(text, '\0'))
-    throw Error(Error::Code::Invalid, cat(path, " is not UTF-8 text; if it is UTF-16, save it as UTF-8"));
+    throw Error(Error::Code::Invalid, formatted("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path));
   auto lines = split(without_byte_order_mark(text), contains(text, '\n') ? '\n' : '\r');
   for (std::string& line : lines) line.resize(line.size() - (line.ends_with('\r') ? 1 : 0));
 
@@ -72,10 +72,10 @@ Script parse_script(const std::string& path, std::string_view text) {
     const std::string_view line = lines[i];
     const std::string_view tag = line.substr(0, line.find_first_of(" \t"));
     if (tag != "#BERTH" && tag != "#SBATCH") continue;
-    const std::string where = cat(path, ":", i + 1);
+    const std::string where = formatted("{}:{}", path, i + 1);
     const auto words = directive_words(line.substr(tag.size()), where);
     std::ranges::copy(words, std::back_inserter(tag == "#BERTH" ? own : slurms));
-    script.directives.push_back({where, tag == "#BERTH" ? words : translated_alone(words, where)});
+    script.directives.push_back({.where = where, .flags = tag == "#BERTH" ? words : translated_alone(words, where)});
   }
   translate_sbatch(slurms, script);
   script.flags.insert(script.flags.end(), own.begin(), own.end());
@@ -99,7 +99,7 @@ std::optional<std::int64_t> clock_seconds(const std::string& text) {
 
 std::vector<int> parse_array(std::string text, std::optional<int>& limit) {
   const std::string fault =
-      cat("--array: ", text, " is not a list of at most 1000000 indexes, such as 1-1000%50, 0-100:5 or 1,4,9");
+      formatted("--array: {} is not a list of at most 1000000 indexes, such as 1-1000%50, 0-100:5 or 1,4,9", text);
   const auto number = [&](const std::string& digits, int least) {
     const std::int64_t value = parse_integer(digits).value_or(-1);
     if (value < least || value > 1'000'000'000) throw UsageError(fault);

@@ -75,7 +75,7 @@ class ServeCommand final : public Command {
   static std::int64_t bytes(std::string_view flag, const std::string& given, std::int64_t least) {
     const auto size = Quantity::parse(given);
     if (size < Quantity(least))
-      throw UsageError(cat(flag, ": ", given, " is not a size of at least ", least, " bytes, such as 256Mi"));
+      throw UsageError(formatted("{}: {} is not a size of at least {} bytes, such as 256Mi", flag, given, least));
     return size->amount("");
   }
 

@@ -108,14 +108,16 @@ void Session::locate() {
 
 Name Session::workload_name(const std::string& given) const {
   const auto slash = given.find('/');
-  if (slash == std::string::npos) return {given, space()};
+  if (slash == std::string::npos) return {.name = given, .space = space()};
   const std::string prefix = given.substr(0, slash);
-  return {given.substr(slash + 1), contains(std::array{"workload", "wl", "job", "jobset"}, prefix) ? space() : prefix};
+  return {.name = given.substr(slash + 1),
+          .space = contains(std::array{"workload", "wl", "job", "jobset"}, prefix) ? space() : prefix};
 }
 
 const std::string& Session::needed_file() {
   if (database_path().empty())
-    throw UsageError("this needs the database itself, not the server at " + globals_.server + "; name it with --db");
+    throw UsageError(
+        formatted("this needs the database itself, not the server at {}; name it with --db", globals_.server));
   return database_path();
 }
 
@@ -131,7 +133,8 @@ Client& Session::reader() {
     print_warnings({globals_.database + " did not exist, so it is a new, empty site"});
   if (globals_.server.empty()) return database();
   if (!remote_)
-    remote_ = connect(globals_.server, {std::string(trim(variable("BERTH_TOKEN"))), variable("BERTH_CACERT")});
+    remote_ = connect(globals_.server,
+                      {.token = std::string(trim(variable("BERTH_TOKEN"))), .ca_file = variable("BERTH_CACERT")});
   return *remote_;
 }
 
@@ -181,8 +184,8 @@ void Session::ensure_server() {
   const Descriptor alive = start_background_server(path);
   for (char unused = 0; !server_of(path); std::this_thread::sleep_for(1ms)) {
     if (read(alive.get(), &unused, 1) == 0 && !server_of(path)) {
-      throw Error(Error::Code::Unavailable, cat("the background server did not start; see ",
-                                                StateFolder(resolved_path(path)).server_log().string()));
+      throw Error(Error::Code::Unavailable, formatted("the background server did not start; see {}",
+                                                      StateFolder(resolved_path(path)).server_log().string()));
     }
   }
 }
@@ -190,7 +193,7 @@ void Session::ensure_server() {
 std::vector<WorkloadRecord> find_workloads(Session& session, const std::string& name) {
   const Name full = session.workload_name(name);
   if (full.name.empty()) throw UsageError("the workload's name is empty");
-  return session.reader().workloads({"Workload", full.name, full.space});
+  return session.reader().workloads({.kind = "Workload", .name = full.name, .space = full.space});
 }
 
 }  // namespace berth::tools

@@ -21,7 +21,7 @@ struct Column {
 
 std::string pairs(const Json& map) {
   Row parts;
-  for (const auto& item : map.items()) parts.push_back(cat(item.key(), "=", text_at(item.value(), "")));
+  for (const auto& item : map.items()) parts.push_back(formatted("{}={}", item.key(), text_at(item.value(), "")));
   return join(parts, ",");
 }
 
@@ -108,7 +108,7 @@ std::vector<Row> workload_table(const std::vector<WorkloadRecord>& workloads, co
 std::vector<Row> pod_table(const std::vector<PodRecord>& pods, bool with_workload) {
   std::vector<Row> rows{{"WORKLOAD", "ATTEMPT", "PODSET", "RANK", "TRY", "NODE", "DEVICES", "STATE", "EXIT", "TIME"}};
   for (const PodRecord& pod : pods) {
-    rows.push_back({cat(pod.workload.space, "/", pod.workload.name), cat(pod.id.attempt), pod.id.pod_set,
+    rows.push_back({formatted("{}/{}", pod.workload.space, pod.workload.name), cat(pod.id.attempt), pod.id.pod_set,
                     cat(pod.id.rank), cat(pod.id.try_number), pod.node, pod.devices, pod.state, number(pod.exit_code),
                     elapsed(pod.started_at, pod.ended_at)});
   }

@@ -14,14 +14,14 @@ namespace {
 std::string csv_field(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
   if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
-  return cat("\"", join(split(text, '"'), "\"\""), "\"");
+  return formatted("\"{}\"", join(split(text, '"'), "\"\""));
 }
 
 class UsageCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.choice("--by", by_, {"queue", "user"}, "What to add up by (default: queue)");
-    flags.add("--since", since_, cat("From ", moment_help, " (default: the beginning)"));
+    flags.add("--since", since_, formatted("From {} (default: the beginning)", moment_help));
     flags.add("--until", until_, "Likewise (default: now)");
     flags.choice("-o,--output", format_, {"json", "yaml", "csv"}, "The format (default: a table)");
   }
@@ -30,7 +30,8 @@ class UsageCommand final : public Command {
     const auto time = [&](std::string_view flag, const std::string& given) {
       return given.empty() ? "" : format_time(moment(flag, given, session).value());
     };
-    const auto records = session.reader().usage({by_ == "user", time("--since", since_), time("--until", until_)});
+    const auto records = session.reader().usage(
+        {.by_user = by_ == "user", .since = time("--since", since_), .until = time("--until", until_)});
     Json list = Json::array();
     std::vector<Row> rows{{by_ == "user" ? "USER" : "QUEUE", "WORKLOADS", "CORE-HOURS", "GPU-HOURS"}};
     if (format_ == "csv") rows[0] = {by_, "workloads", "core_hours", "gpu_hours"};

@@ -28,8 +28,8 @@ class ProgressBar {
     next_ = now + std::chrono::milliseconds(100);
     shown_ = true;
     const auto full = static_cast<std::size_t>(part * width);
-    std::cerr << cat("\r[", std::string(full, '#'), std::string(width - full, '.'), "] ", static_cast<int>(part * 100),
-                     "% ", printable(label), "\033[K");
+    std::cerr << formatted("\r[{}{}] {}% {}\033[K", std::string(full, '#'), std::string(width - full, '.'),
+                           static_cast<int>(part * 100), printable(label));
   }
 
  private:
@@ -45,7 +45,7 @@ class SimulateCommand final : public Command {
     flags.add("-f,--filename", paths_, "Manifests that change the site first; may be repeated");
     flags.add("--policy", policies_, "as-is, StrictFIFO, BestEffortFIFO, Backfill, or manifests; repeat it to compare");
     flags.add("--queue", queue_, "The LocalQueue for the jobs of a log");
-    flags.add("--since", since_, cat("Of a history, only jobs from then on: ", moment_help));
+    flags.add("--since", since_, formatted("Of a history, only jobs from then on: {}", moment_help));
     flags.add("--until", until_, "Likewise, only those before then");
     flags.add("--real-time", real_time_,
               "Use the wall clock, and commit each step to a file; --db can name a new one to keep");
@@ -55,7 +55,7 @@ class SimulateCommand final : public Command {
   int run(Session& session) override {
     simulator::Plan plan = make_plan(session);
     simulator::Trace trace = read_trace(session);
-    if (!paths_.empty()) trace.site_name += cat(", changed by ", join(paths_, " and "));
+    if (!paths_.empty()) trace.site_name += formatted(", changed by {}", join(paths_, " and "));
     std::optional<ProgressBar> bar(std::in_place);
     plan.progress = [&](const simulator::Policy& policy, double part) { bar->show(policy.name, part); };
     const simulator::Report report = simulator::simulate(std::move(trace), plan);
@@ -70,12 +70,12 @@ class SimulateCommand final : public Command {
     const std::vector<File> changes = read_files(paths_);
     if (policies_.empty()) policies_.emplace_back("as-is");
     for (const std::string& name : policies_) {
-      auto& policy =
-          plan.policies.emplace_back(simulator::Policy{name, changes, from_name<engine::QueueingStrategy>(name)});
+      auto& policy = plan.policies.emplace_back(
+          simulator::Policy{.name = name, .changes = changes, .strategy = from_name<engine::QueueingStrategy>(name)});
       if (policy.strategy || name == "as-is") continue;
       if (!fs::exists(name))
-        throw UsageError(
-            cat("--policy: ", name, " is no file, nor as-is, ", join(names_of(engine::QueueingStrategy{}), ", ")));
+        throw UsageError(formatted("--policy: {} is no file, nor as-is, {}", name,
+                                   join(names_of(engine::QueueingStrategy{}), ", ")));
       std::ranges::move(read_files({name}), std::back_inserter(policy.changes));
     }
     // The temporary folder may be in memory, where a commit costs nothing.
@@ -98,8 +98,8 @@ class SimulateCommand final : public Command {
     const bool has_site =
         session.was_named() && (database.empty() || fs::exists(database)) && !session.reader().top().queues.empty();
     auto trace = simulator::read_swf(file, has_site ? simulator::site_of(session.reader()) : std::vector<File>(),
-                                     {queue_, session.space()});
-    if (has_site) trace.site_name = cat("that of ", database, session.globals().server);
+                                     {.name = queue_, .space = session.space()});
+    if (has_site) trace.site_name = formatted("that of {}{}", database, session.globals().server);
     return trace;
   }
 

@@ -25,7 +25,7 @@ std::vector<File> site_of(Client& client) {
 Trace read_history(const std::string& database, std::optional<Time> since, std::optional<Time> until) {
   const auto file = Database::open(database);
   api::SiteStore store(database);
-  Trace trace{.source = cat("the history of ", database), .site_name = "that database's"};
+  Trace trace{.source = formatted("the history of {}", database), .site_name = "that database's"};
   std::map<std::tuple<std::int64_t, std::string, std::string, int>, std::size_t> kinds;
   store.read([&] {
     trace.site = site_of(*file);
@@ -37,16 +37,21 @@ Trace read_history(const std::string& database, std::optional<Time> since, std::
       const auto [kind, is_new] =
           kinds.try_emplace({past.definition, past.space, past.local_queue, past.priority}, kinds.size());
       if (is_new) {
-        const manifests::WrittenDefinition written{*store.definitions().load(past.definition),
-                                                   store.definitions().document(past.definition)};
-        trace.kinds.push_back({past.priority_class.empty() ? cat("priority ", past.priority) : past.priority_class,
-                               past.space, past.local_queue, past.priority,
-                               std::make_shared<manifests::WrittenDefinition>(written)});
+        const manifests::WrittenDefinition written{.definition = *store.definitions().load(past.definition),
+                                                   .document = store.definitions().document(past.definition)};
+        trace.kinds.push_back(
+            {.class_name = past.priority_class.empty() ? formatted("priority {}", past.priority) : past.priority_class,
+             .space = past.space,
+             .queue = past.local_queue,
+             .priority = past.priority,
+             .definition = std::make_shared<manifests::WrittenDefinition>(written)});
       }
       const bool in_parts = trace.kinds[kind->second].definition->definition.run.keeps_progress();
-      trace.arrivals.push_back({past.created_at.time_since_epoch(),
-                                in_parts ? std::reduce(past.runs.begin(), past.runs.end()) : past.runs.back(),
-                                past.time_limit, kind->second});
+      trace.arrivals.push_back(
+          {.at = past.created_at.time_since_epoch(),
+           .run_time = in_parts ? std::reduce(past.runs.begin(), past.runs.end()) : past.runs.back(),
+           .time_limit = past.time_limit,
+           .kind = kind->second});
     }
   });
   if (trace.arrivals.empty()) return trace;

@@ -15,7 +15,9 @@ inline Json object(engine::Kind kind, const std::string& name, Json spec = Json:
           {"spec", std::move(spec)}};
 }
 
-inline File list_file(Json items) { return {"", Json{{"kind", "List"}, {"items", std::move(items)}}.dump()}; }
+inline File list_file(Json items) {
+  return {.name = "", .text = Json{{"kind", "List"}, {"items", std::move(items)}}.dump()};
+}
 
 /// Adds a ClusterQueue with this cpu quota, and a LocalQueue of the same name.
 inline void add_queue(Json& items, const std::string& name, const std::string& flavor, Json quota, Json spec) {
@@ -34,7 +36,7 @@ inline std::shared_ptr<const manifests::WrittenDefinition> gang_of(std::int64_t 
   const Json pod{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", 0}};
   const Json pod_set{{"count", pods}, {"template", {{"spec", pod}}}, {"topologyRequest", topology}};
   const std::vector<File> files{
-      {"", object(engine::Kind::Workload, "job", {{"podSets", Json::array({pod_set})}}).dump()}};
+      {.name = "", .text = object(engine::Kind::Workload, "job", {{"podSets", Json::array({pod_set})}}).dump()}};
   return manifests::read_manifests(files, manifests::Purpose::Apply, "default").items.at(0).workload->written;
 }
 

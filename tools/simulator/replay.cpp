@@ -84,11 +84,11 @@ class Player {
     const JobKind& kind = trace_.kinds[arrival.kind];
     auto& definition = definitions_[arrival.kind];
     if (!definition) definition = site_.define(kind.definition);
-    const LocalQueue* local = lookup(state.objects().local_queues, ScopedName{kind.space, kind.queue});
+    const LocalQueue* local = lookup(state.objects().local_queues, Name{.name = kind.queue, .space = kind.space});
     result_.jobs[arrived_ - 1].cluster_queue = local ? local->cluster_queue : "(none)";
 
     Workload workload{.id = static_cast<WorkloadId>(arrived_),
-                      .name = {kind.space, cat("job-", arrived_)},
+                      .name = {.name = cat("job-", arrived_), .space = kind.space},
                       .uid = cat(1'000'000'000 + arrived_),
                       .submitted_by = "simulator",
                       .created_at = start_ + arrival.at,
@@ -125,7 +125,7 @@ class Player {
   static bool pass_a_check(State& state, const Workload& workload) {
     const auto pass = [&](const Checks& checks, const std::string& option) {
       const CheckState* open = find_by(checks, &CheckState::verdict, Verdict::Pending);
-      if (open) answer_check(state, workload, {open->name, option});
+      if (open) answer_check(state, workload, {.check = open->name, .option = option});
       return open != nullptr;
     };
     if (!workload.holds_quota() || workload.leaving()) return false;

@@ -26,14 +26,14 @@ polyline { fill: none; stroke: currentColor; stroke-width: 1.5 }
 
 std::string escaped(const std::string& text) { return boost::property_tree::xml_parser::encode_char_entities(text); }
 
-std::string colour(std::size_t policy) { return cat("class=\"p", policy % 5, "\""); }
+std::string colour(std::size_t policy) { return formatted("class=\"p{}\"", policy % 5); }
 
 std::string table_html(const ReportTable& table) {
-  std::string html = cat("<h2>", escaped(table.title), "</h2>\n<table>\n");
+  std::string html = formatted("<h2>{}</h2>\n<table>\n", escaped(table.title));
   for (const auto& row : table.rows) {
     const char* tag = &row == table.rows.data() ? "th" : "td";
     html += "<tr>";
-    for (const std::string& cell : row) html += cat("<", tag, ">", escaped(cell), "</", tag, ">");
+    for (const std::string& cell : row) html += formatted("<{}>{}</{}>", tag, escaped(cell), tag);
     html += "</tr>\n";
   }
   return html + "</table>\n";
@@ -54,10 +54,10 @@ std::string plot(const Report& report, const std::string& title, const Series& s
   const auto x = [&](double part) { return fixed(left + width * part, 1); };
   const auto y = [&](double part) { return fixed(top + height * (1 - part), 1); };
 
-  std::string html = cat("<h2>", escaped(title), "</h2>\n<svg viewBox=\"0 0 940 215\" role=\"img\" aria-label=\"",
-                         escaped(title), "\">\n");
+  std::string html = formatted("<h2>{}</h2>\n<svg viewBox=\"0 0 940 215\" role=\"img\" aria-label=\"{}\">\n",
+                               escaped(title), escaped(title));
   for (const double part : {0.0, 0.25, 0.5, 0.75, 1.0}) {
-    html += cat("<line x1=\"", x(0), "\" x2=\"", x(1), "\" y1=\"", y(part), "\" y2=\"", y(part), "\"/>");
+    html += formatted("<line x1=\"{}\" x2=\"{}\" y1=\"{}\" y2=\"{}\"/>", x(0), x(1), y(part), y(part));
     html += cat(R"(<text text-anchor="end" dy="4" x="44" y=")", y(part), "\">", label(highest * part), "</text>");
     html += cat(R"(<text text-anchor="middle" y="210" x=")", x(part), "\">", span_text(span * part), "</text>\n");
   }
@@ -65,22 +65,22 @@ std::string plot(const Report& report, const std::string& title, const Series& s
   for (std::size_t policy = 0; policy < report.outcomes.size(); ++policy) {
     const Outcome& outcome = report.outcomes[policy];
     const std::vector<double> values = series(outcome);
-    html += cat("<polyline ", colour(policy), " points=\"");
+    html += formatted("<polyline {} points=\"", colour(policy));
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double middle = (static_cast<double>(i) + 0.5) / static_cast<double>(values.size());
-      html += cat(x(middle * outcome.span_seconds / span), ",", y(values[i] / highest), " ");
+      html += formatted("{},{} ", x(middle * outcome.span_seconds / span), y(values[i] / highest));
     }
     html += "\"/>\n";
-    legend += cat("<span ", colour(policy), ">&#9632;</span> ", escaped(outcome.policy), " &ensp;");
+    legend += formatted("<span {}>&#9632;</span> {} &ensp;", colour(policy), escaped(outcome.policy));
   }
-  return cat(html, "</svg>\n<p>", legend, "</p>\n");
+  return formatted("{}</svg>\n<p>{}</p>\n", html, legend);
 }
 
 }  // namespace
 
 std::string report_page(const Report& report) {
   std::string html = page_head;
-  for (const std::string& line : report_preamble(report)) html += cat("<p>", escaped(line), "</p>\n");
+  for (const std::string& line : report_preamble(report)) html += formatted("<p>{}</p>\n", escaped(line));
   for (const ReportTable& table : report_tables(report)) html += table_html(table);
   for (const auto& entry : report.outcomes.front().utilisation) {
     const auto used = [&](const Outcome& each) {

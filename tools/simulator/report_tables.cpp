@@ -15,12 +15,13 @@ Cells across(const Report& report, std::string label, const std::function<std::s
 
 std::string waits_text(const Waits* waits) {
   if (!waits || waits->jobs == 0) return "";
-  return cat(span_text(waits->mean_seconds), " / ", span_text(waits->p95_seconds), " / ",
-             span_text(waits->worst_seconds));
+  return formatted("{} / {} / {}", span_text(waits->mean_seconds), span_text(waits->p95_seconds),
+                   span_text(waits->worst_seconds));
 }
 
 ReportTable totals(const Report& report) {
-  ReportTable table{"Totals", {across(report, "POLICY", [](const Outcome& each) { return each.policy; })}};
+  ReportTable table{.title = "Totals",
+                    .rows = {across(report, "POLICY", [](const Outcome& each) { return each.policy; })}};
   const auto count = [&](const char* label, std::int64_t Outcome::*member, bool even_if_none) {
     if (even_if_none || std::ranges::any_of(report.outcomes, [&](const Outcome& each) { return each.*member > 0; })) {
       table.rows.push_back(across(report, label, [&](const Outcome& each) { return cat(each.*member); }));
@@ -53,8 +54,8 @@ ReportTable totals(const Report& report) {
 }
 
 ReportTable waits_by_class(const Report& report) {
-  ReportTable table{"Waits by class (mean / p95 / worst)",
-                    {across(report, "CLASS", [](const Outcome& each) { return each.policy; })}};
+  ReportTable table{.title = "Waits by class (mean / p95 / worst)",
+                    .rows = {across(report, "CLASS", [](const Outcome& each) { return each.policy; })}};
   for (const Waits& group : report.outcomes.front().waits_by_class) {
     table.rows.push_back(across(report, group.name, [&](const Outcome& each) {
       return waits_text(find_by(each.waits_by_class, &Waits::name, group.name));
@@ -74,9 +75,9 @@ ReportTable waits_by_queue(const Report& report) {
   std::vector<std::pair<std::string, double>> queues(longest.begin(), longest.end());
   std::ranges::stable_sort(queues, {}, [](const auto& each) { return -each.second; });
   const std::string cut =
-      queues.size() > most_queues ? cat(", for the ", most_queues, " slowest of ", queues.size()) : "";
-  ReportTable table{cat("Waits by queue (mean / p95 / worst)", cut),
-                    {across(report, "CLUSTERQUEUE", [](const Outcome& each) { return each.policy; })}};
+      queues.size() > most_queues ? formatted(", for the {} slowest of {}", most_queues, queues.size()) : "";
+  ReportTable table{.title = formatted("Waits by queue (mean / p95 / worst){}", cut),
+                    .rows = {across(report, "CLUSTERQUEUE", [](const Outcome& each) { return each.policy; })}};
   for (const auto& queue : std::span(queues).first(std::min(queues.size(), most_queues))) {
     table.rows.push_back(across(report, queue.first, [&](const Outcome& each) {
       return waits_text(find_by(each.waits_by_queue, &Waits::name, queue.first));
@@ -95,11 +96,12 @@ std::string span_text(double seconds) {
 }
 
 std::vector<std::string> report_preamble(const Report& report) {
-  return {cat("Jobs:  ", report.jobs, " from ", report.source,
-              report.skipped == 0 ? "" : cat("; ", report.skipped, " more never ran there, and are left out")),
-          cat("Site:  ", report.site),
-          report.clock == "wall" ? "Clock: wall, with a durable commit for each step"
-                                 : "Clock: virtual, on which deciding takes no time"};
+  return {
+      formatted("Jobs:  {} from {}{}", report.jobs, report.source,
+                report.skipped == 0 ? "" : formatted("; {} more never ran there, and are left out", report.skipped)),
+      formatted("Site:  {}", report.site),
+      report.clock == "wall" ? "Clock: wall, with a durable commit for each step"
+                             : "Clock: virtual, on which deciding takes no time"};
 }
 
 std::vector<ReportTable> report_tables(const Report& report) {

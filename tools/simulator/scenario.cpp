@@ -34,7 +34,7 @@ class ScenarioReader {
  private:
   std::string unique(const Field& class_name) {
     const std::string stem = class_name.text(dns_label);
-    return cat(stem, "-", numbers_[stem]++);
+    return formatted("{}-{}", stem, numbers_[stem]++);
   }
 
   void read_flavor(const Field& flavor, const Field& topology) {
@@ -59,7 +59,7 @@ class ScenarioReader {
   void add_nodes(std::span<const Field> levels, Json labels) {
     const Field& level = levels.front();
     for (int i = 0; i < level["count"].integer(1); ++i) {
-      level["count"].check(items_.size() < most_objects, cat("makes more than ", most_objects, " nodes"));
+      level["count"].check(items_.size() < most_objects, formatted("makes more than {} nodes", most_objects));
       const std::string name = unique(level["name"]);
       labels[level["nodeLabel"].text()] = name;
       if (levels.size() > 1) {
@@ -86,7 +86,7 @@ class ScenarioReader {
       if (set[policy]) spec["preemption"][policy] = name_of(set[policy].choice<engine::PreemptionPolicy>());
     }
     for (int i = 0; i < set["count"].integer(0); ++i) {
-      set["count"].check(items_.size() < most_objects, cat("makes more than ", most_objects, " objects"));
+      set["count"].check(items_.size() < most_objects, formatted("makes more than {} objects", most_objects));
       const std::string name = unique(set["className"]);
       add_queue(items_, name, flavor_, quota, spec);
       for (const Field& workloads : set["workloadsSets"].items()) read_workloads(workloads, name);
@@ -100,12 +100,15 @@ class ScenarioReader {
     std::vector<Arrival> round;
     for (const Field& workload : set["workloads"].items(1)) {
       round.push_back({.run_time = milliseconds(workload["runtimeMs"].integer(0)), .kind = trace_.kinds.size()});
-      trace_.kinds.push_back({workload["className"].text(), "default", queue,
-                              workload["priority"].optional_integer().value_or(0), definition_of(workload)});
+      trace_.kinds.push_back({.class_name = workload["className"].text(),
+                              .space = "default",
+                              .queue = queue,
+                              .priority = workload["priority"].optional_integer().value_or(0),
+                              .definition = definition_of(workload)});
     }
     const auto count = static_cast<std::size_t>(set["count"].integer(0)) * round.size();
     set["count"].check(trace_.arrivals.size() + count <= most_workloads,
-                       cat("makes more than ", most_workloads, " workloads"));
+                       formatted("makes more than {} workloads", most_workloads));
     for (std::size_t i = 0; i < count; ++i) {
       trace_.arrivals.emplace_back(round[i % round.size()]).at = interval * static_cast<std::int64_t>(i + 1);
     }
@@ -143,7 +146,7 @@ class ScenarioReader {
 Trace read_scenario(const File& file) {
   Trace trace;
   manifests::read_document(file, [&](const Field& root) { trace = ScenarioReader().read(root); });
-  trace.source = cat("the scenario ", file.name);
+  trace.source = formatted("the scenario {}", file.name);
   trace.site_name = "the scenario's own";
   return trace;
 }

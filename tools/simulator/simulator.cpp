@@ -28,30 +28,35 @@ class ScratchFolder {
 
 void set_up(Client& site, const Trace& trace, const Policy& policy, const std::string& space) {
   site.apply({.files = trace.site, .space = space, .keep_status = true});
-  for (const Applied::Change& change : site.apply({policy.changes, space}).changes) {
+  for (const Applied::Change& change : site.apply({.files = policy.changes, .space = space}).changes) {
     if (change.kind != name_of(engine::Kind::Workload)) continue;
-    throw Error(Error::Code::Invalid,
-                cat("the changes have the workload ", change.name, "; a simulation takes its jobs from its source"));
+    throw Error(
+        Error::Code::Invalid,
+        formatted("the changes have the workload {}; a simulation takes its jobs from its source", change.name));
   }
   if (!policy.strategy) return;
   Json queues = Json::parse(site.get({"ClusterQueue"}));
   for (Json& queue : queues["items"]) queue["spec"]["queueingStrategy"] = name_of(*policy.strategy);
-  site.apply({{{"", queues.dump()}}});
+  site.apply({{{.name = "", .text = queues.dump()}}});
 }
 
 }  // namespace
 
 Report simulate(Trace trace, const Plan& plan) {
-  if (trace.arrivals.empty()) throw Error(Error::Code::Invalid, cat(trace.source, " has no job that ran to its end"));
+  if (trace.arrivals.empty())
+    throw Error(Error::Code::Invalid, formatted("{} has no job that ran to its end", trace.source));
   std::ranges::stable_sort(trace.arrivals, {}, &Arrival::at);
-  Report report{plan.real_time ? "wall" : "virtual", valid_text(trace.source), valid_text(trace.site_name),
-                std::ssize(trace.arrivals), trace.skipped};
+  Report report{.clock = plan.real_time ? "wall" : "virtual",
+                .source = valid_text(trace.source),
+                .site = valid_text(trace.site_name),
+                .jobs = std::ssize(trace.arrivals),
+                .skipped = trace.skipped};
 
   // All are set up first, so that a fault in the last one does not come to light after a long run.
   const ScratchFolder scratch(plan.scratch);
   std::list<std::string> paths;
   for (const Policy& policy : plan.policies) {
-    const std::string path = plan.keep_as.empty() ? cat(scratch.path(), "/", paths.size(), ".db") : plan.keep_as;
+    const std::string path = plan.keep_as.empty() ? formatted("{}/{}.db", scratch.path(), paths.size()) : plan.keep_as;
     set_up(*Database::open(paths.emplace_back(path)), trace, policy, plan.space);
   }
   for (const Policy& policy : plan.policies) {

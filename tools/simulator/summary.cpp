@@ -14,9 +14,11 @@ using engine::Timeline;
 Waits waits_of(std::string name, std::vector<double> seconds) {
   if (seconds.empty()) return {std::move(name)};
   std::ranges::sort(seconds);
-  return {std::move(name), std::ssize(seconds),
-          std::reduce(seconds.begin(), seconds.end()) / static_cast<double>(seconds.size()),
-          seconds[(seconds.size() * 95 + 99) / 100 - 1], seconds.back()};
+  return {.name = std::move(name),
+          .jobs = std::ssize(seconds),
+          .mean_seconds = std::reduce(seconds.begin(), seconds.end()) / static_cast<double>(seconds.size()),
+          .p95_seconds = seconds[(seconds.size() * 95 + 99) / 100 - 1],
+          .worst_seconds = seconds.back()};
 }
 
 void add_waits(const Trace& trace, const Replay& replay, Outcome& outcome) {

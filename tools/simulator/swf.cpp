@@ -35,7 +35,10 @@ LoggedJob parse_job(const std::string& line, const std::string& where) {
   if (std::max({fields[1], fields[3], fields[8]}) > largest_time || processors > most_processors) {
     throw Error(Error::Code::Invalid, where + ": a time is above 2,000,000,000 s, or the processors above 1,000,000");
   }
-  return {fields[1], fields[3], fields[8], std::llround(processors)};
+  return {.submit_time = fields[1],
+          .run_time = fields[3],
+          .requested_time = fields[8],
+          .processors = std::llround(processors)};
 }
 
 SwfLog parse_swf(const File& file) {
@@ -52,7 +55,7 @@ SwfLog parse_swf(const File& file) {
       const auto parts = split(line.substr(1), ':');
       header[std::string(trim(parts.front()))] = parse_integer(trim(parts.back())).value_or(0);
     } else if (!line.empty()) {
-      const LoggedJob job = parse_job(line, cat(file.name, ":", number));
+      const LoggedJob job = parse_job(line, formatted("{}:{}", file.name, number));
       const bool ran = job.submit_time >= 0 && job.run_time >= 0 && job.processors > 0;
       if (ran) log.jobs.push_back(job);
       log.skipped += ran ? 0 : 1;
@@ -68,7 +71,7 @@ SwfLog parse_swf(const File& file) {
 std::string size_class(std::int64_t processors) {
   std::int64_t most = 1;
   while (most < processors) most *= 4;
-  return most == 1 ? "1 store" : cat(most / 4 + 1, "-", most, " cores");
+  return most == 1 ? "1 store" : formatted("{}-{} cores", most / 4 + 1, most);
 }
 
 std::vector<File> site_of_size(std::int64_t cores) {
@@ -85,8 +88,8 @@ Name choose_queue(const manifests::Manifests& site, Name wanted) {
   }
   if (wanted.name.empty()) wanted.name = names.size() == 1 ? names.front() : "default";
   if (contains(names, wanted.name)) return wanted;
-  throw Error(Error::Code::NotFound, cat("--queue: namespace ", wanted.space, " has no LocalQueue ", wanted.name,
-                                         names.empty() ? "" : "; it has ", join(names, ", ")));
+  throw Error(Error::Code::NotFound, formatted("--queue: namespace {} has no LocalQueue {}{}{}", wanted.space,
+                                               wanted.name, names.empty() ? "" : "; it has ", join(names, ", ")));
 }
 
 }  // namespace
@@ -94,10 +97,10 @@ Name choose_queue(const manifests::Manifests& site, Name wanted) {
 Trace read_swf(const File& file, std::vector<File> site, const Name& queue) {
   using Fractional = std::chrono::duration<double>;
   SwfLog log = parse_swf(file);
-  Trace trace{.source = cat("the log ", file.name), .site = std::move(site), .skipped = log.skipped};
+  Trace trace{.source = formatted("the log {}", file.name), .site = std::move(site), .skipped = log.skipped};
   if (trace.site.empty()) {
     trace.site = site_of_size(log.processors);
-    trace.site_name = cat("one queue of ", counted(log.processors, "core"));
+    trace.site_name = formatted("one queue of {}", counted(log.processors, "core"));
   }
   const auto objects = manifests::read_manifests(trace.site, manifests::Purpose::Delete, queue.space);
   const Name target = choose_queue(objects, queue);
@@ -109,14 +112,18 @@ Trace read_swf(const File& file, std::vector<File> site, const Name& queue) {
   for (auto& [size, kind] : kinds) {
     kind = trace.kinds.size();
     // Without nodes only the sum counts, and one large pod is quicker to simulate.
-    trace.kinds.push_back(
-        {size_class(size), target.space, target.name, 0, has_nodes ? gang_of(size, "1") : gang_of(1, cat(size))});
+    trace.kinds.push_back({.class_name = size_class(size),
+                           .space = target.space,
+                           .queue = target.name,
+                           .priority = 0,
+                           .definition = has_nodes ? gang_of(size, "1") : gang_of(1, cat(size))});
   }
   for (const auto& [submit_time, run_time, requested_time, processors] : log.jobs) {
     const Fractional limit(std::max(1.0, requested_time > 0 ? requested_time : run_time));
-    trace.arrivals.push_back({std::chrono::round<Duration>(Fractional(submit_time)),
-                              std::chrono::round<Duration>(Fractional(run_time)), std::chrono::ceil<Seconds>(limit),
-                              kinds[processors]});
+    trace.arrivals.push_back({.at = std::chrono::round<Duration>(Fractional(submit_time)),
+                              .run_time = std::chrono::round<Duration>(Fractional(run_time)),
+                              .time_limit = std::chrono::ceil<Seconds>(limit),
+                              .kind = kinds[processors]});
   }
   return trace;
 }

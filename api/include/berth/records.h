@@ -14,6 +14,15 @@ namespace berth {
 struct Name {
   std::string name;
   std::string space = "default";
+
+  /// As NAMESPACE/NAME.
+  [[nodiscard]] std::string text() const { return space + "/" + name; }
+  bool operator==(const Name&) const = default;
+  /// By namespace first.
+  std::strong_ordering operator<=>(const Name& other) const {
+    const auto by_space = space <=> other.space;
+    return by_space != std::strong_ordering::equal ? by_space : name <=> other.name;
+  }
 };
 
 struct WorkloadRecord {
