@@ -17,3 +17,5 @@ target_link_libraries(berth_api PUBLIC berth_headers PRIVATE berth_storage berth
 target_compile_definitions(berth_api PRIVATE BERTH_VERSION="${PROJECT_VERSION}")
 add_library(berth::berth ALIAS berth_api)
 set_target_properties(berth_api PROPERTIES EXPORT_NAME berth)
+# Its hot loops are in the engine and the store.
+target_compile_options(berth_api PRIVATE $<$<CONFIG:Release>:-O1>)

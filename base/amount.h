@@ -1,5 +1,7 @@
 #pragma once
 
+// Whole amounts of a resource. Sums saturate, so that no input can overflow one.
+
 #include <algorithm>
 #include <cstdint>
 #include <limits>

@@ -1,5 +1,7 @@
 #pragma once
 
+// For starting a program.
+
 #include <algorithm>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// File descriptors that close themselves, and system calls that throw Error.
+
 #include <berth/error.h>
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A hash for telling things apart, and not for secrets.
+
 #include <cstdint>
 #include <string_view>
 

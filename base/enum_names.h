@@ -1,5 +1,7 @@
 #pragma once
 
+// Enums to and from text, from one list for each.
+
 #include <array>
 #include <cstddef>
 #include <optional>

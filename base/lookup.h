@@ -1,5 +1,7 @@
 #pragma once
 
+// Short forms of the searches in containers that all code needs.
+
 #include <algorithm>
 #include <functional>
 #include <iterator>

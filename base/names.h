@@ -1,5 +1,7 @@
 #pragma once
 
+// What a valid name is, by the rules of Kubernetes, and what a mistyped one may have meant.
+
 #include <string>
 #include <string_view>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The name under which an option of a workload is shown and audited.
+
 #include "base/digest.h"
 #include "base/text.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Amounts as people write them. They are exact, since a quota must not be passed or missed by rounding.
+
 #include <array>
 #include <compare>
 #include <optional>

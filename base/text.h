@@ -1,5 +1,7 @@
 #pragma once
 
+// Putting text together and taking it apart.
+
 #include <fmt/core.h>
 
 #include <array>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Moments and spans, to the microsecond, and their forms as text.
+
 #include <array>
 #include <chrono>
 #include <optional>

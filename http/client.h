@@ -1,5 +1,7 @@
 #pragma once
 
+// The asking end, for a server of berth's and for Nomad.
+
 #include <chrono>
 #include <optional>
 #include <stdexcept>

@@ -1,5 +1,7 @@
 #pragma once
 
+// One client of a listener, with a bound on every wait and every size.
+
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>

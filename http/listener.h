@@ -1,5 +1,7 @@
 #pragma once
 
+// The answering end. It keeps Asio and Beast out of the code that handles requests.
+
 #include <sys/types.h>
 
 #include <chrono>

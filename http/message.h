@@ -1,5 +1,7 @@
 #pragma once
 
+// Requests and responses as plain values.
+
 #include <map>
 #include <string>
 #include <vector>

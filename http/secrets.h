@@ -1,5 +1,7 @@
 #pragma once
 
+// What tokens and the dashboard's policy need of OpenSSL.
+
 #include <string>
 
 namespace berth::http {

@@ -1,5 +1,7 @@
 #pragma once
 
+// What both ends read and write through.
+
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A workload's `status.admission` to and from JSON.
+
 #include "engine/model/workload.h"
 #include "manifests/field.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The part of a Workload that is stored once for all that are alike.
+
 #include "engine/model/definition.h"
 #include "manifests/field.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Every reader goes through this, so that each error can name its file, line and field.
+
 #include <limits>
 #include <optional>
 #include <set>

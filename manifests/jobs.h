@@ -1,5 +1,7 @@
 #pragma once
 
+// Jobs and JobSets of Kubernetes.
+
 #include "manifests/field.h"
 
 namespace berth::manifests {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Which reader an object goes to.
+
 #include <optional>
 
 #include "engine/model/site.h"

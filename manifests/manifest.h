@@ -1,5 +1,7 @@
 #pragma once
 
+// Where files come in: from text to checked objects, or to one error that says where the fault is.
+
 #include <berth/requests.h>
 
 #include <memory>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The part that Workloads, Jobs and Pods share.
+
 #include "engine/model/definition.h"
 #include "manifests/field.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The annotation that says how a workload's pods are run.
+
 #include "engine/model/definition.h"
 #include "manifests/field.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Selectors as they are typed after `-l`, or in a query.
+
 #include "engine/model/selectors.h"
 
 namespace berth::manifests {

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "engine/lifecycle/tasks.h"
 #include "manifests/selectors.h"
 #include "manifests/status.h"
 

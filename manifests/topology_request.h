@@ -1,5 +1,7 @@
 #pragma once
 
+// How close together the pods of a pod set want to be.
+
 #include "engine/model/definition.h"
 #include "manifests/field.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A Workload to and from JSON.
+
 #include <unordered_map>
 
 #include "manifests/admission.h"

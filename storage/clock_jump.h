@@ -1,5 +1,7 @@
 #pragma once
 
+// The half of a clock's jump that the engine's state does not hold.
+
 #include "storage/objects.h"
 
 namespace berth::storage {

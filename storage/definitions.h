@@ -1,5 +1,7 @@
 #pragma once
 
+// A hundred thousand like workloads cost one row and one parse.
+
 #include <memory>
 #include <unordered_map>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The past, for simulations and charts.
+
 #include "engine/model/workload.h"
 #include "storage/sql.h"
 

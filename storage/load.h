@@ -1,5 +1,7 @@
 #pragma once
 
+// From the tables to the engine's types.
+
 #include <map>
 
 #include "engine/model/site.h"

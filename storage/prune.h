@@ -1,5 +1,7 @@
 #pragma once
 
+// The only code that erases history.
+
 #include "storage/objects.h"
 #include "storage/store.h"
 

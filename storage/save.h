@@ -1,5 +1,7 @@
 #pragma once
 
+// From the engine's changes to the tables.
+
 #include "engine/snapshot/changes.h"
 #include "storage/sql.h"
 

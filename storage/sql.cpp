@@ -53,24 +53,29 @@ bool Rows::next() {
 
 bool Rows::has_more_columns() const { return column_ < statement_.prepared_->getColumnCount(); }
 
+// The sqlite3_value_ calls are those of sqlite3_column_, less a lock that a connection of one thread does not have.
 std::string_view Rows::view() {
-  const SQLite::Column column = statement_.prepared_->getColumn(column_++);
-  const char* text = column.getText();
-  return {text, static_cast<std::size_t>(column.getBytes())};
+  sqlite3_value* value = sqlite3_column_value(statement_.handle_, column_++);
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  return text ? std::string_view(text, static_cast<std::size_t>(sqlite3_value_bytes(value))) : "";
 }
 
-std::int64_t Rows::integer() { return statement_.prepared_->getColumn(column_++).getInt64(); }
+std::int64_t Rows::integer() { return sqlite3_column_int64(statement_.handle_, column_++); }
 
 double Rows::real() { return statement_.prepared_->getColumn(column_++).getDouble(); }
 
 std::optional<int> Rows::optional_small() {
-  const SQLite::Column column = statement_.prepared_->getColumn(column_++);
-  return column.isNull() ? std::nullopt : std::optional(column.getInt());
+  sqlite3_value* value = sqlite3_column_value(statement_.handle_, column_++);
+  return sqlite3_value_type(value) == SQLITE_NULL ? std::nullopt : std::optional(sqlite3_value_int(value));
 }
 
 Statement::Statement(SQLite::Database& connection, std::string_view sql)
     : prepared_(in_plain_words([&] { return std::make_unique<SQLite::Statement>(connection, std::string(sql)); })),
-      texts_(static_cast<std::size_t>(prepared_->getBindParameterCount()) + 1) {}
+      // SQLiteCpp keeps the handle to itself, but SQLite lists the newest statement first.
+      handle_(sqlite3_next_stmt(connection.getHandle(), nullptr)),
+      texts_(static_cast<std::size_t>(prepared_->getBindParameterCount()) + 1) {
+  ensure(handle_ && sql.starts_with(sqlite3_sql(handle_)), "the newest statement is the one that was just prepared");
+}
 
 Statement::~Statement() = default;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// berth's types in and out of SQLiteCpp's statements, and its errors in plain words.
+
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -12,6 +14,7 @@
 #include "base/enum_names.h"
 #include "base/time.h"
 
+struct sqlite3_stmt;
 namespace SQLite {
 class Database;
 class Savepoint;
@@ -112,6 +115,8 @@ class Statement {
   }
 
   std::unique_ptr<SQLite::Statement> prepared_;
+  /// For reading columns. Through SQLite::Column, which counts references, loading a site takes half as long again.
+  sqlite3_stmt* handle_;
   bool is_running_ = false;
   std::vector<std::string> texts_;
 };

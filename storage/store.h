@@ -1,5 +1,7 @@
 #pragma once
 
+// Opens a database safely, and says when another process has written to it.
+
 #include <filesystem>
 
 #include "storage/sql.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// `berth verify`, and the check of every backup.
+
 #include "storage/definitions.h"
 
 namespace berth::storage {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets only one process write at a time, and tells the others where the server is.
+
 #include <filesystem>
 #include <optional>
 #include <string>

@@ -16,6 +16,8 @@ endfunction()
 berth_test(engine berth_engine)
 berth_test(manifests berth_manifests)
 berth_test(executors berth_executors)
+berth_test(base berth_base)
+berth_test(storage test_support)
 berth_test(api test_support)
 berth_test(simulation test_support)
 
@@ -28,10 +30,15 @@ endif()
 berth_test(fuzz fuzz_targets)
 target_compile_definitions(fuzz_test PRIVATE FUZZ_CASES="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/cases")
 
+add_executable(first_release released/first_release.cpp)
+target_link_libraries(first_release PRIVATE berth::berth)
+
 # It is loaded before the sanitizers are.
 add_library(shifted_clock MODULE support/shifted_clock.cpp)
 set_target_properties(shifted_clock PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS ""
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_test(NAME layout COMMAND Python3::Interpreter -B -m unittest test_layout WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
 file(GLOB suites CONFIGURE_DEPENDS end_to_end/test_*.py)
 foreach(suite IN LISTS suites)

@@ -7,9 +7,14 @@ target_link_libraries(berth_readers PUBLIC berth_manifests)
 
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS berth/*.cpp simulator/*.cpp)
 list(REMOVE_ITEM sources ${readers})
-add_executable(berth ${sources})
-target_link_libraries(berth PRIVATE berth_readers berth_api berth_storage CLI11::CLI11)
-berth_optimise_lightly(berth)
+add_library(berth_command STATIC ${sources})
+target_link_libraries(berth_command PRIVATE berth_readers berth_api berth_storage CLI11::CLI11)
+
+# Of each template the linker keeps the first copy, so the fully optimised code has to come first.
+add_executable(berth $<TARGET_OBJECTS:berth_engine> $<TARGET_OBJECTS:berth_storage> $<TARGET_OBJECTS:berth_manifests>
+               $<TARGET_OBJECTS:berth_base>)
+target_link_libraries(berth PRIVATE berth_command)
+berth_optimise_lightly(berth_command)
 berth_optimise_lightly(berth_readers)
 if(BERTH_STATIC)
   target_link_options(berth PRIVATE -static)

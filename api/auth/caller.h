@@ -1,5 +1,7 @@
 #pragma once
 
+// On whose behalf a call is made. Every operation takes one, so that none can forget to ask.
+
 #include <berth/access.h>
 
 #include "base/account.h"

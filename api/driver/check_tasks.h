@@ -1,5 +1,7 @@
 #pragma once
 
+// The admission checks whose verdict a program is to give. The server runs those beside the scheduler.
+
 #include <berth/requests.h>
 
 #include "api/transaction/site_store.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// From a pod's row to all that an executor needs, so that no executor has to know the engine.
+
 #include <berth/executor.h>
 
 #include "engine/model/site.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// What really runs may differ from the file: machines come and go, and a restored copy is behind.
+
 #include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 

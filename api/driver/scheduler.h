@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs cycles, and carries their decisions to an executor once they are committed.
+
 #include <berth/requests.h>
 
 #include "api/driver/effects.h"
@@ -7,7 +9,6 @@
 
 namespace berth::api {
 
-/// Runs cycles, and carries their decisions to an executor.
 class Scheduler {
  public:
   explicit Scheduler(SiteStore& store) : store_(store) {}

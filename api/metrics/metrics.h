@@ -1,5 +1,7 @@
 #pragma once
 
+// Gauges are read from the snapshot at each scrape, so they cost nothing in between.
+
 #include "api/metrics/counters.h"
 
 namespace berth::api {

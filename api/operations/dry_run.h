@@ -1,5 +1,7 @@
 #pragma once
 
+// A dry run is the real change and the real cycle on a copy, so it cannot disagree with them.
+
 #include <berth/requests.h>
 
 #include "api/auth/caller.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// A job is stored as a Workload like any other, so that one set of rules checks both.
+
 #include <berth/requests.h>
 
 #include "base/json.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// This machine as a site, for those who have written no manifests.
+
 #include <cstdint>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// From what is stored to the manifests that `get`, `export` and the routes show.
+
 #include <nlohmann/json.hpp>
 
 #include "api/auth/caller.h"

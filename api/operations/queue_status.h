@@ -1,5 +1,7 @@
 #pragma once
 
+// What queues and cohorts show of themselves.
+
 #include "engine/snapshot/state.h"
 #include "manifests/documents.h"
 #include "storage/objects.h"

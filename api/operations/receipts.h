@@ -1,5 +1,7 @@
 #pragma once
 
+// Idempotency keys, with which a client that got no answer can safely ask again.
+
 #include "api/transaction/site_store.h"
 #include "base/digest.h"
 #include "base/public_json.h"

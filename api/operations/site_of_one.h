@@ -1,5 +1,7 @@
 #pragma once
 
+// The site that the first `submit` makes on an empty database, so that there is nothing to set up.
+
 #include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The first step of every request.
+
 #include "api/auth/caller.h"
 #include "api/server/workers.h"
 #include "api/transaction/site_store.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// `serve --backup-dir`.
+
 #include <berth/server.h>
 
 #include <thread>

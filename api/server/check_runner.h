@@ -1,5 +1,7 @@
 #pragma once
 
+// The programs of `berth/command` checks, which may take minutes and must hold nobody up.
+
 #include <functional>
 #include <map>
 #include <memory>

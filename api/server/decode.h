@@ -1,5 +1,7 @@
 #pragma once
 
+// From a request's body to a verb's argument. The schema is checked first, so that an error can name its field.
+
 #include "api/client/wire.h"
 #include "api/server/routes.h"
 

@@ -75,17 +75,24 @@ void Dispatcher::screen(const http::ExchangePtr& exchange, const http::Handlers:
   });
 }
 
+Dispatcher::Task Dispatcher::refused_task(http::ExchangePtr exchange, http::Response response) {
+  Task task;
+  task.exchange = std::move(exchange);
+  task.reply.response = std::move(response);
+  return task;
+}
+
 void Dispatcher::admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then) {
-  if (closed_) return then({.exchange = exchange, .reply = {going_away()}});
+  if (closed_) return then(refused_task(exchange, going_away()));
   const Match match = match_route(exchange->request());
   if (match.route && match.route->audience == Audience::Anybody)
     return then({.exchange = exchange, .match = match, .caller = Caller::nobody()});
 
   const auto refuse = [exchange, then](const Error& error) {
-    then({.exchange = exchange, .reply = {refusal_of(exchange->request(), error)}});
+    then(refused_task(exchange, refusal_of(exchange->request(), error)));
   };
   const auto judge = [exchange, match, then, refuse](Caller caller) {
-    if (!match.route) return then({.exchange = exchange, .reply = {no_route(exchange->request(), match)}});
+    if (!match.route) return then(refused_task(exchange, no_route(exchange->request(), match)));
     try {
       check_request(*match.route, exchange->request(), caller);
     } catch (const Error& error) {

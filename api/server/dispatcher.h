@@ -1,5 +1,7 @@
 #pragma once
 
+// Between the sockets and the routes. It decides on which thread, and when, a request is carried out.
+
 #include <berth/server.h>
 
 #include <deque>
@@ -40,6 +42,7 @@ class Dispatcher {
     Reply reply;
   };
 
+  static Task refused_task(http::ExchangePtr exchange, http::Response response);
   void screen(const http::ExchangePtr& exchange, const http::Handlers::Screened& done);
 
   /// The task has a reply instead of a route if the request is refused.

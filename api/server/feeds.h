@@ -1,5 +1,7 @@
 #pragma once
 
+// Watches and followed logs. A client that waits takes no thread, and is woken by commits.
+
 #include <boost/asio/steady_timer.hpp>
 
 #include "api/server/authenticator.h"

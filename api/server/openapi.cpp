@@ -1,5 +1,5 @@
 #include "api/server/routes.h"
-#include "storage/access.h"
+#include "base/vocabulary.h"
 
 namespace berth::api {
 namespace {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The lane File.
+
 #include "api/server/workers.h"
 #include "api/transaction/site_store.h"
 

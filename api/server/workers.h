@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps slow work off the thread that schedules.
+
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>

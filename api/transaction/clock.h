@@ -1,5 +1,7 @@
 #pragma once
 
+// The only source of time for a transaction, so that replays can stop it and a jump cannot split a cycle.
+
 #include <utility>
 
 #include "base/time.h"

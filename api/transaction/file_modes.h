@@ -1,5 +1,7 @@
 #pragma once
 
+// Whoever can write the database can have its server run anything, so its files and folders are checked.
+
 #include <berth/server.h>
 
 namespace berth::api {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets small jobs pass a large one without delaying it.
+
 #include "engine/backfill/forecast.h"
 
 namespace berth::engine {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The step after admission: from domains to nodes, and from there to the executor.
+
 #include "engine/snapshot/state.h"
 
 namespace berth::engine {

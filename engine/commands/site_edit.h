@@ -1,5 +1,7 @@
 #pragma once
 
+// What an admin's `apply` and `delete` do to the state.
+
 #include <vector>
 
 #include "engine/snapshot/state.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// The answer to `why`. It asks the code that decides, so it cannot go out of step with that.
+
 #include <berth/explanation.h>
 
 #include "engine/explain/name_filter.h"

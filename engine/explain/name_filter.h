@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps an explanation from naming what its reader may not see.
+
 #include <berth/explanation.h>
 
 #include <functional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The part of an explanation that says which quota and which nodes a workload lacks.
+
 #include <berth/explanation.h>
 
 #include "engine/explain/name_filter.h"

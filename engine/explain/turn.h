@@ -1,5 +1,7 @@
 #pragma once
 
+// The part of an explanation that says where a workload stands in its queue.
+
 #include <berth/explanation.h>
 
 #include "engine/explain/name_filter.h"

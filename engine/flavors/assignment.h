@@ -1,5 +1,7 @@
 #pragma once
 
+// The outcome of one try at giving a workload flavors and nodes.
+
 #include <vector>
 
 #include "engine/queue/queue_snapshot.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Chooses flavors for a whole workload.
+
 #include <span>
 #include <vector>
 

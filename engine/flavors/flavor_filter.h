@@ -1,5 +1,7 @@
 #pragma once
 
+// Which flavors a pod set could use at all.
+
 #include <optional>
 
 #include "engine/queue/queue_snapshot.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Chooses among the flavors of one resource group.
+
 #include <optional>
 #include <span>
 #include <vector>

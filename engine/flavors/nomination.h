@@ -1,5 +1,7 @@
 #pragma once
 
+// What the head of a queue asks for in a round, before it meets the other heads.
+
 #include "engine/flavors/flavor_assigner.h"
 
 namespace berth::engine {

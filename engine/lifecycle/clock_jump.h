@@ -1,5 +1,7 @@
 #pragma once
 
+// For a machine whose clock is set while jobs run.
+
 #include "engine/snapshot/state.h"
 
 namespace berth::engine {

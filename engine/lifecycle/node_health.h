@@ -1,5 +1,7 @@
 #pragma once
 
+// What a node's failure or drain means for the workloads on it.
+
 #include "engine/snapshot/state.h"
 
 namespace berth::engine {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The loop over all rules of the lifecycle. It goes by state alone, so it is safe to run at any time.
+
 #include "engine/snapshot/state.h"
 
 namespace berth::engine {

@@ -17,7 +17,7 @@ class Tasks {
                                                                 : no_progress()),
         ranks_(workload.status.admission->pod_sets[pod_set].count),
         width_(workload.pod_sets()[pod_set].count / std::max(1, rules_.replicas)),
-        size_(rules_.completions.value_or(rules_.replicas == 1 && !rules_.one_success_suffices ? ranks_ : width_)) {
+        size_(tasks_per_replica(workload, pod_set)) {
     const auto own = std::ranges::equal_range(workload.status.run.pods, pod_set, {}, &Pod::pod_set);
     pods_ = {own.begin(), own.end()};
   }
@@ -237,11 +237,6 @@ bool judge_tasks(State& state, const Workload& workload, Timer& timer) {
     conclude(state, edited, WorkloadState::Succeeded, "");
   });
   return true;
-}
-
-std::int64_t task_count(const Workload& workload, std::size_t pod_set) {
-  const Tasks tasks(workload, pod_set);
-  return std::int64_t{tasks.rules().replicas} * tasks.size();
 }
 
 std::pair<int, int> index_and_replica(const Workload& workload, const Pod& pod) {

@@ -19,7 +19,4 @@ bool judge_tasks(State& state, const Workload& workload, Timer& timer);
 /// A task's index within its replica, and that replica.
 std::pair<int, int> index_and_replica(const Workload& workload, const Pod& pod);
 
-/// Of a workload that holds quota. The tasks are numbered from 0.
-std::int64_t task_count(const Workload& workload, std::size_t pod_set);
-
 }  // namespace berth::engine

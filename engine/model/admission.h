@@ -1,5 +1,7 @@
 #pragma once
 
+// What a workload has been given: flavors, amounts and domains.
+
 #include <algorithm>
 #include <memory>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Rules for a list of admission checks, be it a workload's or an option's.
+
 #include <vector>
 
 #include "engine/model/workload.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// A workload's state is a set of conditions, as in Kueue, so that an import loses nothing.
+
 #include <string>
 #include <vector>
 

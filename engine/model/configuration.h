@@ -1,5 +1,7 @@
 #pragma once
 
+// The settings of a whole site, with their defaults.
+
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// What a workload wants to run.
+
 #include <cstdint>
 #include <optional>
 #include <string>

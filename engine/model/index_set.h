@@ -1,5 +1,7 @@
 #pragma once
 
+// For the tasks of a job that are done.
+
 #include <algorithm>
 #include <map>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The smallest thing that an executor starts.
+
 #include <optional>
 #include <string>
 #include <vector>

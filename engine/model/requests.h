@@ -1,5 +1,7 @@
 #pragma once
 
+// What a pod takes, by the rules of Kubernetes for init containers, sidecars and overhead.
+
 #include "engine/model/configuration.h"
 #include "engine/model/definition.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Rounds compare numbers, and not names.
+
 #include <cstdint>
 #include <deque>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// How a workload's pods are run and judged. Commands, Jobs and JobSets all come down to this.
+
 #include <map>
 #include <optional>
 #include <string>

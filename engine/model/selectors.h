@@ -1,5 +1,7 @@
 #pragma once
 
+// Labels, taints and what matches them, with the meaning that they have in Kubernetes.
+
 #include <cstdint>
 #include <optional>
 #include <string>

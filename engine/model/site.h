@@ -1,5 +1,7 @@
 #pragma once
 
+// All that is stored and steers a decision.
+
 #include <map>
 #include <set>
 #include <variant>

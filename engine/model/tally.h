@@ -1,5 +1,7 @@
 #pragma once
 
+// Usage is added and taken out in every round, and has few keys, so it is no map.
+
 #include <algorithm>
 #include <vector>
 

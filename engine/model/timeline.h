@@ -1,5 +1,7 @@
 #pragma once
 
+// For charts of use over time.
+
 #include <algorithm>
 #include <numeric>
 #include <vector>

@@ -92,4 +92,15 @@ bool needs_repair(const Workload& workload) {
                              [&](const PodSetAssignment& pod_set) { return uses_any(pod_set, unhealthy); });
 }
 
+int tasks_per_replica(const Workload& workload, std::size_t pod_set) {
+  const TaskRules& rules = workload.spec.definition->run.tasks[pod_set];
+  const int width = workload.pod_sets()[pod_set].count / std::max(1, rules.replicas);
+  return rules.completions.value_or(
+      rules.replicas == 1 && !rules.one_success_suffices ? workload.status.admission->pod_sets[pod_set].count : width);
+}
+
+std::int64_t task_count(const Workload& workload, std::size_t pod_set) {
+  return std::int64_t{workload.spec.definition->run.tasks[pod_set].replicas} * tasks_per_replica(workload, pod_set);
+}
+
 }  // namespace berth::engine

@@ -1,5 +1,7 @@
 #pragma once
 
+// The unit that is queued and admitted, whole or not at all: what was asked for, and what has become of it.
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -274,5 +276,10 @@ struct Workload {
 
 /// Whether it is admitted on a node that is listed as unhealthy.
 bool needs_repair(const Workload& workload);
+
+/// For each replica of a pod set of a workload that holds quota.
+int tasks_per_replica(const Workload& workload, std::size_t pod_set);
+/// Over all its replicas. The tasks are numbered from 0.
+std::int64_t task_count(const Workload& workload, std::size_t pod_set);
 
 }  // namespace berth::engine

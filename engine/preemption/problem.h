@@ -1,5 +1,7 @@
 #pragma once
 
+// What the two searches for victims share.
+
 #include <vector>
 
 #include "engine/queue/queue_snapshot.h"

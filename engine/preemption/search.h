@@ -1,5 +1,7 @@
 #pragma once
 
+// Whom to evict, so that a workload fits.
+
 #include "engine/preemption/problem.h"
 
 namespace berth::engine {

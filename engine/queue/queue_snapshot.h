@@ -1,5 +1,7 @@
 #pragma once
 
+// A ClusterQueue as a round sees it: its offers, its holders and its line.
+
 #include <set>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A queue can be very long, and a tree of nodes would miss the cache at each step.
+
 #include <algorithm>
 #include <span>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets a workload's end find those that wait for it without a search.
+
 #include <set>
 
 #include "engine/model/workload.h"

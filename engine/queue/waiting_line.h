@@ -1,5 +1,7 @@
 #pragma once
 
+// The order of a queue, and who in it is parked.
+
 #include <functional>
 #include <map>
 #include <set>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A workload as a round sees it, and the orders in which workloads are admitted and preempted.
+
 #include <memory>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The arithmetic of lending and borrowing in a tree of cohorts.
+
 #include <compare>
 #include <cstdint>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Where the engine is entered: all that is decided in one transaction.
+
 #include "engine/round/outcomes.h"
 
 namespace berth::engine {

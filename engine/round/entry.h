@@ -1,5 +1,7 @@
 #pragma once
 
+// One queue's part in a round.
+
 #include <functional>
 #include <span>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A round only decides. This makes its decisions so.
+
 #include "engine/lifecycle/queue_rules.h"
 #include "engine/round/round.h"
 

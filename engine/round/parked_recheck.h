@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps parking from losing a workload that fits.
+
 #include "engine/backfill/backfill.h"
 #include "engine/round/entry.h"
 #include "engine/snapshot/state.h"

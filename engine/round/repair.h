@@ -1,5 +1,7 @@
 #pragma once
 
+// Moves the pods of a failed node, and leaves the rest of their workload running.
+
 #include <optional>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The unit of admission, in which each queue has one try.
+
 #include <vector>
 
 #include "engine/round/entry.h"

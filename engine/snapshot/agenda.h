@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets a cycle cost what has changed or is due, and not what exists.
+
 #include <map>
 #include <set>
 #include <utility>

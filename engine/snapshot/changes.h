@@ -1,5 +1,7 @@
 #pragma once
 
+// What the engine hands to the store, so that only the difference is written.
+
 #include <map>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds the trees of quota from the objects.
+
 #include <deque>
 #include <unordered_map>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Dense ids, flat arrays and indexes over a Site. Nothing in it is stored.
+
 #include <map>
 #include <set>
 #include <unordered_map>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The only code that changes a Site or its snapshot.
+
 #include <functional>
 #include <memory>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets a round try things on the one snapshot, without a copy.
+
 #include <vector>
 
 #include "engine/queue/queue_snapshot.h"

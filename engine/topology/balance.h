@@ -1,5 +1,7 @@
 #pragma once
 
+// The placement of the feature gate TASBalancedPlacement.
+
 #include "engine/topology/capacity_index.h"
 #include "engine/topology/filling.h"
 

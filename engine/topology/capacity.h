@@ -1,5 +1,7 @@
 #pragma once
 
+// How many pods of a gang a domain can hold, and how that adds up the tree.
+
 #include <cstdint>
 #include <memory>
 #include <span>

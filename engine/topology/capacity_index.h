@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps placement from counting the whole tree for each gang.
+
 #include <optional>
 #include <set>
 #include <vector>

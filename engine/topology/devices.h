@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps two pods from getting one GPU.
+
 #include <map>
 
 #include "base/ensure.h"

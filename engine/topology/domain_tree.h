@@ -1,5 +1,7 @@
 #pragma once
 
+// Blocks, racks and hosts as a tree of numbers.
+
 #include <cstdint>
 #include <optional>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Once the domains that could hold a gang are known, chooses among them.
+
 #include <optional>
 #include <vector>
 

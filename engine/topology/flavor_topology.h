@@ -1,5 +1,7 @@
 #pragma once
 
+// What placement works on.
+
 #include <list>
 #include <span>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The nodes of a site, and what is taken of them.
+
 #include <span>
 #include <unordered_map>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Places all pod sets of a workload, or none.
+
 #include <optional>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds leaves for one gang, as close together as it asks.
+
 #include <optional>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Free resources, with a journal so that indexes can follow them.
+
 #include <cstdint>
 #include <optional>
 #include <span>

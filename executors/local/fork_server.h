@@ -1,5 +1,7 @@
 #pragma once
 
+// Makes starting a pod cheap, and keeps that off the server's own process.
+
 #include <sys/types.h>
 
 #include <string>

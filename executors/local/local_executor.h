@@ -1,5 +1,7 @@
 #pragma once
 
+// The executor of `berth serve` on one machine. All that it knows is on disk, so a new server adopts what runs.
+
 #include <berth/executor.h>
 
 #include <deque>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads Nomad's clients and allocations into types.
+
 #include <berth/executor.h>
 
 #include <set>

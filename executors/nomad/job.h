@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes a pod as a job of Nomad's, pinned to the node that berth chose.
+
 #include "executors/nomad/cluster.h"
 
 namespace berth::nomad {

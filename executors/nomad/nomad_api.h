@@ -1,5 +1,7 @@
 #pragma once
 
+// The only code that talks to Nomad.
+
 #include "base/json.h"
 #include "http/client.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The executor for many machines. Nomad is only the transport; berth still decides what runs where.
+
 #include <atomic>
 #include <condition_variable>
 #include <mutex>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The life of one pod in Nomad.
+
 #include <filesystem>
 
 #include "executors/nomad/cluster.h"

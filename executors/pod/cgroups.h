@@ -1,5 +1,7 @@
 #pragma once
 
+// Holds a pod to its memory and its cores, under cgroup v1 and v2.
+
 #include <filesystem>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// `--env-file`, which is read only when a pod starts so that its secrets are never stored.
+
 #include <berth/executor.h>
 
 namespace berth::pod {

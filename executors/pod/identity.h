@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps root's rights away from anything that a user names.
+
 #include <functional>
 
 #include "base/account.h"

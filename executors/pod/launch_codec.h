@@ -1,5 +1,7 @@
 #pragma once
 
+// What passes between a server and a supervisor, which may be of different releases.
+
 #include <berth/executor.h>
 
 #include "base/account.h"

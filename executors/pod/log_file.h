@@ -1,5 +1,7 @@
 #pragma once
 
+// One stream of a pod's output.
+
 #include <cstdint>
 #include <filesystem>
 

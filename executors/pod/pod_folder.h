@@ -1,5 +1,7 @@
 #pragma once
 
+// A pod's files. They, and no process, are how a server knows of it.
+
 #include <berth/executor.h>
 
 #include <filesystem>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A pod on a node that has no berth binary.
+
 #include <berth/executor.h>
 
 namespace berth::pod {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Starting a pod's programs, and signalling all that descend from them.
+
 #include <berth/executor.h>
 #include <sys/types.h>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A full disk or process table must delay a job, and not fail it.
+
 #include <poll.h>
 
 #include <cerrno>

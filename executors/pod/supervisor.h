@@ -1,5 +1,7 @@
 #pragma once
 
+// The process that runs one pod, and outlives the server.
+
 namespace berth::pod {
 
 // The descriptors that a supervisor is started with: the first that are free.

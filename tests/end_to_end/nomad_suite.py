@@ -2,13 +2,13 @@
 
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
 import tempfile
 
-from harness import EXAMPLES, SiteCase, alive
+import pod_rules
+from harness import EXAMPLES, alive
 from nomad_cluster import ADDRESS, Cluster
 
 CORES = os.cpu_count() or 1
@@ -19,7 +19,7 @@ def noting(name, then=AWAIT_GO):
     return f'echo "$BERTH_ATTEMPT $BERTH_RANK $BERTH_NODE $$" >> {name}; {then}'
 
 
-class OnNomad(SiteCase):
+class OnNomad(pod_rules.PodRules):
     cluster: Cluster
 
     @classmethod
@@ -72,87 +72,9 @@ class OnNomad(SiteCase):
             self.cluster.call("DELETE", f"job/{each['JobID']}?purge=true&namespace={self.space}")
         self.assertEqual(self.berth("logs", "gang").splitlines(), expected)
 
-    def test_users_text_arrives_literally_and_failures_are_named(self):
-        words = ["${meta.rack}", "$${x} %{y} ${nosuch}", 'it\'s "$HOME" `id`\n\\n', "", "{{ env }} é"]
-        (self.folder / "script").write_text(
-            '#!/bin/sh\nprintf "[%s]" "$@" "$A" "$B" "$NOMAD_ALLOC_DIR"; echo no >&2\n#' + "x" * 120000
-        )
-        (self.folder / "vars").write_text("\ufeff# a comment\r\nexport B = '$(id) x'\r\nA=overridden")
-        self.berth(
-            "submit",
-            "--name",
-            "a",
-            "--cpu",
-            "10m",
-            "-e",
-            f"A={words[0]}",
-            "--env-file",
-            "vars",
-            "--output",
-            "out",
-            "script",
-            *words,
-        )
-        self.submit("fails", "exit 125")
-        self.submit("no-file", "true", "--env-file", "missing")
-        self.submit("greedy", "head -c 900m /dev/zero | tail", "--output", "greedy")
-        self.berth("wait", "a")
-        expected = "".join(f"[{each}]" for each in [*words, words[0], "$(id) x", ""])
-        self.assertEqual((self.berth("logs", "a"), self.text("out")), (expected + "no\n", expected + "no\n"))
-        self.berth("wait", "fails", status=125)
-        self.assertIn("OutOfMemory", self.berth("wait", "greedy", status=137))
-        self.assertIn("killed for exceeding its memory limit", self.text("greedy"))
-        self.berth("wait", "no-file", status=127)
-        self.assertIn(f"cannot read {self.folder}/missing", self.attempt("logs", "no-file").stderr)
+    def test_a_pod_that_asks_for_no_memory_takes_the_default(self):
         self.assertRegex(self.berth("submit", "--dry-run", "--cpu", 0, "--pods", 49, "true"), "room for 48 of 49 pods")
-
-    def test_a_job_runs_as_its_submitter_and_a_gang_fails_whole(self):
-        def job(name, *containers, **pod):
-            requests: dict = {"resources": {"requests": {"cpu": "10m"}}}
-            template = {
-                "spec": {
-                    "containers": [{"name": f"c{i}", **each, **requests} for i, each in enumerate(containers)],
-                    **pod,
-                }
-            }
-            spec = {"backoffLimit": 0, "template": template}
-            self.berth(
-                "apply",
-                "-f",
-                "-",
-                stdin=json.dumps({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": spec}),
-            )
-
-        self.env["BERTH_SERVER"] = f"unix:{self.db}.d/socket"
-        self.env["BERTH_TOKEN"] = self.berth("token", "create", "--role", "submitter", "--user", "nobody").strip()
-        del self.env["BERTH_DB"]
-        job(
-            "a",
-            {"command": ["sh", "-c", "cat made; id"]},
-            initContainers=[{"name": "first", "command": ["sh", "-c", "echo made > made"]}],
-        )
-        job("pair", {"command": ["sleep", "600"]}, {"command": ["sh", "-c", "exit 3"]})
-        deaf = "trap '' TERM; echo $$$$ > pid; exec sleep 600"  # In a Job, $$ stands for $.
-        failing = "until [ -s pid ]; do sleep 0.1; done; cat pid; exit 4"
-        job("deaf", *({"command": ["sh", "-c", each]} for each in (deaf, failing)), terminationGracePeriodSeconds=1)
-        job("crowd", {"command": ["false"]}, *[{"command": ["sleep", "600"]}] * 30, terminationGracePeriodSeconds=600)
-        job("tidy", {"command": ["sh", "-c", "ls; echo 9 | tee failed pod stopped >/dev/null"]})
-        job("b", {"command": ["true"], "workingDir": "/no/such"})
-        self.submit("gang", "[ $BERTH_RANK = 0 ] || exec /no/such; sleep 600", "--pods", 2)
-        self.berth("wait", "a")
-        self.assertEqual(self.berth("logs", "a"), "made\n" + subprocess.check_output(["id", "nobody"], text=True))
-        self.berth("wait", "pair", status=3)
-        self.berth("wait", "deaf", status=4)
-        self.until(lambda: not alive(int(self.berth("logs", "deaf"))))
-        self.berth("wait", "crowd", status=1)
-        self.berth("wait", "tidy")
-        self.assertEqual(self.berth("logs", "tidy"), "")
-        self.berth("wait", "b", status=127)
-        self.assertIn("cannot enter /no/such", self.attempt("logs", "b").stderr)
-        self.berth("wait", "gang", status=127)
-        self.assertEqual(
-            self.sql("SELECT state FROM audit_pods WHERE workload = 'gang' ORDER BY rank"), [("Stopped",), ("Failed",)]
-        )
+        self.assertIn("OutOfMemory", self.berth("run", "sh", "-c", "head -c 900m /dev/zero | tail", status=137))
 
     def test_preemption_and_an_upgrade_stop_and_restart_tasks(self):
         self.submit("low", "trap 'echo saved; exit 1' TERM; " + noting("low"), "--pods", 3, "--cpu", CORES)
@@ -263,24 +185,6 @@ class OnNomad(SiteCase):
         self.assertIn("OutcomeUnknown", self.berth("wait", "purged", status=1))
         self.assertEqual([len(self.runs(name)) for name in ("good", "bad", "purged")], [1, 1, 1])
         self.assertEqual(self.berth("logs", "good"), "last words\n")
-
-    def test_a_job_starts_as_from_a_shell_and_its_file_is_in_order_and_says_why_it_ended(self):
-        def as_a_shell_would():
-            os.umask(0o027)
-            resource.setrlimit(resource.RLIMIT_STACK, (4 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
-
-        self.identity = {"preexec_fn": as_a_shell_would}
-        script = "umask; ulimit -s; for i in $(seq 500); do echo o$i; echo e$i >&2; done; "
-        script += "printf up; trap '' TERM; sleep 600"
-        self.submit("a", script, "--output", "out", "--grace", "1h")
-        self.until(lambda: self.text("out").endswith("up"))
-        self.berth("cancel", "--force", "a")
-        self.berth("wait", "a", status=130)
-        lines = ["0027", "4096", *(f"{stream}{i}" for i in range(1, 501) for stream in "oe"), "up"]
-        self.assertEqual(
-            self.text("out").splitlines(), [*lines, "berth: this job was stopped, because it was cancelled"]
-        )
-        self.assertEqual((self.folder / "out").stat().st_mode & 0o777, 0o640)
 
     def test_mutual_tls(self):
         for words in ("ca create", "cert create -server", "cert create -cli"):

@@ -5,8 +5,9 @@ import gzip
 import json
 import re
 import sqlite3
+import subprocess
 
-from harness import ROOT, SiteCase
+from harness import BUILD, ROOT, SiteCase
 
 DATA = ROOT / "tests/data"
 SCHEMA = "SELECT type, name, sql FROM sqlite_schema ORDER BY name"
@@ -55,6 +56,10 @@ class Formats(SiteCase):
         states = [self.state(name) for name in ("high", "low", "full", "unchecked", "huge", "sweep-2")]
         self.assertEqual(states, ["Admitted", "Pending", "Running", "Admitted", "Pending", "Held"])
         self.berth("verify")
+
+    def test_a_program_written_against_the_first_release_runs(self):
+        output = subprocess.check_output([BUILD / "first_release", self.db], text=True)
+        self.assertEqual(output, "default/a Succeeded 'root' 1\n")
 
     def test_what_an_admin_did_in_format_1_still_stands(self):
         self.unpack(1)

@@ -102,7 +102,7 @@ class Stopping(SiteCase):
         self.berth("cancel", "long")
         self.berth("wait", "long", status=130)
         self.assertEqual((self.text("short"), self.text("long"), alive(pid)), ("1\n", "1\n", False))
-        reading = 'echo a; until [ -s "$BERTH_POD_DIR/stdout" ]; do sleep 0.05; done; cat "$BERTH_POD_DIR/stdout"'
+        reading = 'echo a; until [ -s "$BERTH_POD_DIR/stdout" ]; do sleep 0.05; done; sed q "$BERTH_POD_DIR/stdout"'
         self.assertEqual(self.berth("run", "sh", "-c", reading), "a\na\n")
 
     def test_a_directory_of_users_that_hangs_holds_up_only_those_who_need_it(self):

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the fuzzers call, and the tests that replay their findings.
+
 #include <string>
 
 #include "base/lookup.h"

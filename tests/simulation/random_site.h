@@ -1,5 +1,7 @@
 #pragma once
 
+// Seeded sites and jobs.
+
 #include "tests/support/chance.h"
 #include "tests/support/test_site.h"
 

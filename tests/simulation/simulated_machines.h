@@ -1,5 +1,7 @@
 #pragma once
 
+// An executor whose pods are only timers.
+
 #include <berth/executor.h>
 #include <gtest/gtest.h>
 

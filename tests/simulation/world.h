@@ -1,5 +1,7 @@
 #pragma once
 
+// One copy of a simulated site.
+
 #include "storage/sql.h"
 #include "tests/simulation/simulated_machines.h"
 #include "tests/support/test_site.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// A disk that fails when a test says so.
+
 #include <functional>
 #include <map>
 #include <string>

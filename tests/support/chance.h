@@ -1,5 +1,7 @@
 #pragma once
 
+// Randomness that a printed seed can repeat.
+
 #include <algorithm>
 #include <initializer_list>
 #include <random>

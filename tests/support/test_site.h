@@ -1,5 +1,7 @@
 #pragma once
 
+// Short ways to write a site, and to ask its file what has happened.
+
 #include <berth/database.h>
 #include <gmock/gmock.h>
 

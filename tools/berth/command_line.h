@@ -1,5 +1,7 @@
 #pragma once
 
+// How a command declares its flags, from which its help and its manual page follow.
+
 #include <cstdint>
 #include <functional>
 #include <memory>

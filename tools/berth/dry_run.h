@@ -1,5 +1,7 @@
 #pragma once
 
+// Dry runs and explanations, for people.
+
 #include <berth/requests.h>
 
 namespace berth::tools {

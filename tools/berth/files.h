@@ -1,5 +1,7 @@
 #pragma once
 
+// The files that a command is given.
+
 #include <berth/requests.h>
 
 #include "base/text.h"

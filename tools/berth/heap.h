@@ -1,5 +1,7 @@
 #pragma once
 
+// For the commands that load a whole site.
+
 namespace berth::tools {
 
 /// Asks for huge pages for all of the heap but its start. A large site then loads with a fiftieth of the page faults,

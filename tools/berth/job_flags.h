@@ -1,5 +1,7 @@
 #pragma once
 
+// From flags and a script's directives to a Job.
+
 #include <array>
 
 #include "tools/berth/commands.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Flags that take a time or a length of time.
+
 #include "base/text.h"
 #include "base/time.h"
 #include "tools/berth/commands.h"

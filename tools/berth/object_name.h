@@ -1,5 +1,7 @@
 #pragma once
 
+// The ways in which an object can be named on the command line.
+
 #include "base/lookup.h"
 #include "base/text.h"
 #include "tools/berth/commands.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Tables, documents and warnings, safe for a terminal.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The files that `--output` and `--error` name.
+
 #include <string>
 
 namespace berth::tools {

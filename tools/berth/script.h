@@ -1,5 +1,7 @@
 #pragma once
 
+// Job scripts, with their #BERTH and #SBATCH lines.
+
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Hides from a command whether it has the file, a server, or a server that is still to be started.
+
 #include <berth/database.h>
 
 #include <functional>

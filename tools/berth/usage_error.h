@@ -1,5 +1,7 @@
 #pragma once
 
+// Sets a fault in the flags apart from a refusal by the site.
+
 #include <stdexcept>
 #include <string>
 

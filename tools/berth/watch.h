@@ -1,5 +1,7 @@
 #pragma once
 
+// Waiting for a workload, for `run`, `wait` and `logs -f`.
+
 #include <functional>
 
 #include "tools/berth/session.h"

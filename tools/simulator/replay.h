@@ -1,5 +1,7 @@
 #pragma once
 
+// Plays a trace through the real engine.
+
 #include "tools/simulator/simulated_site.h"
 #include "tools/simulator/trace.h"
 

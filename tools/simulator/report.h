@@ -1,5 +1,7 @@
 #pragma once
 
+// What a simulation found, as figures, as tables and as a page.
+
 #include "tools/simulator/replay.h"
 
 namespace berth::simulator {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets one replay run in virtual time or in real time.
+
 #include <berth/database.h>
 
 #include "api/transaction/site_store.h"

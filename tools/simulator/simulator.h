@@ -1,5 +1,7 @@
 #pragma once
 
+// `berth simulate`: one trace under several policies.
+
 #include "tools/simulator/report.h"
 
 namespace berth::simulator {

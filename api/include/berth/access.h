@@ -1,5 +1,7 @@
 #pragma once
 
+// Roles, grants and tokens.
+
 #include <cstdint>
 #include <optional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Where a program starts: the calls on a site, the same whether it has the file or talks to a server.
+
 #include <memory>
 #include <optional>
 #include <string>

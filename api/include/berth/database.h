@@ -1,5 +1,7 @@
 #pragma once
 
+// A site's file, for a program that is itself the scheduler, and for checking and copying one.
+
 #include <memory>
 #include <string>
 

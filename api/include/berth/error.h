@@ -1,5 +1,7 @@
 #pragma once
 
+// The one exception of the library.
+
 #include <stdexcept>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// What berth tells whatever runs its pods, and what it wants to be told. Implement Executor to run them your own way.
+
 #include <algorithm>
 #include <chrono>
 #include <map>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The answer to `why`, in words for people and in figures for programs.
+
 #include <cstdint>
 #include <map>
 #include <optional>

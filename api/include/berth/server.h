@@ -1,5 +1,7 @@
 #pragma once
 
+// The server of `berth serve`, for a program that brings its own executor.
+
 #include <chrono>
 #include <optional>
 #include <string>
