@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(berth VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A batch scheduler in one binary and one SQLite file")
+project(berth VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "A batch scheduler in one binary and one SQLite file")
 
 option(BERTH_COMMAND "Build the berth command, and not only the library" ${PROJECT_IS_TOP_LEVEL})
 option(BERTH_INSTALL "Give cmake --install something to do" ${PROJECT_IS_TOP_LEVEL})

@@ -15,7 +15,13 @@ BOOST_DESCRIBE_STRUCT(WorkloadRecord, (),
                       (name, uid, submitted_by, local_queue, cluster_queue, priority, state, reason, message,
                        created_at, admitted_at, finished_at, exit_code, evictions, attempts, pod_runs, array))
 BOOST_DESCRIBE_STRUCT(PodId, (), (workload_uid, attempt, pod_set, rank, try_number))
-BOOST_DESCRIBE_STRUCT(PodRecord, (), (id, workload, node, domain, devices, state, exit_code, started_at, ended_at))
+BOOST_DESCRIBE_STRUCT(PodUse, (), (cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes))
+BOOST_DESCRIBE_STRUCT(PodRecord, (),
+                      (id, workload, node, domain, devices, state, exit_code, started_at, ended_at, used, requested_cpu,
+                       requested_memory_bytes))
+BOOST_DESCRIBE_STRUCT(EfficiencyRecord, (),
+                      (name, pods, core_hours, used_core_hours, memory_gib_hours, peak_memory_gib_hours, gpu_hours,
+                       used_gpu_hours))
 BOOST_DESCRIBE_STRUCT(EventRecord, (), (seq, at, actor, kind, name, uid, action, reason, detail))
 BOOST_DESCRIBE_STRUCT(Explanation::Holder, (), (workload, cluster_queue, amount))
 BOOST_DESCRIBE_STRUCT(Explanation::Shortfall, (), (option, flavor, resource, needed, free, most, holders, holder_count))

@@ -6,10 +6,7 @@
 namespace berth {
 
 std::unique_ptr<Executor> make_local_executor(const LocalExecutorOptions& options) {
-  return std::make_unique<local::LocalExecutor>(
-      local::LocalExecutor::Options{.folder = StateFolder(resolved_path(options.database)),
-                                    .fork_server = options.fork_server,
-                                    .log_limit_bytes = options.log_limit_bytes});
+  return std::make_unique<local::LocalExecutor>(options);
 }
 
 int run_fork_server() { return local::run_fork_server(); }

@@ -35,3 +35,27 @@ FROM (SELECT node, resource FROM node_resources
       WHERE allocatable > 0 AND (resource IN ('nvidia.com/gpu', 'amd.com/gpu') OR resource GLOB 'nvidia.com/mig-*')
       GROUP BY node HAVING count(*) = 1)
 WHERE node = id AND resource != 'nvidia.com/gpu' AND devices IS NOT NULL;
+
+-- What a pod has really used, once it has ended.
+ALTER TABLE pods ADD COLUMN cpu_seconds REAL;
+ALTER TABLE pods ADD COLUMN peak_memory_bytes INTEGER;
+ALTER TABLE pods ADD COLUMN gpu_utilisation REAL;
+ALTER TABLE pods ADD COLUMN gpu_memory_bytes INTEGER;
+
+DROP VIEW audit_pods;
+CREATE VIEW audit_pods AS
+SELECT w.namespace, w.name AS workload, w.uid, p.attempt, s.name AS pod_set, p.rank, p.try, p.node, p.domain, p.devices,
+       p.state, p.exit_code, p.started_at, p.ended_at, p.task,
+       p.cpu_seconds, p.peak_memory_bytes, p.gpu_utilisation, p.gpu_memory_bytes,
+       (SELECT amount / 1000.0 / s.pods FROM reserved_resources AS r
+        WHERE (r.workload, r.attempt, r.pod_set, resource) = (p.workload, p.attempt, p.pod_set, 'cpu'))
+         AS requested_cpu,
+       (SELECT amount / s.pods FROM reserved_resources AS r
+        WHERE (r.workload, r.attempt, r.pod_set, resource) = (p.workload, p.attempt, p.pod_set, 'memory'))
+         AS requested_memory_bytes,
+       (SELECT amount / s.pods FROM reserved_resources AS r
+        WHERE (r.workload, r.attempt, r.pod_set, resource) = (p.workload, p.attempt, p.pod_set, 'nvidia.com/gpu'))
+         AS requested_gpus
+FROM pods AS p
+JOIN reserved_pod_sets AS s ON (s.workload, s.attempt, s.position) = (p.workload, p.attempt, p.pod_set)
+JOIN workloads AS w ON w.id = p.workload;

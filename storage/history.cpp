@@ -43,4 +43,51 @@ std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, Time since
   return uses;
 }
 
+std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until) {
+  Rows row = sql.query(R"(
+      SELECT iif(?1, submitted_by, r.cluster_queue), count(DISTINCT w.id),
+             total(iif(resource = 'cpu', amount / 1000.0, 0) * hours),
+             total(iif(resource = 'nvidia.com/gpu', amount, 0) * hours)
+      FROM (SELECT workload, attempt, cluster_queue,
+                   round((julianday(min(coalesce(held_until, ?3), ?3)) - julianday(max(admitted_at, ?2))) * 86400000)
+                     / 3600000 AS hours
+            FROM reservations WHERE admitted_at < ?3 AND coalesce(held_until, ?3) > ?2) AS r
+      JOIN reserved_resources USING (workload, attempt)
+      JOIN workloads AS w ON w.id = r.workload
+      GROUP BY 1 ORDER BY 1)",
+                       by_user, since, until);
+  std::vector<UsageRecord> records;
+  while (row.next())
+    records.push_back(
+        {.name = row.text(), .workloads = row.integer(), .core_hours = row.real(), .gpu_hours = row.real()});
+  return records;
+}
+
+std::vector<EfficiencyRecord> efficiency_records(Sql& sql, bool by_user, Time since, Time until) {
+  Rows row = sql.query(R"(
+      SELECT iif(?1, submitted_by, r.cluster_queue), count(*),
+             total(requested_cpu * hours), total(cpu_seconds) / 3600,
+             total(requested_memory_bytes * hours) / (1 << 30),
+             total(iif(requested_memory_bytes > 0, peak_memory_bytes, 0) * hours) / (1 << 30),
+             total(iif(gpu_utilisation IS NULL, 0, requested_gpus) * hours),
+             total(gpu_utilisation * requested_gpus * hours)
+      FROM (SELECT *, 24 * max(0, julianday(ended_at) - julianday(started_at)) AS hours FROM audit_pods
+            WHERE cpu_seconds IS NOT NULL AND ended_at > ?2 AND ended_at <= ?3) AS p
+      JOIN workloads AS w USING (uid) JOIN reservations AS r ON (r.workload, r.attempt) = (w.id, p.attempt)
+      GROUP BY 1 ORDER BY 1)",
+                       by_user, since, until);
+  std::vector<EfficiencyRecord> records;
+  while (row.next()) {
+    records.push_back({.name = row.text(),
+                       .pods = row.integer(),
+                       .core_hours = row.real(),
+                       .used_core_hours = row.real(),
+                       .memory_gib_hours = row.real(),
+                       .peak_memory_gib_hours = row.real(),
+                       .gpu_hours = row.real(),
+                       .used_gpu_hours = row.real()});
+  }
+  return records;
+}
+
 }  // namespace berth::storage

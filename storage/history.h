@@ -1,6 +1,8 @@
 #pragma once
 
-// The past, for simulations and charts.
+// The past, for simulations, charts and sums.
+
+#include <berth/records.h>
 
 #include "engine/model/workload.h"
 #include "storage/sql.h"
@@ -31,5 +33,10 @@ struct PastUse {
 };
 
 std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, Time since);
+
+/// What was used within the period while admitted, by ClusterQueue or by submitter.
+std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until);
+/// Likewise, for the pods that ended within it and were measured.
+std::vector<EfficiencyRecord> efficiency_records(Sql& sql, bool by_user, Time since, Time until);
 
 }  // namespace berth::storage

@@ -149,4 +149,11 @@ void delete_object(Sql& sql, const StoredObject& stored, const Signature& signat
   record(sql, stored, EventAction::Deleted, {}, signature);
 }
 
+bool has_had_objects(Sql& sql) {
+  return sql
+      .integer(
+          "SELECT 1 FROM objects UNION ALL SELECT 1 FROM events WHERE kind NOT IN ('Token', 'Grant', 'Site') LIMIT 1")
+      .has_value();
+}
+
 }  // namespace berth::storage

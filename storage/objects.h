@@ -36,4 +36,7 @@ std::int64_t count_objects(Sql& sql, engine::Kind kind);
 void put_object(Sql& sql, const StoredObject& stored, const engine::Object& object, const Signature& signature);
 void delete_object(Sql& sql, const StoredObject& stored, const Signature& signature);
 
+/// Whether there is any, or the events tell of one.
+bool has_had_objects(Sql& sql);
+
 }  // namespace berth::storage

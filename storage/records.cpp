@@ -20,7 +20,8 @@ namespace {
 #define SELECT_POD_RECORDS                                                                                  \
   "SELECT uid, attempt, pod_set, rank, try, workload, namespace, node, domain, devices, state, exit_code, " \
   "started_at, "                                                                                            \
-  "ended_at FROM audit_pods "
+  "ended_at, cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes, requested_cpu, "            \
+  "requested_memory_bytes FROM audit_pods "
 
 #define SELECT_EVENT_RECORDS \
   "SELECT seq, at, actor, kind, name, namespace, uid, action, reason, detail FROM audit_events "
@@ -156,7 +157,13 @@ std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
                     .state = row.text(),
                     .exit_code = row.optional_small(),
                     .started_at = row.text(),
-                    .ended_at = row.text()});
+                    .ended_at = row.text(),
+                    .used = {.cpu_seconds = row.optional_real(),
+                             .peak_memory_bytes = row.optional_integer(),
+                             .gpu_utilisation = row.optional_real(),
+                             .gpu_memory_bytes = row.optional_integer()},
+                    .requested_cpu = row.real(),
+                    .requested_memory_bytes = row.integer()});
   }
   return pods;
 }
@@ -189,26 +196,6 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   }
   std::ranges::reverse(events);
   return events;
-}
-
-std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until) {
-  Rows row = sql.query(R"(
-      SELECT iif(?1, submitted_by, r.cluster_queue), count(DISTINCT w.id),
-             total(iif(resource = 'cpu', amount / 1000.0, 0) * hours),
-             total(iif(resource = 'nvidia.com/gpu', amount, 0) * hours)
-      FROM (SELECT workload, attempt, cluster_queue,
-                   round((julianday(min(coalesce(held_until, ?3), ?3)) - julianday(max(admitted_at, ?2))) * 86400000)
-                     / 3600000 AS hours
-            FROM reservations WHERE admitted_at < ?3 AND coalesce(held_until, ?3) > ?2) AS r
-      JOIN reserved_resources USING (workload, attempt)
-      JOIN workloads AS w ON w.id = r.workload
-      GROUP BY 1 ORDER BY 1)",
-                       by_user, since, until);
-  std::vector<UsageRecord> records;
-  while (row.next())
-    records.push_back(
-        {.name = row.text(), .workloads = row.integer(), .core_hours = row.real(), .gpu_hours = row.real()});
-  return records;
 }
 
 std::string delete_finished(Sql& sql, WorkloadId id, std::string_view reason, const Signature& signature) {

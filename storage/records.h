@@ -68,9 +68,6 @@ struct EventFilter {
 /// The latest that match, oldest first. Empty fields match anything.
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
 
-/// What was used within the period while admitted, by ClusterQueue or by submitter.
-std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until);
-
 /// Takes its name from a finished workload; the audit keeps the rest. Returns its uid.
 std::string delete_finished(Sql& sql, engine::WorkloadId id, std::string_view reason, const Signature& signature);
 

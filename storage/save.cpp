@@ -81,13 +81,19 @@ void save_workload(Sql& sql, const WorkloadChange& change, Time now) {
   }
 }
 
-void save_pod(Sql& sql, WorkloadId workload, const Pod& pod) {
-  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+void save_pod(Sql& sql, const PodChange& change) {
+  const auto& [workload, pod, used] = change;
+  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)
              ON CONFLICT DO UPDATE SET (state, exit_code, started_at, ended_at, forced) =
                (excluded.state, excluded.exit_code, excluded.started_at, excluded.ended_at, excluded.forced))",
-          workload, pod.attempt, pod.pod_set, pod.rank, pod.try_number, OrNull{pod.node}, OrNull{pod.domain},
+          workload->id, pod.attempt, pod.pod_set, pod.rank, pod.try_number, OrNull{pod.node}, OrNull{pod.domain},
           OrNull{device_list(pod.devices)}, pod.state, pod.exit_code, pod.started_at, pod.ended_at, pod.task,
           pod.forced);
+  if (!used.cpu_seconds && !used.peak_memory_bytes && !used.gpu_utilisation && !used.gpu_memory_bytes) return;
+  sql.run(R"(UPDATE pods SET (cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes) = (?, ?, ?, ?)
+             WHERE (workload, attempt, pod_set, rank, try) = (?, ?, ?, ?, ?))",
+          used.cpu_seconds, used.peak_memory_bytes, used.gpu_utilisation, used.gpu_memory_bytes, workload->id,
+          pod.attempt, pod.pod_set, pod.rank, pod.try_number);
 }
 
 /// Events are many and their text is mostly plain, so the JSON library is asked only for what needs escapes.
@@ -156,7 +162,7 @@ void save(Sql& sql, const Changes& changes, Time now) {
   std::ranges::stable_sort(reservations, {}, &ReservationChange::workload);
   for (const ReservationChange* change : reservations) save_reservation(sql, *change);
 
-  for (const PodChange& change : changes.pods) save_pod(sql, change.workload->id, change.pod);
+  for (const PodChange& change : changes.pods) save_pod(sql, change);
   for (const Event& event : changes.events) save_event(sql, event);
   for (const QueueMemoryChange& change : changes.queue_memory) save_queue_memory(sql, change);
   for (const auto& [queue, history] : changes.usage_history) save_history(sql, queue, history);

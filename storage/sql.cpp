@@ -69,6 +69,12 @@ std::optional<int> Rows::optional_small() {
   return sqlite3_value_type(value) == SQLITE_NULL ? std::nullopt : std::optional(sqlite3_value_int(value));
 }
 
+bool Rows::skip_null() {
+  const bool is_null = statement_.prepared_->isColumnNull(column_);
+  column_ += is_null ? 1 : 0;
+  return is_null;
+}
+
 Statement::Statement(SQLite::Database& connection, std::string_view sql)
     : prepared_(in_plain_words([&] { return std::make_unique<SQLite::Statement>(connection, std::string(sql)); })),
       // SQLiteCpp keeps the handle to itself, but SQLite lists the newest statement first.
@@ -84,6 +90,8 @@ std::string_view Statement::text() const { return prepared_->getQuery(); }
 void Statement::bind_null(int at) { prepared_->bind(at); }
 
 void Statement::bind_integer(int at, std::int64_t number) { prepared_->bind(at, number); }
+
+void Statement::bind(int at, double number) { prepared_->bind(at, number); }
 
 void Statement::bind(int at, std::string_view text) {
   const std::string& kept = texts_.at(static_cast<std::size_t>(at)) = text;

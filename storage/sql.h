@@ -56,6 +56,8 @@ class Rows {
   bool flag() { return integer() != 0; }
   double real();
   std::optional<int> optional_small();
+  std::optional<std::int64_t> optional_integer() { return skip_null() ? std::nullopt : std::optional(integer()); }
+  std::optional<double> optional_real() { return skip_null() ? std::nullopt : std::optional(real()); }
   Time time() { return optional_time().value(); }
   std::optional<Time> optional_time() { return parse_sortable_time(view()); }
 
@@ -67,6 +69,8 @@ class Rows {
   }
 
  private:
+  bool skip_null();
+
   Statement& statement_;
   int column_ = 0;
 };
@@ -95,6 +99,7 @@ class Statement {
   void bind_null(int at);
   void bind_integer(int at, std::int64_t number);
   void bind(int at, std::string_view text);
+  void bind(int at, double number);
   void bind(int at, OrNull value) { value.text.empty() ? bind_null(at) : bind(at, value.text); }
   void bind(int at, Time time) { bind(at, SortableTime(time).text()); }
   void bind(int at, Seconds span) { bind_integer(at, span.count()); }

@@ -34,4 +34,28 @@ Environment device_variables(const Node& node, const Amounts& request, const std
   return variables;
 }
 
+std::set<std::string> gpu_kinds_of(const ByName<Node>& nodes) {
+  std::set<std::string> kinds;
+  for (const auto& [name, node] : nodes) {
+    for (const std::string_view kind : {gpu_resource, amd_gpu_resource}) {
+      if (const Amount* count = lookup(node.allocatable, kind); count && *count > 0) kinds.emplace(kind);
+    }
+  }
+  return kinds;
+}
+
+std::vector<std::string> guarded_resources(const std::set<std::string>& kinds, const Amounts& request,
+                                           const std::vector<Device>& assigned) {
+  const bool wants_slices =
+      std::ranges::any_of(request, [](const auto& each) { return is_mig(each.first) && each.second > 0; });
+  std::vector<std::string> guarded;
+  for (const std::string& kind : kinds) {
+    const Amount* wanted = lookup(request, kind);
+    if (std::ranges::count(assigned, kind, &Device::resource) == (wanted ? *wanted : 0) &&
+        !(wants_slices && kind == gpu_resource))
+      guarded.push_back(kind);
+  }
+  return guarded;
+}
+
 }  // namespace berth::api

@@ -8,7 +8,7 @@ void EffectCollector::stored(const engine::Changes& changes, const engine::Objec
   for (const auto& [id, change] : changes.workloads) uncommitted_.changed_uids.insert(change.workload->uid);
   observe(changes, objects, uncommitted_.observations);
   LaunchBuilder builder(objects);
-  for (const auto& [workload, pod] : changes.pods) {
+  for (const auto& [workload, pod, used] : changes.pods) {
     if (workload->status.run.runner != engine::Runner::Executor) continue;
     if (pod.state == engine::PodState::Starting) uncommitted_.starts.push_back(builder.launch(*workload, pod));
     if (pod.state == engine::PodState::Stopping) uncommitted_.stops.push_back(builder.stop(*workload, pod));

@@ -77,17 +77,17 @@ Program program_of(const Workload& workload, const Pod& pod, const Container& co
 }
 
 /// The pod's own limit, or else the sum of its containers' if each has one.
-std::optional<std::int64_t> memory_limit(const PodTemplate& pod) {
-  if (const Quantity* own = lookup(pod.resources.limits, "memory")) return own->amount("memory");
+std::optional<std::int64_t> limit_of(const PodTemplate& pod, std::string_view resource) {
+  if (const Quantity* own = lookup(pod.resources.limits, resource)) return own->amount(resource);
   Amount together = 0;
   Amount largest_init = 0;
   for (const auto* containers : {&pod.init_containers, &pod.containers}) {
     for (const Container& container : *containers) {
-      const Quantity* limit = lookup(container.resources.limits, "memory");
+      const Quantity* limit = lookup(container.resources.limits, resource);
       if (!limit) return std::nullopt;
       const bool alone = containers == &pod.init_containers && !container.sidecar;
-      if (alone) largest_init = std::max(largest_init, plus(together, limit->amount("memory")));
-      if (!alone) together = plus(together, limit->amount("memory"));
+      if (alone) largest_init = std::max(largest_init, plus(together, limit->amount(resource)));
+      if (!alone) together = plus(together, limit->amount(resource));
     }
   }
   return together > 0 ? std::optional(std::max(together, largest_init)) : std::nullopt;
@@ -167,6 +167,11 @@ Environment LaunchBuilder::variables(const Workload& workload, const Pod& pod) {
   return variables;
 }
 
+const std::set<std::string>& LaunchBuilder::gpu_kinds() {
+  if (!gpu_kinds_) gpu_kinds_ = gpu_kinds_of(objects_.nodes);
+  return *gpu_kinds_;
+}
+
 Seconds LaunchBuilder::grace_of(const Workload& workload, const Pod& pod) const {
   const ClusterQueue* queue = lookup(objects_.cluster_queues, workload.status.admission->cluster_queue);
   return std::min(workload.pod_sets()[pod.pod_set].pod.grace_period, maximum_grace_in(queue));
@@ -199,7 +204,7 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
                 .output_file = in_directory(file_name(policy.output_file, workload, pod)),
                 .error_file = in_directory(
                     file_name(policy.error_file.empty() ? policy.output_file : policy.error_file, workload, pod)),
-                .memory_limit_bytes = memory_limit(source).value_or(0),
+                .memory_limit_bytes = limit_of(source, "memory").value_or(0),
                 .cpu_millis = request["cpu"],
                 .memory_bytes = request["memory"],
                 .devices = ids_of(pod.devices, [](std::string_view resource) { return resource == gpu_resource; }),
@@ -208,7 +213,9 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
                 .umask = policy.umask,
                 .limits = policy.soft_limits,
                 .deadline = time_limit_reached_at(workload),
-                .all_devices = device_texts(pod.devices)};
+                .all_devices = device_texts(pod.devices),
+                .cpu_limit_millis = limit_of(source, cpu_resource).value_or(0),
+                .guarded_resources = guarded_resources(gpu_kinds(), request, pod.devices)};
   // Device numbers are then those that nvidia-smi shows, and not CUDA's order by speed.
   if (!launch.devices.empty()) launch.base_environment.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   Environment own = variables(workload, pod);

@@ -4,6 +4,8 @@
 
 #include <berth/executor.h>
 
+#include <set>
+
 #include "engine/model/site.h"
 
 namespace berth::api {
@@ -22,6 +24,9 @@ class LaunchBuilder {
   [[nodiscard]] Seconds grace_of(const engine::Workload& workload, const engine::Pod& pod) const;
   Environment variables(const engine::Workload& workload, const engine::Pod& pod);
 
+  const std::set<std::string>& gpu_kinds();
+
+  std::optional<std::set<std::string>> gpu_kinds_;
   const engine::Objects& objects_;
 
   /// The same for all pods of a pod set, and long.

@@ -141,18 +141,7 @@ void Scheduler::announce_live_pods() {
 }
 
 void Scheduler::take_in_events() {
-  for (const auto& [id, kind, at, exit_code, out_of_memory, may_have_finished] : events_) {
-    report_pod(store_.state(), {.workload_uid = id.workload_uid,
-                                .attempt = id.attempt,
-                                .pod_set = id.pod_set,
-                                .rank = id.rank,
-                                .try_number = id.try_number,
-                                .kind = kind,
-                                .exit_code = exit_code,
-                                .at = std::chrono::floor<Duration>(at),
-                                .out_of_memory = out_of_memory,
-                                .may_have_finished = may_have_finished});
-  }
+  for (const PodEvent& event : events_) report_pod(store_.state(), event);
 }
 
 std::vector<std::string> Scheduler::take_in_survey() {

@@ -56,6 +56,11 @@ class Observer {
       add("admitted_until_ready_wait_time_seconds", event.at - admitted->since);
     } else if (event.action == EventAction::Finished) {
       add("finished_workloads_total");
+      into_.push_back(
+          {.metric = "berth_workload_outcomes_total",
+           .labels = metric_labels(
+               {{"cluster_queue", queue_}, {"state", name_of(workload_.state())}, {"reason", workload_.reason()}}),
+           .about = cluster_queue(queue_)});
       if (admitted)
         add("execution_time_seconds", workload_.status.history.past_execution + (event.at - admitted->since));
     }

@@ -1,8 +1,11 @@
 #include "api/metrics/metrics.h"
 
+#include <berth/client.h>
+
 #include <cmath>
 
 #include "api/operations/queue_status.h"
+#include "engine/model/timeline.h"
 
 namespace berth::api {
 
@@ -54,11 +57,14 @@ class Gauges {
  public:
   explicit Gauges(State& state) : state_(state), snapshot_(state.snapshot()), status_(state) {}
 
-  std::string text() {
+  std::string text(std::optional<Time> backed_up_at) {
     for (const ClusterQueueSnapshot& queue : snapshot_.forest().queues()) add_queue(queue);
     for (const auto& [name, queue] : snapshot_.local_queues()) add_local_queue(queue);
     for (const auto& [name, cohort] : snapshot_.forest().cohorts()) add_cohort(cohort);
     add_unadmitted();
+    add_nodes();
+    add("berth_build_info", metric_labels({{"version", version()}}), 1);
+    if (backed_up_at) add("berth_last_backup_age_seconds", "", std::max(0.0, in_seconds(state_.now() - *backed_up_at)));
     std::string text;
     for (const auto& [name, samples] : values_) {
       text += metric_heading(name, "gauge");
@@ -162,6 +168,22 @@ class Gauges {
     }
   }
 
+  void add_nodes() {
+    Fleet& fleet = snapshot_.fleet();
+    for (NodeId id = 0; id < fleet.nodes().size(); ++id) {
+      const auto& [name, node] = fleet.nodes()[id];
+      const std::string labels = metric_labels({{"node", *name}});
+      add("berth_node_ready", labels, node->ready);
+      add("berth_node_cordoned", labels, node->unschedulable);
+      for (const auto& [resource, amount] : node->allocatable) {
+        if (!is_device(resource)) continue;
+        const Amount free = fleet.node_room(Occupancy::AsItIs).free(id, snapshot_.resources().id(resource));
+        add("berth_node_free_devices", metric_labels({{"node", *name}, {"resource", resource}}),
+            std::max<Amount>(0, free));
+      }
+    }
+  }
+
   /// Added up by pointer first, since there can be very many.
   void add_unadmitted() {
     std::map<std::tuple<const LocalQueueSnapshot*, bool, std::string_view>, std::int64_t> counts;
@@ -200,9 +222,9 @@ class Gauges {
 
 }  // namespace
 
-std::string metrics_text(engine::State& state, Counters& counters) {
+std::string metrics_text(engine::State& state, Counters& counters, std::optional<Time> backed_up_at) {
   counters.forget_deleted(state);
-  return Gauges(state).text() + counters_text(counters);
+  return Gauges(state).text(backed_up_at) + counters_text(counters);
 }
 
 }  // namespace berth::api

@@ -7,6 +7,6 @@
 namespace berth::api {
 
 /// In Prometheus's text format, under Kueue's names. Call inside a transaction.
-std::string metrics_text(engine::State& state, Counters& counters);
+std::string metrics_text(engine::State& state, Counters& counters, std::optional<Time> backed_up_at);
 
 }  // namespace berth::api

@@ -9,12 +9,14 @@
 namespace berth::api {
 
 void create_site_of_one(SiteStore& store, const Caller& caller, const std::string& space) {
-  caller.check_admin("set up the site, which has no ClusterQueue yet");
+  // Once an admin has begun to describe the site, it is not for a user to put a queue of its own beside that.
+  if (storage::has_had_objects(store.sql())) caller.check_admin("set up the site, which has no ClusterQueue yet");
   if (store.file().setting("executor") == "nomad") {
     throw Error(Error::Code::NotFound, "the site has no ClusterQueue; apply one for Nomad's machines");
   }
-  const Applied made = apply_manifests(
-      store, caller, manifests::read_own_manifests(describe_machine(MachineDetail::OneNode), space), {});
+  const Applied made =
+      apply_manifests(store, Caller::admin(caller.name()),
+                      manifests::read_own_manifests(describe_machine(MachineDetail::OneNode), space), {});
   if (const auto* replaced = find_by(made.changes, &Applied::Change::action, "configured")) {
     throw Error(
         Error::Code::Conflict,

@@ -27,12 +27,14 @@ class BackupFolder {
 
   /// Returns how long to wait before the next call. The schedule follows from the copies, so a restart does not shift
   /// it.
-  Duration copy_if_due() const {
+  Duration copy_if_due(std::atomic<Time>& newest) const {
     std::set<Time> copies = list();
+    if (!copies.empty()) newest = *copies.rbegin();
     const Time now = wall_time();
     if (!copies.empty() && *copies.rbegin() <= now && now < *copies.rbegin() + schedule_.every)
       return *copies.rbegin() + schedule_.every - now;
     backup(database_, path_of(now));
+    newest = now;
     for (; std::ssize(copies) >= schedule_.keep && !copies.empty(); copies.erase(copies.begin()))
       fs::remove(path_of(*copies.begin()));
     return schedule_.every;
@@ -62,17 +64,18 @@ class BackupFolder {
 
 }  // namespace
 
-std::jthread keep_backups(const std::string& database, const ServerOptions::Backups& schedule) {
+std::jthread keep_backups(const std::string& database, const ServerOptions::Backups& schedule,
+                          std::atomic<Time>& newest) {
   if (schedule.folder.empty()) return {};
   checked(access((schedule.folder + "/.").c_str(), W_OK), "keep copies in " + schedule.folder);
   return std::jthread(
-      [folder = BackupFolder(database, schedule),
+      [&newest, folder = BackupFolder(database, schedule),
        retry = std::min<Duration>(schedule.every, std::chrono::minutes(5))](const std::stop_token& stop) {
         std::mutex mutex;
         for (std::unique_lock lock(mutex); !stop.stop_requested();) {
           Duration pause = retry;
           try {
-            pause = folder.copy_if_due();
+            pause = folder.copy_if_due(newest);
           } catch (const std::exception& error) {
             log_error(error.what());
           }

@@ -46,7 +46,7 @@ http::Response refusal_of(const http::Request& request, const Error& error) {
 }  // namespace
 
 Dispatcher::Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
-                       std::chrono::milliseconds patience, Hooks hooks)
+                       std::chrono::milliseconds patience, ServerHooks hooks)
     : context_(context),
       store_(store),
       scheduler_(scheduler),
@@ -145,7 +145,7 @@ void Dispatcher::carry_out(Task& task, const Readers::Open& open) const {
               .scheduler = scheduler_,
               .request = task.exchange->request(),
               .parameters = task.match.parameters,
-              .yield = hooks_.yield};
+              .hooks = hooks_};
     const auto work = [&] { task.reply = route.handle(call); };
     // A write is a part of the step, which a failure of the file has to end.
     route.lane == Lane::Write ? work() : call.store.read(work);

@@ -13,13 +13,8 @@ namespace berth::api {
 /// A server's clients: it admits their requests, and sends each down its lane.
 class Dispatcher {
  public:
-  struct Hooks {
-    std::function<void()> request_step;
-    std::function<void()> yield;  ///< Throws Error to refuse.
-  };
-
   Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
-             std::chrono::milliseconds patience, Hooks hooks);
+             std::chrono::milliseconds patience, ServerHooks hooks);
 
   http::Listener& listener() { return listener_; }
 
@@ -57,7 +52,7 @@ class Dispatcher {
   boost::asio::io_context& context_;
   SiteStore& store_;
   Scheduler& scheduler_;
-  Hooks hooks_;
+  ServerHooks hooks_;
   Workers lookups_;
   Authenticator authenticator_;
   Readers readers_;

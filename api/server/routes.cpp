@@ -7,31 +7,31 @@ namespace berth::api {
 namespace {
 
 std::vector<Route> make_routes() {
-  std::vector<Route> routes{{.method = "GET",
-                             .path = "/healthz",
-                             .audience = Audience::Anybody,
-                             .lane = Lane::Engine,
-                             .summary = "Whether the server answers, and its latest cycle was stored",
-                             .handle = [](Call& call) -> Reply {
-                               if (call.scheduler.is_failing())
-                                 throw Error(Error::Code::Unreachable, "the latest cycle could not be stored");
-                               return {text_response("ok\n", "text/plain")};
-                             }},
-                            {.method = "GET",
-                             .path = "/metrics",
-                             .audience = Audience::NoSubmitter,
-                             .lane = Lane::Engine,
-                             .summary = "Metrics, for Prometheus",
-                             .handle = [](Call& call) -> Reply {
-                               return {text_response(metrics_text(call.store.state(), call.scheduler.counters()),
-                                                     "text/plain; version=0.0.4")};
-                             }},
-                            {.method = "GET",
-                             .path = "/openapi.json",
-                             .audience = Audience::AnyRole,
-                             .lane = Lane::File,
-                             .summary = "This document",
-                             .handle = [](Call& call) -> Reply { return {encode(call.request, openapi_document())}; }}};
+  std::vector<Route> routes{
+      {.method = "GET",
+       .path = "/healthz",
+       .audience = Audience::Anybody,
+       .lane = Lane::Engine,
+       .summary = "Whether the server answers, and its latest cycle was stored",
+       .handle = [](Call& call) -> Reply {
+         if (call.scheduler.is_failing()) throw Error(Error::Code::Unreachable, "the latest cycle could not be stored");
+         return {text_response("ok\n", "text/plain")};
+       }},
+      {.method = "GET",
+       .path = "/metrics",
+       .audience = Audience::NoSubmitter,
+       .lane = Lane::Engine,
+       .summary = "Metrics, for Prometheus",
+       .handle = [](Call& call) -> Reply {
+         return {text_response(metrics_text(call.store.state(), call.scheduler.counters(), call.hooks.backed_up_at()),
+                               "text/plain; version=0.0.4")};
+       }},
+      {.method = "GET",
+       .path = "/openapi.json",
+       .audience = Audience::AnyRole,
+       .lane = Lane::File,
+       .summary = "This document",
+       .handle = [](Call& call) -> Reply { return {encode(call.request, openapi_document())}; }}};
   for (const auto add : {add_verbs, add_object_routes, add_workload_routes, add_dashboard_routes}) add(routes);
   return routes;
 }

@@ -30,13 +30,21 @@ struct Reply {
   std::shared_ptr<Feed> feed;
 };
 
+/// What requests need of the server around them. Not for the lane File.
+struct ServerHooks {
+  std::function<void()> request_step;
+  std::function<void()> yield;  ///< Throws Error to refuse.
+  /// The time of the newest scheduled copy, or long ago if there is none; nothing if none are scheduled.
+  std::function<std::optional<Time>()> backed_up_at;
+};
+
 struct Call {
   SiteStore& store;
   const Caller& caller;
   Scheduler& scheduler;  ///< Not for the lane File.
   const http::Request& request;
   http::Fields parameters;  ///< From the path.
-  std::function<void()> yield;
+  const ServerHooks& hooks;
 
   [[nodiscard]] std::string query(std::string_view name) const { return http::field(request.query, name); }
 

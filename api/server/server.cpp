@@ -56,7 +56,12 @@ class Server {
         scheduler_(scheduler),
         idle_limit_(options.exit_when_idle),
         dispatcher_(context_, store, scheduler, options.client_timeout,
-                    {.request_step = [this] { request_step(); }, .yield = [this] { yield(); }}),
+                    {.request_step = [this] { request_step(); },
+                     .yield = [this] { yield(); },
+                     .backed_up_at =
+                         [this, is_on = !options.backups.folder.empty()] {
+                           return is_on ? std::optional(backed_up_at_.load()) : std::nullopt;
+                         }}),
         checks_(
             context_,
             [this](const CheckTask& task) {
@@ -74,10 +79,12 @@ class Server {
 
   http::Listener& listener() { return dispatcher_.listener(); }
 
+  std::atomic<Time>& backed_up_at() { return backed_up_at_; }
+
   /// The first step comes before any request, so that the executor's machines are known.
-  void run(const std::string& greeting) {
+  void run(const std::function<void()>& on_ready) {
     step();
-    log_info(greeting);
+    on_ready();
     signals_.async_wait([this](ErrorCode error, int) {
       if (!error) stop("asked to by a signal");
     });
@@ -206,6 +213,7 @@ class Server {
   Dispatcher dispatcher_;
   CheckRunner checks_;
   std::vector<std::pair<CheckTask::Key, CheckAnswer>> verdicts_;
+  std::atomic<Time> backed_up_at_;
   bool step_requested_ = false;
   bool stopping_ = false;
 };
@@ -242,9 +250,12 @@ void serve(const ServerOptions& options) {
   }
   server.listener().listen_on_socket(socket, api::is_shared(options) ? 0666 : 0600);
   log_info(dashboard);
-  const std::jthread backups = api::keep_backups(path, options.backups);
-  server.run(formatted("serving {} at {} with the executor {}", path, address,
+  const std::jthread backups = api::keep_backups(path, options.backups, server.backed_up_at());
+  server.run([&] {
+    log_info(formatted("serving {} at {} with the executor {}", path, address,
                        options.executor ? options.executor->name() : "none"));
+    if (options.on_ready) options.on_ready();
+  });
 }
 
 }  // namespace berth

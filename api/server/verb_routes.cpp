@@ -62,7 +62,7 @@ Reply cycle_now(Call& call) {
 }
 
 Reply yield(Call& call) {
-  call.yield();
+  call.hooks.yield();
   return {encode(call.request, nullptr)};
 }
 

@@ -106,10 +106,11 @@ void report_ended(State& state, const Workload& workload, Report::Event report, 
   });
 }
 
-PodState end_of(const Pod& pod, const PodReport& report) {
+PodState end_of(const Pod& pod, const PodEvent& report) {
+  if (report.interrupted) return PodState::Stopped;
   if (report.exit_code == 0) return PodState::Succeeded;
   if (pod.state == PodState::Stopping) return PodState::Stopped;
-  return report.kind == PodReport::Kind::Lost ? PodState::Lost : PodState::Failed;
+  return report.kind == PodEvent::Kind::Lost ? PodState::Lost : PodState::Failed;
 }
 
 const Container* container_without_command(const PodTemplate& pod) {
@@ -117,7 +118,18 @@ const Container* container_without_command(const PodTemplate& pod) {
   return found ? found : find_by(pod.containers, &Container::command, std::vector<std::string>());
 }
 
-void note_outcome(State& state, const Workload& workload, const Pod& pod, bool out_of_memory) {
+Ending failure_of(const std::string& pod, const PodEvent& report) {
+  if (report.machine_out_of_memory)
+    return {.reason = reasons::machine_out_of_memory,
+            .message = formatted(
+                "{} was killed because its machine ran out of memory; it had reached no limit of its own", pod)};
+  if (report.out_of_memory)
+    return {.reason = reasons::out_of_memory,
+            .message = formatted("{} was killed for exceeding its memory limit", pod)};
+  return {.reason = "Failed", .message = formatted("{} exited with {}", pod, report.exit_code.value_or(1))};
+}
+
+void note_outcome(State& state, const Workload& workload, const Pod& pod, const PodEvent& report) {
   WorkloadStatus& status = state.amend(workload);
   status.run.progress.resize(workload.pod_sets().size());
   const bool had_given_up =
@@ -126,12 +138,7 @@ void note_outcome(State& state, const Workload& workload, const Pod& pod, bool o
   // The first task that fails for good gives the workload its status.
   if (pod.state != PodState::Failed || had_given_up) return;
   status.run.exit_code = pod.exit_code;
-  status.run.last_failure =
-      out_of_memory
-          ? Ending{.reason = reasons::out_of_memory,
-                   .message = formatted("{} was killed for exceeding its memory limit", pod_label(workload, pod))}
-          : Ending{.reason = "Failed",
-                   .message = formatted("{} exited with {}", pod_label(workload, pod), pod.exit_code.value_or(1))};
+  status.run.last_failure = failure_of(pod_label(workload, pod), report);
   state.record(workload, EventAction::PodFailed, status.run.last_failure->reason,
                {{"message", status.run.last_failure->message}});
   // No retry would find a program that only the image has.
@@ -282,26 +289,27 @@ void assume_stopped(State& state) {
   }
 }
 
-void report_pod(State& state, const PodReport& report) {
-  const Workload* workload = state.snapshot().holder(report.workload_uid);
-  const PodSet* pod_set = workload ? find_by(workload->pod_sets(), &PodSet::name, report.pod_set) : nullptr;
+void report_pod(State& state, const PodEvent& report) {
+  const Workload* workload = state.snapshot().holder(report.id.workload_uid);
+  const PodSet* pod_set = workload ? find_by(workload->pod_sets(), &PodSet::name, report.id.pod_set) : nullptr;
   if (!pod_set || workload->status.run.runner != Runner::Executor) return;
-  const auto index = workload->pod_index(static_cast<std::size_t>(pod_set - workload->pod_sets().data()), report.rank);
+  const auto index =
+      workload->pod_index(static_cast<std::size_t>(pod_set - workload->pod_sets().data()), report.id.rank);
   if (index == workload->status.run.pods.size()) return;
   Pod pod = workload->status.run.pods[index];
-  if (pod.attempt != report.attempt || pod.try_number != report.try_number || !pod.takes_room()) return;
+  if (pod.attempt != report.id.attempt || pod.try_number != report.id.try_number || !pod.takes_room()) return;
 
-  if (report.kind == PodReport::Kind::Started) {
+  if (report.kind == PodEvent::Kind::Started) {
     if (pod.started_at) return;
-    pod.started_at = report.at;
+    pod.started_at = std::chrono::floor<Duration>(report.at);
     if (pod.live()) pod.state = PodState::Running;
   } else {
     pod.state = end_of(pod, report);
     pod.exit_code = report.exit_code;
-    pod.ended_at = report.at;
+    pod.ended_at = std::chrono::floor<Duration>(report.at);
+    state.agenda().just_reported.insert(workload->id);
   }
-  if (pod.state == PodState::Succeeded || pod.state == PodState::Failed)
-    note_outcome(state, *workload, pod, report.out_of_memory);
+  if (pod.state == PodState::Succeeded || pod.state == PodState::Failed) note_outcome(state, *workload, pod, report);
   if (pod.state == PodState::Lost && report.may_have_finished) {
     state.edit(*workload, [&](Workload& edited) {
       conclude(
@@ -311,7 +319,11 @@ void report_pod(State& state, const PodReport& report) {
                                 pod_label(edited, pod))});
     });
   }
-  state.put_pod(*workload, std::move(pod));
+  state.put_pod(*workload, std::move(pod), report.used);
+  if (!report.interrupted || workload->leaving()) return;
+  state.edit(*workload, [&](Workload& edited) {
+    evict(state, edited, {.reason = eviction::machine_shutdown, .message = "its machine was shut down"});
+  });
 }
 
 void answer_check(State& state, const Workload& workload, const Answer& answer) {

@@ -39,23 +39,8 @@ void report(State& state, const Workload& workload, Report::Event report, std::o
 /// For a dry run: as if every pod that has been told to stop had done so.
 void assume_stopped(State& state);
 
-struct PodReport {
-  using Kind = PodEvent::Kind;
-
-  std::string_view workload_uid;
-  int attempt = 0;
-  std::string_view pod_set;
-  int rank = 0;
-  int try_number = 0;
-  Kind kind = Kind::Started;
-  std::optional<int> exit_code;  ///< Nothing for a pod that was stopped before it started.
-  Time at;
-  bool out_of_memory = false;
-  bool may_have_finished = false;
-};
-
 /// From an executor; takes effect in the next cycle. A report that is stale or repeated is ignored.
-void report_pod(State& state, const PodReport& report);
+void report_pod(State& state, const PodEvent& report);
 
 struct Answer {
   std::string check;

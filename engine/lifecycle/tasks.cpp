@@ -170,7 +170,8 @@ std::optional<Ending> failure_of(const Workload& workload, Timer& timer) {
 Ending with_last_failure(const Workload& workload, Ending ending) {
   const auto& failure = workload.status.run.last_failure;
   if (!failure || ending.reason == reasons::deadline_exceeded) return ending;
-  if (failure->reason == reasons::out_of_memory || !workload.spec.definition->run.keeps_progress()) return *failure;
+  if (failure->reason.ends_with(reasons::out_of_memory) || !workload.spec.definition->run.keeps_progress())
+    return *failure;
   return {.reason = ending.reason, .message = formatted("{}; {}", ending.message, failure->message)};
 }
 

@@ -31,7 +31,8 @@ std::string condition_reason(const Eviction& eviction) {
 
 bool requeues_at_once(std::string_view reason) {
   using namespace eviction;
-  return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped},
+  return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped,
+                             machine_shutdown},
                   reason);
 }
 
@@ -112,7 +113,8 @@ void release(State& state, Workload& workload) {
   const Time now = state.now();
   const std::string reason = status.conditions.find(condition::evicted)->reason;
   if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
-    status.history.past_execution += std::chrono::floor<Seconds>(std::max(now - admitted->since, Duration(0)));
+    status.history.past_execution +=
+        std::chrono::floor<Seconds>(std::max(state.idle_since(workload) - admitted->since, Duration(0)));
   }
   state.record(workload, EventAction::Released, reason, describe(*status.admission));
   forget_run(status, now);
@@ -164,7 +166,7 @@ void conclude(State& state, Workload& workload, WorkloadState outcome, std::stri
 void finish(State& state, Workload& workload) {
   WorkloadStatus& status = workload.status;
   const Ending ending = std::exchange(status.run.ending, std::nullopt).value();
-  status.conditions.set_true(condition::finished, ending.reason, state.now(), ending.message);
+  status.conditions.set_true(condition::finished, ending.reason, state.idle_since(workload), ending.message);
   status.run.runner = Runner::Nobody;
   status.run.pods.clear();
   status.turn.penalty.clear();

@@ -11,6 +11,7 @@ inline constexpr const char* on_hold = "OnHold";
 inline constexpr const char* wait_for_recovery = "WaitForRecovery";
 inline constexpr const char* deadline_exceeded = "DeadlineExceeded";
 inline constexpr const char* out_of_memory = "OutOfMemory";
+inline constexpr const char* machine_out_of_memory = "MachineOutOfMemory";
 inline constexpr const char* check_rejected = "CheckRejected";
 inline constexpr const char* removed = "Removed";
 }  // namespace reasons
@@ -28,6 +29,7 @@ inline constexpr std::string_view flavor_migration = "FlavorMigration";
 inline constexpr std::string_view topology_changed = "TopologyChanged";
 inline constexpr std::string_view pods_lost = "PodsLost";
 inline constexpr std::string_view pods_stopped = "PodsStopped";
+inline constexpr std::string_view machine_shutdown = "MachineShutdown";
 }  // namespace eviction
 
 /// In the message of a preemption, this stands before the preemptor's name.

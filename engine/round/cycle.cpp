@@ -58,6 +58,7 @@ CycleSummary run_cycle(State& state, const CycleLimits& limits) {
   sample_usage(state);
   settle_due(state);
   run_rounds(state, limits, summary);
+  state.agenda().just_reported.clear();
   const std::size_t holders = state.snapshot().holders().size();
   summary.bound = bind_pods(state);
   settle_due(state);

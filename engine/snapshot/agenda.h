@@ -44,6 +44,7 @@ struct Agenda {
   Schedule deadlines;
   Schedule unbound;  ///< By time of admission.
   std::set<WorkloadId> unlaunched;
+  std::set<WorkloadId> just_reported;  ///< Those of whose pods an end has been heard for the cycle that is under way.
   std::optional<std::uint64_t> settled_revision;  ///< The State's, at the end of the latest cycle that settled.
 };
 

@@ -46,6 +46,7 @@ struct ReservationChange {
 struct PodChange {
   const Workload* workload = nullptr;
   Pod pod;
+  PodUse used;  ///< Only for the record; no decision reads it.
 };
 
 struct QueueMemoryChange {

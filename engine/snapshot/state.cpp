@@ -23,6 +23,7 @@ struct State::Before {
   int admitted_attempt = 0;
   ClusterQueueSnapshot* queue = nullptr;
   bool on_nodes = false;
+  Time idle_since;  ///< When the admitted attempt has ended, if it does so in this edit.
 };
 
 namespace {
@@ -83,7 +84,8 @@ const Workload& State::add(Workload workload) {
 }
 
 void State::edit(const Workload& workload, const std::function<void(Workload&)>& change) {
-  const Before before(workload, *snapshot_);
+  Before before(workload, *snapshot_);
+  before.idle_since = idle_since(workload);
   const WorkloadSnapshot& seen = snapshot_->of(workload.id);
   ClusterQueueSnapshot* waited_in = seen.waits_in;
   const ClassId old_class = seen.class_id;
@@ -123,12 +125,13 @@ void State::log_reservations(const Workload& workload, const Before& before) {
   const auto held = workload.reservations();
   for (const AdmissionPtr& old : before.reservations) {
     if (!same_attempt(held, *old))
-      changes_.reservations.push_back({.workload = workload.id,
-                                       .at = now_,
-                                       .admission = old,
-                                       .before = old,
-                                       .admitted_at = std::nullopt,
-                                       .released_at = now_});
+      changes_.reservations.push_back(
+          {.workload = workload.id,
+           .at = now_,
+           .admission = old,
+           .before = old,
+           .admitted_at = std::nullopt,
+           .released_at = old->attempt == before.admitted_attempt ? before.idle_since : now_});
   }
   for (const AdmissionPtr& admission : held) {
     ReservationChange change{.workload = workload.id,
@@ -179,7 +182,7 @@ void State::note(const Workload& workload, Condition condition) {
   touch(workload).status.conditions.set(std::move(condition));
 }
 
-void State::put_pod(const Workload& workload, Pod pod) {
+void State::put_pod(const Workload& workload, Pod pod, const PodUse& used) {
   ensure(!is_editing_, "no pod changes while a workload is out of the snapshot");
   ensure(!pod.takes_room() || workload.holds_quota(), "only a workload with quota has pods that take room");
   auto& pods = touch(workload).status.run.pods;
@@ -189,7 +192,15 @@ void State::put_pod(const Workload& workload, Pod pod) {
   const bool freed_leaves = replaces && snapshot_->count_pod(workload, *place, -1);
   *(replaces ? place : pods.emplace(place)) = pod;
   if (!snapshot_->count_pod(workload, pod, 1) && freed_leaves) wake_topology_users();
-  changes_.pods.push_back({.workload = &workload, .pod = std::move(pod)});
+  changes_.pods.push_back({.workload = &workload, .pod = std::move(pod), .used = used});
+}
+
+Time State::idle_since(const Workload& workload) const {
+  if (!agenda_.just_reported.contains(workload.id) || !workload.admitted() || workload.status.run.pods.empty())
+    return now_;
+  Time last = workload.status.conditions.find(condition::admitted)->since;
+  for (const Pod& pod : workload.status.run.pods) last = std::max(last, pod.ended_at.value_or(now_));
+  return std::min(last, now_);
 }
 
 void State::record(const Workload& workload, EventAction action, std::string_view reason, Event::Detail detail) {

@@ -43,7 +43,9 @@ class State {
   WorkloadStatus& amend(const Workload& workload) { return touch(workload).status; }
 
   /// Takes the place of the pod that had its rank, if there was one.
-  void put_pod(const Workload& workload, Pod pod);
+  void put_pod(const Workload& workload, Pod pod, const PodUse& used = {});
+  /// Now; or, if the end of its last pod has only just been heard of, when that was. No server may have been running.
+  [[nodiscard]] Time idle_since(const Workload& workload) const;
   void record(const Workload& workload, EventAction action, std::string_view reason = "", Event::Detail detail = {});
 
   /// For what somebody asked for earlier, and happens only now.

@@ -11,6 +11,8 @@
 #include <cstring>
 
 #include "base/argument_vector.h"
+#include "base/text.h"
+#include "executors/pod/cgroup_parents.h"
 #include "executors/pod/supervisor.h"
 
 namespace berth::local {
@@ -124,6 +126,11 @@ void ForkServer::spawn() {
   const Descriptor other_end(ends[1]);
   process_ = spawn_detached(command_, other_end.get());
   line_ = std::move(own_end);
+  if (cgroup_.empty() || pod::put_setting(cgroup_ + "/cgroup.procs", cat(process_)) > 0) return;
+  const int cause = errno;
+  dismiss();
+  errno = cause;
+  checked(-1, "start pods in the cgroup " + cgroup_);
 }
 
 void ForkServer::dismiss() {

@@ -16,7 +16,9 @@ namespace berth::local {
 class ForkServer {
  public:
   /// `command` calls run_fork_server(). It is started at the first need, and again if it has gone or does not answer.
-  explicit ForkServer(std::vector<std::string> command) : command_(std::move(command)) {}
+  /// It is put into `cgroup`, unless that is empty, and so all supervisors begin there.
+  ForkServer(std::vector<std::string> command, std::string cgroup)
+      : command_(std::move(command)), cgroup_(std::move(cgroup)) {}
   ForkServer(const ForkServer&) = delete;
   ForkServer& operator=(const ForkServer&) = delete;
   ~ForkServer() { dismiss(); }
@@ -29,6 +31,7 @@ class ForkServer {
   void dismiss();
 
   std::vector<std::string> command_;
+  std::string cgroup_;
   Descriptor line_;
   pid_t process_ = 0;
 };

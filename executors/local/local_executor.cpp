@@ -48,6 +48,16 @@ void spread_subfolders(const std::filesystem::path& path) {
   ioctl(folder.get(), FS_IOC_SETFLAGS, &flags);
 }
 
+std::int64_t processes_of_machine() {
+  const auto most = [](const char* file) { return read_counter(file).value_or(32768); };
+  return std::min(most("/proc/sys/kernel/pid_max"), most("/proc/sys/kernel/threads-max"));
+}
+
+std::string own_path() {
+  const char* path = std::getenv("PATH");
+  return path ? path : pod::default_path;
+}
+
 /// Null if no supervisor is reading.
 Descriptor open_control(const pod::PodFolder& folder) {
   Descriptor control(open(folder.control().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
@@ -57,15 +67,15 @@ Descriptor open_control(const pod::PodFolder& folder) {
 
 }  // namespace
 
-LocalExecutor::LocalExecutor(Options options)
+LocalExecutor::LocalExecutor(LocalExecutorOptions options)
     : options_(std::move(options)),
-      cgroups_(pod::find_cgroup_parents("/sys/fs/cgroup", read_file("/proc/self/cgroup"))),
+      state_(resolved_path(options_.database)),
+      cgroups_(pod::find_cgroup_parents(options_.cgroup)),
       own_user_(find_account(std::to_string(geteuid())).value()),
-      fork_server_(options_.fork_server),
+      fork_server_(options_.fork_server, cgroups_.supervisors),
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
-  if (cgroups_.memory.empty()) log_warning("no writable memory cgroup, so memory limits are not enforced");
-  if (cgroups_.cpuset.empty()) log_warning("no writable cpuset cgroup, so a Node's cpuset is not enforced");
+  if (options_.most_processes == 0) options_.most_processes = processes_of_machine() / 4;
   // A supervisor may end just as it is told to stop.
   signal(SIGPIPE, SIG_IGN);
   epoll_event rung{.events = EPOLLIN, .data = {.ptr = nullptr}};
@@ -91,7 +101,7 @@ void LocalExecutor::stop_as_ordered(const Stop& order) {
   const std::string line = pod::stop_line(order);
   std::ignore = write(found->second.get(), line.data(), line.size());
 
-  if (const auto supervisor = pod::PodFolder(options_.folder.folder_of(pod)).supervisor()) {
+  if (const auto supervisor = pod::PodFolder(state_.folder_of(pod)).supervisor()) {
     // Its own pod may have stopped it.
     kill(*supervisor, SIGCONT);
   } else if (order.grace_seconds == 0) {
@@ -102,17 +112,17 @@ void LocalExecutor::stop_as_ordered(const Stop& order) {
 
 void LocalExecutor::kill_processes_of(const PodId& pod) const {
   // A pod of format 1 has no scratch folder.
-  const std::filesystem::path scratch = options_.folder.scratch_of(pod);
-  pod::kill_marked_processes({scratch, pod::PodFolder(options_.folder.folder_of(pod)).path()});
+  const std::filesystem::path scratch = state_.scratch_of(pod);
+  pod::kill_marked_processes({scratch, pod::PodFolder(state_.folder_of(pod)).path()});
 }
 
 void LocalExecutor::look_for_strays(Clock::time_point known_until) {
   // Strays that an earlier server found are older than what it then wrote.
-  const std::filesystem::path found_before = options_.folder.pods() / ".strays-since";
+  const std::filesystem::path found_before = state_.pods() / ".strays-since";
   if (std::int64_t ticks = 0; std::ifstream(found_before) >> ticks)
     known_until = Clock::time_point(Clock::duration(ticks));
-  if (!changed_after(options_.folder.pods() / latest_start_marker, known_until)) return;
-  for (const auto& workload : std::filesystem::directory_iterator(options_.folder.pods())) {
+  if (!changed_after(state_.pods() / latest_start_marker, known_until)) return;
+  for (const auto& workload : std::filesystem::directory_iterator(state_.pods())) {
     if (!workload.is_directory() || !changed_after(workload, known_until)) continue;
     for (const auto& folder : std::filesystem::directory_iterator(workload)) {
       const auto pod = pod_of_folder(workload.path().filename(), folder.path().filename());
@@ -129,9 +139,10 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
   if (!strays_changed_) return std::nullopt;
   Survey survey;
   for (const PodId& pod : strays_) {
-    const pod::PodFolder folder(options_.folder.folder_of(pod));
+    const pod::PodFolder folder(state_.folder_of(pod));
     const auto exit = folder.exit();
-    const bool was_stopped = exit && (exit->code == pod::terminated_status || exit->code == pod::killed_status);
+    const bool was_stopped =
+        exit && (exit->interrupted || exit->code == pod::terminated_status || exit->code == pod::killed_status);
     Survey::Task& task = survey.tasks.emplace_back(folder.share());
     task.name = cat("stray-", std::hash<std::string>()(folder.path()));
     task.pod = pod;
@@ -144,7 +155,7 @@ std::optional<Survey> LocalExecutor::survey(Clock::time_point known_until) {
 
 bool LocalExecutor::adopt(const PodId& pod) {
   if (watched_.contains(pod)) return true;
-  const pod::PodFolder folder(options_.folder.folder_of(pod));
+  const pod::PodFolder folder(state_.folder_of(pod));
   Descriptor control = open_control(folder);
   if (!control && !folder.was_started()) return false;
   report({.id = pod, .kind = Kind::Started, .at = folder.started_at().value_or(Clock::now())});
@@ -157,15 +168,14 @@ bool LocalExecutor::adopt(const PodId& pod) {
 }
 
 void LocalExecutor::spawn(const Launch& pod) {
-  const pod::PodFolder folder(options_.folder.folder_of(pod.id));
-  const std::string what = "start pods in " + options_.folder.pods().string();
-  for (const auto& top : {options_.folder.pods(), options_.folder.scratch()}) {
+  const pod::PodFolder folder(state_.folder_of(pod.id));
+  const std::string what = "start pods in " + state_.pods().string();
+  for (const auto& top : {state_.pods(), state_.scratch()}) {
     if (checked(pod::make_passage(top), what) > 0) spread_subfolders(top);
   }
   checked(pod::make_passage(folder.path().parent_path()), what);
   checked(pod::make_passage(folder.path()), what);
-  const Descriptor marker(
-      open((options_.folder.pods() / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const Descriptor marker(open((state_.pods() / latest_start_marker).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   futimens(marker.get(), nullptr);
   if (mkfifo(folder.control().c_str(), 0600) != 0 && errno != EEXIST) checked(-1, what);
 
@@ -173,11 +183,13 @@ void LocalExecutor::spawn(const Launch& pod) {
   const Descriptor reader(checked(open(folder.control().c_str(), O_RDWR | O_CLOEXEC), what));
   const Descriptor orders(checked(memfd_create("orders", MFD_CLOEXEC), what));
   const std::string bytes = pod::encode({.folder = folder.path(),
-                                         .scratch_folder = options_.folder.scratch_of(pod.id),
+                                         .scratch_folder = state_.scratch_of(pod.id),
                                          .launch = pod,
                                          .cgroups = cgroups_,
                                          .log_limit_bytes = options_.log_limit_bytes,
-                                         .own_user = own_user_});
+                                         .own_user = own_user_,
+                                         .most_processes = options_.most_processes,
+                                         .own_path = own_path()});
   checked(pwrite(orders.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 
@@ -199,12 +211,20 @@ void LocalExecutor::watch(const PodId& pod, Descriptor control) {
 
 PodEvent LocalExecutor::end_of(const PodId& pod) {
   strays_changed_ = strays_changed_ || strays_.contains(pod);
-  const pod::PodFolder folder(options_.folder.folder_of(pod));
+  const pod::PodFolder folder(state_.folder_of(pod));
   if (const auto exit = folder.exit())
-    return {
-        .id = pod, .kind = Kind::Exited, .at = exit->at, .exit_code = exit->code, .out_of_memory = exit->out_of_memory};
+    return {.id = pod,
+            .kind = Kind::Exited,
+            .at = exit->at,
+            .exit_code = exit->code,
+            .out_of_memory = exit->out_of_memory,
+            .machine_out_of_memory = exit->machine_out_of_memory,
+            .interrupted = exit->interrupted,
+            .used = exit->used};
   kill_processes_of(pod);
-  return {.id = pod, .kind = Kind::Lost, .at = Clock::now()};
+  const PodUse used = PodMeters::load(folder.path()).read();
+  cleaner_.clean(pod::PodCgroups(cgroups_, folder.path()), state_.scratch_of(pod) / pod::temporary_folder);
+  return {.id = pod, .kind = Kind::Lost, .at = Clock::now(), .used = used};
 }
 
 void LocalExecutor::report(PodEvent event) {

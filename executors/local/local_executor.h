@@ -3,6 +3,7 @@
 // The executor of `berth serve` on one machine. All that it knows is on disk, so a new server adopts what runs.
 
 #include <berth/executor.h>
+#include <berth/executors.h>
 
 #include <deque>
 #include <map>
@@ -10,6 +11,7 @@
 
 #include "base/account.h"
 #include "base/state_folder.h"
+#include "executors/local/cleaner.h"
 #include "executors/local/fork_server.h"
 #include "executors/pod/cgroups.h"
 #include "executors/pod/pod_folder.h"
@@ -19,14 +21,8 @@ namespace berth::local {
 /// Runs each pod on this machine, under a supervisor process that outlives the server.
 class LocalExecutor final : public Executor {
  public:
-  struct Options {
-    StateFolder folder;
-    std::vector<std::string> fork_server;  ///< A command that calls run_fork_server().
-    std::int64_t log_limit_bytes = 0;
-  };
-
   /// Logs which limits it cannot enforce.
-  explicit LocalExecutor(Options options);
+  explicit LocalExecutor(LocalExecutorOptions options);
 
   [[nodiscard]] std::string name() const override { return "local"; }
   void start(const Launch& pod) override;
@@ -50,7 +46,8 @@ class LocalExecutor final : public Executor {
   /// Zero silences it.
   void set_bell(long nanoseconds) const;
 
-  Options options_;
+  LocalExecutorOptions options_;
+  StateFolder state_;
   pod::CgroupParents cgroups_;
   Account own_user_;
   ForkServer fork_server_;
@@ -63,6 +60,7 @@ class LocalExecutor final : public Executor {
   bool has_looked_ = false;
   bool strays_changed_ = true;
   std::set<PodId> strays_;
+  Cleaner cleaner_;
 };
 
 }  // namespace berth::local

@@ -42,6 +42,7 @@ void RemotePod::advance(std::vector<PodEvent>& events) {
   delete_job();
   if (!tell_users_file(allocation)) return;
   for (const std::string& errand : errands_) api_.call("DELETE", {"job", errand});
+  end_->used = meters_.known;
   if (is_awaited) events.push_back(*end_);
   over_ = true;
 }
@@ -173,6 +174,7 @@ void RemotePod::glance_at_logs() {
     for (const char* stream : {output_log, error_log}) {
       if (copy_log(*allocation, stream)) last_output_ = Steady::now();
     }
+    measure(*allocation);
     next_glance_ = Steady::now() + std::min<Steady::duration>((Steady::now() - last_output_) / 4, 10s);
   } catch (const Error&) {
     // Its client may be away. What is missed now is copied later.
@@ -194,6 +196,27 @@ bool RemotePod::copy_log(const Allocation& allocation, const std::string& stream
   if (std::ssize(response.body) > limit - offset)
     files_.append_to_log(stream, formatted("\nberth: {}\n", log_limit_notice(limit)));
   return true;
+}
+
+/// Nomad gives only the present rate, so the processor time is a sum of samples.
+void RemotePod::measure(const Allocation& allocation) {
+  const auto now = std::chrono::system_clock::now();
+  if (!allocation.started_at || (measured_at_ && now - *measured_at_ < 1s)) return;
+  const Json stats =
+      Json::parse(api_.send("GET", {"client", "allocation", allocation.id, "stats"}).body, nullptr, false);
+  const Json& percent = at(stats, "/ResourceUsage/CpuStats/Percent");
+  if (!percent.is_number()) return;
+  PodUse& use = meters_.known;
+  // What an earlier server has counted ends at an unknown time.
+  const std::chrono::duration<double> span =
+      now - std::exchange(measured_at_, now).value_or(use.cpu_seconds ? now : *allocation.started_at);
+  use.cpu_seconds = use.cpu_seconds.value_or(0) + std::max(0.0, span.count()) * percent.get<double>() / 100;
+  for (const std::string figure : {"RSS", "Usage", "MaxUsage"})
+    use.peak_memory_bytes =
+        std::max(use.peak_memory_bytes.value_or(0), number_at(stats, ("/ResourceUsage/MemoryStats/" + figure).c_str()));
+  std::error_code ignored;
+  std::filesystem::create_directories(settings_.folder.folder_of(id_), ignored);
+  meters_.save(settings_.folder.folder_of(id_));
 }
 
 }  // namespace berth::nomad

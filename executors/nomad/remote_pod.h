@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/pod_meters.h"
 #include "executors/nomad/cluster.h"
 #include "executors/nomad/pod_files.h"
 
@@ -57,6 +58,8 @@ class RemotePod {
   /// Returns whether there was anything new.
   bool copy_log(const Allocation& allocation, const std::string& stream);
 
+  void measure(const Allocation& allocation);
+
   PodId id_;
   const Api& api_;
   const Cluster& cluster_;
@@ -75,6 +78,8 @@ class RemotePod {
   Steady::time_point waiting_since_ = Steady::now();
   Steady::time_point last_output_ = Steady::now();
   Steady::time_point next_glance_;
+  std::optional<std::chrono::system_clock::time_point> measured_at_;
+  PodMeters meters_ = PodMeters::load(settings_.folder.folder_of(id_));
 };
 
 }  // namespace berth::nomad

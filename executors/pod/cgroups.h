@@ -1,43 +1,48 @@
 #pragma once
 
-// Holds a pod to its memory and its cores, under cgroup v1 and v2.
+// Holds a pod to its memory, its cores and its devices, and counts what it uses.
 
-#include <filesystem>
-#include <string>
-#include <vector>
+#include <berth/executor.h>
+
+#include <set>
+
+#include "base/pod_meters.h"
+#include "executors/pod/cgroup_parents.h"
 
 namespace berth::pod {
 
-/// The folders in which this process may make cgroups for pods. Each is empty if that limit cannot be enforced.
-struct CgroupParents {
-  std::string memory;
-  std::string cpuset;
-};
+enum class MemoryKill : std::uint8_t { None, ForItsLimit, ForTheMachine };
 
-/// Under cgroup v2 this moves the process into a child of its cgroup, since only one without processes can pass
-/// controllers on. `mount` is where the hierarchies are, and `membership` is /proc/self/cgroup.
-CgroupParents find_cgroup_parents(const std::filesystem::path& mount, const std::string& membership);
-
-/// The cgroups of one pod. They are removed with it.
+/// The cgroups of one pod. They follow from its folder, so a server can find those that a killed supervisor has left.
 class PodCgroups {
  public:
-  /// Makes none if there is no limit, or none that can be enforced. Throws Error if the kernel refuses one.
-  PodCgroups(const CgroupParents& parents, const std::string& name, std::int64_t memory_bytes,
-             const std::string& cpuset);
-  PodCgroups(const PodCgroups&) = delete;
-  PodCgroups& operator=(const PodCgroups&) = delete;
-  ~PodCgroups();
+  PodCgroups(CgroupParents parents, const std::filesystem::path& pod_folder);
+
+  /// Passes over what cannot be enforced here. Throws Error if the kernel refuses a limit.
+  void make(const Launch& launch, std::int64_t most_processes);
+  /// Returns false while processes are left in one. Under v2 it kills those.
+  [[nodiscard]] bool remove() const;
 
   /// The files to which a process writes 0 in order to join.
   [[nodiscard]] std::vector<std::string> entrances() const;
-  [[nodiscard]] bool ran_out_of_memory() const;
+  [[nodiscard]] PodMeters meters() const;
+  [[nodiscard]] MemoryKill memory_kill() const;
 
  private:
-  void limit_memory(const std::filesystem::path& folder, std::int64_t bytes);
-  void limit_cores(const std::filesystem::path& folder, const std::string& cpuset);
-  void make(const std::filesystem::path& folder);
+  /// Empty if the controller cannot be used.
+  [[nodiscard]] std::filesystem::path folder_for(const std::string& controller) const;
+  /// The same, and creates it.
+  std::filesystem::path use(const std::string& controller);
+  void limit_memory(const Launch& launch);
+  void share_cpu(const Launch& launch);
+  void keep_to_cores(const std::string& cpuset);
 
-  std::vector<std::filesystem::path> folders_;
+  CgroupParents parents_;
+  std::string name_;
+  std::set<std::filesystem::path> made_;
 };
+
+/// For /proc/self/oom_score_adj: when the machine runs out, pods go in order of how far they are over their requests.
+int out_of_memory_rank(const Launch& launch);
 
 }  // namespace berth::pod

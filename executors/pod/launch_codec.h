@@ -17,6 +17,8 @@ struct Orders {
   CgroupParents cgroups;
   std::int64_t log_limit_bytes = 0;
   Account own_user;
+  std::int64_t most_processes = 0;
+  std::string own_path;  ///< The server's PATH.
 };
 
 std::string encode(const Orders& orders);

@@ -17,4 +17,7 @@ inline std::string memory_notice(std::int64_t limit_bytes) {
 
 inline std::string stop_notice(const std::string& cause) { return "this job was stopped, because " + cause; }
 
+inline constexpr const char* machine_memory_notice = "killed because the machine ran out of memory";
+inline constexpr const char* shutdown_cause = "its machine was shut down; it is queued again";
+
 }  // namespace berth::pod

@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "base/public_json.h"
 #include "base/text.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/shortage.h"
@@ -40,7 +41,7 @@ Descriptor create_file(const std::filesystem::path& path, int flags, mode_t mode
 std::istringstream record_text(const std::filesystem::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file && is_shortage(errno)) checked(-1, "read " + path.string());
-  std::array<char, 128> text{};
+  std::array<char, 512> text{};
   return std::istringstream(read(file.get(), text.data(), text.size() - 1) > 0 ? text.data() : "");
 }
 
@@ -60,8 +61,12 @@ Descriptor PodFolder::mark_started() const {
   return file;
 }
 
-void PodFolder::record_exit(const Descriptor& record, int code, bool out_of_memory) {
-  append_durably(record, formatted("{} {}{}", now_text(), code, (out_of_memory ? " 1\n" : " 0\n")), "record the exit");
+BOOST_DESCRIBE_STRUCT(PodFolder::Exit, (), (machine_out_of_memory, interrupted, used))
+
+void PodFolder::record_exit(const Descriptor& record, const Exit& exit) {
+  append_durably(record,
+                 formatted("{} {} {} {}\n", now_text(), exit.code, exit.out_of_memory ? 1 : 0, to_tree(exit).dump()),
+                 "record the exit");
 }
 
 void PodFolder::record_share(const Launch& pod) const {
@@ -100,9 +105,15 @@ std::optional<PodFolder::Exit> PodFolder::exit() const {
   std::int64_t at = 0;
   int code = 0;
   bool out_of_memory = false;
+  std::string rest;
   // Without its line's end, the record was cut short by a power cut.
-  if (!(file >> started >> at >> code >> out_of_memory) || file.get() != '\n') return std::nullopt;
-  return Exit{.at = Time(microseconds(at)), .code = code, .out_of_memory = out_of_memory};
+  if (!std::getline(file >> started >> at >> code >> out_of_memory, rest) || file.eof()) return std::nullopt;
+  const Json more = Json::parse(rest, nullptr, false);
+  Exit exit = more.is_object() ? from_tree<Exit>(more) : Exit();
+  exit.at = Time(microseconds(at));
+  exit.code = code;
+  exit.out_of_memory = out_of_memory;
+  return exit;
 }
 
 int make_passage(const std::filesystem::path& path) {
@@ -123,10 +134,10 @@ std::string ScratchFolder::write_script(const std::string& text) const {
   return path_ / "script";
 }
 
-std::string ScratchFolder::make_work_folder() const {
-  std::string work = path_ / "work";
-  checked(outwaiting_shortage([&] { return mkdir(work.c_str(), 0700); }), "create " + work);
-  return work;
+std::string ScratchFolder::make_folder(const std::string& name) const {
+  std::string made = path_ / name;
+  checked(outwaiting_shortage([&] { return mkdir(made.c_str(), 0700); }), "create " + made);
+  return made;
 }
 
 }  // namespace berth::pod

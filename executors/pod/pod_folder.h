@@ -17,9 +17,11 @@ namespace berth::pod {
 ///   control   A FIFO that the supervisor holds open, so it has a reader exactly as long as the supervisor lives.
 ///             That tells of a death without pids, which a reboot would reuse. It takes orders to stop.
 ///   record    Created exclusively, and synced, before the first process starts, with a line that holds the time.
-///             When the last process has gone, a second line is synced: the time, the status, and whether memory ran
-///             out. That needs no new block, so a full disk cannot lose it. The supervisor keeps it locked.
+///             When the last process has gone, a second line is synced: the time, the status, whether memory ran out,
+///             and the rest as JSON. That needs no new block, so a full disk cannot lose it. The supervisor keeps it
+///             locked.
 ///   share     What the pod takes of its node, and until when, for a server whose database does not know of it.
+///   meters    See PodMeters.
 ///   stdout, stderr   Once there is output.
 ///
 /// The pod itself is given a ScratchFolder, so that no tidying up of its own can touch these.
@@ -31,6 +33,10 @@ class PodFolder {
     Time at;
     int code = 0;
     bool out_of_memory = false;
+    // A supervisor of format 1 records none of these.
+    bool machine_out_of_memory = false;
+    bool interrupted = false;
+    PodUse used;
   };
 
   explicit PodFolder(std::filesystem::path path) : path_(std::move(path)) {}
@@ -42,7 +48,7 @@ class PodFolder {
 
   /// Returns the open record, or null if the pod has been started before.
   [[nodiscard]] Descriptor mark_started() const;
-  static void record_exit(const Descriptor& record, int code, bool out_of_memory);
+  static void record_exit(const Descriptor& record, const Exit& exit);
 
   void record_share(const Launch& pod) const;
 
@@ -62,7 +68,10 @@ class PodFolder {
   std::filesystem::path path_;
 };
 
-/// What a pod sees as BERTH_POD_DIR: links to its logs, and `script` and `work` if it needs them. It belongs to
+/// Within a ScratchFolder: BERTH_TMPDIR, which goes when the pod ends.
+inline constexpr const char* temporary_folder = "tmp";
+
+/// What a pod sees as BERTH_POD_DIR: links to its logs, `tmp`, and `script` and `work` if it needs them. It belongs to
 /// its user.
 class ScratchFolder {
  public:
@@ -73,7 +82,7 @@ class ScratchFolder {
 
   // Each returns the path of what it has made.
   [[nodiscard]] std::string write_script(const std::string& text) const;
-  [[nodiscard]] std::string make_work_folder() const;
+  [[nodiscard]] std::string make_folder(const std::string& name) const;
 
  private:
   std::filesystem::path path_;

@@ -13,6 +13,7 @@ namespace {
 /// Its variables begin with berth_, so that none is taken for a user's.
 constexpr const char* script_prelude = R"sh(
 berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main= berth_told=
+export BERTH_TMPDIR="$berth_folder/tmp"
 echo $$ >pid
 exec 9>&2
 fail() { printf 'berth: %s\n' "$1" >&2; exit 127; }
@@ -52,12 +53,13 @@ finish() {
   [ -s failed ] && read -r berth_status <failed
   exec >/dev/null 2>&1
   if [ "$berth_copiers" ]; then (sleep 5; kill -KILL $berth_copiers) & wait $berth_copiers; fi
-  if [ $berth_status != 0 ] && [ "$(kills_for_memory)" != "$berth_earlier_kills" ]; then
+  if [ "$(kills_for_memory)" != "$berth_earlier_kills" ]; then
+    [ $berth_status != 0 ] || berth_status=137
     echo "$berth_memory_notice" >&9
     [ -z "$berth_error_file" ] || echo "$berth_memory_notice" >>"$berth_error_file"
   fi
   echo $berth_status >status
-  rm -f pid
+  rm -rf pid tmp
   # Nomad may destroy the logs of a task that it has stopped, so berth gets a moment to copy the last words. That must
   # end before Nomad's SIGKILL, which comes after 30 s at the earliest, or the status would be lost.
   if [ "$berth_told" ] && [ ! -s failed ] && [ $(($(date +%s) - berth_told + 4)) -lt $((berth_grace < 30 ? berth_grace : 30)) ]; then
@@ -111,7 +113,7 @@ if ! mkdir berth-started 2>/dev/null; then
 fi
 mkdir -m 700 berth && cd berth || exit 125
 umask 022
-mkdir work
+mkdir work tmp
 )sh";
 
 constexpr const char* script_change_of_user = R"sh(

@@ -13,6 +13,7 @@
 #include "base/descriptor.h"
 #include "base/resource_limits.h"
 #include "base/text.h"
+#include "executors/pod/cgroup_parents.h"
 #include "executors/pod/rules.h"
 #include "executors/pod/shortage.h"
 
@@ -115,13 +116,15 @@ pid_t start_program(const Program& program, const Environment& environment, cons
   const pid_t child = checked(outwaiting_shortage(fork), "start " + program.command.at(0));
   if (child > 0) return child;
 
-  const auto& [output, cgroup_entrances, user, limits] = surroundings;
+  const auto& [output, cgroup_entrances, user, limits, out_of_memory_rank] = surroundings;
   dup2(output[0], STDOUT_FILENO);
   dup2(output[1], STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
   for (const std::string& entrance : cgroup_entrances) {
     if (write(open(entrance.c_str(), O_WRONLY | O_CLOEXEC), "0", 1) < 0) give_up("cannot join " + entrance);
   }
+  // Or it would be as well protected as the server.
+  put_setting("/proc/self/oom_score_adj", cat(out_of_memory_rank));
   if (user && !user->assume()) give_up("cannot become " + user->account().name);
   become(program, environment, limits);
 }

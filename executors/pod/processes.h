@@ -22,6 +22,7 @@ struct Surroundings {
   std::vector<std::string> cgroup_entrances;
   const std::optional<Identity>& user;
   const SoftLimits& limits;
+  int out_of_memory_rank = 0;
 };
 
 /// Starts a program in a process group of its own, with exactly this environment. If it cannot be run, the child

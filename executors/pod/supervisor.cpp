@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -10,8 +11,11 @@
 #include <array>
 #include <csignal>
 
+#include "base/remove_tree.h"
 #include "base/text.h"
+#include "executors/pod/device_guard.h"
 #include "executors/pod/environment_file.h"
+#include "executors/pod/gpu_meter.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/pod_folder.h"
@@ -27,10 +31,10 @@ namespace {
 using Steady = std::chrono::steady_clock;
 using Role = Program::Role;
 
-Descriptor watch_children() {
+Descriptor watch_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGCHLD);
+  for (const int each : {SIGCHLD, SIGPWR, SIGTERM}) sigaddset(&signals, each);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   // Orphans come to this process, so nothing can leave the tree below it.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -51,14 +55,36 @@ class Supervisor {
     while (reap()) wait();
     output_.finish();
 
-    const bool out_of_memory = code_ != 0 && cgroups_ && cgroups_->ran_out_of_memory();
-    if (out_of_memory) output_.say(memory_notice(launch_.memory_limit_bytes));
+    const MemoryKill kill = cgroups_.memory_kill();
+    if (kill != MemoryKill::None)
+      output_.say(kill == MemoryKill::ForItsLimit ? memory_notice(launch_.memory_limit_bytes) : machine_memory_notice);
+    // A script goes on after its child has been killed, and may exit with 0.
+    if (kill != MemoryKill::None && code_ == 0) code_ = killed_status;
     if (!stop_cause_.empty()) output_.tell_users_file(stop_notice(stop_cause_));
-    cgroups_.reset();
-    PodFolder::record_exit(record, code_, out_of_memory);
+    const PodUse used = final_use();
+    std::ignore = cgroups_.remove();
+    remove_tree(std::filesystem::path(orders_.scratch_folder) / temporary_folder);
+    PodFolder::record_exit(record, {.code = code_,
+                                    .out_of_memory = kill != MemoryKill::None,
+                                    .machine_out_of_memory = kill == MemoryKill::ForTheMachine,
+                                    .interrupted = interrupted_,
+                                    .used = used});
   }
 
  private:
+  [[nodiscard]] PodUse final_use() const {
+    PodUse use = meters_.read();
+    // The sums of what wait4() gives. Its peak is that of the largest process alone.
+    rusage children{};
+    getrusage(RUSAGE_CHILDREN, &children);
+    const auto seconds = [](timeval time) {
+      return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+    };
+    if (!use.cpu_seconds) use.cpu_seconds = seconds(children.ru_utime) + seconds(children.ru_stime);
+    if (!use.peak_memory_bytes) use.peak_memory_bytes = children.ru_maxrss * 1024;
+    return use;
+  }
+
   /// As a system call would, it returns -1 if there is no process or descriptor to ask with.
   int look_up_user() {
     try {
@@ -88,9 +114,10 @@ class Supervisor {
       launch_.programs.back().command.front() = given_to_user(scratch.write_script(launch_.script));
     }
     if (std::ranges::any_of(launch_.programs, [](const Program& each) { return !each.directory.starts_with('/'); })) {
-      work_folder_ = given_to_user(scratch.make_work_folder());
+      work_folder_ = given_to_user(scratch.make_folder("work"));
       checked(chdir(work_folder_.c_str()), "enter " + work_folder_.string());
     }
+    temporary_folder_ = given_to_user(scratch.make_folder(temporary_folder));
     // Last, since from then on the user could put links in it.
     if (user_) user_->give(scratch.path());
   }
@@ -99,9 +126,9 @@ class Supervisor {
     check_runnable(launch_);
     if (launch_.user != orders_.own_user.name) take_on_user();
     furnish_scratch_folder();
-    const std::string name = cat("berth-", std::hash<std::string>()(folder_.path()));
-    cgroups_.emplace(orders_.cgroups, name, launch_.memory_limit_bytes, launch_.cpuset);
-
+    cgroups_.make(launch_, orders_.most_processes);
+    meters_.save(folder_.path());
+    if (!launch_.devices.empty()) gpu_meter_.emplace(launch_.devices, orders_.own_path);
     if (launch_.umask) umask(static_cast<mode_t>(*launch_.umask));
     output_.copy_to(launch_.output_file, launch_.error_file);
     if (!launch_.environment_file.empty())
@@ -128,15 +155,18 @@ class Supervisor {
     environment.insert(launch_.base_environment.begin(), launch_.base_environment.end());
     environment.merge(shell_variables(program));
     environment[pod_folder_variable] = orders_.scratch_folder;
+    environment["BERTH_TMPDIR"] = temporary_folder_;
+    if (orders_.cgroups.folders.contains("devices")) renumber_visible_devices(launch_, environment);
     return environment;
   }
 
   void start(const Program& program) {
     const pid_t child = start_program(program, environment_of(program),
                                       {.output = output_.writing_ends(),
-                                       .cgroup_entrances = cgroups_->entrances(),
+                                       .cgroup_entrances = cgroups_.entrances(),
                                        .user = user_,
-                                       .limits = launch_.limits});
+                                       .limits = launch_.limits,
+                                       .out_of_memory_rank = out_of_memory_rank(launch_)});
     if (program.role != Role::Sidecar) awaited_.push_back(child);
   }
 
@@ -171,11 +201,13 @@ class Supervisor {
     return true;
   }
 
-  void stop() {
+  enum class Sigterm : std::uint8_t { Send, Sent };
+
+  void stop(Sigterm sigterm = Sigterm::Send) {
     if (kill_at_) return;
     kill_at_ = Steady::now() + std::chrono::seconds(launch_.grace_seconds);
     if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated_status;
-    terminate_descendants();
+    if (sigterm == Sigterm::Send) terminate_descendants();
   }
 
   void take_orders() {
@@ -191,6 +223,18 @@ class Supervisor {
     }
   }
 
+  /// The service tells of a shutdown by SIGPWR. Without it, init does, by its SIGTERM to every process. Anybody else's
+  /// SIGTERM is meant for the server.
+  void take_signals() {
+    for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) > 0;) {
+      const bool from_init = signal.ssi_signo == SIGTERM && signal.ssi_pid == 1;
+      if (kill_at_ || (signal.ssi_signo != SIGPWR && !from_init)) continue;
+      interrupted_ = true;
+      stop_cause_ = shutdown_cause;
+      stop(from_init ? Sigterm::Sent : Sigterm::Send);
+    }
+  }
+
   /// Until the next signal is due; -1 for no limit.
   int patience_ms() {
     if (!kill_at_) return -1;
@@ -202,28 +246,36 @@ class Supervisor {
   }
 
   void wait() {
-    std::array<pollfd, 3> sources{
-        {{control_descriptor, POLLIN, 0}, {children_.get(), POLLIN, 0}, {output_.descriptor(), POLLIN, 0}}};
+    std::array<pollfd, 4> sources{{{control_descriptor, POLLIN, 0},
+                                   {signals_.get(), POLLIN, 0},
+                                   {output_.descriptor(), POLLIN, 0},
+                                   {gpu_meter_ ? gpu_meter_->descriptor() : -1, POLLIN, 0}}};
     poll(sources.data(), sources.size(), patience_ms());
     if (sources[0].revents != 0) take_orders();
-    for (signalfd_siginfo unused{}; sources[1].revents != 0 && read(children_.get(), &unused, sizeof unused) > 0;)
-      continue;
+    if (sources[1].revents != 0) take_signals();
     if (sources[2].revents != 0) output_.copy();
+    if (sources[3].revents == 0) return;
+    gpu_meter_.value().update(meters_.known);
+    meters_.save(folder_.path());
   }
 
   const PodFolder& folder_;
   Orders orders_;
   Launch& launch_;
   std::optional<Identity> user_;
-  std::optional<PodCgroups> cgroups_;
+  PodCgroups cgroups_{orders_.cgroups, folder_.path()};
+  PodMeters meters_ = cgroups_.meters();
+  std::optional<GpuMeter> gpu_meter_;
+  std::string temporary_folder_;
   std::filesystem::path work_folder_;
   Environment from_file_;
-  Descriptor children_ = watch_children();
+  Descriptor signals_ = watch_signals();
   PodOutput output_;
   std::size_t next_ = 0;
   std::vector<pid_t> awaited_;  ///< Those whose status counts.
   std::optional<Steady::time_point> kill_at_;
   std::string stop_cause_;
+  bool interrupted_ = false;
   int code_ = 0;  ///< The first that is not 0.
 };
 

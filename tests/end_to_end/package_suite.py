@@ -20,7 +20,14 @@ class Package(SiteCase):
         self.root = self.folder / "root"
         (self.root / "var/lib/dpkg").mkdir(parents=True)
         (package,) = (BUILD / "package").glob("*.deb")
-        output("dpkg", f"--root={self.root}", "--log=/dev/null", "--force-not-root", "--force-bad-path", "-i", package)
+        output(
+            "dpkg",
+            f"--root={self.root}",
+            "--log=/dev/null",
+            "--force-not-root,bad-path,script-chrootless",
+            "-i",
+            package,
+        )
         self.program = str(self.root / "usr/bin/berth")
         self.env = {"PATH": f"{self.root}/usr/bin:/usr/bin:/bin", "HOME": str(self.folder)}
 
@@ -38,7 +45,13 @@ class Package(SiteCase):
 
     def test_the_units_command_serves_the_example_site(self):
         unit = (self.root / "usr/lib/systemd/system/berth.service").read_text()
-        command = unit.partition("ExecStart=")[2].splitlines()[0].replace(" /", f" {self.root}/").split()
+        command = (
+            unit.partition("ExecStart=")[2]
+            .splitlines()[0]
+            .replace("$BERTH_FLAGS", "")
+            .replace(" /", f" {self.root}/")
+            .split()
+        )
         self.assertEqual(f"{self.root}{command[0]}", self.program)
         for folder in ("var/lib/berth", "run/berth"):
             (self.root / folder).mkdir(parents=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 
@@ -134,3 +135,21 @@ class PodRules(SiteCase):
     def test_what_a_finished_pod_leaves_running_is_ended(self):
         pid = int(self.berth("run", "--cpu", "10m", "sh", "-c", "sleep 600 & echo $!"))
         self.until(lambda: not alive(pid))
+
+    def test_its_temporary_folder_goes_when_it_ends(self):
+        folder = self.berth("run", "--cpu", "10m", "sh", "-c", 'touch "$BERTH_TMPDIR/a" && echo "$BERTH_TMPDIR"')
+        self.assertRegex(folder, "^/.*/tmp\n")
+        self.assertFalse(os.path.exists(folder.strip()))
+
+    def test_a_child_that_is_killed_for_memory_fails_the_whole_pod(self):
+        script = "head -c 900m /dev/zero | tail; true"
+        said = self.berth("run", "--cpu", "10m", "--memory", "64Mi", "sh", "-c", script, status=137)
+        self.assertIn(": OutOfMemory: ", said)
+
+    def test_what_it_uses_is_shown_while_it_runs_and_then_recorded(self):
+        self.submit("a", "until [ -e go ]; do :; done")
+        self.until(lambda: re.search(r"\nUse:\n.*\n.* (0\.[2-9]|[1-9]\S*)s ", self.berth("describe", "a")))
+        (self.folder / "go").touch()
+        self.berth("wait", "a")
+        used = self.sql("SELECT cpu_seconds > 0.1, peak_memory_bytes > 0 FROM audit_pods WHERE workload = 'a'")
+        self.assertEqual(used, [(1, 1)])

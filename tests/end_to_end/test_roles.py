@@ -74,7 +74,7 @@ def site_requests(name, spare_token):
     yield "POST", f"{VERBS}/grant", {"user": "*"}, ADMINS
     yield "POST", f"{VERBS}/revoke-grant", "*", ADMINS
     yield from (("POST", f"{VERBS}/{each}", {}, ADMINS) for each in ["tokens", "grants", "yield"])
-    yield from (("POST", f"{VERBS}/{each}", {}, ROLES) for each in ["whoami", "events", "usage", "top"])
+    yield from (("POST", f"{VERBS}/{each}", {}, ROLES) for each in ["whoami", "events", "usage", "efficiency", "top"])
     yield "POST", f"{VERBS}/export", {}, NO_SUBMITTER
     yield "GET", "/metrics", None, NO_SUBMITTER
     yield from (("GET", each, None, ROLES) for each in ["/", "/openapi.json", "/healthz"])

@@ -37,6 +37,12 @@ class Users(SiteCase):
         self.berth("apply", "-f", EXAMPLES / "site.yaml")
         self.serve(*flags)
 
+    def test_a_users_first_job_makes_a_site_of_one_only_on_a_new_site(self):
+        self.serve()
+        self.assertEqual(self.as_user(ONE, "berth", "run", "id", "-un"), ONE + "\n")
+        self.berth("delete", "cq", "default")
+        self.assertIn("may not set up the site", self.as_user(ONE, "berth", "run", "true", status=1))
+
     def test_a_pods_folder_is_its_users(self):
         self.shared_site()
         self.assertIn("mine", self.run_as(ONE, "sh", "-c", 'cd "$BERTH_POD_DIR" && touch mine && ls').split())

@@ -80,7 +80,7 @@ class Visibility(ApiCase):
             "/dashboard/workloads?text=victim",
         ]:
             yield "GET", path, None, SHOWS
-        yield from (("POST", f"{VERBS}/{each}", {}, NEVER) for each in ("top", "usage"))
+        yield from (("POST", f"{VERBS}/{each}", {}, NEVER) for each in ("top", "usage", "efficiency"))
         for kind, name in [("cq", "plain"), ("node", "h1")]:
             yield "POST", f"{VERBS}/describe", {"kind": kind, "name": name}, NEVER
         for name in ("queues", "nodes", "usage?resource=cpu"):

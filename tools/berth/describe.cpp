@@ -110,7 +110,9 @@ void describe_workload(Client& client, const Query& query, const Json& workload)
                                                          {"COMMAND", "/template/spec/containers/0/command"}}));
   describe_assignment(workload);
   describe_options(workload);
-  section("Pods", pod_table(client.pods(record.uid), false));
+  const auto pods = client.pods(record.uid);
+  section("Pods", pod_table(pods, false));
+  section("Use", use_table(pods));
 }
 
 void describe_object(Json object) {

@@ -61,7 +61,8 @@ void take_from_shell(Job& job) {
   job.umask = static_cast<int>(mask);
   for (const auto& [name, resource] : resource_limits) {
     rlimit limit{};
-    if (getrlimit(resource, &limit) == 0)
+    // A login has a few MiB of locked memory, too little for RDMA, so a pod gets the server's.
+    if (resource != RLIMIT_MEMLOCK && getrlimit(resource, &limit) == 0)
       job.limits.emplace(name, std::max<std::int64_t>(-1, static_cast<std::int64_t>(limit.rlim_cur)));
   }
 }

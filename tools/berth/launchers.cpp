@@ -3,6 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/public_json.h"
 #include "base/text.h"
 #include "base/vocabulary.h"
 #include "tools/berth/commands.h"
@@ -79,6 +80,7 @@ class PodsCommand final : public Command {
                       {"devices", pod.devices},
                       {"state", pod.state}});
       if (pod.exit_code) list.back()["exitCode"] = *pod.exit_code;
+      if (pod.used.cpu_seconds) list.back()["used"] = to_tree(pod.used);
     }
     print_document(list, format_);
     return 0;

@@ -1,7 +1,10 @@
 #include <berth/executors.h>
 #include <berth/server.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/quantity.h"
 #include "base/time.h"
@@ -12,12 +15,25 @@
 namespace berth::tools {
 namespace {
 
-/// Each pod and each waiting client takes a descriptor.
-void raise_descriptor_limit() {
+void raise_soft_limit(int resource, rlim_t wanted) {
   rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
-  setrlimit(RLIMIT_NOFILE, &limit);
+  if (getrlimit(resource, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, wanted));
+  setrlimit(resource, &limit);
+}
+
+/// For a unit of Type=notify. libsystemd has no static build, and its protocol is this one datagram.
+void tell_systemd_ready() {
+  const char* name = std::getenv("NOTIFY_SOCKET");
+  if (!name) return;
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const std::size_t length = std::string_view(name).copy(address.sun_path, sizeof address.sun_path);
+  if (name[0] == '@') address.sun_path[0] = '\0';
+  constexpr std::string_view message = "READY=1";
+  const Descriptor line(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  // Another program's socket may have come down with the environment, so a failure is none of ours.
+  sendto(line.get(), message.data(), message.size(), 0, reinterpret_cast<const sockaddr*>(&address),
+         static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length));
 }
 
 class ServeCommand final : public Command {
@@ -32,6 +48,8 @@ class ServeCommand final : public Command {
               "Where to listen (default: beside the database); commands find /run/berth/socket by themselves");
     flags.add("--log-limit", log_limit_,
               "The most that is kept of each pod's stdout, and of its stderr (default: 256Mi)");
+    flags.add("--pod-processes", most_processes_,
+              "The most processes and threads of a pod (default: a quarter of the machine's)", 1);
     flags.add("--exit-when-idle", idle_,
               "Exit after this long without work, as in 60s, and give way to any other server");
     flags.add("--listen", options_.listen, "Also serve the API and the dashboard at HOST:PORT, to those with a token");
@@ -64,7 +82,11 @@ class ServeCommand final : public Command {
     options_.backups.keep = backups_kept_.value_or(options_.backups.keep);
     configure_log(log_level_.value_or(LogLevel::Info), log_format_.value_or(LogFormat::Text));
     prefer_huge_pages();
-    raise_descriptor_limit();
+    // Each pod and each waiting client takes a descriptor.
+    raise_soft_limit(RLIMIT_NOFILE, 65536);
+    // For the pods, since RDMA locks its buffers.
+    raise_soft_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
+    options_.on_ready = tell_systemd_ready;
     const std::unique_ptr<Executor> executor = make_executor();
     options_.executor = executor.get();
     serve(options_);
@@ -80,13 +102,16 @@ class ServeCommand final : public Command {
   }
 
   [[nodiscard]] std::unique_ptr<Executor> make_executor() const {
+    if (most_processes_ && executor_ != "local") throw UsageError("--pod-processes is for the local executor");
     if (executor_ == "none") return nullptr;
     const std::int64_t log_limit = bytes("--log-limit", log_limit_, 0);
     state_folder(options_.database);
     if (executor_ == "local")
       return make_local_executor({.database = options_.database,
                                   .fork_server = {own_program, supervise_argument},
-                                  .log_limit_bytes = log_limit});
+                                  .log_limit_bytes = log_limit,
+                                  .cgroup = variable("BERTH_POD_CGROUP"),
+                                  .most_processes = most_processes_.value_or(0)});
     return make_nomad_executor({.database = options_.database,
                                 .driver = driver_,
                                 .log_limit_bytes = log_limit,
@@ -97,6 +122,7 @@ class ServeCommand final : public Command {
   std::string executor_ = "local";
   std::optional<LogLevel> log_level_;
   std::optional<LogFormat> log_format_;
+  std::optional<int> most_processes_;
   std::string idle_;
   std::string driver_ = "raw_exec";
   std::string memory_ = "256Mi";

@@ -14,19 +14,14 @@
 #include "base/text.h"
 #include "tools/berth/command_line.h"
 #include "tools/berth/output.h"
+#include "tools/berth/service_client.h"
 
 namespace berth::tools {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* machine_socket = "/run/berth/socket";
 constexpr auto longest_absence = 15s;
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
 
 std::filesystem::path home_folder() {
   return variable("HOME").empty() ? find_account(cat(geteuid())).value().home : variable("HOME");
@@ -92,9 +87,7 @@ void Session::locate() {
   if (database.empty() && server.empty()) database = variable("BERTH_DB");
   if (database.empty() && server.empty()) server = variable("BERTH_SERVER");
   was_named_ = !database.empty() || !server.empty();
-  std::error_code unreadable;
-  if (database.empty() && server.empty() && std::filesystem::is_socket(machine_socket, unreadable))
-    server = cat("unix:", machine_socket);
+  if (database.empty() && server.empty() && has_service()) server = cat("unix:", service_socket);
   if (database.empty() && server.empty()) database = own_database();
   if (const auto beside = database.empty() ? std::nullopt : server_in_place_of(database)) {
     server = *beside;
@@ -132,9 +125,10 @@ Client& Session::reader() {
       errno == ENOENT)
     print_warnings({globals_.database + " did not exist, so it is a new, empty site"});
   if (globals_.server.empty()) return database();
-  if (!remote_)
-    remote_ = connect(globals_.server,
-                      {.token = std::string(trim(variable("BERTH_TOKEN"))), .ca_file = variable("BERTH_CACERT")});
+  if (remote_) return *remote_;
+  remote_ = connect(globals_.server,
+                    {.token = std::string(trim(variable("BERTH_TOKEN"))), .ca_file = variable("BERTH_CACERT")});
+  if (globals_.server == cat("unix:", service_socket)) remote_ = riding_out_restarts(std::move(remote_));
   return *remote_;
 }
 

@@ -78,4 +78,10 @@ std::vector<WorkloadRecord> find_workloads(Session& session, const std::string& 
 /// This program, even if its file has been replaced since it started.
 inline constexpr const char* own_program = "/proc/self/exe";
 
+/// Of the environment; empty if it is not set.
+inline std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
 }  // namespace berth::tools

@@ -5,6 +5,7 @@
 
 #include "base/lookup.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "base/vocabulary.h"
 
 namespace berth::tools {
@@ -86,6 +87,16 @@ std::string event_note(const EventRecord& event) {
   return detail.contains("message") && !detail.contains("check") ? text_at(detail, "/message") : pairs(detail);
 }
 
+std::string mebibytes(std::optional<std::int64_t> bytes) {
+  return bytes > 0 ? cat((*bytes + (1 << 20) - 1) >> 20U, "Mi") : "";
+}
+
+std::string mean_cores(const PodRecord& pod) {
+  const Time end = parse_time(pod.ended_at).value_or(wall_time());
+  const std::chrono::duration<double> span = end - parse_time(pod.started_at).value_or(end);
+  return span.count() > 0 ? fixed(pod.used.cpu_seconds.value() / span.count(), 2) : "";
+}
+
 void drop_first_column(std::vector<Row>& rows) {
   for (Row& row : rows) row.erase(row.begin());
 }
@@ -142,6 +153,21 @@ std::vector<Row> object_table(const Json& objects, const TableStyle& style) {
   for (const Column& column : columns) {
     rows[0].push_back(column.heading);
     for (std::size_t i = 0; i < objects.size(); ++i) rows[i + 1].push_back(column.cell(objects[i]));
+  }
+  return rows;
+}
+
+std::vector<Row> use_table(const std::vector<PodRecord>& pods) {
+  std::vector<Row> rows{{"ATTEMPT", "PODSET", "RANK", "TRY", "CPU-TIME", "CORES", "REQUESTED", "PEAK-MEMORY",
+                         "REQUESTED", "GPU", "GPU-MEMORY"}};
+  for (const PodRecord& pod : pods) {
+    const PodUse& used = pod.used;
+    if (!used.cpu_seconds) continue;
+    rows.push_back({cat(pod.id.attempt), pod.id.pod_set, cat(pod.id.rank), cat(pod.id.try_number),
+                    fixed(*used.cpu_seconds, 1) + "s", mean_cores(pod), fixed(pod.requested_cpu, 2),
+                    mebibytes(used.peak_memory_bytes), mebibytes(pod.requested_memory_bytes),
+                    used.gpu_utilisation ? fixed(100 * *used.gpu_utilisation, 0) + "%" : "",
+                    mebibytes(used.gpu_memory_bytes)});
   }
   return rows;
 }

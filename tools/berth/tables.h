@@ -21,4 +21,7 @@ std::vector<Row> event_table(const std::vector<EventRecord>& events, bool with_o
 /// For manifests of any one kind but Workload.
 std::vector<Row> object_table(const Json& objects, const TableStyle& style);
 
+/// Used beside requested, for the pods that have been measured.
+std::vector<Row> use_table(const std::vector<PodRecord>& pods);
+
 }  // namespace berth::tools

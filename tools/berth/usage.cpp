@@ -1,6 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/public_json.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "tools/berth/commands.h"
@@ -17,10 +18,23 @@ std::string csv_field(std::string text) {
   return formatted("\"{}\"", join(split(text, '"'), "\"\""));
 }
 
+void print_csv(const Row& keys, const Json& list) {
+  std::cout << join(keys, ",") << "\r\n";
+  for (const Json& item : list) {
+    Row row;
+    for (const std::string& key : keys) {
+      const Json& value = item[key];
+      row.push_back(value.is_string() ? csv_field(value) : value.is_number_float() ? fixed(value, 3) : value.dump());
+    }
+    std::cout << join(row, ",") << "\r\n";
+  }
+}
+
 class UsageCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.choice("--by", by_, {"queue", "user"}, "What to add up by (default: queue)");
+    flags.choice("--by", by_, {"queue", "user"}, "What to add up by (default: queue, or user with --efficiency)");
+    flags.add("--efficiency", efficiency_, "Show how much of what they requested the pods that have ended used");
     flags.add("--since", since_, formatted("From {} (default: the beginning)", moment_help));
     flags.add("--until", until_, "Likewise (default: now)");
     flags.choice("-o,--output", format_, {"json", "yaml", "csv"}, "The format (default: a table)");
@@ -30,28 +44,54 @@ class UsageCommand final : public Command {
     const auto time = [&](std::string_view flag, const std::string& given) {
       return given.empty() ? "" : format_time(moment(flag, given, session).value());
     };
-    const auto records = session.reader().usage(
-        {.by_user = by_ == "user", .since = time("--since", since_), .until = time("--until", until_)});
-    Json list = Json::array();
-    std::vector<Row> rows{{by_ == "user" ? "USER" : "QUEUE", "WORKLOADS", "CORE-HOURS", "GPU-HOURS"}};
-    if (format_ == "csv") rows[0] = {by_, "workloads", "core_hours", "gpu_hours"};
-    for (const auto& [name, workloads, core_hours, gpu_hours] : records) {
-      list.push_back({{by_, name}, {"workloads", workloads}, {"core_hours", core_hours}, {"gpu_hours", gpu_hours}});
-      rows.push_back(
-          {format_ == "csv" ? csv_field(name) : name, cat(workloads), fixed(core_hours, 3), fixed(gpu_hours, 3)});
-    }
-    if (format_ == "csv") {
-      for (const Row& row : rows) std::cout << join(row, ",") << "\r\n";
-    } else if (format_.empty()) {
-      print_table(rows);
-    } else {
-      print_document(list, format_);
-    }
+    if (by_.empty()) by_ = efficiency_ ? "user" : "queue";
+    const UsageQuery query{
+        .by_user = by_ == "user", .since = time("--since", since_), .until = time("--until", until_)};
+    efficiency_ ? print_efficiency(session.reader().efficiency(query)) : print_usage(session.reader().usage(query));
     return 0;
   }
 
  private:
-  std::string by_ = "queue";
+  void print_usage(const std::vector<UsageRecord>& records) const {
+    std::vector<Row> rows{{by_ == "user" ? "USER" : "QUEUE", "WORKLOADS", "CORE-HOURS", "GPU-HOURS"}};
+    for (const auto& [name, workloads, core_hours, gpu_hours] : records)
+      rows.push_back({name, cat(workloads), fixed(core_hours, 3), fixed(gpu_hours, 3)});
+    print(rows, records);
+  }
+
+  /// Whoever has left most cores idle comes first.
+  void print_efficiency(std::vector<EfficiencyRecord> records) const {
+    const auto part = [](double used, double requested) {
+      return requested > 0 ? fixed(100 * used / requested, 0) + "%" : "";
+    };
+    std::ranges::stable_sort(records, {},
+                             [](const EfficiencyRecord& each) { return each.used_core_hours - each.core_hours; });
+    std::vector<Row> rows{
+        {by_ == "user" ? "USER" : "QUEUE", "PODS", "CORE-HOURS", "USED", "GIB-HOURS", "PEAK", "GPU-HOURS", "USED"}};
+    for (const EfficiencyRecord& each : records) {
+      rows.push_back({each.name, cat(each.pods), fixed(each.core_hours, 3), part(each.used_core_hours, each.core_hours),
+                      fixed(each.memory_gib_hours, 3), part(each.peak_memory_gib_hours, each.memory_gib_hours),
+                      fixed(each.gpu_hours, 3), part(each.used_gpu_hours, each.gpu_hours)});
+    }
+    print(rows, records);
+  }
+
+  /// The table is for people. The other formats have the members of the records.
+  template <class Record>
+  void print(const std::vector<Row>& table, const std::vector<Record>& records) const {
+    if (format_.empty()) return print_table(table);
+    Row keys;
+    for_each_member<Record>([&](auto member) { keys.emplace_back(keys.empty() ? by_ : member.name); });
+    Json list = to_tree(records);
+    for (Json& item : list) {
+      item[by_] = item["name"];
+      item.erase("name");
+    }
+    format_ == "csv" ? print_csv(keys, list) : print_document(list, format_);
+  }
+
+  std::string by_;
+  bool efficiency_ = false;
   std::string since_;
   std::string until_;
   std::string format_;

@@ -65,6 +65,9 @@ struct Launch {
 
   /// Like `devices`, but of every kind, each as RESOURCE=ID unless it is an nvidia.com/gpu.
   std::vector<std::string> all_devices;
+  std::int64_t cpu_limit_millis = 0;  ///< 0 means none.
+  /// Of these kinds of GPU, such as nvidia.com/gpu, it may open only those in `all_devices`.
+  std::vector<std::string> guarded_resources;
 };
 
 /// An order to stop a pod. A later one for the same pod can shorten the grace period.
@@ -143,7 +146,10 @@ struct PodEvent {
   std::chrono::system_clock::time_point at;
   std::optional<int> exit_code;  ///< 128 + N after signal N. Nothing if it was stopped before it started.
   bool out_of_memory = false;
-  bool may_have_finished = false;  ///< It is Lost, but may have done its work, so it is not run again.
+  bool may_have_finished = false;      ///< It is Lost, but may have done its work, so it is not run again.
+  bool machine_out_of_memory = false;  ///< With `out_of_memory`: the machine ran out, and not its own limit.
+  bool interrupted = false;  ///< The machine's shutdown stopped it, so its exit status says nothing of its work.
+  PodUse used;
 };
 
 /// Runs pods and says what became of them. It decides nothing. No call may block for long.

@@ -13,6 +13,9 @@ struct LocalExecutorOptions {
   /// A command whose main() returns run_fork_server(), usually this program with a flag.
   std::vector<std::string> fork_server;
   std::int64_t log_limit_bytes = std::int64_t{256} << 20U;  ///< For each stream of each pod.
+  /// A delegated cgroup of v2 for the pods, as a path within the hierarchy. Empty means this process's own.
+  std::string cgroup;
+  std::int64_t most_processes = 0;  ///< Threads count. For each pod; 0 means a quarter of what the machine can have.
 };
 
 /// Runs pods on this machine, each under a supervisor that outlives this process.

@@ -63,6 +63,14 @@ struct PodId {
   auto operator<=>(const PodId&) const = default;
 };
 
+/// What one run of a pod has really used. Each is empty where it could not be measured.
+struct PodUse {
+  std::optional<double> cpu_seconds;
+  std::optional<std::int64_t> peak_memory_bytes;
+  std::optional<double> gpu_utilisation;         ///< From 0 to 1: the mean over its GPUs and its time.
+  std::optional<std::int64_t> gpu_memory_bytes;  ///< The most on all its GPUs together.
+};
+
 struct PodRecord {
   PodId id;
   Name workload;
@@ -75,6 +83,9 @@ struct PodRecord {
   std::optional<int> exit_code;
   std::string started_at;
   std::string ended_at;
+  PodUse used;  ///< So far, while it runs.
+  double requested_cpu = 0;
+  std::int64_t requested_memory_bytes = 0;
 };
 
 struct UsageRecord {
@@ -82,6 +93,18 @@ struct UsageRecord {
   std::int64_t workloads = 0;
   double core_hours = 0;
   double gpu_hours = 0;
+};
+
+/// What some pods asked for, beside what they used. Each pair is summed over the pods for which it was measured.
+struct EfficiencyRecord {
+  std::string name;  ///< Of a ClusterQueue, or of a user.
+  std::int64_t pods = 0;
+  double core_hours = 0;
+  double used_core_hours = 0;
+  double memory_gib_hours = 0;
+  double peak_memory_gib_hours = 0;  ///< As if each pod had been at its peak throughout.
+  double gpu_hours = 0;
+  double used_gpu_hours = 0;
 };
 
 struct EventRecord {

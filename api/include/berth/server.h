@@ -3,6 +3,7 @@
 // The server of `berth serve`, for a program that brings its own executor.
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -37,6 +38,9 @@ struct ServerOptions {
     std::chrono::milliseconds every = std::chrono::hours(1);
     int keep = 5;
   } backups;
+
+  /// Called once, when the server takes requests.
+  std::function<void()> on_ready;
 };
 
 /// Owns the database, runs cycles when something changes or a deadline comes, and answers clients. Logs to stderr.
