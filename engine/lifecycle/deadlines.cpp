@@ -44,6 +44,21 @@ bool end_backoff(State& state, const Workload& workload, Timer& timer) {
   return true;
 }
 
+bool discount_outage(State& state, const Workload& workload) {
+  // A running server hears of an end far sooner.
+  constexpr Seconds shortest_outage(2);
+  const Duration outage = state.now() - state.idle_since(workload);
+  if (outage < shortest_outage) return false;
+  state.agenda().just_reported.erase(workload.id);
+  state.edit(workload, [&](Workload& edited) {
+    Condition admitted = *edited.status.conditions.find(condition::admitted);
+    admitted.since += outage;
+    edited.status.conditions.erase(condition::admitted);
+    edited.status.conditions.set(std::move(admitted));
+  });
+  return true;
+}
+
 bool enforce_readiness(State& state, const Workload& workload, Timer& timer) {
   const auto& rules = state.objects().configuration.wait_for_pods_ready;
   if (!rules || workload.pods_ready()) return false;

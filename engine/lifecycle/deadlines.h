@@ -9,6 +9,8 @@ namespace berth::engine {
 
 /// Queues a workload again once its backoff is over, its queue has restarted, or it has been released.
 bool end_backoff(State& state, const Workload& workload, Timer& timer);
+/// If all its pods ended while no server ran, and it has more to run, its limits do not count the time since.
+bool discount_outage(State& state, const Workload& workload);
 bool enforce_readiness(State& state, const Workload& workload, Timer& timer);
 bool enforce_time_limit(State& state, const Workload& workload, Timer& timer);
 

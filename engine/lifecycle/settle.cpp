@@ -71,7 +71,8 @@ class Stepper {
 
   bool enforce_deadlines() {
     if (waits_for_stopping_pods(workload_)) return false;
-    return enforce_readiness(state_, workload_, timer_) || enforce_time_limit(state_, workload_, timer_);
+    return discount_outage(state_, workload_) || enforce_readiness(state_, workload_, timer_) ||
+           enforce_time_limit(state_, workload_, timer_);
   }
 
   bool follow_topology() {

@@ -162,7 +162,9 @@ bool LocalExecutor::adopt(const PodId& pod) {
   if (control) {
     watch(pod, std::move(control));
   } else {
-    report(end_of(pod));
+    PodEvent end = end_of(pod);
+    if (end.kind == Kind::Lost) end.at = std::min(end.at, folder.last_seen());
+    report(std::move(end));
   }
   return true;
 }
@@ -212,7 +214,13 @@ void LocalExecutor::watch(const PodId& pod, Descriptor control) {
 PodEvent LocalExecutor::end_of(const PodId& pod) {
   strays_changed_ = strays_changed_ || strays_.contains(pod);
   const pod::PodFolder folder(state_.folder_of(pod));
-  if (const auto exit = folder.exit())
+  const auto exit = folder.exit();
+  const auto temporary = state_.scratch_of(pod) / pod::temporary_folder;
+  const PodUse used = exit ? exit->used : PodMeters::load(folder.path()).read();
+  std::error_code unreadable;
+  if (!exit || std::filesystem::exists(temporary, unreadable))
+    cleaner_.clean(pod::PodCgroups(cgroups_, folder.path()), temporary);
+  if (exit)
     return {.id = pod,
             .kind = Kind::Exited,
             .at = exit->at,
@@ -220,10 +228,8 @@ PodEvent LocalExecutor::end_of(const PodId& pod) {
             .out_of_memory = exit->out_of_memory,
             .machine_out_of_memory = exit->machine_out_of_memory,
             .interrupted = exit->interrupted,
-            .used = exit->used};
+            .used = used};
   kill_processes_of(pod);
-  const PodUse used = PodMeters::load(folder.path()).read();
-  cleaner_.clean(pod::PodCgroups(cgroups_, folder.path()), state_.scratch_of(pod) / pod::temporary_folder);
   return {.id = pod, .kind = Kind::Lost, .at = Clock::now(), .used = used};
 }
 

@@ -205,7 +205,8 @@ void RemotePod::measure(const Allocation& allocation) {
   const Json stats =
       Json::parse(api_.send("GET", {"client", "allocation", allocation.id, "stats"}).body, nullptr, false);
   const Json& percent = at(stats, "/ResourceUsage/CpuStats/Percent");
-  if (!percent.is_number()) return;
+  // A client that collects no figures gives zeros.
+  if (!percent.is_number() || at(stats, "/Tasks").empty()) return;
   PodUse& use = meters_.known;
   // What an earlier server has counted ends at an unknown time.
   const std::chrono::duration<double> span =

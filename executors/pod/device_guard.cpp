@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 struct GpuNode {
   std::string index;
   std::string uuid;
-  fs::path path;
+  std::optional<dev_t> number;
   bool has_driver = false;
 };
 
@@ -33,24 +33,32 @@ std::set<fs::path> entries_of(const fs::path& folder) {
   return {fs::directory_iterator(folder, none), fs::directory_iterator()};
 }
 
+std::optional<dev_t> number_of(const fs::path& node) {
+  struct stat status {};
+  return stat(node.c_str(), &status) == 0 && S_ISCHR(status.st_mode) ? std::optional(status.st_rdev) : std::nullopt;
+}
+
 /// The driver lists them in order of their bus, as nvidia-smi numbers them, and that need not be the order of the
 /// nodes.
 std::vector<GpuNode> nvidia_nodes() {
+  // Its nodes may be made only when they are first used.
+  constexpr unsigned nvidia_major = 195;
   std::vector<GpuNode> nodes;
   for (const fs::path& gpu : entries_of("/proc/driver/nvidia/gpus")) {
     ByName<std::string> facts;
     std::ifstream lines(gpu / "information");
     for (std::string key, value; std::getline(lines, key, ':') && std::getline(lines, value);) facts[key] = trim(value);
-    nodes.push_back({.index = cat(nodes.size()),
-                     .uuid = facts["GPU UUID"],
-                     .path = "/dev/nvidia" + facts["Device Minor"],
-                     .has_driver = true});
+    nodes.push_back(
+        {.index = cat(nodes.size()),
+         .uuid = facts["GPU UUID"],
+         .number = makedev(nvidia_major, static_cast<unsigned>(parse_integer(facts["Device Minor"]).value_or(0))),
+         .has_driver = true});
   }
   if (!nodes.empty()) return nodes;
   for (const fs::path& path : entries_of("/dev")) {
     const std::string name = path.filename();
     if (name.starts_with("nvidia") && parse_integer(name.substr(6)))
-      nodes.push_back({.index = name.substr(6), .path = path});
+      nodes.push_back({.index = name.substr(6), .number = number_of(path)});
   }
   return nodes;
 }
@@ -61,7 +69,7 @@ std::vector<GpuNode> amd_nodes() {
     std::string vendor;
     std::ifstream("/sys/class/drm" / path.filename() / "device/vendor") >> vendor;
     if (path.filename().string().starts_with("renderD") && (vendor.empty() || vendor == "0x1002"))
-      nodes.push_back({.index = cat(nodes.size()), .path = path, .has_driver = !vendor.empty()});
+      nodes.push_back({.index = cat(nodes.size()), .number = number_of(path), .has_driver = !vendor.empty()});
   }
   return nodes;
 }
@@ -121,8 +129,7 @@ std::vector<dev_t> devices_of_others(const Launch& launch) {
   std::vector<dev_t> devices;
   for (const std::string& resource : launch.guarded_resources) {
     for (const GpuNode& node : divide(launch, resource).others) {
-      if (struct stat status{}; stat(node.path.c_str(), &status) == 0 && S_ISCHR(status.st_mode))
-        devices.push_back(status.st_rdev);
+      if (node.number) devices.push_back(*node.number);
     }
   }
   return devices;

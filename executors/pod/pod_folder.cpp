@@ -99,6 +99,17 @@ std::optional<PodFolder::Time> PodFolder::started_at() const {
   return record_text(record()) >> at ? std::optional(Time(microseconds(at))) : std::nullopt;
 }
 
+PodFolder::Time PodFolder::last_seen() const {
+  Time latest = started_at().value_or(Time());
+  std::error_code unreadable;
+  for (const auto& file : std::filesystem::directory_iterator(path_, unreadable)) {
+    const auto written = file.last_write_time(unreadable);
+    if (!unreadable && file.is_regular_file(unreadable))
+      latest = std::max(latest, std::chrono::file_clock::to_sys(written));
+  }
+  return latest;
+}
+
 std::optional<PodFolder::Exit> PodFolder::exit() const {
   std::istringstream file = record_text(record());
   std::int64_t started = 0;

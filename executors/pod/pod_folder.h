@@ -60,6 +60,8 @@ class PodFolder {
 
   [[nodiscard]] bool was_started() const;
   [[nodiscard]] std::optional<Time> started_at() const;
+  /// When it last wrote anything, which is all that is known of the end of one that went down with its machine.
+  [[nodiscard]] Time last_seen() const;
   [[nodiscard]] std::optional<Exit> exit() const;
 
  private:

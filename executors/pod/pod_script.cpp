@@ -53,8 +53,10 @@ finish() {
   [ -s failed ] && read -r berth_status <failed
   exec >/dev/null 2>&1
   if [ "$berth_copiers" ]; then (sleep 5; kill -KILL $berth_copiers) & wait $berth_copiers; fi
-  if [ "$(kills_for_memory)" != "$berth_earlier_kills" ]; then
-    [ $berth_status != 0 ] || berth_status=137
+  # In a cgroup that is not the task's own, the kill may have been a neighbour's.
+  if [ "$(kills_for_memory)" != "$berth_earlier_kills" ] &&
+    { [ $berth_status != 0 ] || grep -Eq '^(0:|[0-9]+:memory):.*[.]main' /proc/self/cgroup; }; then
+    berth_status=$((berth_status == 0 ? 137 : berth_status))
     echo "$berth_memory_notice" >&9
     [ -z "$berth_error_file" ] || echo "$berth_memory_notice" >>"$berth_error_file"
   fi

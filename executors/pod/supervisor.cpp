@@ -63,12 +63,14 @@ class Supervisor {
     if (!stop_cause_.empty()) output_.tell_users_file(stop_notice(stop_cause_));
     const PodUse used = final_use();
     std::ignore = cgroups_.remove();
-    remove_tree(std::filesystem::path(orders_.scratch_folder) / temporary_folder);
+
     PodFolder::record_exit(record, {.code = code_,
                                     .out_of_memory = kill != MemoryKill::None,
                                     .machine_out_of_memory = kill == MemoryKill::ForTheMachine,
                                     .interrupted = interrupted_,
                                     .used = used});
+    // Last, since it can take long. What is left, the server tries again and tells of.
+    remove_tree(std::filesystem::path(orders_.scratch_folder) / temporary_folder);
   }
 
  private:

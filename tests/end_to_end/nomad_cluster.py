@@ -50,6 +50,7 @@ class Cluster:
             common
             + f"""
             plugin "raw_exec" {{ config {{ enabled = true }} }}
+            telemetry {{ publish_allocation_metrics = true }}
             client {{
               enabled = true
               servers = ["127.0.0.1:4647"]

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import time
 import urllib.request
 
 from harness import EXAMPLES, SiteCase, require_root
@@ -67,6 +68,19 @@ class Use(SiteCase):
         self.serve()
         ends = "SELECT ended_at FROM audit_pods UNION SELECT held_until FROM audit_usage"
         self.assertEqual(len(self.sql(ends + " UNION SELECT finished_at FROM audit_workloads")), 1)
+
+    def test_an_outage_uses_up_no_time_limit(self):
+        self.start_site()
+        first = "[ $BERTH_ATTEMPT$BERTH_TRY = 11 ] || exit 0; echo $PPID > $BERTH_WORKLOAD; "
+        for name in ("lost", "retried"):
+            self.submit(name, first + "until [ -e go ]; do sleep 0.05; done; exit 1", "--time", "6s", "--retries", 1)
+        supervisors = [int(self.until(lambda: self.text(name))) for name in ("lost", "retried")]
+        self.kill(self.server_pid())
+        self.kill(supervisors[0])
+        (self.folder / "go").touch()
+        time.sleep(6)
+        self.serve()
+        self.berth("wait", "lost", "retried")
 
     def test_the_metrics_have_all_that_the_example_alerts_ask_for(self):
         (self.folder / "copies").mkdir()

@@ -33,6 +33,7 @@ restarts() {
   job bob brief 'until [ -e over ]; do sleep 0.5; done'
   systemctl stop berth
   touch /home/bob/over
+  rm -r /run/berth # as after a boot
   check "a command says that the server is down" says "site's server is down" as ann berth submit -- true
   check "... and starts no scheduler of its own" test ! -e /home/ann/.local
   as ann berth submit --name patient -- true >/dev/null &
@@ -97,6 +98,7 @@ upgrading() {
   rm /home/*/*.pid
   job ann lasting "echo one; $await_go; echo two; exit 3" --memory 64Mi
   job bob doomed 'sleep 600'
+  job bob left '[ $BERTH_ATTEMPT = 2 ] || sleep 600'
   as ann berth submit --name next --after-any lasting -- true >/dev/null
   check "the first release is upgraded" dpkg -i new.deb
   check "... and the new binary serves" cmp /usr/bin/berth "/proc/$(systemctl show -P MainPID berth)/exe"
@@ -107,5 +109,6 @@ upgrading() {
   check "an adopted job keeps its status" says 'exited with 3' berth wait lasting
   check "... and its output" says '^one.two$' as ann berth logs lasting
   check "what waited runs" berth wait next
+  check "stopping the pods queues an adopted job again" eval 'systemctl stop berth-pods && systemctl start berth && berth wait left'
   check "the file is sound" berth --db $db verify
 }

@@ -71,7 +71,12 @@ class ServiceClient final : public Client {
 
 }  // namespace
 
-bool has_service() { return access(std::filesystem::path(service_socket).parent_path().c_str(), F_OK) == 0; }
+bool has_service() {
+  const auto exists = [](const std::filesystem::path& path) { return access(path.c_str(), F_OK) == 0; };
+  // After a boot, only the second tells until the service has started.
+  return exists(std::filesystem::path(service_socket).parent_path()) ||
+         (exists("/var/lib/berth") && exists("/usr/lib/berth/pod-keeper"));
+}
 
 std::unique_ptr<Client> riding_out_restarts(std::unique_ptr<Client> server) {
   return std::make_unique<ServiceClient>(std::move(server));

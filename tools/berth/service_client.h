@@ -10,7 +10,7 @@ namespace berth::tools {
 
 inline constexpr const char* service_socket = "/run/berth/socket";
 
-/// Whether this machine has such a service, up or down. Its folder stays while it is down.
+/// Whether this machine has such a service, up or down.
 bool has_service();
 
 /// After 15 s without the server, a call throws Error as Unreachable, saying that it is down.
