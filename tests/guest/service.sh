@@ -54,7 +54,7 @@ restarts() {
 
 wake_ups() {
   local pid
-  for pid in $(cat /sys/fs/cgroup/berth.slice/berth.service/cgroup.procs $pods/{keeper,supervisors}/cgroup.procs); do
+  cat /sys/fs/cgroup/berth.slice/berth.service/cgroup.procs $pods/{keeper,supervisors}/cgroup.procs | while read -r pid; do
     grep -h voluntary "/proc/$pid"/task/*/status
   done
 }
@@ -63,6 +63,7 @@ idling() {
   job ann asleep 'exec sleep 600'
   eventually is asleep Running && sleep 2
   wake_ups >before && sleep 8
+  check "its processes are found" test -s before
   check "an idle site never wakes" diff before <(wake_ups)
   end asleep
 }
