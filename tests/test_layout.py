@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PUBLIC = "api/include/berth"
 
 # Each folder may include itself, those named here, and whatever those may. A folder names only earlier ones.
-BUILDS_ON = {
+BUILDS_ON: dict[str, list[str]] = {
     PUBLIC: [],
     "base": [PUBLIC],
     "engine/model": ["base"],
