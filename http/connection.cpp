@@ -30,22 +30,22 @@ std::string too_large(std::uint64_t limit) { return formatted("the body is large
 }  // namespace
 
 Connection::Connection(Socket socket, std::shared_ptr<asio::ssl::context> tls, Origin origin,
-                       std::shared_ptr<ConnectionSet> set)
+                       std::shared_ptr<ConnectionSet> shared)
     : transport_(std::move(socket), std::move(tls)),
       origin_(std::move(origin)),
-      set_(std::move(set)),
+      shared_(std::move(shared)),
       timer_(transport_.socket().get_executor()) {
-  set_->connections.insert(this);
-  ++set_->by_peer[origin_.peer];
+  shared_->connections.insert(this);
+  ++shared_->by_peer[origin_.peer];
 }
 
 Connection::~Connection() {
-  set_->connections.erase(this);
-  if (--set_->by_peer[origin_.peer] == 0) set_->by_peer.erase(origin_.peer);
+  shared_->connections.erase(this);
+  if (--shared_->by_peer[origin_.peer] == 0) shared_->by_peer.erase(origin_.peer);
 }
 
 void Connection::start(std::optional<Response> refusal) {
-  expire_after(refusal ? std::chrono::seconds(1) : set_->patience, false);
+  expire_after(refusal ? std::chrono::seconds(1) : shared_->patience, false);
   transport_.handshake(asio::ssl::stream_base::server,
                        [self = shared_from_this(), refusal = std::move(refusal)](ErrorCode error, std::size_t) {
                          if (!error) refusal ? self->respond(*refusal) : self->await_request();
@@ -74,7 +74,7 @@ void Connection::await_request() {
   parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
   request_ = {};
   keep_alive_ = false;
-  expire_after(set_->patience, true);
+  expire_after(shared_->patience, true);
   parse();
 }
 
@@ -105,7 +105,7 @@ void Connection::parse() {
   timer_.expires_at(asio::steady_timer::time_point::max());
   keep_alive_ = parser_->keep_alive() && parser_->get().version() == 11;
   request_.body = std::move(parser_->get().body());
-  set_->handlers.handle(shared_from_this());
+  shared_->handlers.handle(shared_from_this());
 }
 
 void Connection::take_header() {
@@ -119,16 +119,16 @@ void Connection::take_header() {
     request_.headers[boost::algorithm::to_lower_copy(std::string(each.name_string()))] = each.value();
 
   const auto self = shared_from_this();
-  set_->handlers.screen(self, [self](Handlers::Screening screening) { self->follow(std::move(screening)); });
+  shared_->handlers.screen(self, [self](Handlers::Screening screening) { self->follow(std::move(screening)); });
 }
 
 void Connection::follow(Handlers::Screening screening) {
-  auto& [refusal, limit] = screening;
+  if (screening.refusal) return respond(std::move(*screening.refusal));
+  const std::uint64_t limit = screening.body_limit_bytes;
   const std::uint64_t length = parser_->content_length().value_or(0);
-  if (!refusal && length > limit) refusal = set_->handlers.refusal(413, too_large(limit));
-  if (refusal) return respond(std::move(*refusal));
+  if (length > limit) return refuse(413, too_large(limit));
   parser_->body_limit(body_limit_ = limit);
-  const std::chrono::milliseconds allowance = set_->patience + std::chrono::seconds(length >> 20U);
+  const std::chrono::milliseconds allowance = shared_->patience + std::chrono::seconds(length >> 20U);
   expire_after(allowance, true);
   if (field(request_.headers, "expect") != "100-continue") return parse();
   write(response_head({.status = 100}), [this, allowance] {
@@ -138,7 +138,7 @@ void Connection::follow(Handlers::Screening screening) {
 }
 
 void Connection::refuse(unsigned status, const std::string& message) {
-  respond(set_->handlers.refusal(status, message));
+  respond(shared_->handlers.refusal(status, message));
 }
 
 bool Connection::abandoned() {
@@ -147,7 +147,7 @@ bool Connection::abandoned() {
 }
 
 void Connection::respond(Response response) {
-  keep_alive_ = keep_alive_ && !set_->closing;
+  keep_alive_ = keep_alive_ && !shared_->closing;
   response.headers["content-length"] = std::to_string(response.body.size());
   if (!keep_alive_) response.headers["connection"] = "close";
   write(response_head(response) + (request_.method == "HEAD" ? "" : response.body), [this] {
@@ -183,7 +183,7 @@ void Connection::write_rest(std::size_t offset, std::function<void()> then) {
     timer_.expires_at(asio::steady_timer::time_point::max());
     return then();
   }
-  expire_after(set_->patience, false);
+  expire_after(shared_->patience, false);
   transport_.write_some(asio::buffer(unsent_) + offset, [self = shared_from_this(), offset, then = std::move(then)](
                                                             ErrorCode error, std::size_t count) mutable {
     if (!error) self->write_rest(offset + count, std::move(then));

@@ -31,7 +31,8 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
     std::optional<uid_t> user;
   };
 
-  Connection(Socket socket, std::shared_ptr<asio::ssl::context> tls, Origin origin, std::shared_ptr<ConnectionSet> set);
+  Connection(Socket socket, std::shared_ptr<asio::ssl::context> tls, Origin origin,
+             std::shared_ptr<ConnectionSet> shared);
   ~Connection() override;
 
   /// With a refusal, gives that in answer to whatever comes.
@@ -61,7 +62,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
 
   Transport transport_;
   Origin origin_;
-  std::shared_ptr<ConnectionSet> set_;
+  std::shared_ptr<ConnectionSet> shared_;
   asio::steady_timer timer_;
   std::optional<boost::beast::http::request_parser<boost::beast::http::string_body>> parser_;
   std::uint64_t body_limit_ = 0;

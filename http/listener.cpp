@@ -65,7 +65,8 @@ class Listener::Ports {
  public:
   Ports(asio::io_context& context, Handlers handlers, std::chrono::milliseconds patience)
       : context_(context),
-        set_(std::make_shared<ConnectionSet>(ConnectionSet{.handlers = std::move(handlers), .patience = patience})) {}
+        shared_(std::make_shared<ConnectionSet>(ConnectionSet{.handlers = std::move(handlers), .patience = patience})) {
+  }
 
   void listen_on_socket(const std::string& path, mode_t mode) {
     path_.emplace(path);
@@ -93,14 +94,14 @@ class Listener::Ports {
   }
 
   void close() {
-    if (std::exchange(set_->closing, true)) return;
+    if (std::exchange(shared_->closing, true)) return;
     if (path_) unlink(path_->get().c_str());
     for (Port& port : ports_) {
       accept_some(port, most_connections);
       ErrorCode ignored;
       port.acceptor.close(ignored);
     }
-    for (Connection* connection : set_->connections) connection->close_if_idle();
+    for (Connection* connection : shared_->connections) connection->close_if_idle();
   }
 
  private:
@@ -147,16 +148,16 @@ class Listener::Ports {
       Descriptor accepted(accept4(port.acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
       if (!accepted && (errno == EAGAIN || errno == ECONNABORTED)) return true;
       if (!accepted) {
-        set_->handlers.complain("cannot take a connection: " + std::generic_category().message(errno));
+        shared_->handlers.complain("cannot take a connection: " + std::generic_category().message(errno));
         return false;
       }
       auto origin = origin_of(accepted.get(), port.protocol.family());
       if (!origin) continue;
       auto refusal = refusal_of(*origin);
       // Even a refusal takes a descriptor for a moment, so a flood gets none.
-      if (refusal && set_->connections.size() >= 2 * most_connections) continue;
+      if (refusal && shared_->connections.size() >= 2 * most_connections) continue;
       std::make_shared<Connection>(Socket(context_, port.protocol, accepted.release()), port.tls, std::move(*origin),
-                                   set_)
+                                   shared_)
           ->start(std::move(refusal));
     }
     return true;
@@ -164,22 +165,22 @@ class Listener::Ports {
 
   std::optional<Response> refusal_of(const Connection::Origin& origin) {
     const auto own_are_many = [&] {
-      const auto found = set_->by_peer.find(origin.peer);
-      return found != set_->by_peer.end() && found->second >= most_connections_of_a_peer;
+      const auto found = shared_->by_peer.find(origin.peer);
+      return found != shared_->by_peer.end() && found->second >= most_connections_of_a_peer;
     };
-    const auto all_are_many = [&] { return set_->connections.size() >= most_connections; };
+    const auto all_are_many = [&] { return shared_->connections.size() >= most_connections; };
     if (origin.user == geteuid() || !(own_are_many() || all_are_many())) return std::nullopt;
-    set_->handlers.sweep();
+    shared_->handlers.sweep();
     if (own_are_many())
-      return set_->handlers.refusal(
+      return shared_->handlers.refusal(
           429, formatted("{} has {} connections already", origin.peer, most_connections_of_a_peer));
     if (all_are_many())
-      return set_->handlers.refusal(503, formatted("the server has {} connections already", most_connections));
+      return shared_->handlers.refusal(503, formatted("the server has {} connections already", most_connections));
     return std::nullopt;
   }
 
   asio::io_context& context_;
-  std::shared_ptr<ConnectionSet> set_;
+  std::shared_ptr<ConnectionSet> shared_;
   std::optional<SocketPath> path_;
   std::list<Port> ports_;
 };

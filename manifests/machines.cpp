@@ -36,7 +36,7 @@ std::vector<Device> read_devices(const Field& object, std::string_view usual_res
 std::vector<Device> read_node_devices(const Field& object, const Amounts& allocatable) {
   Amounts kinds = allocatable;
   std::erase_if(kinds, [](const auto& entry) { return !is_device(entry.first) || entry.second == 0; });
-  const std::vector<Device> devices = read_devices(object, kinds.size() == 1 ? kinds.begin()->first : gpu_resource);
+  std::vector<Device> devices = read_devices(object, kinds.size() == 1 ? kinds.begin()->first : gpu_resource);
   for (const auto& [resource, amount] : kinds) {
     const auto named = std::ranges::count(devices, resource, &Device::resource);
     object["metadata"]["annotations"]["berth/devices"].check(

@@ -26,14 +26,14 @@ class Devices {
 
   /// Adds the first that are free: of those that the node names, or else of 0, 1, 2 and so on.
   void pick(NodeId id, const Node& node, const std::string& resource, Amount count, std::vector<Device>& into) const {
+    const Amount enough = std::ssize(into) + count;
     const auto take_if_free = [&](const Device& device) {
-      if (count == 0 || device.resource != resource || users_.contains({id, device})) return;
-      into.push_back(device);
-      --count;
+      if (std::ssize(into) < enough && device.resource == resource && !users_.contains({id, device}))
+        into.push_back(device);
     };
     std::ranges::for_each(node.devices, take_if_free);
     if (is_mig(resource) || find_by(node.devices, &Device::resource, resource)) return;
-    for (int number = 0; count > 0; ++number) take_if_free({.resource = resource, .id = cat(number)});
+    for (int number = 0; std::ssize(into) < enough; ++number) take_if_free({.resource = resource, .id = cat(number)});
   }
 
  private:

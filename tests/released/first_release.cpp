@@ -30,7 +30,7 @@ class InstantExecutor final : public berth::Executor {
 
 }  // namespace
 
-int main(int /*count*/, char** arguments) {
+int main(int /*count*/, char** arguments) try {
   const auto site = berth::Database::open(arguments[1]);
   berth::Job job{{"a", "default"}, "default", {"true"}};
   job.dry_run = true;
@@ -48,4 +48,7 @@ int main(int /*count*/, char** arguments) {
   std::vector<std::string> words{berth::shell_quoted(user)};
   std::cout << space << '/' << name << ' ' << record.state << ' ' << berth::argument_vector(words)[0] << ' '
             << (record.submitted_by == berth::user_name(geteuid())) << berth::read_file("/dev/null") << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }
