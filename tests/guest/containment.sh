@@ -31,7 +31,9 @@ END
 sharing_memory() {
   job ann modest 'exec python3 -c "import os, time; kept = bytearray(b\"x\") * (800 << 20); open(\"full\", \"w\"); time.sleep(600)"' --memory 900Mi
   eventually test -e /home/ann/full
-  check "who asked for nothing goes first, and is told why" says MachineOutOfMemory as bob berth run -- tail /dev/zero
+  # In one system call: a program that grows bit by bit thrashes on its own code for minutes first.
+  check "who asked for nothing goes first, and is told why" says MachineOutOfMemory \
+    as bob berth run -- dd if=/dev/zero of=/dev/null bs=1G count=1
   check "... and the neighbour and the server live" eval 'is modest Running && [[ $(systemctl show -P NRestarts berth) == 0 ]]'
   check "a request is protected from reclaim" says '^943718400$' setting modest memory.low
   end modest
