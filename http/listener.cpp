@@ -69,10 +69,15 @@ class Listener::Ports {
   }
 
   void listen_on_socket(const std::string& path, mode_t mode) {
+    if (std::filesystem::exists(path) && !std::filesystem::is_socket(path))
+      throw Error(Error::Code::Conflict, formatted("cannot listen on {}: it exists, and is no socket", path));
     path_.emplace(path);
-    if (std::filesystem::is_socket(path)) unlink(path_->get().c_str());
-    Port& port = bind_to(asio::local::stream_protocol::endpoint(path_->get()), path, nullptr);
-    checked(chmod(path_->get().c_str(), mode), "protect " + path);
+    // It gets its name only once it has its mode, since a client that is denied does not try again.
+    const std::string draft = path_->get() + "~";
+    if (std::filesystem::is_socket(path + "~")) unlink(draft.c_str());
+    Port& port = bind_to(asio::local::stream_protocol::endpoint(draft), path, nullptr);
+    checked(chmod(draft.c_str(), mode), "protect " + path);
+    checked(rename(draft.c_str(), path_->get().c_str()), "listen on " + path);
     start(port);
   }
 

@@ -23,6 +23,22 @@ class Server(SiteCase):
         self.assertEqual(self.berth("logs", "job"), "before\nafter\n")
         self.assertEqual(len(self.text("pids").splitlines()), 1)
 
+    def test_its_socket_is_never_seen_with_another_mode(self):
+        socket = self.folder / "socket"
+        slowly = ["strace", "-D", "-o", "trace", "-e", "trace=chmod", "-e", "inject=chmod:delay_enter=300000"]
+        serve = [BUILD / "berth", "--db", self.db, "serve", "--socket", socket]
+        with subprocess.Popen(slowly + serve, cwd=self.folder, umask=0o077, stderr=subprocess.DEVNULL) as server:
+            try:
+                self.until(socket.exists)
+                self.assertIn(socket.stat().st_mode & 0o777, (0o600, 0o666))
+            finally:
+                server.kill()
+
+    def test_its_socket_replaces_no_file(self):
+        (self.folder / "notes").write_text("kept")
+        self.assertIn("it exists, and is no socket", self.berth("serve", "--socket", "notes", status=1))
+        self.assertEqual(self.text("notes"), "kept")
+
     def test_a_job_that_ends_while_it_is_down_keeps_its_status(self):
         server = self.serve()
         self.submit("job", GATED)
