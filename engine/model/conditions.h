@@ -38,7 +38,11 @@ struct Condition {
 class Conditions {
  public:
   [[nodiscard]] const std::vector<Condition>& all() const { return items_; }
-  [[nodiscard]] const Condition* find(std::string_view type) const { return find_by(items_, &Condition::type, type); }
+  [[nodiscard]] const Condition* find(std::string_view type) const {
+    for (const Condition& each : items_)
+      if (each.type == type) return &each;
+    return nullptr;
+  }
   [[nodiscard]] const Condition* if_true(std::string_view type) const { return with(type, Truth::True); }
   [[nodiscard]] const Condition* if_false(std::string_view type) const { return with(type, Truth::False); }
 

@@ -2,7 +2,8 @@
 
 // Keeps two pods from getting one GPU.
 
-#include <map>
+#include <set>
+#include <unordered_map>
 
 #include "base/ensure.h"
 #include "base/lookup.h"
@@ -17,19 +18,23 @@ class Devices {
   /// Puts devices in use (sign 1), or frees them (-1).
   void count(NodeId node, const std::vector<Device>& devices, int sign) {
     for (const Device& device : devices) {
-      const auto entry = users_.try_emplace({node, device}).first;
-      entry->second += sign;
-      ensure(entry->second >= 0, "only a device that is in use is freed");
-      if (entry->second == 0) users_.erase(entry);
+      std::multiset<Device>& used = used_[node];
+      if (sign > 0) {
+        used.insert(device);
+      } else {
+        const bool was_used = !used.extract(device).empty();
+        ensure(was_used, "only a device that is in use is freed");
+      }
     }
   }
 
   /// Adds the first that are free: of those that the node names, or else of 0, 1, 2 and so on.
   void pick(NodeId id, const Node& node, const std::string& resource, Amount count, std::vector<Device>& into) const {
     const Amount enough = std::ssize(into) + count;
+    const auto used = used_.find(id);
     const auto take_if_free = [&](const Device& device) {
-      if (std::ssize(into) < enough && device.resource == resource && !users_.contains({id, device}))
-        into.push_back(device);
+      if (std::ssize(into) == enough || device.resource != resource) return;
+      if (used == used_.end() || !used->second.contains(device)) into.push_back(device);
     };
     std::ranges::for_each(node.devices, take_if_free);
     if (is_mig(resource) || find_by(node.devices, &Device::resource, resource)) return;
@@ -37,8 +42,8 @@ class Devices {
   }
 
  private:
-  /// More than one only where a pod that berth did not start claims what a pod of its own has.
-  std::map<std::pair<NodeId, Device>, int> users_;
+  /// A device is here twice only where a pod that berth did not start claims what a pod of its own has.
+  std::unordered_map<NodeId, std::multiset<Device>> used_;
 };
 
 }  // namespace berth::engine
