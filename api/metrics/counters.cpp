@@ -135,7 +135,7 @@ class Observer {
 std::string metric_labels(std::initializer_list<std::pair<std::string_view, std::string_view>> labels) {
   std::string text;
   for (const auto& [name, value] : labels) {
-    text += formatted("{}{}=\"", text.empty() ? "" : ",", name);
+    text.append(text.empty() ? "" : ",").append(name).append("=\"");
     for (const char letter : value) {
       if (letter == '\\' || letter == '"' || letter == '\n') text += '\\';
       text += letter == '\n' ? 'n' : letter;

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/enum_names.h"
-#include "base/lookup.h"
 #include "base/time.h"
 
 namespace berth::engine {

@@ -43,6 +43,7 @@ class Tally {
   }
 
   void add(Key key, Amount amount) {
+    items_.reserve(2);  // Few have only one key.
     auto place = std::ranges::lower_bound(items_, key, {}, &Item::key);
     if (place == items_.end() || place->key != key) place = items_.insert(place, {key, 0});
     place->amount = plus(place->amount, amount);
