@@ -26,7 +26,7 @@ class Server(SiteCase):
     def test_its_socket_is_never_seen_with_another_mode(self):
         socket = self.folder / "socket"
         slowly = ["strace", "-D", "-o", "trace", "-e", "trace=chmod", "-e", "inject=chmod:delay_enter=300000"]
-        serve = [BUILD / "berth", "--db", self.db, "serve", "--socket", socket]
+        serve = [self.program, "--db", str(self.db), "serve", "--socket", str(socket)]
         with subprocess.Popen(slowly + serve, cwd=self.folder, umask=0o077, stderr=subprocess.DEVNULL) as server:
             try:
                 self.until(socket.exists)
