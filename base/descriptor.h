@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include <poll.h>
 #include "base/text.h"
 
 namespace berth::base {
@@ -42,6 +43,25 @@ template <class Result>
 Result checked(Result result, const std::string& what) {
   if (result >= 0) return result;
   throw Error(Error::Code::Unavailable, formatted("cannot {}: {}", what, std::generic_category().message(errno)));
+}
+
+/// The reading end, then the writing end. Neither survives an exec.
+inline std::pair<Descriptor, Descriptor> make_pipe(int flags = 0) {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC | flags), "make a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+/// Returns false if that fails. It waits even on a descriptor that somebody has made non-blocking.
+inline bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    pollfd room{descriptor, POLLOUT, 0};
+    if (count < 0 && errno != EINTR && errno != EAGAIN) return false;
+    if (count < 0) poll(&room, 1, -1);
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
 }
 
 /// From the descriptor's position to its end, or until it has `enough`. `name` is for the message if that fails.

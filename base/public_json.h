@@ -13,8 +13,11 @@ namespace berth {
 BOOST_DESCRIBE_STRUCT(Name, (), (name, space))
 BOOST_DESCRIBE_STRUCT(WorkloadRecord, (),
                       (name, uid, submitted_by, local_queue, cluster_queue, priority, state, reason, message,
-                       created_at, admitted_at, finished_at, exit_code, evictions, attempts, pod_runs, array))
+                       created_at, admitted_at, finished_at, exit_code, evictions, attempts, pod_runs, array,
+                       time_limit_seconds, run_seconds, gpus, nodes))
 BOOST_DESCRIBE_STRUCT(PodId, (), (workload_uid, attempt, pod_set, rank, try_number))
+BOOST_DESCRIBE_STRUCT(StepId, (), (workload_uid, number))
+BOOST_DESCRIBE_STRUCT(StepRecord, (), (id, pod, started_by, command, terminal, started_at, ended_at, exit_code))
 BOOST_DESCRIBE_STRUCT(PodUse, (), (cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes))
 BOOST_DESCRIBE_STRUCT(PodRecord, (),
                       (id, workload, node, domain, devices, state, exit_code, started_at, ended_at, used, requested_cpu,
@@ -37,7 +40,8 @@ BOOST_DESCRIBE_STRUCT(DryRunResult::Eviction, (), (workload, reason, message))
 BOOST_DESCRIBE_STRUCT(DryRunResult::Wait, (), (workload, why))
 BOOST_DESCRIBE_STRUCT(DryRunResult, (), (starts, evictions, moves, waiting, waits))
 BOOST_DESCRIBE_STRUCT(File, (), (name, text))
-BOOST_DESCRIBE_STRUCT(Apply, (), (files, space, keep_status, force, dry_run, create_only, idempotency_key))
+BOOST_DESCRIBE_STRUCT(Apply, (),
+                      (files, space, keep_status, force, dry_run, create_only, idempotency_key, sealed_environment))
 BOOST_DESCRIBE_STRUCT(Delete, (), (files, space, kind, names, force))
 BOOST_DESCRIBE_STRUCT(Applied::Change, (), (kind, name, action))
 BOOST_DESCRIBE_STRUCT(Applied, (), (changes, warnings, outlook))
@@ -47,9 +51,13 @@ BOOST_DESCRIBE_STRUCT(Job, (),
                       (name, queue, command, image, directory, base_environment, environment_file, environment, pods,
                        resources, flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level,
                        slices, name_stem, script, retries, after, array, array_limit, output_file, error_file, attended,
-                       dry_run, idempotency_key, umask, limits))
-BOOST_DESCRIBE_STRUCT(Submitted, (), (name, workload, warnings, outlook))
-BOOST_DESCRIBE_STRUCT(Control, (), (action, workloads, priority, force))
+                       dry_run, idempotency_key, umask, limits, sealed_environment, requeue, warning_signal, held,
+                       not_before, exclusive, spread, nodes, excluded_nodes, labels, once, interaction))
+BOOST_DESCRIBE_STRUCT(Submitted, (), (name, workload, warnings, outlook, step))
+BOOST_DESCRIBE_STRUCT(Query, (), (kind, name, space, selector, user, mine, states, queue, active, indexes))
+BOOST_DESCRIBE_STRUCT(Control, (), (action, workloads, priority, force, selections, signal))
+BOOST_DESCRIBE_STRUCT(Retry, (), (selections, resources, time_limit_seconds, priority))
+BOOST_DESCRIBE_STRUCT(NewSteps, (), (workload, pod_set, rank, all_ranks, command, terminal, idempotency_key))
 BOOST_DESCRIBE_STRUCT(Report, (), (workload, event, exit_code))
 BOOST_DESCRIBE_STRUCT(CheckAnswer, (), (workload, check, verdict, option, message, requeue_after_seconds))
 BOOST_DESCRIBE_STRUCT(NodeControl, (), (action, nodes, dry_run, force))
@@ -59,7 +67,7 @@ BOOST_DESCRIBE_STRUCT(Cycle, (), (rounds))
 BOOST_DESCRIBE_STRUCT(CycleReport, (),
                       (rounds, reserved, evicted, repaired, bound, settled, next_cycle_ms, load_ms, decide_ms,
                        commit_ms))
-BOOST_DESCRIBE_STRUCT(Query, (), (kind, name, space, selector))
+
 BOOST_DESCRIBE_STRUCT(EventQuery, (), (kind, name, space, most))
 BOOST_DESCRIBE_STRUCT(UsageQuery, (), (by_user, since, until))
 BOOST_DESCRIBE_STRUCT(UsageRecord, (), (name, workloads, core_hours, gpu_hours))
@@ -67,8 +75,10 @@ BOOST_DESCRIBE_STRUCT(Use, (), (resource, used, capacity, free))
 BOOST_DESCRIBE_STRUCT(Top::Queue, (), (name, cohort, pending, admitted, uses))
 BOOST_DESCRIBE_STRUCT(Top::Domain, (), (flavor, level, path, uses))
 BOOST_DESCRIBE_STRUCT(Top, (), (queues, domains))
-BOOST_DESCRIBE_STRUCT(LogQuery, (), (workload_uid, attempt, pod_set, rank, with_prefix, flush, offsets))
-BOOST_DESCRIBE_STRUCT(LogBatch, (), (output, errors, offsets, more, finished))
+BOOST_DESCRIBE_STRUCT(LogQuery, (),
+                      (workload_uid, attempt, pod_set, rank, with_prefix, flush, offsets, tail, failed, label,
+                       first_rank, only_errors))
+BOOST_DESCRIBE_STRUCT(LogBatch, (), (output, errors, offsets, more, finished, turns))
 BOOST_DESCRIBE_STRUCT(Access, (), (user, role, namespaces, max_priority))
 BOOST_DESCRIBE_STRUCT(NewToken, (), (access, expires_in_seconds))
 BOOST_DESCRIBE_STRUCT(Token, (), (id, access, created_by, created_at, expires_at, secret, warning))

@@ -25,6 +25,11 @@ class StateFolder {
   [[nodiscard]] std::filesystem::path socket() const { return path_ / "socket"; }
   [[nodiscard]] std::filesystem::path server_log() const { return path_ / "server.log"; }
 
+  /// The keys of sealed environments. They belong with a backup.
+  [[nodiscard]] std::filesystem::path sealing_key() const { return path_ / "key"; }
+  /// What running jobs' credentials are derived from. A new one does no lasting harm.
+  [[nodiscard]] std::filesystem::path job_secret() const { return path_ / "job-secret"; }
+
   /// By workload and run: what berth knows of each pod, and its logs. No pod is told of this place.
   [[nodiscard]] std::filesystem::path pods() const { return path_ / "pods"; }
 

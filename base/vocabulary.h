@@ -11,9 +11,12 @@
 namespace berth {
 
 constexpr auto names_of(Role) { return named("none", "viewer", "submitter", "launcher", "admin"); }
-constexpr auto names_of(Control::Action) { return named("Cancel", "Hold", "Release", "SetPriority"); }
+constexpr auto names_of(Control::Action) {
+  return named("Cancel", "Hold", "Release", "SetPriority", "Requeue", "Signal");
+}
 constexpr auto names_of(NodeControl::Action) { return named("Cordon", "Drain", "Uncordon"); }
 constexpr auto names_of(Job::After::On) { return named("Success", "Any", "Failure"); }
+constexpr auto names_of(Interaction) { return named("None", "Input", "Terminal"); }
 constexpr auto names_of(Report::Event) { return named("Started", "Stopped", "Succeeded", "Failed"); }
 constexpr auto names_of(CheckAnswer::Verdict) { return named("Pending", "Ready", "Retry", "Rejected"); }
 
@@ -33,6 +36,12 @@ constexpr auto names_of(WorkloadState) {
   return named("Pending", "Held", "Reserved", "Admitted", "Running", "Evicting", "Succeeded", "Failed", "TimedOut",
                "Cancelled");
 }
+
+/// An array shows the first of these that any of its tasks is in.
+inline constexpr std::array most_telling_states{
+    WorkloadState::Running,   WorkloadState::Admitted, WorkloadState::Reserved, WorkloadState::Evicting,
+    WorkloadState::Pending,   WorkloadState::Held,     WorkloadState::Failed,   WorkloadState::TimedOut,
+    WorkloadState::Cancelled, WorkloadState::Succeeded};
 
 /// What an event of the audit says has happened.
 enum class EventAction : std::uint8_t {
@@ -60,13 +69,15 @@ enum class EventAction : std::uint8_t {
   Finished,
   Found,
   Pruned,
-  ClockJumped
+  ClockJumped,
+  Signalled,
+  Retried
 };
 constexpr auto names_of(EventAction) {
   return named("Created", "Updated", "Deleted", "Imported", "SetByAdmin", "Reserved", "Admitted", "Started",
                "Recovered", "Restarted", "Repaired", "CheckAnswered", "OptionChanged", "PodDisplaced", "PodFailed",
                "Evicted", "Released", "Requeued", "Held", "Stopping", "Killed", "Finished", "Found", "Pruned",
-               "ClockJumped");
+               "ClockJumped", "Signalled", "Retried");
 }
 
 // The public records have text, and a newer server may send a word that this build lacks.

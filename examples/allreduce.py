@@ -10,15 +10,11 @@ import time
 
 RANK = int(os.environ["BERTH_RANK"])
 SIZE = int(os.environ["BERTH_SIZE"])
-
-# Under the local executor all nodes are one machine, so rank 0 listens on a name in Linux's abstract namespace.
-ADDRESS = "\0" + "/".join(os.environ[name] for name in ("BERTH_UID", "BERTH_ATTEMPT"))
+ADDRESS = (os.environ["BERTH_MASTER_ADDR"], int(os.environ["BERTH_MASTER_PORT"]))
 
 
 def gather(own: int) -> int:
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(ADDRESS)
-        listener.listen(SIZE)
+    with socket.create_server(ADDRESS, backlog=SIZE) as listener:
         peers = [listener.accept()[0] for _ in range(SIZE - 1)]
     total = own + sum(int(peer.makefile().readline()) for peer in peers)
     for peer in peers:
@@ -28,7 +24,7 @@ def gather(own: int) -> int:
 
 
 def contribute(own: int) -> int:
-    with socket.socket(socket.AF_UNIX) as leader:
+    with socket.socket() as leader:
         while leader.connect_ex(ADDRESS) != 0:
             time.sleep(0.02)
         leader.sendall(b"%d\n" % own)

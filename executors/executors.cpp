@@ -2,6 +2,7 @@
 
 #include "executors/local/local_executor.h"
 #include "executors/nomad/nomad_executor.h"
+#include "executors/pod/node_helper.h"
 
 namespace berth {
 
@@ -15,7 +16,10 @@ std::unique_ptr<Executor> make_nomad_executor(const NomadExecutorOptions& option
   return std::make_unique<nomad::NomadExecutor>(nomad::Settings{.folder = StateFolder(resolved_path(options.database)),
                                                                 .driver = options.driver,
                                                                 .log_limit_bytes = options.log_limit_bytes,
-                                                                .default_memory_bytes = options.default_memory_bytes});
+                                                                .default_memory_bytes = options.default_memory_bytes,
+                                                                .berth_program = options.berth_program});
 }
+
+int run_pod_helper(const std::vector<std::string>& arguments) { return pod::run_node_helper(arguments); }
 
 }  // namespace berth

@@ -172,6 +172,12 @@ void Connection::end() {
   write(boost::beast::buffers_to_string(beast::make_chunk_last()), [] {});
 }
 
+void Connection::upgrade(const std::string& protocol, std::function<void(DuplexPtr)> then) {
+  write(
+      response_head({.status = 101, .headers = {{"connection", "upgrade"}, {"upgrade", protocol}}}),
+      [this, then = std::move(then)] { then(duplex_of(std::shared_ptr<Transport>(shared_from_this(), &transport_))); });
+}
+
 void Connection::write(std::string text, std::function<void()> then) {
   unsent_ = std::move(text);
   write_rest(0, std::move(then));

@@ -46,6 +46,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   void begin(Response head, std::function<void()> sent) override;
   void send(const std::string& part, std::function<void()> sent) override;
   void end() override;
+  void upgrade(const std::string& protocol, std::function<void(DuplexPtr)> then) override;
 
  private:
   void await_request();

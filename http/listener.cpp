@@ -190,12 +190,7 @@ class Listener::Ports {
   std::list<Port> ports_;
 };
 
-bool is_live_socket(const std::string& path) {
-  const SocketPath short_path(path);
-  const asio::local::stream_protocol::endpoint endpoint(short_path.get());
-  const Descriptor probe(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "make a socket"));
-  return connect(probe.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())) == 0 || errno == EAGAIN;
-}
+bool is_live_socket(const std::string& path) { return unix_socket(path, connect) || errno == EAGAIN; }
 
 Listener::Listener(asio::io_context& context, Handlers handlers, std::chrono::milliseconds patience)
     : ports_(std::make_unique<Ports>(context, std::move(handlers), patience)) {}

@@ -9,11 +9,8 @@
 #include <memory>
 #include <optional>
 
+#include "http/duplex.h"
 #include "http/message.h"
-
-namespace boost::asio {
-class io_context;
-}
 
 namespace berth::http {
 
@@ -39,6 +36,9 @@ class Exchange {
   virtual void begin(Response head, std::function<void()> sent) = 0;
   virtual void send(const std::string& part, std::function<void()> sent) = 0;
   virtual void end() = 0;
+
+  /// Answers 101, and hands the connection over, without any time limit. The client must not have sent more.
+  virtual void upgrade(const std::string& protocol, std::function<void(DuplexPtr)> then) = 0;
 };
 
 using ExchangePtr = std::shared_ptr<Exchange>;

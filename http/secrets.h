@@ -1,7 +1,8 @@
 #pragma once
 
-// What tokens and the dashboard's policy need of OpenSSL.
+// What tokens, sealed variables and the dashboard's policy need of OpenSSL.
 
+#include <optional>
 #include <string>
 
 namespace berth::http {
@@ -12,5 +13,21 @@ std::string random_bytes(std::size_t count);
 
 std::string base64(std::string_view bytes);
 std::string hex(std::string_view bytes);
+
+/// Nothing if the text is not of that form.
+std::optional<std::string> from_base64(std::string_view text);
+
+/// HMAC with SHA-256.
+std::string keyed_hash(std::string_view key, std::string_view bytes);
+/// Takes as long wherever they differ.
+bool is_same_secret(std::string_view a, std::string_view b);
+
+/// AES-256-GCM, under a key of any length. It opens only with the same key and `context`. Equal input gives equal
+/// output, since the nonce is a keyed hash of it.
+std::string seal(std::string_view key, std::string_view context, std::string_view plain);
+std::optional<std::string> unseal(std::string_view key, std::string_view context, std::string_view sealed);
+
+/// Of PEM text, which may also hold a private key.
+std::string certificates_in(std::string_view pem);
 
 }  // namespace berth::http

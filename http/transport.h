@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
+#include "base/unix_socket.h"
 
 namespace berth::http {
 
@@ -53,22 +54,6 @@ class Transport {
   Socket socket_;
   std::shared_ptr<asio::ssl::context> context_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
-};
-
-/// A socket's address holds only 107 bytes, and a database may lie deeper than that. This reaches it through its
-/// folder's descriptor.
-class SocketPath {
- public:
-  explicit SocketPath(const std::filesystem::path& path)
-      : folder_(open(std::filesystem::absolute(path).parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
-        short_path_(folder_ ? formatted("/proc/self/fd/{}/{}", folder_.get(), path.filename().string())
-                            : path.string()) {}
-
-  [[nodiscard]] const std::string& get() const { return short_path_; }
-
- private:
-  Descriptor folder_;
-  std::string short_path_;
 };
 
 }  // namespace berth::http

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "engine/model/requests.h"
+#include "manifests/job_annotations.h"
 #include "manifests/pod_template.h"
 #include "manifests/run_policy.h"
 #include "manifests/selectors.h"
@@ -105,6 +106,7 @@ Definition read_definition(const Field& metadata, const Field& spec) {
   }
   check_groups(definition.pod_sets, fields);
   definition.run = read_run_policy(annotations[run_policy_key], definition.pod_sets);
+  read_job_annotations(annotations, definition);
   return definition;
 }
 

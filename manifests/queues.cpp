@@ -120,6 +120,7 @@ void read_time_limits(const Field& spec, ClusterQueue& queue) {
   usual.check(!most || queue.default_time_limit <= queue.maximum_time_limit,
               "must not exceed maximumExecutionTimeSeconds");
   if (const Field grace = spec["maximumGracePeriodSeconds"]) queue.maximum_grace = Seconds(grace.integer(0));
+  if (const Field requeue = spec["requeueOnEviction"]) queue.requeue_on_eviction = requeue.boolean();
 }
 
 void upgrade_queue(const Field& spec) {
@@ -165,7 +166,7 @@ ClusterQueue read_cluster_queue(const Field& object) {
   spec.expect({"cohortName", "resourceGroups", "namespaceSelector", "queueingStrategy", "flavorFungibility",
                "preemption", "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope",
                "concurrentAdmissionPolicy", "defaultExecutionTimeSeconds", "maximumExecutionTimeSeconds",
-               "maximumGracePeriodSeconds"});
+               "maximumGracePeriodSeconds", "requeueOnEviction"});
   ClusterQueue queue;
   read_owner(spec, queue, {.parent_key = "cohortName", .is_queue = true});
   if (const Field selector = spec["namespaceSelector"]) queue.namespace_selector = read_label_selector(selector);

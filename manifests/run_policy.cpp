@@ -4,6 +4,7 @@
 
 #include "base/resource_limits.h"
 #include "base/text.h"
+#include "base/vocabulary.h"
 #include "manifests/definition.h"
 
 namespace berth::manifests {
@@ -71,6 +72,9 @@ RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
     value.check(most >= -1, "must be a number, or -1 for no limit");
     read.soft_limits[name] = most.value();
   }
+  if (const Field interaction = policy["interaction"]) read.interaction = interaction.choice<Interaction>();
+  for (const Field& item : policy["after"].items())
+    read.after.push_back({.name = item["name"].text(), .on = item["on"].choice<Job::After::On>()});
   if (const Field ttl = policy["ttlSecondsAfterFinished"]) read.keep_when_finished = Seconds(ttl.integer(0));
   if (const Field array = policy["array"]) {
     read.array = {.name = array["name"].text(subdomain),

@@ -87,6 +87,10 @@ void read_job_state(const Field& own, Workload& workload) {
                                         .skipped = item["skipped"].boolean_or(false)});
   }
   status.ties.throttled = own["throttled"].boolean_or(false);
+  status.ties.too_early = own["tooEarly"].boolean_or(false);
+  status.run.port = own["port"].optional_integer(0).value_or(0);
+  status.run.warned = own["warned"].boolean_or(false);
+  status.run.starts_over = own["startsOver"].boolean_or(false);
 }
 
 void read_details(const Field& field, Workload& workload) {

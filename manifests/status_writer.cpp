@@ -76,6 +76,10 @@ void write_job_state(const WorkloadStatus& status, Json& own) {
     if (skipped) own["dependencies"].back()["skipped"] = true;
   }
   if (status.ties.throttled) own["throttled"] = true;
+  if (status.ties.too_early) own["tooEarly"] = true;
+  if (status.run.port != 0) own["port"] = status.run.port;
+  if (status.run.warned) own["warned"] = true;
+  if (status.run.starts_over) own["startsOver"] = true;
 }
 
 Json write_queue_state(const WorkloadStatus& status) {

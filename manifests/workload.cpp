@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "manifests/definition.h"
+#include "manifests/job_annotations.h"
 #include "manifests/site_objects.h"
 #include "manifests/status.h"
 
@@ -62,7 +63,7 @@ WorkloadManifest WorkloadReader::read(const Field& object) {
   WorkloadSpec& spec = read.workload.spec;
   spec.queue = field["queueName"].optional_text(subdomain);
   spec.priority = field["priority"].optional_integer().value_or(0);
-  spec.active = field["active"].boolean_or(true);
+  spec.active = field["active"].boolean_or(!asks_for_hold(metadata["annotations"]));
   spec.definition = {read.written, &read.written->definition};
   if (const Field reference = field["priorityClassRef"]) read_class_reference(reference, spec);
   if (const Field limit = field["maximumExecutionTimeSeconds"]) spec.time_limit = Seconds(limit.integer(1));
@@ -99,6 +100,17 @@ Json write_workload(const Workload& workload, const Json& definition, Form form)
           {"metadata", std::move(metadata)},
           {"spec", std::move(spec)},
           {"status", write_status(workload, form)}};
+}
+
+std::shared_ptr<const WrittenDefinition> written_definition(Json document) {
+  const Reading reading{.strict = false};
+  const Field root(document, reading);
+  try {
+    Definition definition = read_definition(root, root);
+    return std::make_shared<WrittenDefinition>(std::move(definition), document.dump());
+  } catch (const FieldError& error) {
+    throw Error(Error::Code::Invalid, cat(error.key, error.key.empty() ? "" : ": ", error.message));
+  }
 }
 
 }  // namespace berth::manifests

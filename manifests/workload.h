@@ -23,4 +23,7 @@ class WorkloadReader {
 /// `definition` is the parsed document of the workload's definition.
 Json write_workload(const engine::Workload& workload, const Json& definition, Form form);
 
+/// From a stored document that has been edited. Throws Error if it is no longer valid.
+std::shared_ptr<const WrittenDefinition> written_definition(Json document);
+
 }  // namespace berth::manifests

@@ -59,3 +59,38 @@ SELECT w.namespace, w.name AS workload, w.uid, p.attempt, s.name AS pod_set, p.r
 FROM pods AS p
 JOIN reserved_pod_sets AS s ON (s.workload, s.attempt, s.position) = (p.workload, p.attempt, p.pod_set)
 JOIN workloads AS w ON w.id = p.workload;
+
+-- The tasks of an array need not share a definition, since some may be retried with other requests.
+ALTER TABLE workloads ADD COLUMN array_uid TEXT;
+UPDATE workloads SET array_uid = array.uid
+FROM (SELECT id, document ->> '$.annotations."berth/run-policy"' ->> '$.array.uid' AS uid FROM definitions
+      WHERE id IN (SELECT definition FROM workloads WHERE array_name IS NOT NULL)) AS array
+WHERE array.id = definition AND array_name IS NOT NULL;
+
+-- Commands run inside a pod. Step 0 is the command of an interactive job, which is recorded before it has an attempt.
+CREATE TABLE steps (
+  workload INTEGER NOT NULL REFERENCES workloads ON DELETE CASCADE,
+  number INTEGER NOT NULL CHECK (number >= 0),
+  attempt INTEGER CHECK ((attempt IS NULL) = (number = 0)),
+  pod_set INTEGER NOT NULL,
+  rank INTEGER NOT NULL,
+  try INTEGER NOT NULL,
+  started_by TEXT NOT NULL,
+  from_job TEXT, -- The uid of the workload whose credential started it.
+  command TEXT NOT NULL, -- JSON.
+  terminal INTEGER NOT NULL,
+  started_at TEXT NOT NULL,
+  ended_at TEXT,
+  exit_code INTEGER CHECK (exit_code IS NULL OR ended_at IS NOT NULL),
+  PRIMARY KEY (workload, number)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX steps_open ON steps (workload) WHERE ended_at IS NULL;
+
+CREATE VIEW audit_steps AS
+SELECT w.namespace, w.name AS workload, w.uid, s.number AS step, coalesce(s.attempt, w.attempt) AS attempt,
+       r.name AS pod_set, s.rank, s.try, p.node, s.started_by, s.from_job, s.command, s.terminal, s.started_at,
+       coalesce(s.ended_at, iif(s.number > 0, p.ended_at, w.finished_at)) AS ended_at, s.exit_code
+FROM steps AS s
+JOIN workloads_with_status AS w ON w.id = s.workload
+LEFT JOIN reserved_pod_sets AS r ON (r.workload, r.attempt, r.position) = (w.id, coalesce(s.attempt, w.attempt), s.pod_set)
+LEFT JOIN pods AS p ON (p.workload, p.attempt, p.pod_set, p.rank, p.try) = (w.id, r.attempt, s.pod_set, s.rank, s.try);

@@ -32,18 +32,18 @@ void erase_unused_definitions(Sql& sql) {
 
 std::vector<OldWorkload> old_workloads(Sql& sql, Time before, std::size_t enough) {
   std::vector<OldWorkload> old;
-  // As in ends_so_far(), an earlier array of the same name has another definition.
+
   std::array<std::string, 3> array;
   bool is_old = true;
   Rows row = sql.query(
-      "SELECT id, uid, array_name, namespace, definition FROM workloads WHERE finished_at < ? ORDER BY id", before);
+      "SELECT id, uid, array_name, namespace, array_uid FROM workloads WHERE finished_at < ? ORDER BY id", before);
   while (row.next()) {
     OldWorkload workload{.id = engine::WorkloadId{row.integer()}, .uid = row.text()};
     const auto previous = std::exchange(array, {row.text(), row.text(), row.text()});
     if (array[0].empty() || array != previous) {
       if (old.size() >= enough) break;
       is_old = array[0].empty() || !sql.integer(R"(
-          SELECT 1 FROM workloads WHERE (array_name, namespace, definition) = (?, ?, ?)
+          SELECT 1 FROM workloads WHERE (array_name, namespace, array_uid) = (?, ?, ?)
             AND (finished_at IS NULL OR finished_at >= ?))",
                                                 array[0], array[1], array[2], before);
     }

@@ -31,6 +31,7 @@ std::optional<WorkloadId> as_id(std::optional<std::int64_t> number) {
 }
 
 std::string message_for(std::string_view reason, const engine::Conditions& conditions) {
+  if (const engine::Condition* end = conditions.if_true(engine::condition::finished)) return end->message;
   for (const engine::Condition& condition : conditions.all()) {
     if (condition.reason == reason && !condition.message.empty()) return condition.message;
   }
@@ -81,19 +82,20 @@ std::vector<WorkloadId> array_tasks(Sql& sql, const Name& array) {
   return ids;
 }
 
-engine::Dependency ends_so_far(Sql& sql, WorkloadId id, bool whole_array) {
-  // An earlier array of the same name has another definition.
+std::vector<UnsuccessfulEnd> unsuccessful_ends(Sql& sql, WorkloadId id, bool whole_array) {
+  // An earlier array may have had the same name.
   Rows row = whole_array ? sql.query(R"(
-      SELECT max(task.admitted_at IS NOT NULL), max(task.admitted_at IS NULL)
-      FROM workloads AS one JOIN workloads_with_status AS task USING (array_name, namespace, definition)
+      SELECT task.id, task.admitted_at IS NOT NULL
+      FROM workloads AS one JOIN workloads_with_status AS task USING (array_name, namespace, array_uid)
       WHERE one.id = ? AND task.finished_at IS NOT NULL AND task.state != 'Succeeded')",
                                      id)
                          : sql.query(R"(
-      SELECT max(admitted_at IS NOT NULL), max(admitted_at IS NULL) FROM workloads_with_status
+      SELECT id, admitted_at IS NOT NULL FROM workloads_with_status
       WHERE id = ? AND finished_at IS NOT NULL AND state != 'Succeeded')",
                                      id);
-  row.next();
-  return {.failed = row.flag(), .skipped = row.flag()};
+  std::vector<UnsuccessfulEnd> ends;
+  while (row.next()) ends.push_back({.id = WorkloadId{row.integer()}, .has_run = row.flag()});
+  return ends;
 }
 
 std::optional<WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid) {
@@ -111,6 +113,11 @@ std::string submitter_of(Sql& sql, WorkloadId id) {
   return sql.text("SELECT submitted_by FROM workloads WHERE id = ?", id);
 }
 
+bool has_live_pod(Sql& sql, WorkloadId id, int attempt) {
+  return sql.integer("SELECT 1 FROM pods WHERE (workload, attempt) = (?, ?) AND ended_at IS NULL", id, attempt)
+      .has_value();
+}
+
 bool any_active(Sql& sql) {
   return sql.integer("SELECT 1 FROM workloads_with_status WHERE finished_at IS NULL AND state != 'Held' LIMIT 1")
       .has_value();
@@ -120,9 +127,35 @@ ListedWorkload workload_record(Sql& sql, WorkloadId id) {
   return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS "WHERE w.id = ?", id)).at(0);
 }
 
-std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space) {
+std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space, bool only_unfinished) {
+  if (only_unfinished) {
+    return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS R"(
+        WHERE id IN (SELECT id FROM workloads INDEXED BY workloads_unfinished WHERE finished_at IS NULL)
+          AND (?1 = '' OR namespace = ?1) ORDER BY id)",
+                                    space));
+  }
   return read_workloads(
       sql.query(SELECT_WORKLOAD_RECORDS "WHERE deleted_at IS NULL AND (?1 = '' OR namespace = ?1) ORDER BY id", space));
+}
+
+void add_run(Sql& sql, WorkloadId id, Time now, WorkloadRecord& record) {
+  Rows row = sql.query(
+      R"(SELECT time_limit_seconds, details ->> 'accumulatedPastExecutionTimeSeconds', conditions, finished_at, attempt
+                          FROM workloads_with_status WHERE id = ?)",
+      id);
+  row.next();
+  record.time_limit_seconds = row.optional_small();
+  record.run_seconds = row.optional_integer();
+  if (record.attempts == 0) return;
+  const engine::Conditions conditions = read_conditions(row.view());
+  const Time end = row.optional_time().value_or(now);
+  if (const engine::Condition* admitted = conditions.if_true(engine::condition::admitted))
+    record.run_seconds = record.run_seconds.value_or(0) +
+                         std::chrono::floor<Seconds>(std::max(Duration(0), end - admitted->since)).count();
+  Rows nodes = sql.query(
+      "SELECT node FROM pods WHERE (workload, attempt) = (?, ?) AND node IS NOT NULL GROUP BY node ORDER BY min(rank)",
+      id, row.small());
+  while (nodes.next()) record.nodes.push_back(nodes.text());
 }
 
 std::vector<ListedWorkload> search_workloads(Sql& sql, const Search& search) {

@@ -16,8 +16,12 @@ std::optional<engine::WorkloadId> find_workload(Sql& sql, const Name& name);
 /// In order of their indexes; none if there is no such array.
 std::vector<engine::WorkloadId> array_tasks(Sql& sql, const Name& array);
 
-/// Only `failed` and `skipped`, for the workload or for the tasks of its array. Deleted tasks count too.
-engine::Dependency ends_so_far(Sql& sql, engine::WorkloadId id, bool whole_array);
+struct UnsuccessfulEnd {
+  engine::WorkloadId id{};
+  bool has_run = false;
+};
+/// Of the workload, or of the tasks of its array. Deleted tasks count too.
+std::vector<UnsuccessfulEnd> unsuccessful_ends(Sql& sql, engine::WorkloadId id, bool whole_array);
 
 /// Deleted ones too.
 std::optional<engine::WorkloadId> find_workload_by_uid(Sql& sql, const std::string& uid);
@@ -25,6 +29,9 @@ std::optional<engine::WorkloadId> find_workload_by_uid(Sql& sql, const std::stri
 /// Pruned ones too.
 std::int64_t last_workload_id(Sql& sql);
 std::string submitter_of(Sql& sql, engine::WorkloadId id);
+
+/// Whether a pod of this attempt has yet to end.
+bool has_live_pod(Sql& sql, engine::WorkloadId id, int attempt);
 
 /// Whether any workload is neither finished nor held.
 bool any_active(Sql& sql);
@@ -38,7 +45,9 @@ struct ListedWorkload {
 ListedWorkload workload_record(Sql& sql, engine::WorkloadId id);
 
 /// In order of creation. An empty namespace means all.
-std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space);
+std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space, bool only_unfinished = false);
+/// Adds its time limit, how long it has run, and its nodes.
+void add_run(Sql& sql, engine::WorkloadId id, Time now, WorkloadRecord& record);
 
 /// Each that is empty matches anything.
 struct Search {

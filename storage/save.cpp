@@ -21,9 +21,10 @@ void with_spec(const Workload& workload, const auto& use) {
 void insert_row(Sql& sql, const Workload& workload) {
   const auto& array = workload.spec.definition->run.array;
   with_spec(workload, [&](const auto&... spec) {
-    sql.run("INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)", workload.id,
-            workload.name.space, workload.name.name, workload.uid, workload.submitted_by, workload.created_at,
-            OrNull{array ? std::string_view(array->name) : ""}, spec...);
+    sql.run("INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?)",
+            workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
+            workload.created_at, OrNull{array ? std::string_view(array->name) : ""}, spec...,
+            OrNull{array ? std::string_view(array->uid) : ""});
   });
 }
 
@@ -71,6 +72,7 @@ void save_workload(Sql& sql, const WorkloadChange& change, Time now) {
   const Workload& workload = *change.workload;
   if (change.created) insert_row(sql, workload);
   if (!change.created && change.spec_changed) update_spec(sql, workload);
+  if (change.revived) sql.run("UPDATE workloads SET finished_at = NULL, expires_at = NULL WHERE id = ?", workload.id);
   save_status(sql, change);
   if (change.options_changed) save_options(sql, workload);
   if (const Condition* end = workload.status.conditions.if_true(condition::finished)) {

@@ -49,5 +49,5 @@ foreach(suite IN LISTS suites)
                        SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endforeach()
 
-# The longest first, so that it does not end up running alone.
-set_tests_properties(test_nomad PROPERTIES COST 1000)
+# The longest first, so that neither ends up running alone.
+set_tests_properties(test_nomad test_nomad_steps PROPERTIES COST 1000)

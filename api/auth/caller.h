@@ -34,6 +34,7 @@ class Caller {
   Access access;
   bool server_can_run_its_jobs;
   KnownNames known_names;
+  std::string job_uid;  ///< Of the workload whose credential it has shown, if it has.
 
   /// Whom the audit names.
   [[nodiscard]] const std::string& name() const;

@@ -35,4 +35,14 @@ Access access_by_grant(SiteStore& store, const std::string& user,
   return access;
 }
 
+Access access_of_job(SiteStore& store, const std::string& user, const std::string& space) {
+  const auto grants = storage::list_grants(store.sql());
+  const Access* own = find_by(grants, &Access::user, user);
+  const bool may_submit = !own || own->role == Role::Submitter || own->role == Role::Admin;
+  return {.user = user,
+          .role = may_submit ? Role::Submitter : own->role,
+          .namespaces = {space},
+          .max_priority = own ? own->max_priority : 0};
+}
+
 }  // namespace berth::api

@@ -19,4 +19,8 @@ Access access_by_token(SiteStore& store, const std::string& secret);
 Access access_by_grant(SiteStore& store, const std::string& user,
                        const std::function<bool(const std::string&)>& is_in_group);
 
+/// A job's credential alone makes a submitter in the job's namespace. A grant to its user by name sets the highest
+/// priority, or takes the right away.
+Access access_of_job(SiteStore& store, const std::string& user, const std::string& space);
+
 }  // namespace berth::api

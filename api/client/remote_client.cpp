@@ -36,13 +36,7 @@ class RemoteClient final : public Client {
   }
 
   Json call(const std::string& verb, const Json& argument, bool writes) {
-    http::Request request{.method = "POST",
-                          .path = {"apis", "berth", "v1", verb},
-                          .query = {},
-                          .headers = {{"content-type", packed_type}}};
-    if (!token_.empty()) request.headers["authorization"] = "Bearer " + token_;
-    Json::to_msgpack(argument, request.body);
-    const http::Response response = send(request, writes);
+    const http::Response response = send(verb_request(verb, argument, token_), writes);
     if (response.status != 200) throw with_advice(error_in(response));
     auto result = Json::from_msgpack(response.body, true, false);
     if (result.is_discarded())

@@ -132,4 +132,12 @@ Error error_in(const http::Response& response) {
           says_why ? body["message"].get<std::string>() : formatted("the server answered {}", response.status)};
 }
 
+http::Request verb_request(const std::string& verb, const Json& argument, const std::string& token) {
+  http::Request request{
+      .method = "POST", .path = {"apis", "berth", "v1", verb}, .query = {}, .headers = {{"content-type", packed_type}}};
+  if (!token.empty()) request.headers["authorization"] = "Bearer " + token;
+  Json::to_msgpack(argument, request.body);
+  return request;
+}
+
 }  // namespace berth::api

@@ -33,4 +33,7 @@ Error error_in(const http::Response& response);
 
 inline std::string verb_path(std::string_view verb) { return cat("/apis/berth/v1/", verb); }
 
+/// The token may be empty.
+http::Request verb_request(const std::string& verb, const Json& argument, const std::string& token);
+
 }  // namespace berth::api

@@ -7,6 +7,7 @@
 
 #include <set>
 
+#include "api/driver/launches.h"
 #include "api/metrics/counters.h"
 #include "api/transaction/site_store.h"
 
@@ -15,13 +16,15 @@ namespace berth::api {
 struct Effects {
   std::vector<Launch> starts;
   std::vector<Stop> stops;
+  std::vector<std::pair<PodId, int>> signals;
+  std::set<engine::WorkloadId> without_key;  ///< Their pods cannot start, since their environment cannot be unsealed.
   std::set<std::string> changed_uids;
   std::vector<Observation> observations;
 };
 
 class EffectCollector final : public ChangeListener {
  public:
-  explicit EffectCollector(Counters& counters) : counters_(counters) {}
+  EffectCollector(Counters& counters, const LaunchSources& sources) : counters_(counters), sources_(sources) {}
 
   void stored(const engine::Changes& changes, const engine::Objects& objects) override;
   void committed() override;
@@ -33,6 +36,7 @@ class EffectCollector final : public ChangeListener {
 
  private:
   Counters& counters_;
+  const LaunchSources& sources_;
   Effects uncommitted_;
   Effects committed_;
 };

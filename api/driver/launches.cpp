@@ -2,7 +2,10 @@
 
 #include <filesystem>
 
+#include "api/auth/sealed_environment.h"
 #include "api/driver/device_variables.h"
+#include "api/driver/mpi.h"
+#include "base/job_variables.h"
 #include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/requests.h"
@@ -134,15 +137,16 @@ std::string file_name(std::string_view pattern, const Workload& workload, const 
   return path;
 }
 
-}  // namespace
-
-PodId pod_id(const Workload& workload, const Pod& pod) {
-  return {.workload_uid = workload.uid,
-          .attempt = pod.attempt,
-          .pod_set = workload.pod_sets()[pod.pod_set].name,
-          .rank = pod.rank,
-          .try_number = pod.try_number};
+/// Its steps still get the variables and the folder of its main containers.
+void only_wait(Launch& launch) {
+  launch.script.clear();
+  for (Program& program : launch.programs) {
+    if (program.role == Program::Role::Main) program.command = {"/bin/sleep", "2000000000"};
+  }
+  launch.output_file = launch.error_file = "";
 }
+
+}  // namespace
 
 Environment LaunchBuilder::variables(const Workload& workload, const Pod& pod) {
   const PodSetAssignment& assigned = workload.status.admission->pod_sets[pod.pod_set];
@@ -161,6 +165,9 @@ Environment LaunchBuilder::variables(const Workload& workload, const Pod& pod) {
   if (policy.tasks[pod.pod_set].indexed)
     variables["JOB_COMPLETION_INDEX"] = cat(index_and_replica(workload, pod).first);
   if (policy.array) variables["BERTH_ARRAY_INDEX"] = variables["SLURM_ARRAY_TASK_ID"] = workload.array_index();
+  const std::string& first_node = workload.status.run.pods.empty() ? pod.node : workload.status.run.pods.front().node;
+  variables["BERTH_MASTER_ADDR"] = sources_.executor ? sources_.executor->address_of(first_node) : first_node;
+  variables["BERTH_MASTER_PORT"] = cat(workload.status.run.port);
   const auto [nodes, is_new] = node_lists_.try_emplace({workload.id, pod.pod_set});
   if (is_new) nodes->second = node_list(workload, pod.pod_set);
   if (nodes->second.size() <= longest_variable) variables["BERTH_NODES"] = nodes->second;
@@ -178,9 +185,56 @@ Seconds LaunchBuilder::grace_of(const Workload& workload, const Pod& pod) const 
 }
 
 Stop LaunchBuilder::stop(const Workload& workload, const Pod& pod) const {
-  return {.pod = pod_id(workload, pod),
-          .cause = cause_of_stop(workload, pod),
-          .grace_seconds = pod.forced ? 0 : grace_of(workload, pod).count()};
+  const Seconds grace = pod.forced ? Seconds(0) : grace_of(workload, pod);
+  Stop order{.pod = pod_id(workload, pod), .cause = cause_of_stop(workload, pod), .grace_seconds = grace.count()};
+  const auto& warning = workload.spec.definition->run.warning;
+  // Whoever asks for a requeue, often the job itself after its warning, has no need of another.
+  const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
+  if (!warning || workload.status.run.ending || grace == Seconds(0) ||
+      (evicted && evicted->reason == eviction::requeued))
+    return order;
+  // A pod that only waits for steps gets no signal, but has to stay as long as the one that does.
+  order.warning_signal = runs_the_command(workload, pod) ? warning->signal : 0;
+  order.warning_time = std::min<std::chrono::milliseconds>(warning->lead, std::chrono::milliseconds(grace) / 2);
+  return order;
+}
+
+const Environment* LaunchBuilder::unsealed(const Workload& workload) {
+  static const Environment none;
+  const Definition& definition = *workload.spec.definition;
+  if (definition.run.sealed_environment.empty()) return &none;
+  const auto [known, is_new] = unsealed_.try_emplace({definition.id, workload.submitted_by});
+  std::optional<Environment>& variables = known->second;
+  if (is_new) variables = unseal_environment(sources_.state, workload.submitted_by, definition.run.sealed_environment);
+  return variables ? &*variables : nullptr;
+}
+
+/// The sealed variables, the way to its site, and below those what lets other programs find the rest of the gang.
+void LaunchBuilder::add_surroundings(const Workload& workload, const Pod& pod, Environment& own, Launch& launch) {
+  Environment& base = launch.base_environment;
+  if (const auto& site = sources_.site) {
+    base[site_variable] = site->address;
+    base[credential_variable] = site->credentials.of(workload.uid, pod.attempt);
+    launch.secret_variables.insert(credential_variable);
+    if (!site->certificate.empty()) launch.file_variables[site_certificate_variable] = site->certificate;
+  }
+  const Environment* sealed = unsealed(workload);
+  for (const auto& variable : sealed ? *sealed : Environment()) {
+    if (base.insert(variable).second) launch.secret_variables.insert(variable.first);
+  }
+
+  const Environment given = base;
+  const int pods = workload.status.admission->pod_sets[pod.pod_set].count;
+  if (pods > 1 || workload.pod_sets().size() > 1)
+    base.insert({{"MASTER_ADDR", own["BERTH_MASTER_ADDR"]}, {"MASTER_PORT", own["BERTH_MASTER_PORT"]}});
+  if (workload.spec.definition->run.once && runs_the_command(workload, pod)) prepare_for_mpi(pods, launch);
+  std::set<std::string> names;
+  for (const Environment* part : {&own, &base, &launch.file_variables}) {
+    for (const auto& [name, value] : *part) {
+      if (!name.starts_with("BERTH_") && (part == &own || !given.contains(name))) names.insert(name);
+    }
+  }
+  base[own_variables_variable] = join(names, ",");
 }
 
 Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
@@ -188,7 +242,11 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
   const PodTemplate& source = workload.pod_sets()[pod.pod_set].pod;
   const RunPolicy& policy = workload.spec.definition->run;
   const Node* node = lookup(objects_.nodes, pod.node);
-  Amounts request = node_request(to_amounts(raw_request(source)), objects_.default_pod_memory);
+  const auto [known, is_new] = requests_.try_emplace({workload.spec.definition->id, pod.pod_set});
+  Amounts& request = known->second;
+  if (is_new)
+    request = node_request(to_amounts(request_on_site(*workload.spec.definition, pod.pod_set, objects_)),
+                           objects_.default_pod_memory);
   const auto in_directory = [&](const std::string& file) -> std::string {
     if (file.empty() || source.containers.empty()) return file;
     return std::filesystem::path(source.containers.front().working_directory) / file;
@@ -220,12 +278,15 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
   if (!launch.devices.empty()) launch.base_environment.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   Environment own = variables(workload, pod);
   if (node) own.merge(device_variables(*node, request, pod.devices));
+  add_surroundings(workload, pod, own, launch);
   for (const Container& container : source.init_containers) {
     launch.programs.push_back(
         program_of(workload, pod, container, container.sidecar ? Role::Sidecar : Role::Init, own));
   }
   for (const Container& container : source.containers)
     launch.programs.push_back(program_of(workload, pod, container, Role::Main, own));
+  if (pod.pod_set == 0 && pod.rank == 0) launch.interaction = policy.interaction;
+  if (!runs_the_command(workload, pod)) only_wait(launch);
   return launch;
 }
 

@@ -6,16 +6,32 @@
 
 #include <set>
 
+#include "api/auth/job_credential.h"
 #include "engine/model/site.h"
 
 namespace berth::api {
 
-PodId pod_id(const engine::Workload& workload, const engine::Pod& pod);
+/// How a job gets to the server that started it.
+struct WayToSite {
+  std::string address;
+  std::string certificate;  ///< As PEM, for https.
+  JobCredentials credentials;
+};
+
+/// What goes into a Launch from outside the database.
+struct LaunchSources {
+  StateFolder state;
+  const Executor* executor = nullptr;
+  std::optional<WayToSite> site;
+};
 
 /// Describes pods to an executor. It looks at the assignment and the pods' rows, never at a Topology.
 class LaunchBuilder {
  public:
-  explicit LaunchBuilder(const engine::Objects& objects) : objects_(objects) {}
+  LaunchBuilder(const engine::Objects& objects, const LaunchSources& sources) : objects_(objects), sources_(sources) {}
+
+  /// Null if it has a sealed environment whose key is missing, and otherwise an empty one if it has none.
+  const Environment* unsealed(const engine::Workload& workload);
 
   Launch launch(const engine::Workload& workload, const engine::Pod& pod);
   [[nodiscard]] Stop stop(const engine::Workload& workload, const engine::Pod& pod) const;
@@ -24,10 +40,14 @@ class LaunchBuilder {
   [[nodiscard]] Seconds grace_of(const engine::Workload& workload, const engine::Pod& pod) const;
   Environment variables(const engine::Workload& workload, const engine::Pod& pod);
 
+  void add_surroundings(const engine::Workload& workload, const engine::Pod& pod, Environment& own, Launch& launch);
   const std::set<std::string>& gpu_kinds();
 
   std::optional<std::set<std::string>> gpu_kinds_;
   const engine::Objects& objects_;
+  const LaunchSources& sources_;
+  std::map<std::pair<std::int64_t, std::string>, std::optional<Environment>> unsealed_;  ///< By definition and user.
+  std::map<std::pair<std::int64_t, std::size_t>, Amounts> requests_;                     ///< By definition and pod set.
 
   /// The same for all pods of a pod set, and long.
   std::map<std::pair<engine::WorkloadId, std::size_t>, std::string> node_lists_;

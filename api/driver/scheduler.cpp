@@ -124,19 +124,38 @@ void Scheduler::attach(Executor* executor) {
     }
     store_.file().set("executor", name);
   });
-  executor_ = executor;
+  sources_.executor = executor_ = executor;
+  store_.reaches_into_pods = executor && executor->reaches_into_pods();
   store_.listen(effects_);
   announced_load_.reset();
 }
 
 void Scheduler::announce_live_pods() {
-  LaunchBuilder builder(store_.state().objects());
+  LaunchBuilder builder(store_.state().objects(), sources_);
+  for (const auto& [id, workload] : store_.state().site().workloads) {
+    const bool has_to_start =
+        workload.spec.active &&
+        (!workload.holds_quota() || find_by(workload.status.run.pods, &Pod::state, PodState::Starting));
+    if (has_to_start && !builder.unsealed(workload)) without_key_.insert(id);
+  }
   for (const auto& [uid, workload] : store_.state().snapshot().holders()) {
     if (workload->status.run.runner != Runner::Executor) continue;
     for (const Pod& pod : workload->status.run.pods) {
-      if (pod.state == PodState::Starting || pod.state == PodState::Running) start(builder.launch(*workload, pod));
+      if ((pod.state == PodState::Starting && !without_key_.contains(workload->id)) || pod.state == PodState::Running)
+        start(builder.launch(*workload, pod));
       if (pod.state == PodState::Stopping) stop(builder.stop(*workload, pod));
     }
+  }
+}
+
+void Scheduler::hold_those_without_key() {
+  for (const WorkloadId id : without_key_) {
+    const Workload* workload = lookup(store_.state().site().workloads, id);
+    if (!workload || workload->finished() || !workload->spec.active) continue;
+    hold_because(
+        store_.state(), *workload, "MissingKey",
+        formatted("its environment is sealed, and {} does not have the key; restore that, and then: berth release {}",
+                  sources_.state.sealing_key().string(), workload->name.name));
   }
 }
 
@@ -179,11 +198,13 @@ void Scheduler::stop(const Stop& order) {
 }
 
 void Scheduler::tell_executor() {
-  const Effects effects = effects_.take_orders();
+  Effects effects = effects_.take_orders();
   if (!executor_) return;
+  without_key_.merge(effects.without_key);
   executor_failure_.clear();
   const bool knows_the_rest = std::exchange(announced_load_, store_.loads()) == store_.loads();
   for (const Launch& launch : effects.starts) start(launch);
+  for (const auto& order : effects.signals) try_telling([&] { executor_->signal(order.first, order.second); });
   for (const Stop& order : effects.stops) stop(order);
   try_telling([&] {
     if (!knows_the_rest) store_.read([this] { announce_live_pods(); });
@@ -216,17 +237,20 @@ CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommi
     std::ranges::move(take_in_survey(), std::back_inserter(news));
     // What has ended comes first: a job that succeeded a moment ago is not cancelled, nor stopped and run again.
     take_in_events();
+    hold_those_without_key();
     store_.flush();
     requests();
     store_.sign(actor);
   });
   events_.clear();
+  without_key_.clear();
   jump_ = {};
   survey_is_new_ = false;
   std::ranges::move(news, std::back_inserter(news_));
   failing_ = false;
   committed(effects_.take_changed_uids());
   tell_executor();
+  report.settled = report.settled && without_key_.empty();
   if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
   return report;
 }

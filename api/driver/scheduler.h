@@ -20,6 +20,10 @@ class Scheduler {
   void attach(Executor* executor);
   [[nodiscard]] bool attached_to(const Executor* executor) const { return executor_ == executor; }
 
+  [[nodiscard]] Executor* executor() const { return executor_; }
+  /// For the pods that start from now on.
+  void tell_jobs(WayToSite site) { sources_.site = std::move(site); }
+
   /// Gets the workloads that have changed.
   using OnCommit = std::function<void(const std::set<std::string>& uids)>;
 
@@ -43,6 +47,7 @@ class Scheduler {
   void take_in_events();
   std::vector<std::string> take_in_survey();
   void announce_live_pods();
+  void hold_those_without_key();
   void try_telling(const std::function<void()>& tell);
   void start(const Launch& pod);
   void stop(const Stop& order);
@@ -52,7 +57,9 @@ class Scheduler {
 
   SiteStore& store_;
   Counters counters_;
-  EffectCollector effects_{counters_};
+  LaunchSources sources_{store_.state_folder()};
+  EffectCollector effects_{counters_, sources_};
+  std::set<engine::WorkloadId> without_key_;  ///< To be held in the next step.
   Executor* executor_ = nullptr;
   std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.
   std::string executor_failure_;

@@ -179,6 +179,7 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   for (std::size_t i = 0; i < manifests.size(); ++i) {
     Manifest& manifest = *manifests[i];
     if (!manifest.workload) continue;
+    add_sealed_environment(store, manifest, request.sealed_environment);
     if (const auto id = storage::find_workload(store.sql(), manifest.key.name)) {
       result.changes[i].action = update_workload(store, caller, *id, manifest, importing, result);
       continue;

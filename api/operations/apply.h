@@ -16,4 +16,8 @@ engine::Workload new_workload(SiteStore& store, const Caller& caller, manifests:
 std::string update_workload(SiteStore& store, const Caller& caller, engine::WorkloadId id,
                             manifests::Manifest& manifest, bool importing, Applied& result);
 
+/// Seals the variables for the one who is making the change. Does nothing if there are none.
+void add_sealed_environment(SiteStore& store, manifests::Manifest& manifest,
+                            const std::map<std::string, std::string>& variables);
+
 }  // namespace berth::api

@@ -1,8 +1,11 @@
+#include "api/auth/sealed_environment.h"
 #include "api/operations/admin_settings.h"
 #include "api/operations/apply.h"
 #include "engine/commands/commands.h"
 #include "engine/model/time_limits.h"
 #include "manifests/definition.h"
+#include "manifests/job_annotations.h"
+#include "manifests/workload.h"
 #include "storage/load.h"
 #include "storage/records.h"
 
@@ -130,6 +133,17 @@ std::string update_workload(SiteStore& store, const Caller& caller, WorkloadId i
     warn_of_grace(state.objects(), *live, result);
   }
   return "configured";
+}
+
+void add_sealed_environment(SiteStore& store, Manifest& manifest, const std::map<std::string, std::string>& variables) {
+  constexpr std::size_t largest_bytes = 200 << 10;
+  if (variables.empty()) return;
+  const std::string sealed = seal_environment(store.file().path(), store.signature().actor, variables);
+  if (sealed.size() > largest_bytes)
+    throw Error(Error::Code::Invalid, "--all-env: the environment is larger than 150 KiB");
+  Json document = Json::parse(manifest.workload->written->document);
+  document["annotations"][manifests::annotation::sealed_environment] = sealed;
+  manifest.workload->written = manifests::written_definition(document);
 }
 
 }  // namespace berth::api

@@ -3,6 +3,7 @@
 #include "api/operations/naming.h"
 #include "api/operations/object_writer.h"
 #include "manifests/manifest.h"
+#include "manifests/selector_text.h"
 #include "storage/load.h"
 #include "storage/revisions.h"
 

@@ -3,7 +3,9 @@
 #include "api/operations/naming.h"
 #include "api/operations/object_writer.h"
 #include "api/operations/operations.h"
+#include "api/operations/selection.h"
 #include "engine/round/repair.h"
+#include "manifests/selector_text.h"
 #include "storage/load.h"
 #include "storage/records.h"
 
@@ -61,25 +63,40 @@ Json one_object(SiteStore& store, const Caller& caller, const Query& query, bool
   return object;
 }
 
+std::string workload_list(SiteStore& store, const Caller& caller, const Query& query) {
+  std::set<WorkloadId> ids;
+  for (const auto& [record, definition, id] : selected_workloads(store, caller, query)) {
+    if (!query.name.empty()) caller.check_inspection(record.name, record.submitted_by);
+    if (caller.may_inspect(record.name, record.submitted_by)) ids.insert(id);
+  }
+  ObjectWriter writer(store, caller, Form::Kueue);
+  ListWriter list;
+  while (!ids.empty()) {
+    const WorkloadId before{static_cast<std::int64_t>(*ids.begin()) - 1};
+    for (const auto& [id, workload] : storage::load_workloads(store.sql(), store.definitions(), query.space, before,
+                                                              std::min<std::int64_t>(256, std::ssize(ids)))) {
+      if (ids.erase(id) > 0) list.add(writer.write(workload));
+    }
+  }
+  return list.finish();
+}
+
 }  // namespace
 
 std::string get(SiteStore& store, const Caller& caller, const Query& query) {
-  if (!query.name.empty()) return one_object(store, caller, query, false).dump();
-  const Selection selection(query);
-  const Kind kind = selection.kind.kind;
+  const Kind kind = parse_kind(query.kind).kind;
+  if (kind != Kind::Workload && narrows_workloads(query))
+    throw Error(Error::Code::Invalid, formatted("a {} is chosen only by its name or its labels", name_of(kind)));
+  const bool is_array = kind == Kind::Workload && !query.name.empty() && !has_workload(store, name_in(query));
+  if (!query.name.empty() && !is_array) return one_object(store, caller, query, false).dump();
   if (is_namespaced(kind)) caller.check_namespace(query.space);
+  if (kind == Kind::Workload) return workload_list(store, caller, query);
+  const LabelSelector labels = manifests::parse_selector(query.selector);
   ObjectWriter writer(store, caller, Form::Kueue);
   ListWriter list;
-  if (kind == Kind::Workload) {
-    for (const auto& [id, workload] : storage::load_workloads(store.sql(), store.definitions(), query.space)) {
-      if (selection.takes(*workload.spec.definition) && caller.may_inspect(workload.name, workload.submitted_by))
-        list.add(writer.write(workload));
-    }
-    return list.finish();
-  }
   for (const auto& stored : storage::list_objects(store.sql(), kind, is_namespaced(kind) ? query.space : "")) {
     const Json object = writer.write(stored);
-    if (caller.sees(stored.key.name.space) && selection.labels.matches(object["metadata"].value("labels", Labels())))
+    if (caller.sees(stored.key.name.space) && labels.matches(object["metadata"].value("labels", Labels())))
       list.add(object);
   }
   return list.finish();

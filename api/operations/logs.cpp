@@ -1,6 +1,6 @@
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
-#include "base/descriptor.h"
+#include "api/operations/pod_log.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -9,35 +9,46 @@ namespace {
 constexpr std::size_t batch_bytes = std::size_t{1} << 20U;
 constexpr std::int64_t read_to_its_end = -1;
 
-struct LogSource {
-  std::string path;
-  std::string prefix;
-  bool alone = false;  ///< No other pod's lines could get mixed with its own.
-  bool ended = false;
-  bool flush = false;  ///< A last line counts even without its line break.
-};
+std::vector<PodRecord> pods_meant(std::vector<PodRecord> pods, const LogQuery& query) {
+  std::erase_if(pods, [&](const PodRecord& pod) {
+    return query.attempt.value_or(pod.id.attempt) != pod.id.attempt ||
+           query.rank.value_or(pod.id.rank) != pod.id.rank || pod.id.rank < query.first_rank ||
+           (!query.pod_set.empty() && query.pod_set != pod.id.pod_set);
+  });
+  return pods;
+}
 
-/// Appends whole lines, so that those of different pods never mix. Returns whether there is more.
-bool copy_lines(const LogSource& source, std::int64_t& offset, std::string& into) {
-  const Descriptor file(open(source.path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file && errno == ENOENT) return false;
-  const auto size = checked(lseek(checked(file.get(), "read " + source.path), 0, SEEK_END), "read " + source.path);
-  std::string text(static_cast<std::size_t>(std::clamp<std::int64_t>(size - offset, 0, batch_bytes)), '\0');
-  text.resize(
-      static_cast<std::size_t>(checked(pread(file.get(), text.data(), text.size(), offset), "read " + source.path)));
+/// Those that failed or were lost, in the last attempt that did not succeed. If berth stopped all of that, then all.
+void keep_failed(std::vector<PodRecord>& pods, const WorkloadRecord& workload) {
+  const auto has_failed = [](const PodRecord& pod) { return pod.state == "Failed" || pod.state == "Lost"; };
+  const int attempt = state_of(workload) == WorkloadState::Succeeded || pods.empty() ? 0 : pods.back().id.attempt;
+  std::erase_if(pods, [&](const PodRecord& pod) { return pod.id.attempt != attempt; });
+  if (!workload.finished() || std::ranges::any_of(pods, has_failed)) std::erase_if(pods, std::not_fn(has_failed));
+}
 
-  const bool more = text.size() == batch_bytes;
-  const std::size_t whole_lines = text.rfind('\n') + 1;
-  const bool takes_all = source.alone || (more ? whole_lines == 0 : source.ended || source.flush);
-  if (!takes_all) text.resize(whole_lines);
-  offset = source.ended && !more ? read_to_its_end : offset + std::ssize(text);
-  if (source.alone || text.empty()) {
-    into += text;
-    return more;
+/// A batch carries the position of each log as three of its offsets.
+std::array<std::int64_t*, 3> offsets_of(const PodId& pod, LogBatch& batch) {
+  const auto offset = [&](const char* file) { return &batch.offsets[formatted("{}/{}", pod_folder_name(pod), file)]; };
+  return {offset(output_log), offset(error_log), offset(order_log)};
+}
+
+void skip_to_tail(const StateFolder& state, const std::vector<PodRecord>& pods, const LogQuery& query,
+                  LogBatch& batch) {
+  std::map<std::pair<std::string, int>, std::int64_t> lines_by_rank;
+  for (auto pod = pods.rbegin(); pod != pods.rend(); ++pod) {
+    std::int64_t& lines = lines_by_rank.try_emplace({pod->id.pod_set, pod->id.rank}, query.tail.value()).first->second;
+    const PodLog::Position start = PodLog(state.folder_of(pod->id), query.only_errors).start_of_last(lines);
+    const auto [output, errors, order] = offsets_of(pod->id, batch);
+    std::tie(*output, *errors, *order) = std::tuple(start.logs[0], start.logs[1], start.order);
   }
-  if (text.ends_with('\n')) text.pop_back();
-  for (const std::string& line : split(text, '\n')) into += formatted("{}{}\n", source.prefix, line);
-  return more;
+}
+
+std::string prefix_of(const PodId& pod, const LogQuery& query, bool several_sets) {
+  std::vector<std::string> parts;
+  if (!query.label.empty()) parts.push_back(shortened(query.label, 100));
+  if (query.with_prefix && several_sets) parts.push_back(pod.pod_set);
+  if (query.with_prefix) parts.push_back(cat(pod.rank));
+  return parts.empty() ? "" : formatted("[{}] ", join(parts, "/"));
 }
 
 }  // namespace
@@ -46,31 +57,29 @@ LogBatch logs(SiteStore& store, const Caller& caller, const LogQuery& query) {
   const engine::WorkloadId id = workload_with_uid(store, caller, query.workload_uid);
   const WorkloadRecord workload = storage::workload_record(store.sql(), id).record;
   caller.check_ownership(workload.name, workload.submitted_by);
-  auto pods = storage::pod_records(store.sql(), id);
-  std::erase_if(pods, [&](const PodRecord& pod) {
-    return query.attempt.value_or(pod.id.attempt) != pod.id.attempt ||
-           query.rank.value_or(pod.id.rank) != pod.id.rank ||
-           (!query.pod_set.empty() && query.pod_set != pod.id.pod_set);
-  });
+  auto pods = pods_meant(storage::pod_records(store.sql(), id), query);
+  if (query.failed) keep_failed(pods, workload);
   const auto differs = [&](auto member) {
     return std::ranges::any_of(pods, [&](const PodRecord& pod) { return pod.id.*member != pods.front().id.*member; });
   };
   const bool several_sets = differs(&PodId::pod_set);
-  LogSource source{.alone = !several_sets && !differs(&PodId::rank) && !query.with_prefix, .flush = query.flush};
+  PodLog::Style style{.is_alone = !several_sets && !differs(&PodId::rank) && !query.with_prefix && query.label.empty(),
+                      .takes_last_line = query.flush};
 
   LogBatch batch{.offsets = query.offsets, .finished = workload.finished()};
+  if (query.tail && query.offsets.empty()) skip_to_tail(store.state_folder(), pods, query, batch);
   for (const PodRecord& pod : pods) {
-    source.prefix =
-        query.with_prefix ? formatted("[{}{}] ", several_sets ? pod.id.pod_set + "/" : "", pod.id.rank) : "";
-    source.ended = !pod.ended_at.empty();
-    for (const auto& [stream, into] : {std::pair(output_log, &batch.output), std::pair(error_log, &batch.errors)}) {
-      const std::string name = formatted("{}/{}", pod_folder_name(pod.id), stream);
-      source.path = store.state_folder().folder_of(pod.id) / stream;
-      std::int64_t& offset = batch.offsets[name];
-      batch.more = (offset >= 0 && copy_lines(source, offset, *into)) ||
-                   batch.output.size() + batch.errors.size() >= batch_bytes;
-      if (batch.more) return batch;
-    }
+    const auto [output, errors, order] = offsets_of(pod.id, batch);
+    if (*errors < 0) continue;
+    style.prefix = prefix_of(pod.id, query, several_sets);
+    style.has_ended = !pod.ended_at.empty();
+    const auto sane = [](std::int64_t offset) { return offset < 0 ? unlimited / 2 : std::min(offset, unlimited / 2); };
+    PodLog::Position position{.logs = {sane(*output), sane(*errors)}, .order = sane(*order)};
+    batch.more =
+        PodLog(store.state_folder().folder_of(pod.id), query.only_errors).copy(style, batch_bytes, position, batch);
+    std::tie(*output, *errors, *order) = std::tuple(position.logs[0], position.logs[1], position.order);
+    if (batch.more) break;
+    if (style.has_ended) *output = *errors = read_to_its_end;
   }
   return batch;
 }

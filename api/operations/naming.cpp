@@ -10,24 +10,6 @@ using namespace engine;
 
 namespace {
 
-ByName<KindName> kind_words() {
-  ByName<KindName> words{{"wl", {Kind::Workload}},
-                         {"cq", {Kind::ClusterQueue}},
-                         {"lq", {Kind::LocalQueue}},
-                         {"rf", {Kind::ResourceFlavor}},
-                         {"flavor", {Kind::ResourceFlavor}},
-                         {"ac", {Kind::AdmissionCheck}},
-                         {"ns", {Kind::Namespace}},
-                         {"no", {Kind::Node}},
-                         {"config", {Kind::Configuration}},
-                         {"topologies", {Kind::Topology}},
-                         {"priorityclass", {Kind::WorkloadPriorityClass}},
-                         {"job", {.kind = Kind::Workload, .origin = Origin::Job}},
-                         {"jobset", {.kind = Kind::Workload, .origin = Origin::JobSet}}};
-  for (const Kind kind : all_values<Kind>()) words[lowercase(name_of(kind))] = {kind};
-  return words;
-}
-
 [[noreturn]] void missing(const ObjectKey& key) {
   throw Error(Error::Code::NotFound, formatted("{} does not exist", key.text()));
 }
@@ -35,14 +17,11 @@ ByName<KindName> kind_words() {
 }  // namespace
 
 KindName parse_kind(std::string_view word) {
-  static const ByName<KindName> words = kind_words();
-  const std::string given = lowercase(word.substr(0, word.find('.')));
-  for (const std::string_view plural : {"", "s", "es"}) {
-    const KindName* found =
-        given.ends_with(plural) ? lookup(words, given.substr(0, given.size() - plural.size())) : nullptr;
-    if (found) return *found;
+  if (const auto name = kind_named(word)) {
+    const auto kind = from_name<Kind>(*name);
+    return kind ? KindName{*kind} : KindName{.kind = Kind::Workload, .origin = from_name<Origin>(*name)};
   }
-  const std::string guess = suggestion(given, names_of(Kind{}));
+  const std::string guess = suggestion(lowercase(word), names_of(Kind{}));
   throw Error(Error::Code::Invalid,
               formatted("there is no kind {}{}", word,
                         guess.empty() ? formatted("; for a workload, write wl {}", word) : guess));

@@ -7,7 +7,6 @@
 
 #include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
-#include "manifests/selector_text.h"
 
 namespace berth::api {
 
@@ -19,20 +18,6 @@ struct KindName {
 
 KindName parse_kind(std::string_view word);
 engine::ObjectKey key_of(engine::Kind kind, const Name& name);
-
-/// What a query without a name asks for.
-struct Selection {
-  explicit Selection(const Query& query)
-      : kind(parse_kind(query.kind)), labels(manifests::parse_selector(query.selector)) {}
-
-  [[nodiscard]] bool narrows() const { return kind.origin || !labels.requirements.empty(); }
-  [[nodiscard]] bool takes(const engine::Definition& definition) const {
-    return (!kind.origin || kind.origin == definition.run.origin) && labels.matches(definition.labels);
-  }
-
-  KindName kind;
-  engine::LabelSelector labels;
-};
 
 Name name_in(const Query& query);
 

@@ -21,7 +21,13 @@ Result only_once(SiteStore& store, const auto& request, const std::function<Resu
   std::string packed;
   // What merely comes from the caller's shell does not make it another request.
   Json asked = to_tree(request);
-  for (const char* key_of_shell : {"umask", "limits"}) asked.erase(key_of_shell);
+  for (const char* key_of_shell : {"umask", "limits", "sealed_environment"}) asked.erase(key_of_shell);
+  // Nor does a field that the release which wrote the receipt did not have.
+  const Json defaults = to_tree(std::remove_cvref_t<decltype(request)>());
+  for (const char* added : {"requeue", "warning_signal", "held", "not_before", "exclusive", "spread", "nodes",
+                            "excluded_nodes", "labels", "once", "interaction"}) {
+    if (asked.contains(added) && asked[added] == defaults[added]) asked.erase(added);
+  }
   if (asked.contains("base_environment")) asked["base_environment"].erase("TERM");
   Json::to_msgpack(asked, packed);
   const auto digest = static_cast<std::int64_t>(Digest().bytes(packed).value());

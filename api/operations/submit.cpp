@@ -1,3 +1,4 @@
+#include "api/operations/after.h"
 #include "api/operations/apply.h"
 #include "api/operations/job_manifest.h"
 #include "api/operations/naming.h"
@@ -5,8 +6,8 @@
 #include "base/names.h"
 #include "engine/commands/commands.h"
 #include "engine/explain/explain.h"
-#include "engine/lifecycle/dependencies.h"
 #include "storage/records.h"
+#include "storage/steps.h"
 
 namespace berth::api {
 
@@ -39,26 +40,6 @@ std::string made_up_name(SiteStore& store, const Job& job) {
   return cat(stem, number);
 }
 
-/// Keeps the dependencies whose targets have not finished, and ends the workload if one can never be met.
-void add_dependency(SiteStore& store, const Caller& caller, const Job& job, const Job::After& after,
-                    WorkloadStatus& status) {
-  const Name name{.name = after.name, .space = job.name.space};
-  if (!is_taken(store, name))
-    throw Error(Error::Code::NotFound, formatted("--after: there is no workload {}", name.text()));
-  const auto ids = existing_workloads(store, caller, name);
-  const bool is_array = !storage::find_workload(store.sql(), name);
-  Dependency dependency = storage::ends_so_far(store.sql(), ids.front(), is_array);
-  dependency.on = after.on;
-  dependency.name = after.name;
-  for (const WorkloadId id : ids) {
-    const Workload* live = lookup(store.state().site().workloads, id);
-    if (live) dependency.uid = is_array ? live->spec.definition->run.array.value().uid : live->uid;
-  }
-  const bool decided = dependency.uid.empty() || (dependency.on == Dependency::On::Success && !is_met(dependency));
-  if (!decided) status.ties.dependencies.push_back(dependency);
-  if (decided && !is_met(dependency)) status.run.ending = never_met(dependency);
-}
-
 std::vector<std::string> workload_names(SiteStore& store, const Job& job) {
   if (job.array.size() > most_array_tasks)
     throw Error(Error::Code::Invalid, formatted("--array: at most {} tasks are allowed", most_array_tasks));
@@ -85,6 +66,20 @@ void object_to(const Job& job, const std::string& objection, Applied& result) {
   result.warnings.push_back(objection);
 }
 
+void check_reach(SiteStore& store, const Job& job, Applied& result) {
+  const bool is_interactive = job.interaction != Interaction::None;
+  if (is_interactive && (!job.array.empty() || job.retries > 0 || job.requeue == true || !job.script.empty()))
+    throw Error(Error::Code::Invalid,
+                "an interactive job runs one command, once: it takes no --array, --retries, --requeue or script");
+  if (store.reaches_into_pods || !store.file().lock().serving()) return;
+  if (is_interactive)
+    throw Error(Error::Code::Conflict, "this server's executor cannot give a job input or a terminal");
+  if (!job.warning_signal.empty()) result.warnings.emplace_back("--signal: this server's executor cannot send it");
+  if (job.once) result.warnings.emplace_back("--once: this server's executor cannot start steps in the other pods");
+  if (!job.sealed_environment.empty() && store.file().setting("executor") == "none")
+    result.warnings.emplace_back("--all-env: an outside launcher cannot read the environment");
+}
+
 }  // namespace
 
 Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
@@ -96,6 +91,7 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
     caller.check_admin(formatted("submit more than {} tasks at once", most_tasks_of_a_submitter));
   if (state.objects().cluster_queues.empty()) create_site_of_one(store, caller, job.name.space);
   Applied result;
+  check_reach(store, job, result);
   if (!store.file().lock().serving() && !is_site_of_one(store)) {
     object_to(job, "no server is running for this site; nothing starts without `berth serve`", result);
   }
@@ -106,13 +102,11 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   const Json document = job_manifest(job, job.array.empty() ? "" : store.new_uid(), state.objects());
   auto input = manifests::read_own_manifests(Json::array({document}), job.name.space);
   manifests::Manifest& manifest = input.items.front();
+  add_sealed_environment(store, manifest, job.sealed_environment);
   if (!job.priority.empty()) set_priority(manifest.workload->workload.spec, job.priority, state.objects());
   manifest.workload->gives_priority = !job.priority.empty();
   Workload model = new_workload(store, caller, manifest, result);
-  std::set<std::pair<std::string, Job::After::On>> awaited;
-  for (const Job::After& after : job.after) {
-    if (awaited.emplace(after.name, after.on).second) add_dependency(store, caller, job, after, model.status);
-  }
+  add_dependencies(store, caller, job.name.space, job.after, model.status);
   if (model.status.ties.dependencies.size() * job.array.size() > most_array_tasks) {
     throw Error(Error::Code::Invalid,
                 formatted("--after: an array's tasks times its dependencies may be at most {}", most_array_tasks));
@@ -132,9 +126,18 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
     }
   }
   store.flush();
+  std::optional<StepId> step;
+  if (job.interaction != Interaction::None) {
+    step = {.workload_uid = uids.front(),
+            .number = storage::add_step(
+                store.sql(),
+                {.workload = model.id, .command = job.command, .terminal = job.interaction == Interaction::Terminal},
+                store.signature())};
+  }
   return {.name = job.name,
           .workload = storage::workload_record(store.sql(), model.id).record,
-          .warnings = std::move(result.warnings)};
+          .warnings = std::move(result.warnings),
+          .step = step};
 }
 
 }  // namespace berth::api

@@ -1,6 +1,8 @@
 #include "api/auth/redaction.h"
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
+#include "api/operations/selection.h"
+#include "engine/model/requests.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -17,11 +19,10 @@ class ArraySummary {
     evictions_ += task.evictions;
   }
 
-  /// Replaces the record of its first task. The state is the most telling that any task is in.
+  /// Replaces the record of its first task.
   void complete(std::vector<WorkloadRecord>& records) const {
-    constexpr std::array telling{State::Running, State::Admitted, State::Reserved, State::Evicting,  State::Pending,
-                                 State::Held,    State::Failed,   State::TimedOut, State::Cancelled, State::Succeeded};
-    const State state = *std::ranges::find_if(telling, [this](State each) { return tasks_.contains(each); });
+    const State state =
+        *std::ranges::find_if(most_telling_states, [this](State each) { return tasks_.contains(each); });
     std::vector<std::string> counts;
     counts.reserve(tasks_.size());
     for (const auto& [each, count] : tasks_) counts.push_back(formatted("{} {}", count, name_of(each)));
@@ -32,6 +33,8 @@ class ArraySummary {
     record.reason = join(counts, ", ");
     record.finished_at = state >= State::Succeeded ? finished_at_ : "";
     record.exit_code.reset();
+    record.run_seconds.reset();
+    record.nodes.clear();
     record.evictions = evictions_;
   }
 
@@ -44,29 +47,33 @@ class ArraySummary {
   int evictions_ = 0;
 };
 
+std::int64_t gpus_of(SiteStore& store, std::int64_t definition) {
+  // Most name no vendor's resource, and need not be parsed.
+  if (store.definitions().document(definition).find(".com/") == std::string::npos) return 0;
+  Amount gpus = 0;
+  const auto parsed = store.definitions().load(definition);
+  for (const engine::PodSet& pod_set : parsed->pod_sets) {
+    for (const auto& [resource, amount] : engine::to_amounts(engine::raw_request(pod_set.pod)))
+      gpus = plus(gpus, engine::is_device(resource) ? times(amount, pod_set.count) : 0);
+  }
+  return gpus;
+}
+
 }  // namespace
 
 std::vector<WorkloadRecord> workloads(SiteStore& store, const Caller& caller, const Query& query) {
   std::vector<WorkloadRecord> records;
-  if (!query.name.empty()) {
-    for (const auto id : existing_workloads(store, caller, name_in(query)))
-      redact(caller, records.emplace_back(storage::workload_record(store.sql(), id).record));
-    return records;
-  }
-  caller.check_namespace(query.space);
-  const Selection selection(query);
-  std::map<std::int64_t, bool> taken;
   std::map<Name, ArraySummary> arrays;
-  for (auto& [record, definition, id] : storage::workload_records(store.sql(), query.space)) {
-    const auto [known, is_new] = taken.try_emplace(definition, true);
-    if (is_new && selection.narrows()) known->second = selection.takes(*store.definitions().load(definition));
-    if (!known->second || !caller.sees(record.name.space)) continue;
-    if (!record.array.empty()) {
+  std::map<std::int64_t, std::int64_t> gpus;
+  for (auto& [record, definition, id] : selected_workloads(store, caller, query)) {
+    if (!record.array.empty() && query.name.empty()) {
       const auto [array, is_first] =
           arrays.try_emplace({.name = record.array, .space = record.name.space}, records.size());
       array->second.add(record);
       if (!is_first) continue;
     }
+    storage::add_run(store.sql(), id, store.now(), record);
+    record.gpus = gpus.contains(definition) ? gpus[definition] : gpus[definition] = gpus_of(store, definition);
     redact(caller, records.emplace_back(std::move(record)));
   }
   for (const auto& [name, array] : arrays) array.complete(records);

@@ -7,20 +7,25 @@ namespace berth::api {
 void Authenticator::identify(const http::ExchangePtr& exchange, Handlers handlers) {
   std::optional<Access> access;
   std::vector<std::string> granted_groups;
+  std::string job_uid;
   try {
-    access = access_of(*exchange, granted_groups);
+    access = access_of(*exchange, granted_groups, job_uid);
   } catch (const Error& error) {
     return handlers.refused(error);
   }
-  if (access) return handlers.known(Caller(*access, geteuid() == 0 || access->user == own_name_));
+  if (access) {
+    Caller caller(*access, geteuid() == 0 || access->user == own_name_);
+    caller.job_uid = std::move(job_uid);
+    return handlers.known(std::move(caller));
+  }
 
   const uid_t user = exchange->peer_user().value();
   waiters_[user].push_back({.exchange = exchange, .handlers = std::move(handlers)});
   if (waiters_[user].size() == 1) look_up(user, std::move(granted_groups));
 }
 
-std::optional<Access> Authenticator::access_of(const http::Exchange& exchange,
-                                               std::vector<std::string>& granted_groups) {
+std::optional<Access> Authenticator::access_of(const http::Exchange& exchange, std::vector<std::string>& granted_groups,
+                                               std::string& job_uid) {
   constexpr std::string_view scheme = "bearer ";
   const std::string given = http::field(exchange.request().headers, "authorization");
   if (const auto user = exchange.peer_user(); user && given.empty()) return access_of(*user, granted_groups);
@@ -28,9 +33,18 @@ std::optional<Access> Authenticator::access_of(const http::Exchange& exchange,
     throw Error(Error::Code::Unauthorized,
                 "this needs a bearer token, as in BERTH_TOKEN; an admin makes one with `berth token create`");
   }
-  Access access;
-  store_.read([&] { access = access_by_token(store_, std::string(trim(given.substr(scheme.size())))); });
-  return access;
+  const std::string secret(trim(given.substr(scheme.size())));
+  const auto job = store_.read([&] { return credentials_.identify(store_, secret); });
+  if (!job) return store_.read([&] { return access_by_token(store_, secret); });
+  job_uid = job->workload_uid;
+  // On the socket, the kernel vouches for the user, who then has the same rights as outside the job.
+  if (const auto user = exchange.peer_user()) {
+    auto own = access_of(*user, granted_groups);
+    if (!own) return std::nullopt;
+    if (!contains(own->namespaces, job->space)) own->namespaces.push_back(job->space);
+    if (own->user == job->user && (own->role == Role::Admin || own->role == Role::Submitter)) return own;
+  }
+  return store_.read([&] { return access_of_job(store_, job->user, job->space); });
 }
 
 std::optional<Access> Authenticator::access_of(uid_t user, std::vector<std::string>& granted_groups) {

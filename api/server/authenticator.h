@@ -3,6 +3,7 @@
 // The first step of every request.
 
 #include "api/auth/caller.h"
+#include "api/auth/job_credential.h"
 #include "api/server/workers.h"
 #include "api/transaction/site_store.h"
 #include "base/account.h"
@@ -19,8 +20,8 @@ class Authenticator {
     std::function<void(const Error&)> refused;
   };
 
-  Authenticator(SiteStore& store, Workers& lookups)
-      : store_(store), lookups_(lookups), own_name_(user_name(geteuid())) {}
+  Authenticator(SiteStore& store, Workers& lookups, JobCredentials credentials)
+      : store_(store), lookups_(lookups), credentials_(std::move(credentials)), own_name_(user_name(geteuid())) {}
 
   /// Calls one of the handlers: at once, unless the user has to be looked up.
   void identify(const http::ExchangePtr& exchange, Handlers handlers);
@@ -39,13 +40,15 @@ class Authenticator {
   };
 
   /// Nothing if the user has to be looked up first, with the groups that it adds to `granted_groups`.
-  std::optional<Access> access_of(const http::Exchange& exchange, std::vector<std::string>& granted_groups);
+  std::optional<Access> access_of(const http::Exchange& exchange, std::vector<std::string>& granted_groups,
+                                  std::string& job_uid);
   std::optional<Access> access_of(uid_t user, std::vector<std::string>& granted_groups);
   void look_up(uid_t user, std::vector<std::string> groups);
   static Person ask_machine(uid_t user, const std::vector<std::string>& groups);
 
   SiteStore& store_;
   Workers& lookups_;
+  JobCredentials credentials_;
   std::string own_name_;
   std::map<uid_t, Person> people_;
   std::map<uid_t, std::vector<Waiter>> waiters_;

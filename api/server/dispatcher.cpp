@@ -46,15 +46,16 @@ http::Response refusal_of(const http::Request& request, const Error& error) {
 }  // namespace
 
 Dispatcher::Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
-                       std::chrono::milliseconds patience, ServerHooks hooks)
+                       const JobCredentials& credentials, std::chrono::milliseconds patience, ServerHooks hooks)
     : context_(context),
       store_(store),
       scheduler_(scheduler),
       hooks_(std::move(hooks)),
       lookups_(context, 2),
-      authenticator_(store, lookups_),
+      authenticator_(store, lookups_, credentials),
       readers_(context, store.file().path()),
       feeds_(context, readers_, authenticator_),
+      relays_(context, store, scheduler, hooks_.request_step),
       listener_(context,
                 {.screen = [this](const http::ExchangePtr& exchange,
                                   const http::Handlers::Screened& done) { screen(exchange, done); },
@@ -159,6 +160,7 @@ void Dispatcher::carry_out(Task& task, const Readers::Open& open) const {
 }
 
 void Dispatcher::answer(Task& task) {
+  if (task.reply.step) return relays_.attach(task.exchange, *task.reply.step);
   if (task.reply.feed) return feeds_.start(task.exchange, std::move(task.reply));
   task.exchange->respond(std::move(task.reply.response));
 }
@@ -173,6 +175,7 @@ void Dispatcher::answer_next_question() {
 }
 
 void Dispatcher::carry_out_writes() {
+  relays_.carry_out_writes();
   const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
   while (!writes_.empty() && std::chrono::steady_clock::now() < until) {
     Task& task = uncommitted_.emplace_back(std::move(writes_.front()));
@@ -184,6 +187,7 @@ void Dispatcher::carry_out_writes() {
 void Dispatcher::committed(const std::set<std::string>& changed_uids) {
   for (Task& task : std::exchange(uncommitted_, {})) answer(task);
   feeds_.wake(changed_uids);
+  relays_.committed(changed_uids);
 }
 
 void Dispatcher::failed(const std::string& cause) {
@@ -199,6 +203,7 @@ void Dispatcher::close() {
   closed_ = true;
   listener_.close();
   feeds_.close();
+  relays_.close();
   for (const Task& task : std::exchange(writes_, {})) task.exchange->respond(going_away());
 }
 

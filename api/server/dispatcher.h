@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "api/server/feeds.h"
+#include "api/server/step_relays.h"
 
 namespace berth::api {
 
@@ -14,7 +15,7 @@ namespace berth::api {
 class Dispatcher {
  public:
   Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
-             std::chrono::milliseconds patience, ServerHooks hooks);
+             const JobCredentials& credentials, std::chrono::milliseconds patience, ServerHooks hooks);
 
   http::Listener& listener() { return listener_; }
 
@@ -57,6 +58,7 @@ class Dispatcher {
   Authenticator authenticator_;
   Readers readers_;
   Feeds feeds_;
+  StepRelays relays_;
   http::Listener listener_;
   std::deque<Task> writes_;
   std::vector<Task> uncommitted_;

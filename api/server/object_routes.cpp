@@ -1,6 +1,7 @@
 // Objects under the paths that Kubernetes has for them.
 
 #include "api/operations/collection.h"
+#include "api/operations/naming.h"
 #include "api/server/decode.h"
 #include "manifests/manifest.h"
 

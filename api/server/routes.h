@@ -28,6 +28,7 @@ struct Feed {
 struct Reply {
   http::Response response;
   std::shared_ptr<Feed> feed;
+  std::optional<StepId> step;  ///< In place of an answer, the connection is joined to this step.
 };
 
 /// What requests need of the server around them. Not for the lane File.

@@ -14,6 +14,7 @@
 #include "api/transaction/file_modes.h"
 #include "base/descriptor.h"
 #include "base/log.h"
+#include "http/secrets.h"
 
 namespace berth {
 namespace api {
@@ -51,11 +52,11 @@ void warn_of_risks(const std::string& path) {
 /// Writes wait for the next step, which commits all of them, and the cycle that follows, together.
 class Server {
  public:
-  Server(SiteStore& store, Scheduler& scheduler, const ServerOptions& options)
+  Server(SiteStore& store, Scheduler& scheduler, const JobCredentials& credentials, const ServerOptions& options)
       : store_(store),
         scheduler_(scheduler),
         idle_limit_(options.exit_when_idle),
-        dispatcher_(context_, store, scheduler, options.client_timeout,
+        dispatcher_(context_, store, scheduler, credentials, options.client_timeout,
                     {.request_step = [this] { request_step(); },
                      .yield = [this] { yield(); },
                      .backed_up_at =
@@ -239,7 +240,8 @@ void serve(const ServerOptions& options) {
   api::warn_of_risks(path);
   store.pod_files().work_in_background(log_warning);
 
-  api::Server server(store, scheduler, options);
+  api::WayToSite site{.address = address, .certificate = "", .credentials = api::JobCredentials(store.state_folder())};
+  api::Server server(store, scheduler, site.credentials, options);
   std::string dashboard = "for the dashboard, add --listen 127.0.0.1:8080";
   if (!options.listen.empty()) {
     const std::string url = server.listener().listen_on_port({.address = options.listen,
@@ -247,7 +249,13 @@ void serve(const ServerOptions& options) {
                                                               .key_file = options.tls_key,
                                                               .allow_plain = options.allow_plain_http});
     dashboard = formatted("the dashboard is at {}/ and takes a token, as from: berth token create --role viewer", url);
+    if (options.executor && options.executor->name() != "local") {
+      site.address = options.advertise.empty() ? url : options.advertise;
+      if (!options.tls_certificate.empty())
+        site.certificate = http::certificates_in(read_file(options.tls_certificate));
+    }
   }
+  scheduler.tell_jobs(std::move(site));
   server.listener().listen_on_socket(socket, api::is_shared(options) ? 0666 : 0600);
   log_info(dashboard);
   const std::jthread backups = api::keep_backups(path, options.backups, server.backed_up_at());

@@ -1,6 +1,8 @@
 // Client's calls, as POST /apis/berth/v1/VERB with the argument as the body.
 
+#include "api/operations/step_ends.h"
 #include "api/server/decode.h"
+#include "base/step_frames.h"
 
 namespace berth::api {
 namespace {
@@ -57,6 +59,14 @@ Reply await_change(Call& call) {
           .feed = std::make_shared<Feed>(Feed{.next = next, .workload_uid = seen.uid})};
 }
 
+Reply join_step(Call& call) {
+  if (http::field(call.request.headers, "upgrade") != step_protocol)
+    throw Error(Error::Code::Invalid, formatted("this needs the header Upgrade: {}", step_protocol));
+  const auto step = decode<StepId>(call.request);
+  check_may_attach(call.store, call.caller, step);
+  return {.step = step};
+}
+
 Reply cycle_now(Call& call) {
   return {encode(call.request, to_tree(call.scheduler.cycle(decode<Cycle>(call.request))))};
 }
@@ -91,6 +101,13 @@ void add_verbs(std::vector<Route>& routes) {
                                    .handle = await_change,
                                    .request_schema = schema_of<WorkloadRecord>,
                                    .response_schema = schema_of<WorkloadRecord>},
+                                  {.method = "POST",
+                                   .path = verb_path("attach-step"),
+                                   .audience = Submitters,
+                                   .lane = Engine,
+                                   .summary = "Turn this connection into the streams of a step",
+                                   .handle = join_step,
+                                   .request_schema = schema_of<StepId>},
                                   {.method = "POST",
                                    .path = verb_path("yield"),
                                    .audience = Admins,

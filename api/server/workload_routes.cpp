@@ -2,6 +2,7 @@
 
 #include "api/operations/naming.h"
 #include "api/server/decode.h"
+#include "base/log_turns.h"
 
 namespace berth::api {
 namespace {
@@ -23,7 +24,9 @@ Reply stream_logs(Call& call) {
                  .pod_set = call.query("podSet"),
                  .rank = small("rank"),
                  .with_prefix = call.flag("prefix"),
-                 .flush = !call.flag("follow")};
+                 .flush = !call.flag("follow"),
+                 .tail = small("tail"),
+                 .failed = call.flag("failed")};
   const std::string stream = call.query("stream");
   if (!contains(std::array{"", "stdout", "stderr"}, stream))
     throw Error(Error::Code::Invalid, "stream: must be stdout or stderr");
@@ -33,9 +36,11 @@ Reply stream_logs(Call& call) {
   const auto next = [query, stream](SiteStore& store, const Caller& caller) mutable -> Feed::Part {
     LogBatch batch = verbs::logs(store, caller, query);
     query.offsets = std::move(batch.offsets);
-    return {.text = cat(stream == "stderr" ? "" : batch.output, stream == "stdout" ? "" : batch.errors),
-            .is_last = !batch.more && (batch.finished || query.flush),
-            .has_more = batch.more};
+    std::string text;
+    for_each_turn(batch, [&](std::string_view piece, bool is_error) {
+      text += stream == (is_error ? "stdout" : "stderr") ? "" : piece;
+    });
+    return {.text = std::move(text), .is_last = !batch.more && (batch.finished || query.flush), .has_more = batch.more};
   };
   return {.response = text_response("", "text/plain; charset=utf-8"),
           .feed = std::make_shared<Feed>(Feed{.next = next, .workload_uid = query.workload_uid, .polls = true})};
@@ -73,7 +78,7 @@ void add_workload_routes(std::vector<Route>& routes) {
                      stream_logs,
                      nullptr,
                      nullptr,
-                     {"follow", "stream", "prefix", "attempt", "podSet", "rank"}},
+                     {"follow", "stream", "prefix", "attempt", "podSet", "rank", "tail", "failed"}},
                     {"POST", path + "report", Audience::Launchers, Lane::Write, "Say that it has started or ended",
                      [](Call& call) { return tell(call, verbs::report); }, schema_of<Report>, schema_of<void>},
                     {"POST", path + "check", Audience::Launchers, Lane::Write, "Answer one of its admission checks",

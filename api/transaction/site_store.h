@@ -85,6 +85,9 @@ class SiteStore {
   /// The state will outlive this object, until the process ends.
   void leave_memory() { leaves_memory_ = true; }
 
+  /// Whether this process has an executor that takes signals and steps.
+  bool reaches_into_pods = false;
+
  private:
   void run_write(const std::string& actor, const Work& work);
   void run_read(const Work& work);

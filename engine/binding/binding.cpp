@@ -100,7 +100,11 @@ class Binder {
     const std::size_t pod_set = pods.front().pod_set;
     const auto filter = launch_filter(workload, pod_set, state_.objects());
     if (!filter) return Prospect::Never;
-    const Request& request = state_.snapshot().of(workload.id).demand->pod_sets[pod_set].pod->request;
+    const PodShape& shape = *state_.snapshot().of(workload.id).demand->pod_sets[pod_set].pod;
+    std::set<std::string_view> occupied;
+    for (const Pod& pod : workload.status.run.pods) {
+      if (shape.spread && pod.pod_set == pod_set && pod.takes_room()) occupied.insert(pod.node);
+    }
     auto nodes = nodes_by_domain(workload.status.admission->pod_sets[pod_set].topology);
 
     Prospect prospect = Prospect::Now;
@@ -109,36 +113,37 @@ class Binder {
       std::vector<NodeId>& eligible = nodes[first->domain];
       std::erase_if(eligible, [&](NodeId id) {
         const auto& [name, node] = fleet_.nodes()[id];
-        return !node->usable() || !filter->accepts_node(*name, node->labels, node->taints);
+        return !node->usable() || occupied.contains(*name) || !filter->accepts_node(*name, node->labels, node->taints);
       });
-      prospect = std::min(prospect, place({first, last}, request, eligible));
+      prospect = std::min(prospect, place({first, last}, shape, eligible));
       first = last;
     }
     return prospect;
   }
 
   /// The tightest node first.
-  Prospect place(std::span<Pod> pods, const Request& request, const std::vector<NodeId>& nodes) {
+  Prospect place(std::span<Pod> pods, const PodShape& shape, const std::vector<NodeId>& nodes) {
     std::vector<std::pair<std::int64_t, NodeId>> open;
     for (const NodeId node : nodes) {
-      if (const std::int64_t fit = room_.fit(node, request); fit > 0) open.emplace_back(fit, node);
+      if (const std::int64_t fit = room_.fit(node, shape.request); fit > 0) open.emplace_back(fit, node);
     }
     const auto enough = open.begin() + std::min(std::ssize(open), std::ssize(pods));
     std::ranges::partial_sort(open, enough);
 
     std::map<NodeId, std::int64_t> placed;
     for (auto next = open.begin(); next != enough && !pods.empty(); ++next) {
-      const auto count = std::min(static_cast<std::size_t>(next->first), pods.size());
+      const auto count = std::min(static_cast<std::size_t>(shape.at_most(next->first)), pods.size());
       for (Pod& pod : pods.first(count)) pod.node = *fleet_.nodes()[next->second].name;
-      take(next->second, request, placed[next->second] = static_cast<std::int64_t>(count));
+      take(next->second, shape.request, placed[next->second] = static_cast<std::int64_t>(count));
       pods = pods.subspan(count);
     }
-    return pods.empty() ? Prospect::Now : set_aside(std::ssize(pods), request, nodes, placed);
+    return pods.empty() ? Prospect::Now : set_aside(std::ssize(pods), shape, nodes, placed);
   }
 
   /// Takes room that is still in use, on the nodes that are nearest to having it free.
-  Prospect set_aside(std::int64_t count, const Request& request, std::vector<NodeId> nodes,
+  Prospect set_aside(std::int64_t count, const PodShape& shape, std::vector<NodeId> nodes,
                      std::map<NodeId, std::int64_t>& placed) {
+    const Request& request = shape.request;
     std::ranges::stable_sort(nodes, std::greater(), [&](NodeId node) {
       double nearness = 1;
       for (const auto& [resource, amount] : request) {
@@ -147,7 +152,8 @@ class Binder {
       return nearness;
     });
     for (const NodeId node : nodes) {
-      const std::int64_t more = std::min(count, fleet_.node_room(Occupancy::Emptied).fit(node, request) - placed[node]);
+      const std::int64_t more =
+          std::min(count, shape.at_most(fleet_.node_room(Occupancy::Emptied).fit(node, request)) - placed[node]);
       take(node, request, more);
       count -= more;
       if (count == 0) return Prospect::Later;
@@ -241,7 +247,10 @@ void launch_pods(State& state) {
   for (const WorkloadId id : std::exchange(state.agenda().unlaunched, {})) {
     const Workload& workload = state.workload(id);
     if (workload.status.run.runner == Runner::Nobody) {
-      state.edit(workload, [](Workload& edited) { edited.status.run.runner = Runner::Executor; });
+      state.edit(workload, [&](Workload& edited) {
+        edited.status.run.runner = Runner::Executor;
+        edited.status.run.port = state.snapshot().ports().free_for(id);
+      });
     }
     for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
       Pod pod = workload.status.run.pods[i];

@@ -2,8 +2,10 @@
 
 #include <berth/error.h>
 
+#include "base/signals.h"
 #include "engine/lifecycle/options.h"
 #include "engine/lifecycle/pods.h"
+#include "engine/lifecycle/requeuing.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
@@ -102,12 +104,13 @@ void report_ended(State& state, const Workload& workload, Report::Event report, 
       return;
     }
     if (!edited.status.run.ending) edited.status.run.exit_code = exit_code;
-    conclude(state, edited, report == Report::Event::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed, "");
+    conclude(state, edited, report == Report::Event::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed,
+             report == Report::Event::Succeeded ? note_on_success(edited) : "");
   });
 }
 
-PodState end_of(const Pod& pod, const PodEvent& report) {
-  if (report.interrupted) return PodState::Stopped;
+PodState end_of(const Pod& pod, const PodEvent& report, bool runs_again) {
+  if (report.interrupted || (runs_again && pod.state == PodState::Stopping)) return PodState::Stopped;
   if (report.exit_code == 0) return PodState::Succeeded;
   if (pod.state == PodState::Stopping) return PodState::Stopped;
   return report.kind == PodEvent::Kind::Lost ? PodState::Lost : PodState::Failed;
@@ -126,7 +129,8 @@ Ending failure_of(const std::string& pod, const PodEvent& report) {
   if (report.out_of_memory)
     return {.reason = reasons::out_of_memory,
             .message = formatted("{} was killed for exceeding its memory limit", pod)};
-  return {.reason = "Failed", .message = formatted("{} exited with {}", pod, report.exit_code.value_or(1))};
+  return {.reason = "Failed",
+          .message = formatted("{} exited with {}", pod, describe_exit(report.exit_code.value_or(1)))};
 }
 
 void note_outcome(State& state, const Workload& workload, const Pod& pod, const PodEvent& report) {
@@ -194,6 +198,7 @@ const Workload& restore(State& state, Workload workload, bool from_elsewhere) {
 
 void overwrite(State& state, const Workload& workload, Workload imported) {
   if (!workload.status.run.pods.empty()) refuse(workload, "has pods, so an import cannot replace its status");
+  state.prepare_for(*imported.spec.definition);
   WorkloadStatus& status = imported.status;
   status.history.attempts = workload.status.history.attempts;
   status.options.clear();
@@ -223,6 +228,7 @@ void update(State& state, const Workload& workload, WorkloadSpec spec) {
 }
 
 void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
+  state.prepare_for(*spec.definition);
   edit_and_settle(state, workload, [&](Workload& edited) {
     WorkloadStatus& status = edited.status;
     const WorkloadSpec old = std::exchange(edited.spec, std::move(spec));
@@ -239,8 +245,12 @@ void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
   });
 }
 
-void cancel(State& state, const Workload& workload) {
-  edit_and_settle(state, workload, [&](Workload& edited) { cancel_because(state, edited, ""); });
+void cancel(State& state, const Workload& workload, const std::string& message) {
+  edit_and_settle(state, workload, [&](Workload& edited) { cancel_because(state, edited, message); });
+}
+
+void hold_because(State& state, const Workload& workload, std::string_view cause, const std::string& message) {
+  edit_and_settle(state, workload, [&](Workload& edited) { deactivate(state, edited, cause, message); });
 }
 
 bool force_stop(State& state, const Workload& workload, const std::function<bool(const Pod&)>& is_meant) {
@@ -273,6 +283,7 @@ void report(State& state, const Workload& workload, Report::Event report, std::o
   if (report == Report::Event::Started) return report_started(state, workload);
   // A launcher may be late: an evicted workload that it never started has been released already.
   if (report == Report::Event::Stopped && !workload.holds_quota()) return;
+  if (workload.evicted() && requeue_rule(state.objects(), workload) == true) report = Report::Event::Stopped;
   report_ended(state, workload, report, exit_code);
 }
 
@@ -304,7 +315,7 @@ void report_pod(State& state, const PodEvent& report) {
     pod.started_at = std::chrono::floor<Duration>(report.at);
     if (pod.live()) pod.state = PodState::Running;
   } else {
-    pod.state = end_of(pod, report);
+    pod.state = end_of(pod, report, !workload->status.run.ending && requeue_rule(state.objects(), *workload) == true);
     pod.exit_code = report.exit_code;
     pod.ended_at = std::chrono::floor<Duration>(report.at);
     state.agenda().just_reported.insert(workload->id);

@@ -24,7 +24,10 @@ void update(State& state, const Workload& workload, WorkloadSpec spec);
 /// For a change of priority, or to hold or release it.
 void change_spec(State& state, const Workload& workload, WorkloadSpec spec);
 
-void cancel(State& state, const Workload& workload);
+void cancel(State& state, const Workload& workload, const std::string& message = "");
+
+/// A hold of berth's own, for a cause that the engine cannot see.
+void hold_because(State& state, const Workload& workload, std::string_view cause, const std::string& message);
 
 /// Takes the grace period from those of its pods that are stopping and that `is_meant`. Returns false if an outside
 /// launcher runs it, whose processes berth cannot kill.

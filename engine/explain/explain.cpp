@@ -18,9 +18,12 @@ std::optional<std::string> too_big_to_bind(Snapshot& snapshot, const WorkloadSna
   Fleet& fleet = snapshot.fleet();
   for (std::size_t i = 0; i < waiter.demand->pod_sets.size() && !fleet.nodes().empty(); ++i) {
     const int count = waiter.workload->count(i);
+    const PodShape& shape = *waiter.demand->pod_sets[i].pod;
     std::int64_t room = 0;
     for (NodeId node = 0; node < fleet.nodes().size() && room < count; ++node) {
-      room += fleet.node_room(Occupancy::Emptied).fit(node, waiter.demand->pod_sets[i].pod->request);
+      const auto& [name, described] = fleet.nodes()[node];
+      if (shape.filter.accepts_node(*name, described->labels, {}))
+        room += shape.at_most(fleet.node_room(Occupancy::Emptied).fit(node, shape.request));
     }
     if (room < count)
       return formatted("all nodes together have room for {} of {}, even when empty", room, counted(count, "pod"));
@@ -104,6 +107,9 @@ Explanation explain(State& state, const Workload& workload, const NameFilter& na
   const AdminSetting* hold = find_by(workload.status.admin.settings, &AdminSetting::field, AdminSetting::Field::Hold);
   if (hold && hold->by != workload.submitted_by)
     result.details.push_back(formatted("{} has held it, and only an admin can release it", hold->by));
+  if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
+      evicted && workload.state() == WorkloadState::Held && evicted->reason.starts_with(eviction::deactivated_by_berth))
+    result.details.push_back(evicted->message);
   if (workload.has_options()) explain_options(state.snapshot(), workload, names, result);
   return result;
 }

@@ -115,4 +115,24 @@ bool enforce_retention(State& state, const Workload& workload, Timer& timer) {
   return true;
 }
 
+bool await_beginning(State& state, const Workload& workload, Timer& timer) {
+  const auto& not_before = workload.spec.definition->run.not_before;
+  const bool too_early = not_before && !timer.reached(*not_before);
+  if (too_early == workload.status.ties.too_early) return false;
+  state.edit(workload, [&](Workload& edited) { edited.status.ties.too_early = too_early; });
+  return true;
+}
+
+bool warn_of_time_limit(State& state, const Workload& workload, Timer& timer) {
+  const auto& warning = workload.spec.definition->run.warning;
+  const auto limit =
+      warning && !workload.status.run.warned && workload.pods_ready() ? time_limit_reached_at(workload) : std::nullopt;
+  if (!limit) return false;
+  const Duration allowed = *limit - workload.status.conditions.find(condition::admitted)->since;
+  if (!timer.reached(*limit - (warning->lead < allowed ? warning->lead : allowed / 2))) return false;
+  state.amend(workload).run.warned = true;
+  record_signal(state, workload, warning->signal, "TimeLimit");
+  return true;
+}
+
 }  // namespace berth::engine

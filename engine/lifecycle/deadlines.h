@@ -20,4 +20,11 @@ bool enforce_retention(State& state, const Workload& workload, Timer& timer);
 /// Inside State::edit(): ends a job that has spent its time limit, and holds a workload from a manifest.
 void end_for_time(State& state, Workload& workload);
 
+/// Keeps a waiting workload out of its queue until the time at which it may begin.
+bool await_beginning(State& state, const Workload& workload, Timer& timer);
+
+/// Records the signal that a workload has asked for ahead of its time limit. If less time is left at its start than
+/// it asked for, that comes half way.
+bool warn_of_time_limit(State& state, const Workload& workload, Timer& timer);
+
 }  // namespace berth::engine

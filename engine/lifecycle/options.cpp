@@ -1,6 +1,7 @@
 #include "engine/lifecycle/options.h"
 
 #include "engine/lifecycle/queue_rules.h"
+#include "engine/lifecycle/requeuing.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/checks.h"
 #include "engine/options/option_rules.h"
@@ -11,6 +12,11 @@ namespace {
 const OptionPolicy& policy_of(const ClusterQueueSnapshot* queue) {
   static const OptionPolicy none;
   return queue && queue->spec->option_policy ? *queue->spec->option_policy : none;
+}
+
+/// Moving means running again.
+const OptionPolicy& policy_for_moves(State& state, const Workload& workload) {
+  return policy_of(requeue_rule(state.objects(), workload) == false ? nullptr : state.snapshot().queue_of(workload));
 }
 
 bool is_ready(const Option& option) { return option.state == OptionState::QuotaReserved && all_ready(option.checks); }
@@ -37,7 +43,7 @@ void admit_option(State& state, Workload& workload, Option& option) {
   option.destination = false;
   option.preempted_at.reset();
   mirror(workload, state.now());
-  narrow_to_upgrades(workload.status.options, policy_of(state.snapshot().queue_of(workload)), state.now());
+  narrow_to_upgrades(workload.status.options, policy_for_moves(state, workload), state.now());
   admit(state, workload);
 }
 
@@ -55,7 +61,7 @@ std::optional<Options> under_policy(State& state, const Workload& workload) {
   const bool keeps_reservation = workload.admitted() || workload.leaving() || policy.options.empty();
   follow_policy(options, policy, *workload.spec.definition, clock, keeps_reservation ? status.admission : nullptr);
   if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
-    narrow_to_upgrades(options, policy, admitted->since);
+    narrow_to_upgrades(options, policy_for_moves(state, workload), admitted->since);
   }
   return options;
 }

@@ -69,6 +69,9 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
     return Hindrance{.reason = "WaitingForDependency",
                      .message = formatted("it waits for {} to finish", awaited.front().name)};
   }
+  if (const auto& time = workload.spec.definition->run.not_before; time && workload.status.ties.too_early)
+    return Hindrance{.reason = "WaitingForBeginTime",
+                     .message = formatted("it is not to begin before {}", format_second(*time))};
   if (workload.status.ties.throttled)
     return Hindrance{.reason = "WaitingForArrayLimit", .message = "as many tasks of its array as may are under way"};
   if (workload.spec.definition->gated) {
@@ -79,7 +82,7 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
 
 bool is_hindrance(std::string_view reason) {
   return contains(std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated", "WaitingForDependency",
-                             "WaitingForArrayLimit"},
+                             "WaitingForArrayLimit", "WaitingForBeginTime"},
                   reason);
 }
 

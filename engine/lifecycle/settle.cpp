@@ -6,6 +6,7 @@
 #include "engine/lifecycle/options.h"
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/queue_rules.h"
+#include "engine/lifecycle/requeuing.h"
 #include "engine/lifecycle/tasks.h"
 #include "engine/model/checks.h"
 #include "engine/model/time_limits.h"
@@ -21,7 +22,9 @@ class Stepper {
 
   bool step() {
     if (workload_.finished()) return false;
-    if (judge_tasks(state_, workload_, timer_) || judge_losses(state_, workload_)) return true;
+    if (judge_tasks(state_, workload_, timer_) || judge_losses(state_, workload_) ||
+        refuse_second_run(state_, workload_))
+      return true;
     if (status_.run.ending || workload_.leaving()) return leave();
     if (!workload_.holds_quota()) return wait();
     if (!workload_.spec.active) return edit([this](Workload& edited) { deactivate(state_, edited); });
@@ -48,7 +51,8 @@ class Stepper {
 
   bool wait() {
     return advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts() || take_default_limit() ||
-           end_backoff(state_, workload_, timer_) || enforce_retention(state_, workload_, timer_) || explain_wait();
+           await_beginning(state_, workload_, timer_) || end_backoff(state_, workload_, timer_) ||
+           enforce_retention(state_, workload_, timer_) || explain_wait();
   }
 
   bool await_checks() {
@@ -72,7 +76,7 @@ class Stepper {
   bool enforce_deadlines() {
     if (waits_for_stopping_pods(workload_)) return false;
     return discount_outage(state_, workload_) || enforce_readiness(state_, workload_, timer_) ||
-           enforce_time_limit(state_, workload_, timer_);
+           enforce_time_limit(state_, workload_, timer_) || warn_of_time_limit(state_, workload_, timer_);
   }
 
   bool follow_topology() {

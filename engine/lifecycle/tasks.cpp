@@ -140,6 +140,8 @@ class Tasks {
 };
 
 bool is_complete(const Workload& workload) {
+  const auto& progress = workload.status.run.progress;
+  if (workload.spec.definition->run.once) return !progress.empty() && progress.front().closed.contains(0);
   bool all = true;
   for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
     const Tasks tasks(workload, i);
@@ -226,7 +228,7 @@ void count_outcome(WorkloadStatus& status, const Pod& pod, const TaskRules& rule
 }
 
 bool judge_tasks(State& state, const Workload& workload, Timer& timer) {
-  if (workload.status.run.ending || !workload.admitted()) return false;
+  if (workload.status.run.ending || !workload.admitted() || workload.status.run.starts_over) return false;
   if (const auto failure = failure_of(workload, timer)) {
     fail_or_restart(state, workload, with_last_failure(workload, *failure));
     return true;
@@ -235,7 +237,7 @@ bool judge_tasks(State& state, const Workload& workload, Timer& timer) {
   if (!is_complete(workload)) return reclaim(state, workload);
   state.edit(workload, [&](Workload& edited) {
     edited.status.run.exit_code = 0;
-    conclude(state, edited, WorkloadState::Succeeded, "");
+    conclude(state, edited, WorkloadState::Succeeded, note_on_success(edited));
   });
   return true;
 }

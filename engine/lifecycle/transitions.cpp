@@ -1,5 +1,6 @@
 #include "engine/lifecycle/transitions.h"
 
+#include "base/signals.h"
 #include "engine/lifecycle/options.h"
 #include "engine/lifecycle/usage_history.h"
 #include "engine/model/checks.h"
@@ -32,11 +33,13 @@ std::string condition_reason(const Eviction& eviction) {
 bool requeues_at_once(std::string_view reason) {
   using namespace eviction;
   return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped,
-                             machine_shutdown},
+                             machine_shutdown, requeued},
                   reason);
 }
 
 void forget_run(WorkloadStatus& status, Time now) {
+  status.run.port = 0;
+  status.run.warned = false;
   status.run.runner = Runner::Nobody;
   status.run.pods.clear();
   status.run.unhealthy_nodes.clear();
@@ -119,6 +122,11 @@ void release(State& state, Workload& workload) {
   state.record(workload, EventAction::Released, reason, describe(*status.admission));
   forget_run(status, now);
   if (!workload.spec.definition->run.keeps_progress()) status.run.progress.clear();
+  if (std::exchange(status.run.starts_over, false)) {
+    status.history.past_execution = Seconds(0);
+    status.run.progress.clear();
+    status.reclaimable.clear();
+  }
   if (complete_migration(state, workload)) return;
 
   unreserve(workload, now);
@@ -173,6 +181,9 @@ void finish(State& state, Workload& workload) {
   status.run.progress.clear();
   status.ties.dependencies.clear();
   status.ties.throttled = false;
+  status.ties.too_early = false;
+  status.run.port = 0;
+  status.run.warned = status.run.starts_over = false;
   status.admin.settings.clear();
   status.turn.preemptions = 0;
   // A pod that failed and was tried again does not give the status of a job that was stopped later.
@@ -187,6 +198,19 @@ void finish(State& state, Workload& workload) {
   const std::string deleter = std::exchange(status.admin.deleted_by, "");
   if (workload.deletion_requested_at)
     state.record_for(deleter.empty() ? state.actor() : deleter, workload, EventAction::Deleted);
+}
+
+void record_signal(State& state, const Workload& workload, int signal, std::string_view reason) {
+  state.record(workload, EventAction::Signalled, reason, {{"signal", signal_name(signal)}});
+}
+
+std::string note_on_success(const Workload& workload) {
+  const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
+  if (!evicted) return "";
+  return formatted(
+      "it exited with 0 while being stopped, so its work may not be done; with --requeue it would have run again. It "
+      "was evicted: {}",
+      evicted->message);
 }
 
 }  // namespace berth::engine

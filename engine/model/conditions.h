@@ -37,6 +37,7 @@ struct Condition {
 class Conditions {
  public:
   [[nodiscard]] const std::vector<Condition>& all() const { return items_; }
+  /// A plain loop, since a cycle asks this very often, and find_by() costs more for so few.
   [[nodiscard]] const Condition* find(std::string_view type) const {
     for (const Condition& each : items_)
       if (each.type == type) return &each;

@@ -83,6 +83,8 @@ struct Definition {
   std::vector<PodSet> pod_sets;
   std::optional<std::vector<std::string>> allowed_flavors;
   bool gated = false;
+  bool exclusive = false;  ///< Each pod has a node to itself.
+  bool spread = false;     ///< No two pods of a pod set share a node.
   RunPolicy run;
 };
 

@@ -153,6 +153,7 @@ struct ClusterQueue : QuotaOwner {
   std::optional<Seconds> default_time_limit;
   std::optional<Seconds> maximum_time_limit;
   Seconds maximum_grace = default_maximum_grace;
+  std::optional<bool> requeue_on_eviction;  ///< For the workloads that do not say.
 
   [[nodiscard]] std::vector<std::string> flavor_names() const {
     std::vector<std::string> names;

@@ -30,6 +30,7 @@ inline constexpr std::string_view topology_changed = "TopologyChanged";
 inline constexpr std::string_view pods_lost = "PodsLost";
 inline constexpr std::string_view pods_stopped = "PodsStopped";
 inline constexpr std::string_view machine_shutdown = "MachineShutdown";
+inline constexpr std::string_view requeued = "Requeued";  ///< By `requeue` or `retry`.
 }  // namespace eviction
 
 /// In the message of a preemption, this stands before the preemptor's name.

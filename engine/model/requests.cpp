@@ -51,6 +51,31 @@ Resources raw_request(const PodTemplate& pod) {
   return running;
 }
 
+Resources request_on_site(const Definition& definition, std::size_t pod_set, const Objects& objects) {
+  const PodTemplate& pod = definition.pod_sets[pod_set].pod;
+  Resources request = raw_request(pod);
+  if (!definition.exclusive) return request;
+  const Amounts asked = to_amounts(request);
+  std::optional<Amounts> smallest;
+  for (const auto& entry : objects.nodes) {
+    const Node& node = entry.second;
+    const auto has = [&](std::string_view resource) {
+      const Amount* amount = lookup(node.allocatable, resource);
+      return amount ? *amount : 0;
+    };
+    if (!pod.filter.accepts_node(entry.first, node.labels, {}) ||
+        std::ranges::any_of(asked, [&](const auto& each) { return each.second > has(each.first); }))
+      continue;
+    if (!smallest) smallest = node.allocatable;
+    for (auto& [resource, amount] : *smallest) amount = std::min(amount, has(resource));
+  }
+  for (const auto& [resource, amount] : smallest.value_or(Amounts())) {
+    if (amount > 0 && (resource == cpu_resource || is_device(resource)))
+      request[resource] = Quantity::of(resource, amount);
+  }
+  return request;
+}
+
 Resources quota_request(const Resources& raw, const ResourceRules& rules) {
   Resources inputs = raw;
   std::erase_if(inputs, [&](const auto& request) {

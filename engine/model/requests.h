@@ -4,6 +4,7 @@
 
 #include "engine/model/configuration.h"
 #include "engine/model/definition.h"
+#include "engine/model/site.h"
 
 namespace berth::engine {
 
@@ -12,6 +13,10 @@ Resources effective_requests(const ResourceNeeds& needs);
 
 /// What one pod takes of a node.
 Resources raw_request(const PodTemplate& pod);
+
+/// The same, but a pod that has a node to itself gets, and is charged, at least the cores and the GPUs of the smallest
+/// node that it could be given.
+Resources request_on_site(const Definition& definition, std::size_t pod_set, const Objects& objects);
 
 /// What one pod takes of a quota.
 Resources quota_request(const Resources& raw, const ResourceRules& rules);

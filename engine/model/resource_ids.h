@@ -19,7 +19,14 @@ class ResourceIds {
  public:
   static constexpr ResourceId pods = 0;
 
-  ResourceIds() { id(pods_resource); }
+  /// To keep a node for one pod, every node has a great many parts. Each pod takes one, and an exclusive pod all.
+  /// That costs every placement a little, so it is counted only on a site that needs it.
+  static constexpr std::string_view node_parts = "whole node";
+  static constexpr Amount parts_of_a_node = Amount{1} << 40U;
+
+  explicit ResourceIds(bool counts_node_parts = false) : counts_node_parts_(counts_node_parts) { id(pods_resource); }
+
+  [[nodiscard]] bool counts_node_parts() const { return counts_node_parts_; }
 
   ResourceId id(std::string_view name) {
     if (const ResourceId* known = lookup(ids_, name)) return *known;
@@ -34,17 +41,25 @@ class ResourceIds {
   }
 
   /// What a pod takes of a node: what it asks for, and one of the node's `pods`.
-  Request pod_request(Amounts amounts) {
+  Request pod_request(Amounts amounts, bool exclusive = false) {
     std::erase_if(amounts, [](const auto& each) { return each.second == 0; });
     Request taken = request(amounts);
     taken.add(pods, 1);
+    if (counts_node_parts_) taken.add(id(node_parts), exclusive ? parts_of_a_node : 1);
     return taken;
+  }
+
+  Request node_capacity(const Amounts& allocatable) {
+    Request capacity = request(allocatable);
+    if (counts_node_parts_) capacity.add(id(node_parts), parts_of_a_node);
+    return capacity;
   }
 
   [[nodiscard]] const std::string& name(ResourceId id) const { return names_[id]; }
   [[nodiscard]] std::size_t size() const { return names_.size(); }
 
  private:
+  bool counts_node_parts_;
   ByName<ResourceId> ids_;
   std::deque<std::string> names_;
 };

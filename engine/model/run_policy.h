@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <berth/requests.h>
 #include "base/time.h"
 #include "engine/model/selectors.h"
 
@@ -49,6 +50,12 @@ struct ArrayRules {
   bool operator==(const ArrayRules&) const = default;
 };
 
+/// A signal that tells a job to save its work.
+struct Warning {
+  int signal = 0;
+  Seconds lead{};  ///< Before its time limit.
+};
+
 struct RunPolicy {
   Origin origin = Origin::Workload;
   std::vector<TaskRules> tasks;  ///< By pod set.
@@ -64,6 +71,13 @@ struct RunPolicy {
   std::string error_file;
   std::optional<int> umask;
   std::map<std::string, std::int64_t> soft_limits;
+  std::string sealed_environment;  ///< The engine cannot read it.
+  std::vector<Job::After> after;   ///< As it was submitted. Its status has those that are not met yet.
+  std::optional<bool> requeue;     ///< After an eviction: whatever it exited with, or never.
+  std::optional<Warning> warning;
+  std::optional<Time> not_before;
+  bool once = false;  ///< Only the first task runs the command, and it alone decides success.
+  Interaction interaction = Interaction::None;
 
   /// A job keeps what it has done through an eviction. A gang's ranks need each other, so all start over.
   [[nodiscard]] bool keeps_progress() const { return origin >= Origin::Job; }

@@ -6,6 +6,7 @@
 #include <set>
 #include <variant>
 
+#include "base/kind_words.h"
 #include "engine/model/configuration.h"
 #include "engine/model/objects.h"
 #include "engine/model/workload.h"
@@ -27,10 +28,7 @@ enum class Kind : std::uint8_t {
   LocalQueue,
   Workload,
 };
-constexpr auto names_of(Kind) {
-  return named("Configuration", "Namespace", "Node", "Pod", "Topology", "ResourceFlavor", "AdmissionCheck",
-               "WorkloadPriorityClass", "Cohort", "ClusterQueue", "LocalQueue", "Workload");
-}
+constexpr auto names_of(Kind) { return kind_names; }
 
 constexpr bool is_namespaced(Kind kind) {
   return kind == Kind::Pod || kind == Kind::LocalQueue || kind == Kind::Workload;

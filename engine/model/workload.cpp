@@ -103,4 +103,12 @@ std::int64_t task_count(const Workload& workload, std::size_t pod_set) {
   return std::int64_t{workload.spec.definition->run.tasks[pod_set].replicas} * tasks_per_replica(workload, pod_set);
 }
 
+PodId pod_id(const Workload& workload, const Pod& pod) {
+  return {.workload_uid = workload.uid,
+          .attempt = pod.attempt,
+          .pod_set = workload.pod_sets()[pod.pod_set].name,
+          .rank = pod.rank,
+          .try_number = pod.try_number};
+}
+
 }  // namespace berth::engine

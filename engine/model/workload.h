@@ -181,12 +181,16 @@ struct RunStatus {
   std::optional<int> exit_code;
   std::optional<Ending> last_failure;  ///< The pod failure that `exit_code` is from.
   std::optional<Ending> ending;
+  int port = 0;              ///< Its own while an executor runs it, for its ranks to meet at.
+  bool warned = false;       ///< Of its time limit, in this attempt.
+  bool starts_over = false;  ///< It has been asked to run again, whatever its pods exit with.
 };
 
 /// What it waits for from other workloads.
 struct TieStatus {
   std::vector<Dependency> dependencies;  ///< Those that are not met yet.
   bool throttled = false;                ///< It waits for a turn within its array.
+  bool too_early = false;                ///< The time at which it may begin has not come.
 };
 
 /// What its turns at the head of its queue have left.
@@ -257,6 +261,8 @@ struct Workload {
 
   [[nodiscard]] bool pods_ready() const;
   [[nodiscard]] bool may_have_processes() const;
+  /// Whether an executor runs it, and a supervisor of format 1 does not, which would take any order for one to stop.
+  [[nodiscard]] bool takes_signals() const { return status.run.port != 0; }
 
   /// Every reservation that it holds: more than one only while options race or migrate.
   [[nodiscard]] std::vector<AdmissionPtr> reservations() const;
@@ -281,5 +287,13 @@ bool needs_repair(const Workload& workload);
 int tasks_per_replica(const Workload& workload, std::size_t pod_set);
 /// Over all its replicas. The tasks are numbered from 0.
 std::int64_t task_count(const Workload& workload, std::size_t pod_set);
+
+/// What executors and clients call this run of the pod.
+PodId pod_id(const Workload& workload, const Pod& pod);
+
+/// False for the pods of a `--once` job that only wait for steps.
+inline bool runs_the_command(const Workload& workload, const Pod& pod) {
+  return !workload.spec.definition->run.once || (pod.pod_set == 0 && pod.task == 0);
+}
 
 }  // namespace berth::engine

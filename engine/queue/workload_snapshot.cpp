@@ -33,13 +33,15 @@ Demand::Demand(std::shared_ptr<const Definition> source, const Objects& objects,
     : definition(std::move(source)) {
   const auto& all = definition->pod_sets;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const Resources raw = raw_request(all[i].pod);
+    const Resources raw = request_on_site(*definition, i, objects);
     const Amounts amounts = to_amounts(raw);
-    pod_sets.push_back({.quota = resources.request(to_amounts(quota_request(raw, objects.configuration.resources))),
-                        .raw = resources.request(amounts),
-                        .pod = std::make_shared<PodShape>(PodShape{
-                            .request = resources.pod_request(node_request(amounts, objects.default_pod_memory)),
-                            .filter = all[i].pod.filter})});
+    pod_sets.push_back(
+        {.quota = resources.request(to_amounts(quota_request(raw, objects.configuration.resources))),
+         .raw = resources.request(amounts),
+         .pod = std::make_shared<PodShape>(PodShape{
+             .request = resources.pod_request(node_request(amounts, objects.default_pod_memory), definition->exclusive),
+             .filter = all[i].pod.filter,
+             .spread = definition->spread})});
     exceeds_limits = exceeds_limits || requests_more_than_limit(all[i].pod);
 
     const std::string& group = all[i].topology.group;
@@ -71,7 +73,8 @@ bool competes(const Workload& workload) {
   const WorkloadStatus& status = workload.status;
   if (!workload.spec.active || workload.spec.definition->gated || status.run.ending || workload.finished())
     return false;
-  if (!status.ties.dependencies.empty() || (status.ties.throttled && !status.admission)) return false;
+  if (!status.ties.dependencies.empty() || status.ties.too_early || (status.ties.throttled && !status.admission))
+    return false;
   if (status.conditions.if_true(condition::waiting_for_replacement_pods)) return false;
   const Condition* unreserved = status.conditions.if_false(condition::quota_reserved);
   if (unreserved && unreserved->reason == reasons::on_hold) return false;
@@ -86,6 +89,8 @@ ClassId class_of(const Workload& workload, const ClusterQueue& queue) {
     digest.number(workload.pod_sets()[i].signature).number(static_cast<std::uint64_t>(workload.count(i)));
   }
   if (const auto& allowed = workload.spec.definition->allowed_flavors) mix_flavors(digest, *allowed);
+  if (workload.spec.definition->exclusive) digest.word("exclusive");
+  if (workload.spec.definition->spread) digest.word("spread");
   if (workload.has_preempted_too_often()) digest.word("barred");
   if (queue.strategy == QueueingStrategy::Backfill) mix_duration(digest, workload, queue);
   mix_options(digest, workload);
@@ -97,7 +102,7 @@ Time order_time_of(const Workload& workload, const Configuration& configuration)
   if (!evicted) return workload.created_at;
   const auto& readiness = configuration.wait_for_pods_ready;
   const bool goes_to_the_back =
-      evicted->reason == eviction::admission_check ||
+      evicted->reason == eviction::admission_check || evicted->reason == eviction::requeued ||
       (evicted->reason == eviction::pods_ready_timeout && (!readiness || readiness->requeue_by_eviction_time));
   return goes_to_the_back ? evicted->since : workload.created_at;
 }

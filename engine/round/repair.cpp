@@ -23,6 +23,13 @@ void merge(std::vector<DomainAssignment>& domains, const std::vector<DomainAssig
   std::ranges::stable_sort(domains, path_less, &DomainAssignment::path);
 }
 
+void keep_off(NodeFilter& filter, const std::vector<DomainAssignment>& hosts) {
+  Requirement elsewhere{.key = std::string(hostname_label), .test = Operator::NotIn};
+  for (const DomainAssignment& host : hosts) elsewhere.values.emplace_back(host.leaf());
+  if (!filter.affinity) filter.affinity.emplace(1);
+  for (AffinityTerm& term : *filter.affinity) term.on_labels.push_back(elsewhere);
+}
+
 class Repairer {
  public:
   Repairer(const WorkloadSnapshot& holder, Fleet& fleet, bool balanced)
@@ -141,6 +148,7 @@ class Repairer {
     // A node that the pod tolerates only for a while would soon be unhealthy in its turn.
     PodShape lasting = *pod;
     lasting.filter.drop_temporary_tolerations();
+    if (lasting.spread) keep_off(lasting.filter, kept);
     TopologyRequest request = workload_.pod_sets()[pod_set].topology;
     const bool was_explicit = request.is_explicit();
     Gang gang{.topology = &topology,

@@ -30,6 +30,7 @@ struct Event {
 struct WorkloadChange {
   const Workload* workload = nullptr;
   bool created = false;
+  bool revived = false;  ///< It had finished.
   bool spec_changed = false;
   bool options_changed = false;
 };

@@ -14,6 +14,10 @@ void add(Resources& sum, const std::string& resource, const Quantity& quantity, 
   if (entry == Quantity()) sum.erase(resource);
 }
 
+bool has_exclusive_workload(const Site& site) {
+  return std::ranges::any_of(site.workloads, [](const auto& entry) { return entry.second.spec.definition->exclusive; });
+}
+
 }  // namespace
 
 Amount charged_amount(const Workload& workload, const Admission& admission, std::size_t pod_set, Amount reserved) {
@@ -34,8 +38,12 @@ Resources admitted_usage(const Workload& workload) {
   return usage;
 }
 
-Snapshot::Snapshot(Site& site, Time now)
-    : site_(site), now_(now), fleet_(site.objects, resources_), forest_(site, resources_, fleet_) {
+Snapshot::Snapshot(Site& site, Time now, bool whole_nodes)
+    : site_(site),
+      now_(now),
+      resources_(whole_nodes || has_exclusive_workload(site)),
+      fleet_(site.objects, resources_),
+      forest_(site, resources_, fleet_) {
   for (const auto& [name, spec] : site.objects.local_queues) {
     ClusterQueueSnapshot* target = forest_.queue(spec.cluster_queue);
     LocalQueueSnapshot& queue = local_queues_[name];
@@ -153,6 +161,7 @@ void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
     queue->victim_order.clear();
   }
   fleet_.assign(holder.node_usage, sign);
+  ports_.count(workload.status.run.port, sign);
   if (workload.status.run.runner == Runner::Outside && workload.status.run.pods.empty())
     count_unlisted_pods(holder, sign);
   if (!workload.pods_ready()) holders_not_ready_ += sign;

@@ -8,6 +8,7 @@
 
 #include "engine/queue/ties.h"
 #include "engine/snapshot/forest.h"
+#include "engine/snapshot/ports.h"
 #include "engine/topology/devices.h"
 
 namespace berth::engine {
@@ -19,7 +20,8 @@ namespace berth::engine {
 /// the snapshot is built anew.
 class Snapshot {
  public:
-  Snapshot(Site& site, Time now);
+  /// With `whole_nodes`, it is ready for exclusive workloads even if the site has none yet.
+  Snapshot(Site& site, Time now, bool whole_nodes = false);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
 
@@ -45,6 +47,7 @@ class Snapshot {
   Forest& forest() { return forest_; }
   [[nodiscard]] const Ties& ties() const { return ties_; }
   [[nodiscard]] const Devices& devices() const { return devices_; }
+  [[nodiscard]] const Ports& ports() const { return ports_; }
   std::map<Name, LocalQueueSnapshot>& local_queues() { return local_queues_; }
   [[nodiscard]] const std::vector<LocalQueueSnapshot*>& tracked_local_queues() const { return tracked_; }
 
@@ -87,6 +90,7 @@ class Snapshot {
   Forest forest_;
   Ties ties_;
   Devices devices_;
+  Ports ports_;
   std::map<Name, LocalQueueSnapshot> local_queues_;
   std::map<std::string_view, std::unordered_map<std::string_view, LocalQueueSnapshot*>> local_queues_by_space_;
   std::vector<LocalQueueSnapshot*> tracked_;

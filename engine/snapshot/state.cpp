@@ -58,7 +58,26 @@ Workload& State::touch(const Workload& workload) {
   return const_cast<Workload&>(workload);
 }
 
+void State::prepare_for(const Definition& definition) {
+  if (definition.exclusive && !snapshot_->resources().counts_node_parts())
+    snapshot_ = std::make_unique<Snapshot>(site_, now_, true);
+}
+
+const Workload& State::revive(Workload workload) {
+  prepare_for(*workload.spec.definition);
+  const WorkloadId id = workload.id;
+  ensure(!site_.workloads.contains(id) && !workload.finished() && !workload.status.admission,
+         "a workload comes back once, to wait");
+  Workload& revived = touch(site_.workloads.emplace(id, std::move(workload)).first->second);
+  changes_.workloads[id] = {.workload = &revived, .revived = true, .spec_changed = true, .options_changed = true};
+  record(revived, EventAction::Retried);
+  changes_.events.back().spec = revived.spec;
+  snapshot_->attach(revived);
+  return revived;
+}
+
 const Workload& State::add(Workload workload) {
+  prepare_for(*workload.spec.definition);
   const WorkloadId id = workload.id;
   ensure(!site_.workloads.contains(id), "a new workload has an id of its own");
   Workload& added = touch(site_.workloads.emplace_hint(site_.workloads.end(), id, std::move(workload))->second);

@@ -31,6 +31,10 @@ class State {
   Agenda& agenda() { return agenda_; }
 
   const Workload& add(Workload workload);
+  /// Takes back a workload that had finished, and whose row is still there.
+  const Workload& revive(Workload workload);
+  /// Before a workload gets another definition. The snapshot may be built anew, as by edit_objects().
+  void prepare_for(const Definition& definition);
 
   /// Changes a workload, and draws the consequences for its queue, its tree and the record of reservations.
   /// While `change` runs, the workload is not in the snapshot; it must not edit another, nor add or move pods.

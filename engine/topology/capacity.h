@@ -16,6 +16,10 @@ namespace berth::engine {
 struct PodShape {
   Request request;
   NodeFilter filter;
+  bool spread = false;  ///< A node takes one of them at most.
+
+  /// How many of them may be on a node that has room for so many.
+  [[nodiscard]] std::int64_t at_most(std::int64_t fit) const { return spread ? std::min<std::int64_t>(fit, 1) : fit; }
 
   bool operator==(const PodShape&) const = default;
 };

@@ -41,7 +41,7 @@ void Fleet::add_nodes(const Objects& objects, ResourceIds& resources) {
       host.nodes.push_back(static_cast<NodeId>(nodes_.size()));
     }
     nodes_.push_back({.name = &name, .node = &node});
-    allocatable.push_back(resources.request(node.allocatable));
+    allocatable.push_back(resources.node_capacity(node.allocatable));
   }
   leaves_of_slot_.resize(hosts_.size());
   leaves_of_node_.resize(nodes_.size());

@@ -12,6 +12,7 @@
 
 #include "base/argument_vector.h"
 #include "base/text.h"
+#include "base/unix_socket.h"
 #include "executors/pod/cgroup_parents.h"
 #include "executors/pod/supervisor.h"
 
@@ -120,10 +121,7 @@ void ForkServer::start_supervisor(const Descriptor& control, const Descriptor& o
 }
 
 void ForkServer::spawn() {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), starting);
-  Descriptor own_end(ends[0]);
-  const Descriptor other_end(ends[1]);
+  auto [own_end, other_end] = socket_pair(SOCK_SEQPACKET);
   process_ = spawn_detached(command_, other_end.get());
   line_ = std::move(own_end);
   if (cgroup_.empty() || pod::put_setting(cgroup_ + "/cgroup.procs", cat(process_)) > 0) return;

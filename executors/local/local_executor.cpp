@@ -17,10 +17,12 @@
 #include "base/account.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unix_socket.h"
+#include "executors/pod/control_line.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/processes.h"
 #include "executors/pod/rules.h"
-#include "executors/pod/stop_order.h"
+#include "executors/pod/step_host.h"
 
 namespace berth::local {
 namespace {
@@ -77,7 +79,7 @@ LocalExecutor::LocalExecutor(LocalExecutorOptions options)
       bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
   if (options_.most_processes == 0) options_.most_processes = processes_of_machine() / 4;
   // A supervisor may end just as it is told to stop.
-  signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
   epoll_event rung{.events = EPOLLIN, .data = {.ptr = nullptr}};
   checked(epoll_ctl(watcher_.get(), EPOLL_CTL_ADD, bell_.get(), &rung), "watch pods");
 }
@@ -95,12 +97,7 @@ void LocalExecutor::start(const Launch& pod) {
 void LocalExecutor::stop_as_ordered(const Stop& order) {
   const PodId& pod = order.pod;
   if (!adopt(pod)) return report({.id = pod, .kind = Kind::Exited, .at = Clock::now()});
-  const auto found = watched_.find(pod);
-  if (found == watched_.end()) return;
-  // If this fails, the supervisor has gone.
-  const std::string line = pod::stop_line(order);
-  std::ignore = write(found->second.get(), line.data(), line.size());
-
+  if (!tell_supervisor(pod, pod::stop_lines(order))) return;
   if (const auto supervisor = pod::PodFolder(state_.folder_of(pod)).supervisor()) {
     // Its own pod may have stopped it.
     kill(*supervisor, SIGCONT);
@@ -108,6 +105,25 @@ void LocalExecutor::stop_as_ordered(const Stop& order) {
     // One of format 1 cannot shorten its grace period.
     kill_processes_of(pod);
   }
+}
+
+bool LocalExecutor::tell_supervisor(const PodId& pod, const std::string& lines) {
+  const auto found = watched_.find(pod);
+  if (found != watched_.end()) std::ignore = write(found->second.get(), lines.data(), lines.size());
+  return found != watched_.end();
+}
+
+void LocalExecutor::signal(const PodId& pod, int signal) {
+  if (adopt(pod))
+    tell_supervisor(pod, pod::ControlLine{.kind = pod::ControlLine::Kind::Signal, .number = signal}.written());
+}
+
+int LocalExecutor::connect_to_steps(const PodId& pod) {
+  Descriptor socket = unix_socket(state_.folder_of(pod) / pod::steps_socket, connect);
+  // A supervisor that is waiting out a shortage would take any line for an order to stop.
+  if (!socket && access(state_.scratch_of(pod).c_str(), F_OK) == 0)
+    tell_supervisor(pod, pod::ControlLine{.kind = pod::ControlLine::Kind::HostSteps}.written());
+  return socket.release();
 }
 
 void LocalExecutor::kill_processes_of(const PodId& pod) const {
@@ -191,7 +207,8 @@ void LocalExecutor::spawn(const Launch& pod) {
                                          .log_limit_bytes = options_.log_limit_bytes,
                                          .own_user = own_user_,
                                          .most_processes = options_.most_processes,
-                                         .own_path = own_path()});
+                                         .own_path = own_path(),
+                                         .berth_program = options_.berth_program});
   checked(pwrite(orders.get(), bytes.data(), bytes.size(), 0), what);
   Descriptor control = open_control(folder);
 

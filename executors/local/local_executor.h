@@ -28,6 +28,11 @@ class LocalExecutor final : public Executor {
   void start(const Launch& pod) override;
   void stop(const PodId& pod) override { stop_as_ordered({pod}); }
   void stop_as_ordered(const Stop& order) override;
+  [[nodiscard]] bool reaches_into_pods() const override { return true; }
+  void signal(const PodId& pod, int signal) override;
+  int connect_to_steps(const PodId& pod) override;
+  /// Whatever their Nodes are called, all pods are on this machine.
+  [[nodiscard]] std::string address_of(const std::string& /*node*/) const override { return "127.0.0.1"; }
   std::vector<PodEvent> collect() override;
   std::optional<Survey> survey(std::chrono::system_clock::time_point known_until) override;
   [[nodiscard]] int descriptor() const override { return watcher_.get(); }
@@ -35,6 +40,8 @@ class LocalExecutor final : public Executor {
  private:
   /// Returns false if there is no trace of the pod.
   bool adopt(const PodId& pod);
+  /// Returns false if its supervisor has gone.
+  bool tell_supervisor(const PodId& pod, const std::string& lines);
   void look_for_strays(std::chrono::system_clock::time_point known_until);
 
   void kill_processes_of(const PodId& pod) const;

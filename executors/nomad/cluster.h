@@ -62,6 +62,7 @@ class Cluster {
   [[nodiscard]] const Client* client(const std::string& name) const;
   [[nodiscard]] const Allocation* allocation(const PodId& pod) const;
   [[nodiscard]] const std::map<PodId, Allocation>& own_allocations() const { return own_; }
+  [[nodiscard]] const std::map<std::string, Client>& clients() const { return clients_; }
   [[nodiscard]] bool has_ended(const std::string& errand) const { return ended_errands_.contains(errand); }
 
   /// `is_known` says which of berth's pods to leave out.

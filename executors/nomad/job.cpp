@@ -52,7 +52,8 @@ Json resources_of(const Launch& pod, const Client& client) {
   return resources;
 }
 
-Json task_of(const Launch& pod, const Client& client, const std::string& driver) {
+Json task_of(const Launch& pod, const Client& client, const std::string& driver,
+             std::optional<std::string> berth_program) {
   const bool on_the_host = driver == "raw_exec";
   Json task{
       {"Name", "main"},
@@ -61,7 +62,8 @@ Json task_of(const Launch& pod, const Client& client, const std::string& driver)
       {"KillTimeout", std::clamp<std::int64_t>(pod.grace_seconds, 0, longest_grace_seconds) * nanoseconds_a_second + 1},
       {"LogConfig", {{"MaxFiles", 10}, {"MaxFileSizeMB", 10}}},
       {"Resources", resources_of(pod, client)}};
-  const std::string command = pack_into_variables(pod::pod_script(pod, on_the_host), task["Env"]);
+  const std::string command = pack_into_variables(
+      pod::pod_script(pod, {.as_root = on_the_host, .berth_program = std::move(berth_program)}), task["Env"]);
   if (on_the_host) {
     task["Config"] = {{"command", "/bin/sh"}, {"args", Json::array({"-c", command})}};
     return task;
@@ -121,17 +123,17 @@ Json gpu_requests(const std::vector<std::string>& ids, const Client& client) {
 Json errand_registration(const std::string& id, const std::string& user, const Client& client,
                          const std::string& command) {
   const Launch errand{.user = user, .programs = {{.command = {"sh", "-c", command}}}, .grace_seconds = 0};
-  return request_for(id, "batch", client, group_of("errand", task_of(errand, client, "raw_exec")));
+  return request_for(id, "batch", client, group_of("errand", task_of(errand, client, "raw_exec", std::nullopt)));
 }
 
-Json registration(Launch pod, const Cluster& cluster, const std::string& driver) {
+Json registration(Launch pod, const Cluster& cluster, const std::string& driver, const std::string& berth_program) {
   const Client* client = cluster.client(pod.node);
   if (!client) cannot_run(formatted("node {} is not a client of Nomad", pod.node));
   pod::check_runnable(pod);
   for (Program& program : pod.programs) add_addresses(program, cluster);
   // Nomad may destroy a finished allocation's logs at once, and soon forgets its job. But a service's task that waits a
   // year for its restart has not finished, so both stay until berth has read them and deleted the job.
-  Json group = group_of(group_name(pod), task_of(pod, *client, driver));
+  Json group = group_of(group_name(pod), task_of(pod, *client, driver, berth_program));
   constexpr std::int64_t year = nanoseconds_a_day * 365;
   constexpr int restarts = 20;  // Each restart of the agent uses one.
   group["RestartPolicy"] = {{"Attempts", restarts}, {"Delay", year}, {"Interval", restarts * year}, {"Mode", "fail"}};

@@ -10,7 +10,7 @@ namespace berth::nomad {
 inline constexpr std::int64_t most_log_bytes = std::int64_t{64} << 20U;
 
 /// The request that registers a pod's job, unless that exists. Throws Error as Invalid for a pod that cannot run.
-Json registration(Launch pod, const Cluster& cluster, const std::string& driver);
+Json registration(Launch pod, const Cluster& cluster, const std::string& driver, const std::string& berth_program);
 
 /// Likewise for a job that runs one shell command as the user, on the node itself, and takes next to no room.
 Json errand_registration(const std::string& id, const std::string& user, const Client& client,

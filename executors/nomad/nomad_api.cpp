@@ -27,16 +27,30 @@ Api::Api()
     throw Error(Error::Code::Invalid, "NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY go together");
 }
 
-http::Response Api::send(const std::string& method, std::vector<std::string> path, http::Fields query,
-                         const Json& body) const {
+http::Request Api::request_for(const std::string& method, std::vector<std::string> path, http::Fields query) const {
   path.insert(path.begin(), "v1");
   query.emplace("namespace", space_);
-  http::Request request{.method = method,
-                        .path = std::move(path),
-                        .query = std::move(query),
-                        .headers = {},
-                        .body = body.is_null() ? "" : body.dump()};
+  http::Request request{.method = method, .path = std::move(path), .query = std::move(query)};
   if (!token_.empty()) request.headers["x-nomad-token"] = token_;
+  return request;
+}
+
+std::string Api::exec(const std::string& allocation_id, const std::string& command, const http::Messages& messages,
+                      Descriptor socket) const {
+  const http::Fields query{
+      {"task", "main"}, {"tty", "false"}, {"command", Json::array({"/bin/sh", "-c", command}).dump()}};
+  try {
+    return http::carry_in_websocket(peer_, request_for("GET", {"client", "allocation", allocation_id, "exec"}, query),
+                                    messages, std::move(socket));
+  } catch (const http::Failure& failure) {
+    return failure.what();
+  }
+}
+
+http::Response Api::send(const std::string& method, std::vector<std::string> path, http::Fields query,
+                         const Json& body) const {
+  http::Request request = request_for(method, std::move(path), std::move(query));
+  if (!body.is_null()) request.body = body.dump();
   try {
     http::Response response = http::ask(peer_, request);
     if (response.status == 403) fail(response);

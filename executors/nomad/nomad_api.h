@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "http/client.h"
+#include "http/tunnel.h"
 
 namespace berth::nomad {
 
@@ -25,9 +26,16 @@ class Api {
   /// Changes whenever anything in that list does, and costs little.
   [[nodiscard]] std::string index_of(const std::string& list) const;
 
+  /// Runs a shell command in the task of an allocation, until that or the socket closes. Returns Nomad's last words.
+  [[nodiscard]] std::string exec(const std::string& allocation_id, const std::string& command,
+                                 const http::Messages& messages, Descriptor socket) const;
+
   [[noreturn]] void fail(const http::Response& response) const;
 
  private:
+  [[nodiscard]] http::Request request_for(const std::string& method, std::vector<std::string> path,
+                                          http::Fields query) const;
+
   http::Peer peer_;
   std::string token_;
   std::string space_;

@@ -3,7 +3,10 @@
 #include <sys/eventfd.h>
 
 #include "base/log.h"
+#include "base/lookup.h"
 #include "base/text.h"
+#include "base/unix_socket.h"
+#include "executors/pod/pod_commands.h"
 
 namespace berth::nomad {
 
@@ -45,15 +48,47 @@ void NomadExecutor::publish(std::vector<PodEvent> events, bool cluster_changed) 
     survey = cluster_.survey([this](const PodId& pod) { return started_.contains(pod); });
     if (std::exchange(last_survey_, *survey) == *survey) survey.reset();
   }
-  if (events.empty() && !survey) return;
   const std::scoped_lock lock(mutex_);
+  if (cluster_changed) {
+    for (const auto& [name, client] : cluster_.clients()) addresses_[name] = client.address;
+  }
+  publish_entrances();
+  if (events.empty() && !survey) return;
   std::ranges::move(events, std::back_inserter(events_));
   if (survey) survey_ = std::move(survey);
   eventfd_write(bell_.get(), 1);
 }
 
+/// With the mutex held.
+void NomadExecutor::publish_entrances() {
+  std::erase_if(step_connections_, [](const Exec& exec) { return exec.outcome().has_value(); });
+  entrances_.clear();
+  for (const auto& [id, pod] : pods_) {
+    const Allocation* allocation = cluster_.allocation(id);
+    if (allocation && allocation->phase == Allocation::Phase::Running)
+      entrances_[id] = {.allocation_id = allocation->id, .user = pod.user()};
+  }
+}
+
+int NomadExecutor::connect_to_steps(const PodId& pod) {
+  const std::scoped_lock lock(mutex_);
+  const Entrance* entrance = lookup(entrances_, pod);
+  if (!entrance) return -1;
+  auto [near, far] = socket_pair();
+  step_connections_.emplace_back(api_, entrance->allocation_id,
+                                 pod::from_its_task(pod::bridge_command(), entrance->user, settings_.runs_as_root()),
+                                 std::move(far));
+  return near.release();
+}
+
+std::string NomadExecutor::address_of(const std::string& node) const {
+  const std::scoped_lock lock(mutex_);
+  const std::string* address = lookup(addresses_, node);
+  return address && !address->empty() ? *address : node;
+}
+
 RemotePod& NomadExecutor::remote_pod(const PodId& id) {
-  return pods_.try_emplace(id, id, api_, cluster_, settings_).first->second;
+  return pods_.try_emplace(id, id, api_, cluster_, settings_, delivery_slots_).first->second;
 }
 
 void NomadExecutor::take_orders() {
@@ -62,6 +97,8 @@ void NomadExecutor::take_orders() {
     if (Launch* launch = std::get_if<Launch>(&order)) {
       started_.insert(launch->id);
       remote_pod(launch->id).start(*launch);
+    } else if (const Signal* signal = std::get_if<Signal>(&order)) {
+      remote_pod(signal->pod).signal(signal->number);
     } else {
       remote_pod(std::get<Stop>(order).pod).stop(std::get<Stop>(order));
     }

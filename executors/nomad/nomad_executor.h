@@ -9,6 +9,7 @@
 #include <thread>
 #include <variant>
 
+#include <list>
 #include "base/descriptor.h"
 #include "executors/nomad/remote_pod.h"
 
@@ -24,19 +25,34 @@ class NomadExecutor final : public Executor {
   void start(const Launch& pod) override;
   void stop(const PodId& pod) override { stop_as_ordered({pod}); }
   void stop_as_ordered(const Stop& stop) override;
+  [[nodiscard]] bool reaches_into_pods() const override { return true; }
+  void signal(const PodId& pod, int signal) override { order(Signal{pod, signal}); }
+  int connect_to_steps(const PodId& pod) override;
+  [[nodiscard]] std::string address_of(const std::string& node) const override;
   std::vector<PodEvent> collect() override;
   std::optional<Survey> survey(std::chrono::system_clock::time_point known_until) override;
   [[nodiscard]] std::int64_t default_memory_bytes() const override { return settings_.default_memory_bytes; }
   [[nodiscard]] int descriptor() const override { return bell_.get(); }
 
  private:
-  using Order = std::variant<Launch, Stop>;
+  struct Signal {
+    PodId pod;
+    int number = 0;
+  };
+  using Order = std::variant<Launch, Stop, Signal>;
+
+  /// Where a running pod can be entered, and as whom.
+  struct Entrance {
+    std::string allocation_id;
+    std::string user;
+  };
 
   void order(Order order);
   void work(const std::stop_token& stop);
   RemotePod& remote_pod(const PodId& id);
   void take_orders();
   void collect_kept_pods();
+  void publish_entrances();
   void make_a_pass(const std::stop_token& stop);
   void publish(std::vector<PodEvent> events, bool cluster_changed);
 
@@ -47,17 +63,21 @@ class NomadExecutor final : public Executor {
 
   // The worker's own.
   Cluster cluster_{api_, settings_.driver};
+  DeliverySlots delivery_slots_;
   std::map<PodId, RemotePod> pods_;
   std::set<PodId> started_;  ///< Those that berth asked for and Nomad still lists. A survey leaves them out.
   Survey last_survey_;
   bool has_unpublished_change_ = false;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable_any has_orders_;
   std::vector<Order> orders_;
 
   std::vector<PodEvent> events_;
   std::optional<Survey> survey_;
+  std::map<std::string, std::string> addresses_;  ///< By node.
+  std::map<PodId, Entrance> entrances_;
+  std::list<Exec> step_connections_;
 
   std::jthread worker_;
 };

@@ -1,9 +1,11 @@
 #include "executors/nomad/remote_pod.h"
 
 #include "base/account.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "executors/nomad/job.h"
 #include "executors/pod/notices.h"
+#include "executors/pod/pod_commands.h"
 #include "executors/pod/pod_script.h"
 #include "executors/pod/rules.h"
 
@@ -25,6 +27,34 @@ PodEvent event_now(const PodId& pod, PodEvent::Kind kind, std::optional<int> exi
 
 }  // namespace
 
+void RemotePod::start(Launch launch) {
+  if (!launch_ && !launch.secret_variables.empty())
+    deliveries_.add({.command = pod::take_secrets_command(), .input = pod::secrets_text(launch), .is_secrets = true});
+  launch_ = std::move(launch);
+}
+
+void RemotePod::stop(Stop order) {
+  if (!stop_ && order.warning_signal != 0) signal(order.warning_signal);
+  if (!stop_) stopping_since_ = Steady::now();
+  stop_ = std::move(order);
+}
+
+void RemotePod::signal(int signal) { deliveries_.add({.command = pod::signal_command(signal)}); }
+
+std::optional<PodEvent> RemotePod::deliver(const Allocation& allocation) {
+  const auto refused = deliveries_.advance(allocation.id, user());
+  if (!refused) return std::nullopt;
+  if (!refused->is_secrets) {
+    send_errand(cat("signal-", ++signal_errands_, '-', std::time(nullptr)), allocation,
+                pod::from_an_errand(refused->command, allocation.id));
+  } else if (pod::waits_for_secrets(launch_.value()) && !launch_->started_before) {
+    return fail(formatted("--all-env: {}", exec_refusal));
+  } else {
+    log_warning(formatted("jobs get no credential, and take no steps: {}", exec_refusal));
+  }
+  return std::nullopt;
+}
+
 void RemotePod::advance(std::vector<PodEvent>& events) {
   const bool is_awaited = launch_ || stop_;
   const Allocation* allocation = cluster_.allocation(id_);
@@ -36,13 +66,14 @@ void RemotePod::advance(std::vector<PodEvent>& events) {
   if (!end_) {
     if (stop_) carry_out_stop(allocation);
     end_ = allocation ? outcome_of(*allocation) : await_allocation();
+    if (!end_ && allocation && allocation->phase == Phase::Running) end_ = deliver(*allocation);
     if (!end_) return;
     files_.record(*end_);
   }
   delete_job();
   if (!tell_users_file(allocation)) return;
   for (const std::string& errand : errands_) api_.call("DELETE", {"job", errand});
-  end_->used = meters_.known;
+  end_->used = watcher_.used();
   if (is_awaited) events.push_back(*end_);
   over_ = true;
 }
@@ -50,10 +81,17 @@ void RemotePod::advance(std::vector<PodEvent>& events) {
 void RemotePod::carry_out_stop(const Allocation* allocation) {
   // The logs of one that has ended are read first.
   if (allocation && allocation->phase == Phase::Ended) return;
+  const Stop& order = stop_.value();
+  const bool is_running = allocation && allocation->phase == Phase::Running;
+  const auto waited = Steady::now() - stopping_since_.value();
+  const bool is_warned = order.warning_signal != 0 || order.warning_time > 0ms;
+  const bool is_overdue =
+      (is_warned || order.grace_seconds == 0) && waited >= std::chrono::seconds(order.grace_seconds.value_or(0));
+  if (is_running && is_warned && !is_overdue && (waited < order.warning_time || !deliveries_.empty())) return;
   delete_job();
   // Nomad cannot shorten a grace period.
-  if (allocation && allocation->phase == Phase::Running && stop_.value().grace_seconds == 0)
-    send_errand("kill", *allocation, pod::kill_command(allocation->id));
+  if (is_running && is_overdue)
+    send_errand("kill", *allocation, pod::from_an_errand(pod::kill_command(), allocation->id));
 }
 
 void RemotePod::delete_job() {
@@ -66,11 +104,10 @@ void RemotePod::delete_job() {
 void RemotePod::send_errand(const std::string& purpose, const Allocation& allocation, const std::string& command) {
   const std::string id = errand_id(id_, purpose);
   const Client* client = cluster_.client(allocation.node);
-  if (errands_.contains(id) || !client || !client->machine.ready || settings_.driver != "raw_exec") return;
-  const std::string user = launch_ ? launch_->user : registration_ ? registration_->user : "";
-  if (user.empty()) return;
+  if (errands_.contains(id) || !client || !client->machine.ready || !settings_.runs_as_root()) return;
+  if (user().empty()) return;
   // If Nomad refuses it, the pod has its grace period, or the file lacks a line.
-  std::ignore = api_.send("POST", {"jobs"}, {}, errand_registration(id, user, *client, command));
+  std::ignore = api_.send("POST", {"jobs"}, {}, errand_registration(id, user(), *client, command));
   errands_.insert(id);
   restart_clock();
 }
@@ -122,7 +159,7 @@ std::optional<PodEvent> RemotePod::register_job() {
   const Launch& launch = launch_.value();
   Json request;
   try {
-    request = registration(launch, cluster_, settings_.driver);
+    request = registration(launch, cluster_, settings_.driver, settings_.berth_program);
   } catch (const Error& error) {
     if (error.code() != Error::Code::Invalid) throw;
     return fail(error.what());
@@ -148,7 +185,7 @@ std::optional<PodEvent> RemotePod::outcome_of(const Allocation& allocation) {
   if (!allocation.exit_code && !allocation.interrupted) return fail(allocation.failure);
 
   try {
-    for (const char* stream : {output_log, error_log}) copy_log(allocation, stream);
+    watcher_.copy_logs(allocation);
   } catch (const Error& error) {
     if (++failed_log_reads_ < 3) return std::nullopt;
     files_.append_to_log(error_log, formatted("berth: the end of the output may be missing: {}\n", error.what()));
@@ -169,55 +206,7 @@ PodEvent RemotePod::fail(const std::string& why) {
 void RemotePod::glance_at_logs() {
   const Allocation* allocation = cluster_.allocation(id_);
   // One that is being stopped stays only for a moment after its last words.
-  if (!allocation || allocation->phase != Phase::Running || (Steady::now() < next_glance_ && !stop_)) return;
-  try {
-    for (const char* stream : {output_log, error_log}) {
-      if (copy_log(*allocation, stream)) last_output_ = Steady::now();
-    }
-    measure(*allocation);
-    next_glance_ = Steady::now() + std::min<Steady::duration>((Steady::now() - last_output_) / 4, 10s);
-  } catch (const Error&) {
-    // Its client may be away. What is missed now is copied later.
-    next_glance_ = Steady::now() + 10s;
-  }
-}
-
-/// The copy's size is the offset to go on from, also after a restart.
-bool RemotePod::copy_log(const Allocation& allocation, const std::string& stream) {
-  const std::int64_t offset = files_.log_size(stream);
-  const std::int64_t limit = std::min(settings_.log_limit_bytes, most_log_bytes);
-  if (offset > limit || !allocation.started_at) return false;
-  const http::Response response = api_.send(
-      "GET", {"client", "fs", "logs", allocation.id},
-      {{"task", "main"}, {"type", stream}, {"plain", "true"}, {"origin", "start"}, {"offset", std::to_string(offset)}});
-  if (response.status != 200) api_.fail(response);
-  if (response.body.empty()) return false;
-  files_.append_to_log(stream, std::string_view(response.body).substr(0, static_cast<std::size_t>(limit - offset)));
-  if (std::ssize(response.body) > limit - offset)
-    files_.append_to_log(stream, formatted("\nberth: {}\n", log_limit_notice(limit)));
-  return true;
-}
-
-/// Nomad gives only the present rate, so the processor time is a sum of samples.
-void RemotePod::measure(const Allocation& allocation) {
-  const auto now = std::chrono::system_clock::now();
-  if (!allocation.started_at || (measured_at_ && now - *measured_at_ < 1s)) return;
-  const Json stats =
-      Json::parse(api_.send("GET", {"client", "allocation", allocation.id, "stats"}).body, nullptr, false);
-  const Json& percent = at(stats, "/ResourceUsage/CpuStats/Percent");
-  // A client that collects no figures gives zeros.
-  if (!percent.is_number() || at(stats, "/Tasks").empty()) return;
-  PodUse& use = meters_.known;
-  // What an earlier server has counted ends at an unknown time.
-  const std::chrono::duration<double> span =
-      now - std::exchange(measured_at_, now).value_or(use.cpu_seconds ? now : *allocation.started_at);
-  use.cpu_seconds = use.cpu_seconds.value_or(0) + std::max(0.0, span.count()) * percent.get<double>() / 100;
-  for (const std::string figure : {"RSS", "Usage", "MaxUsage"})
-    use.peak_memory_bytes =
-        std::max(use.peak_memory_bytes.value_or(0), number_at(stats, ("/ResourceUsage/MemoryStats/" + figure).c_str()));
-  std::error_code ignored;
-  std::filesystem::create_directories(settings_.folder.folder_of(id_), ignored);
-  meters_.save(settings_.folder.folder_of(id_));
+  if (allocation && allocation->phase == Phase::Running) watcher_.glance(*allocation, stop_.has_value());
 }
 
 }  // namespace berth::nomad

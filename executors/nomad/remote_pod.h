@@ -4,9 +4,10 @@
 
 #include <filesystem>
 
-#include "base/pod_meters.h"
 #include "executors/nomad/cluster.h"
+#include "executors/nomad/deliveries.h"
 #include "executors/nomad/pod_files.h"
+#include "executors/nomad/pod_watcher.h"
 
 namespace berth::nomad {
 
@@ -15,6 +16,9 @@ struct Settings {
   std::string driver = "raw_exec";
   std::int64_t log_limit_bytes = 0;
   std::int64_t default_memory_bytes = 0;
+  std::string berth_program;
+
+  [[nodiscard]] bool runs_as_root() const { return driver == "raw_exec"; }
 };
 
 /// One pod, from the first word of it until its end has been reported. Every step can be repeated, so one that throws
@@ -22,11 +26,16 @@ struct Settings {
 /// kept, and its job is deleted.
 class RemotePod {
  public:
-  RemotePod(PodId id, const Api& api, const Cluster& cluster, const Settings& settings)
-      : id_(std::move(id)), api_(api), cluster_(cluster), settings_(settings) {}
+  RemotePod(PodId id, const Api& api, const Cluster& cluster, const Settings& settings, DeliverySlots& slots)
+      : id_(std::move(id)),
+        api_(api),
+        cluster_(cluster),
+        settings_(settings),
+        deliveries_(api, slots, settings.runs_as_root()) {}
 
-  void start(Launch launch) { launch_ = std::move(launch); }
-  void stop(Stop order) { stop_ = std::move(order); }
+  void start(Launch launch);
+  void stop(Stop order);
+  void signal(int signal);
 
   /// Time in which Nomad could not be asked is not held against it.
   void restart_clock() { waiting_since_ = Steady::now(); }
@@ -38,6 +47,8 @@ class RemotePod {
   void glance_at_logs();
 
   [[nodiscard]] bool is_over() const { return over_; }
+  /// Empty if only an order to stop has come, for a job that this site has not registered.
+  [[nodiscard]] std::string user() const { return launch_ ? launch_->user : registration_ ? registration_->user : ""; }
 
  private:
   using Steady = std::chrono::steady_clock;
@@ -55,10 +66,8 @@ class RemotePod {
   bool tell_users_file(const Allocation* allocation);
   void send_errand(const std::string& purpose, const Allocation& allocation, const std::string& command);
 
-  /// Returns whether there was anything new.
-  bool copy_log(const Allocation& allocation, const std::string& stream);
-
-  void measure(const Allocation& allocation);
+  /// Returns the end of a pod that cannot start without what Nomad has refused.
+  std::optional<PodEvent> deliver(const Allocation& allocation);
 
   PodId id_;
   const Api& api_;
@@ -76,10 +85,10 @@ class RemotePod {
   bool over_ = false;
   int failed_log_reads_ = 0;
   Steady::time_point waiting_since_ = Steady::now();
-  Steady::time_point last_output_ = Steady::now();
-  Steady::time_point next_glance_;
-  std::optional<std::chrono::system_clock::time_point> measured_at_;
-  PodMeters meters_ = PodMeters::load(settings_.folder.folder_of(id_));
+  std::optional<Steady::time_point> stopping_since_;
+  int signal_errands_ = 0;
+  Deliveries deliveries_;
+  PodWatcher watcher_{api_, files_, settings_.folder.folder_of(id_), settings_.log_limit_bytes};
 };
 
 }  // namespace berth::nomad

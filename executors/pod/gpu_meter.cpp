@@ -7,14 +7,13 @@
 namespace berth::pod {
 
 GpuMeter::GpuMeter(std::vector<std::string> gpu_ids, const std::string& path) : ids_(std::move(gpu_ids)) {
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-  samples_ = Descriptor(ends[0]);
-  const Descriptor writing_end(ends[1]);
+  Descriptor writing_end;
+  std::tie(samples_, writing_end) = make_pipe();
   const Program asker{.command = {"/bin/sh", "-c",
                                   "while nvidia-smi --query-gpu=index,uuid,utilization.gpu,memory.used "
                                   "--format=csv,noheader,nounits; do sleep 5; done"}};
-  start_program(asker, {{"PATH", path}}, {.output = {ends[1], STDERR_FILENO}, .user = std::nullopt, .limits = {}});
+  start_program(asker, {{"PATH", path}},
+                {.output = {writing_end.get(), STDERR_FILENO}, .user = std::nullopt, .limits = {}});
 }
 
 void GpuMeter::update(PodUse& use) {

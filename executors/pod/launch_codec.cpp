@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/described_json.h"
+#include "base/vocabulary.h"
 
 namespace berth {
 
@@ -13,14 +14,15 @@ BOOST_DESCRIBE_STRUCT(Program, (), (name, role, image, command, directory, envir
 BOOST_DESCRIBE_STRUCT(Launch, (),
                       (user, node, programs, base_environment, environment_file, grace_seconds, script, output_file,
                        error_file, memory_limit_bytes, cpu_millis, memory_bytes, cpuset, umask, limits, deadline,
-                       all_devices, devices, cpu_limit_millis, guarded_resources))
+                       all_devices, devices, cpu_limit_millis, guarded_resources, file_variables, interaction))
 BOOST_DESCRIBE_STRUCT(Survey::Task, (), (node, cpu_millis, memory_bytes, all_devices, deadline))
 
 namespace pod {
 
 BOOST_DESCRIBE_STRUCT(CgroupParents, (), (unified, folders))
 BOOST_DESCRIBE_STRUCT(Orders, (),
-                      (folder, scratch_folder, launch, cgroups, log_limit_bytes, own_user, most_processes, own_path))
+                      (folder, scratch_folder, launch, cgroups, log_limit_bytes, own_user, most_processes, own_path,
+                       berth_program))
 
 std::string encode(const Orders& orders) {
   std::string bytes;

@@ -19,6 +19,7 @@ struct Orders {
   Account own_user;
   std::int64_t most_processes = 0;
   std::string own_path;  ///< The server's PATH.
+  std::string berth_program;
 };
 
 std::string encode(const Orders& orders);

@@ -24,10 +24,7 @@ bool append_bytes(const Descriptor& file, std::string_view bytes) {
 
 LogFile::LogFile(std::filesystem::path path, std::int64_t limit_bytes, const std::optional<Identity>& user)
     : path_(std::move(path)), user_(user), limit_bytes_(limit_bytes) {
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-  reading_end_ = Descriptor(ends[0]);
-  writing_end_ = Descriptor(ends[1]);
+  std::tie(reading_end_, writing_end_) = make_pipe();
   fcntl(reading_end(), F_SETFL, O_NONBLOCK);
 }
 
@@ -70,7 +67,8 @@ void LogFile::take(std::string_view bytes) {
 
 void LogFile::add_to_log(std::string_view text) {
   if (!file_) file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  append_bytes(file_, text);
+  size_ =
+      append_bytes(file_, text) ? size_ + std::ssize(text) : std::max<std::int64_t>(0, lseek(file_.get(), 0, SEEK_END));
 }
 
 void LogFile::add_to_users_file(std::string_view text) {

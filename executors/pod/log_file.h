@@ -26,6 +26,9 @@ class LogFile {
   /// Copies what is in the pipe now. Returns its last byte, or 0 if there was none.
   char copy();
 
+  /// Of the log.
+  [[nodiscard]] std::int64_t size() const { return size_; }
+
   /// Why some output did not reach the user's file; empty if all did.
   [[nodiscard]] const std::string& loss() const { return loss_; }
 
@@ -45,6 +48,7 @@ class LogFile {
   Descriptor writing_end_;
   std::int64_t limit_bytes_;
   std::int64_t seen_bytes_ = 0;
+  std::int64_t size_ = 0;
   std::string loss_;
 };
 

@@ -20,4 +20,8 @@ inline std::string stop_notice(const std::string& cause) { return "this job was 
 inline constexpr const char* machine_memory_notice = "killed because the machine ran out of memory";
 inline constexpr const char* shutdown_cause = "its machine was shut down; it is queued again";
 
+inline constexpr const char* no_berth_notice =
+    "steps need the berth command on each node, on the PATH of its Nomad client, and this node has none that the job's "
+    "user can run";
+
 }  // namespace berth::pod

@@ -140,9 +140,9 @@ ScratchFolder::ScratchFolder(std::filesystem::path path, const PodFolder& logs) 
     std::ignore = symlink(log.lexically_relative(path_).c_str(), (path_ / log.filename()).c_str());
 }
 
-std::string ScratchFolder::write_script(const std::string& text) const {
-  write_whole(create_file(path_ / "script", 0, 0700), text, "write the script");
-  return path_ / "script";
+std::string ScratchFolder::write_file(const std::string& name, const std::string& text) const {
+  write_whole(create_file(path_ / name, 0, 0700), text, "write the pod's " + name);
+  return path_ / name;
 }
 
 std::string ScratchFolder::make_folder(const std::string& name) const {

@@ -23,6 +23,8 @@ namespace berth::pod {
 ///   share     What the pod takes of its node, and until when, for a server whose database does not know of it.
 ///   meters    See PodMeters.
 ///   stdout, stderr   Once there is output.
+///   order     Once both have some: see base/log_order.h.
+///   steps     The socket of the host of steps, once there is one.
 ///
 /// The pod itself is given a ScratchFolder, so that no tidying up of its own can touch these.
 class PodFolder {
@@ -83,7 +85,7 @@ class ScratchFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   // Each returns the path of what it has made.
-  [[nodiscard]] std::string write_script(const std::string& text) const;
+  [[nodiscard]] std::string write_file(const std::string& name, const std::string& text) const;
   [[nodiscard]] std::string make_folder(const std::string& name) const;
 
  private:

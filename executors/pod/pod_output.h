@@ -1,13 +1,11 @@
 #pragma once
 
-// A pod's stdout and stderr. berth keeps a log of each, and the user may want both in one file, in the order in which
-// they were written.
-//
-// Two pipes lose that order, and one loses which stream is which. So where the file is shared, each pipe holds only one
-// write at a time, and epoll, which lists descriptors in the order in which they became ready, says which came first.
+// A pod's stdout and stderr. berth keeps a log of each, with the order in which they were written, and the user may
+// want a copy of both in one file.
 
 #include "executors/pod/log_file.h"
 #include "executors/pod/pod_folder.h"
+#include "executors/pod/write_order.h"
 
 namespace berth::pod {
 
@@ -24,7 +22,7 @@ class PodOutput {
   void copy_to(const std::string& output_file, const std::string& error_file);
 
   /// Readable while there is something to copy.
-  [[nodiscard]] int descriptor() const { return ready_.get(); }
+  [[nodiscard]] int descriptor() const { return arrivals_.descriptor(); }
 
   /// Returns whether there was anything.
   bool copy();
@@ -37,9 +35,12 @@ class PodOutput {
   void say(const std::string& message);
 
  private:
+  void turn_to(const LogFile& log);
+
   LogFile output_;
   LogFile errors_;
-  Descriptor ready_;
+  Arrivals arrivals_;
+  OrderFile order_;
   bool is_one_file_ = false;
   bool is_in_mid_line_ = false;  ///< The user's file for stderr is.
 };

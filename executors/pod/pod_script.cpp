@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/account.h"
+#include "base/job_variables.h"
+#include "base/lookup.h"
 #include "base/text.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/rules.h"
@@ -12,8 +14,13 @@ namespace {
 
 /// Its variables begin with berth_, so that none is taken for a user's.
 constexpr const char* script_prelude = R"sh(
-berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main= berth_told=
+berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main= berth_told= berth_pid_file=
+berth_program=$1 berth_door=$berth_folder/door berth_signals=
 export BERTH_TMPDIR="$berth_folder/tmp"
+[ -x "$berth_program" ] && export BERTH_PROGRAM="$berth_program" || berth_program=
+printf %s "$berth_program" >program
+# A shell has what it starts in the background ignore these two.
+/usr/bin/env --default-signal=INT,QUIT true 2>/dev/null && berth_signals=--default-signal=INT,QUIT
 echo $$ >pid
 exec 9>&2
 fail() { printf 'berth: %s\n' "$1" >&2; exit 127; }
@@ -35,8 +42,31 @@ stop() { berth_stopped=1; trap '' TERM; true >stopped; kill -TERM -$$ 2>/dev/nul
 begin() {
   # A signal is lost on a program that is about to start, so the file is made before it is sent.
   [ -e stopped ] && exit 143
+  [ -z "$berth_pid_file" ] || { read -r berth_pid _ </proc/self/stat && echo "$berth_pid" >>"$berth_pid_file"; }
   cd work || exit 127
   exec 9>&-
+}
+await_secrets() {
+  until [ -e door/variables ] || [ "$berth_stopped" ]; do sleep 0.05; done
+}
+keep_order() {
+  [ "$berth_program" ] || return
+  mkfifo out err ready
+  exec 3<>out 4<>err 5>out 6>err
+  (trap '' TERM; exec "$berth_program" --pod-helper order 8>ready 3<out 4<err) &
+  read -r _ <ready && berth_copiers=$! && exec >&5 2>&6
+  exec 3>&- 4>&- 5>&- 6>&-
+}
+answer_door() {
+  exec >/dev/null 2>&1
+  mkfifo door/bell
+  while [ -p door/bell ]; do
+    read -r _ <door/bell && (rm -f host; berth_pid_file=host; program "$berth_program" --pod-helper host "$berth_door")
+  done
+}
+await_steps() {
+  berth_count=$((berth_grace * 10))
+  while [ -S door/steps ] && read -r berth_pid <host && kill -0 "$berth_pid" && [ $((berth_count -= 1)) -gt 0 ]; do sleep 0.1; done
 }
 await() {
   for berth_child; do
@@ -52,6 +82,7 @@ finish() {
   stop
   [ -s failed ] && read -r berth_status <failed
   exec >/dev/null 2>&1
+  await_steps
   if [ "$berth_copiers" ]; then (sleep 5; kill -KILL $berth_copiers) & wait $berth_copiers; fi
   # In a cgroup that is not the task's own, the kill may have been a neighbour's.
   if [ "$(kills_for_memory)" != "$berth_earlier_kills" ] &&
@@ -61,7 +92,7 @@ finish() {
     [ -z "$berth_error_file" ] || echo "$berth_memory_notice" >>"$berth_error_file"
   fi
   echo $berth_status >status
-  rm -rf pid tmp
+  rm -rf pid tmp door/*
   # Nomad may destroy the logs of a task that it has stopped, so berth gets a moment to copy the last words. That must
   # end before Nomad's SIGKILL, which comes after 30 s at the earliest, or the status would be lost.
   if [ "$berth_told" ] && [ ! -s failed ] && [ $(($(date +%s) - berth_told + 4)) -lt $((berth_grace < 30 ? berth_grace : 30)) ]; then
@@ -71,7 +102,7 @@ finish() {
 }
 watch() {
   trap : TERM
-  ("$1") && return
+  (berth_pid_file=main; "$@") && return
   berth_code=$?
   [ -s failed ] || echo $berth_code >failed
   trap '' TERM
@@ -118,13 +149,20 @@ umask 022
 mkdir work tmp
 )sh";
 
+/// Secrets arrive in a folder that Nomad keeps in memory, and that it leaves open to all.
+constexpr const char* script_door = R"sh(
+[ ! -O / ] || { chown 0 "$NOMAD_SECRETS_DIR" && chmod 711 "$NOMAD_SECRETS_DIR"; } 2>/dev/null
+mkdir -m 700 "$NOMAD_SECRETS_DIR/berth" && ln -s "$NOMAD_SECRETS_DIR/berth" door || exit 125
+[ -f "$berth" ] && [ -O "$berth" ] || berth=$(PATH=$path:$PATH; command -v berth)
+)sh";
+
 constexpr const char* script_change_of_user = R"sh(
 chmod o-rwx "$NOMAD_ALLOC_DIR/logs"
 group=$(id -g -- "$user" 2>/dev/null) || { printf 'berth: this node has no user %s\n' "$user" >&2; exit 127; }
 home=$(getent passwd -- "$user" | cut -d: -f6) shell=$(getent passwd -- "$user" | cut -d: -f7)
-chown -R -- "$user:$group" .
+chown -R -- "$user:$group" $([ -L door ] && echo door/) .
 exec env -i PATH="$PATH" HOME="$home" USER="$user" LOGNAME="$user" SHELL="${shell:-/bin/sh}" HOSTNAME="$(uname -n)" \
-  setpriv --reuid "$user" --regid "$group" --init-groups sh ./pod
+  setpriv --reuid "$user" --regid "$group" --init-groups sh ./pod "$berth"
 )sh";
 
 bool is_shell_name(const std::string& name) {
@@ -132,26 +170,44 @@ bool is_shell_name(const std::string& name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 && std::ranges::all_of(name, plain);
 }
 
-/// The body of a function that becomes the program.
-std::string program_lines(const Launch& pod, const Program& program) {
-  std::string lines = "begin\n";
+std::string exports(const Launch& pod) {
+  std::string lines;
+  for (const auto& [name, text] : pod.file_variables)
+    lines += formatted("export {}=\"$berth_folder/{}\"\n", name, name);
+  if (waits_for_secrets(pod))
+    lines += ". \"$berth_door/variables\"\n[ \"$berth_is_whole\" ] || fail 'the sealed environment has not arrived'\n";
+  if (pod.secret_variables.contains(credential_variable))
+    lines += formatted("export {}=\"$berth_door/token\"\n", credential_file_variable);
   for (const auto& [name, value] : pod.base_environment) {
-    if (is_shell_name(name)) lines += formatted("export {}={}\n", name, shell_quoted(value));
+    if (is_shell_name(name) && !pod.secret_variables.contains(name))
+      lines += formatted("export {}={}\n", name, shell_quoted(value));
   }
-  if (!pod.environment_file.empty()) lines += formatted("read_variables {}\n", shell_quoted(pod.environment_file));
+  return pod.environment_file.empty() ? lines
+                                      : formatted("{}read_variables {}\n", lines, shell_quoted(pod.environment_file));
+}
+
+/// A function that becomes its arguments, in the surroundings of the program.
+std::string program_function(const Launch& pod, const Program& program) {
+  std::string lines = "program() {\nbegin\n" + exports(pod);
   const std::string directory = shell_quoted(program.directory);
   if (!program.directory.empty())
     lines += formatted("cd -- {} 2>/dev/null || fail 'cannot enter '{}\n", directory, directory);
-  lines += "exec /usr/bin/env --";
+  lines += "exec /usr/bin/env $berth_signals --";
   for (const auto& [name, value] : program.environment)
     lines += formatted(" {}={}", shell_quoted(name), shell_quoted(value));
-  const bool is_script = !pod.script.empty() && &program == &pod.programs.back();
+  return lines + " \"$@\"\n}\n";
+}
+
+std::string command_words(const Launch& pod, const Program& program) {
+  const bool is_last = &program == &pod.programs.back();
+  if (is_last && pod.interaction != Interaction::None)
+    return R"( "$berth_program" --pod-helper host "$berth_door" main)";
   // env would take a program with = in its name for a variable.
-  if (program.command.front().find('=') != std::string::npos) lines += R"( /bin/sh -c 'exec "$0" "$@"')";
-  for (const std::string& word : program.command) {
-    lines += is_script && &word == program.command.data() ? R"( "$berth_folder/script")" : " " + shell_quoted(word);
-  }
-  return lines + "\n";
+  std::string words = contains(program.command.front(), '=') ? R"( /bin/sh -c 'exec "$0" "$@"')" : "";
+  for (const std::string& word : program.command)
+    words += is_last && !pod.script.empty() && &word == program.command.data() ? R"( "$berth_folder/script")"
+                                                                               : " " + shell_quoted(word);
+  return words;
 }
 
 std::string shell_settings(const Launch& pod) {
@@ -166,7 +222,8 @@ std::string shell_settings(const Launch& pod) {
 std::string copies_of_output(const Launch& pod) {
   const std::string output = shell_quoted(pod.output_file);
   const std::string errors = shell_quoted(pod.error_file);
-  if (pod.error_file.empty()) return pod.output_file.empty() ? "" : formatted("copy out {}\nexec >out\n", output);
+  if (pod.error_file.empty())
+    return pod.output_file.empty() ? "keep_order\n" : formatted("copy out {}\nexec >out\n", output);
   const std::string errors_apart = formatted("copy err {} >&2; exec 2>err", errors);
   if (pod.output_file.empty()) return errors_apart + "\n";
   return formatted("copy out {}\nif [ {} -ef {} ]; then exec >out 2>&1; else {}; exec >out; fi\n", output, output,
@@ -178,31 +235,53 @@ std::string users_part(const Launch& pod) {
   std::string script = formatted("berth_grace={} berth_error_file={} berth_memory_notice={}{}{}{}", pod.grace_seconds,
                                  shell_quoted(pod.error_file), shell_quoted(notice), script_prelude,
                                  shell_settings(pod), copies_of_output(pod));
+  if (pod.interaction != Interaction::None)
+    script += formatted("[ \"$berth_program\" ] || fail {}\n", shell_quoted(no_berth_notice));
+  if (waits_for_secrets(pod)) script += "await_secrets\n";
+  const Program* first_main = find_by(pod.programs, &Program::role, Program::Role::Main);
   for (const Program& program : pod.programs) {
-    script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n";
+    const bool is_main = program.role == Program::Role::Main;
+    script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n" +
+              program_function(pod, program);
+    if (&program == first_main && pod.interaction == Interaction::None)
+      script += "[ -z \"$berth_program\" ] || { answer_door & }\n";
     // A shell waits for one child at a time, so each main program has another that tells of its failure.
-    script += formatted("program() {{\n{}{}", program_lines(pod, program),
-                        (program.role == Program::Role::Main ? "}\nwatch program &\n" : "}\nprogram &\n"));
+    script += formatted("{}program{} &\n", is_main ? "watch " : "", command_words(pod, program));
     if (program.role == Program::Role::Init) script += "await $!\n";
-    if (program.role == Program::Role::Main) script += "berth_main=\"$berth_main $!\"\n";
+    if (is_main) script += "berth_main=\"$berth_main $!\"\n";
   }
   return script + "await $berth_main\nfinish\n";
 }
 
 }  // namespace
 
-std::string pod_script(const Launch& pod, bool as_root) {
-  std::string script =
-      formatted("path=$PATH PATH={}{}printf %s {} >pod\n", default_path, script_opening, shell_quoted(users_part(pod)));
-  if (!pod.script.empty()) script += formatted("printf %s {} >script; chmod 700 script\n", shell_quoted(pod.script));
-  return script + (as_root ? formatted("user={}{}", shell_quoted(pod.user), script_change_of_user)
-                           : "PATH=$path exec /bin/sh ./pod\n");
+std::string pod_script(const Launch& pod, const ScriptSetting& setting) {
+  std::string script = formatted("berth= path=$PATH PATH={}{}", default_path, script_opening);
+  if (setting.berth_program) script += formatted("berth={}{}", shell_quoted(*setting.berth_program), script_door);
+  script += formatted("printf %s {} >pod\n", shell_quoted(users_part(pod)));
+  Environment files = pod.file_variables;
+  if (!pod.script.empty()) files["script"] = pod.script;
+  for (const auto& [name, text] : files)
+    script += formatted("printf %s {} >{}; chmod 700 {}\n", shell_quoted(text), name, name);
+  return script + (setting.as_root ? formatted("user={}{}", shell_quoted(pod.user), script_change_of_user)
+                                   : "PATH=$path exec /bin/sh ./pod \"$berth\"\n");
 }
 
-std::string kill_command(const std::string& allocation_id) {
-  // It starts in ALLOCATIONS/ITS_OWN/alloc/berth/work.
-  return formatted("read -r group <../../../../{}/alloc/berth/pid && kill -KILL \"-$group\"",
-                   shell_quoted(allocation_id));
+bool waits_for_secrets(const Launch& pod) {
+  return std::ranges::any_of(pod.secret_variables, [](const std::string& name) { return name != credential_variable; });
+}
+
+std::string secrets_text(const Launch& pod) {
+  const std::string* credential = lookup(pod.base_environment, credential_variable);
+  std::string text = (credential ? *credential : "") + "\n";
+  for (const std::string& name : pod.secret_variables) {
+    const std::string assignment = shell_quoted(formatted("{}={}", name, pod.base_environment.at(name)));
+    // The rest, such as bash's functions, goes to env before the command.
+    if (name != credential_variable)
+      text += is_shell_name(name) ? formatted("command export {} 2>/dev/null\n", assignment)
+                                  : formatted("set -- {} \"$@\"\n", assignment);
+  }
+  return text + (waits_for_secrets(pod) ? "berth_is_whole=1\n" : "");
 }
 
 }  // namespace berth::pod

@@ -20,6 +20,8 @@
 namespace berth::pod {
 namespace {
 
+constexpr int kept_descriptor = STDERR_FILENO + 1;
+
 std::vector<pid_t> all_processes() {
   std::vector<pid_t> processes;
   std::error_code ignored;
@@ -93,40 +95,62 @@ void set_soft_limits(const SoftLimits& limits) {
   _exit(cause == EACCES ? not_executable_status : cannot_start_status);
 }
 
-[[noreturn]] void become(Program program, const Environment& environment, const SoftLimits& limits) {
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  for (const int ignored : {SIGPIPE, SIGXFSZ}) signal(ignored, SIG_DFL);
-  clearenv();
-  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-  if (!program.directory.empty() && chdir(program.directory.c_str()) != 0) give_up("cannot enter " + program.directory);
-
-  const auto words = argument_vector(program.command);
-  set_soft_limits(limits);
-  execvp(words[0], words.data());
-  give_up("cannot run " + program.command[0]);
-}
-
-}  // namespace
-
-pid_t start_program(const Program& program, const Environment& environment, const Surroundings& surroundings) {
-  const pid_t child = checked(outwaiting_shortage(fork), "start " + program.command.at(0));
-  if (child > 0) return child;
-
+/// In a new child. What it still has of this process is its stdin and `kept`.
+void enter_pod(const Environment& environment, const Surroundings& surroundings, int kept) {
   const auto& [output, cgroup_entrances, user, limits, out_of_memory_rank] = surroundings;
   dup2(output[0], STDOUT_FILENO);
   dup2(output[1], STDERR_FILENO);
-  closefrom(STDERR_FILENO + 1);
+  if (kept >= 0) dup2(kept, kept_descriptor);
+  closefrom(kept >= 0 ? kept_descriptor + 1 : kept_descriptor);
   for (const std::string& entrance : cgroup_entrances) {
-    if (write(open(entrance.c_str(), O_WRONLY | O_CLOEXEC), "0", 1) < 0) give_up("cannot join " + entrance);
+    if (put_setting(entrance, "0") < 0) give_up("cannot join " + entrance);
   }
   // Or it would be as well protected as the server.
   put_setting("/proc/self/oom_score_adj", cat(out_of_memory_rank));
   if (user && !user->assume()) give_up("cannot become " + user->account().name);
-  become(program, environment, limits);
+  setpgid(0, 0);
+  clearenv();
+  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+}
+
+void settle_in(const std::string& directory, const SoftLimits& limits) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (!directory.empty() && chdir(directory.c_str()) != 0) give_up("cannot enter " + directory);
+  set_soft_limits(limits);
+}
+
+}  // namespace
+
+void run_in_place(Program program, const SoftLimits& limits) {
+  const auto words = argument_vector(program.command);
+  settle_in(program.directory, limits);
+  for (const int ignored : {SIGPIPE, SIGXFSZ, SIGINT, SIGQUIT, SIGHUP}) signal(ignored, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  execvp(words[0], words.data());
+  give_up("cannot run " + program.command[0]);
+}
+
+pid_t start_program(const Program& program, const Environment& environment, const Surroundings& surroundings) {
+  const pid_t child = checked(outwaiting_shortage(fork), "start " + program.command.at(0));
+  if (child > 0) return child;
+  enter_pod(environment, surroundings, -1);
+  run_in_place(program, surroundings.limits);
+}
+
+pid_t start_function(const Program& program, const Environment& environment, const Surroundings& surroundings,
+                     const Descriptor& kept, const std::function<int(Descriptor)>& function) {
+  const pid_t child = checked(fork(), "start a process");
+  if (child > 0) return child;
+  enter_pod(environment, surroundings, kept.get());
+  settle_in(program.directory, surroundings.limits);
+  try {
+    _exit(function(Descriptor(kept_descriptor)));
+  } catch (const std::exception& error) {
+    dprintf(STDERR_FILENO, "berth: %s\n", error.what());
+  }
+  _exit(cannot_start_status);
 }
 
 void kill_descendants() {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "executors/pod/identity.h"
 
 namespace berth::pod {
@@ -28,6 +29,13 @@ struct Surroundings {
 /// Starts a program in a process group of its own, with exactly this environment. If it cannot be run, the child
 /// says so on its stderr and exits with 127, or 126 if it is not executable.
 pid_t start_program(const Program& program, const Environment& environment, const Surroundings& surroundings);
+
+/// Likewise, but the child runs a function of this program, which gets one of its descriptors and returns the status.
+pid_t start_function(const Program& program, const Environment& environment, const Surroundings& surroundings,
+                     const Descriptor& kept, const std::function<int(Descriptor)>& function);
+
+/// Turns a new child into the program, which dies with its parent.
+[[noreturn]] void run_in_place(Program program, const SoftLimits& limits);
 
 /// Sends SIGKILL to every descendant of this process, whatever its group or session. One that is being forked escapes.
 void kill_descendants();

@@ -5,25 +5,24 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 
+#include "base/lookup.h"
 #include "base/remove_tree.h"
 #include "base/text.h"
-#include "executors/pod/device_guard.h"
-#include "executors/pod/environment_file.h"
+#include "executors/pod/control_line.h"
 #include "executors/pod/gpu_meter.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/pod_folder.h"
 #include "executors/pod/pod_output.h"
+#include "executors/pod/pod_setup.h"
 #include "executors/pod/processes.h"
 #include "executors/pod/rules.h"
-#include "executors/pod/shortage.h"
-#include "executors/pod/stop_order.h"
+#include "executors/pod/step_host.h"
 
 namespace berth::pod {
 namespace {
@@ -47,7 +46,7 @@ class Supervisor {
       : folder_(folder),
         orders_(std::move(orders)),
         launch_(orders_.launch),
-        output_(folder, orders_.log_limit_bytes, user_) {}
+        output_(folder, orders_.log_limit_bytes, setup_.user()) {}
 
   void run(const Descriptor& record) {
     folder_.record_share(launch_);
@@ -69,6 +68,7 @@ class Supervisor {
                                     .machine_out_of_memory = kill == MemoryKill::ForTheMachine,
                                     .interrupted = interrupted_,
                                     .used = used});
+    unlink((folder_.path() / steps_socket).c_str());
     // Last, since it can take long. What is left, the server tries again and tells of.
     remove_tree(std::filesystem::path(orders_.scratch_folder) / temporary_folder);
   }
@@ -87,89 +87,56 @@ class Supervisor {
     return use;
   }
 
-  /// As a system call would, it returns -1 if there is no process or descriptor to ask with.
-  int look_up_user() {
-    try {
-      user_.emplace(launch_.user);
-      return 0;
-    } catch (const Error& error) {
-      if (error.code() != Error::Code::Unavailable) throw;
-      errno = EAGAIN;
-      return -1;
-    }
-  }
-
-  void take_on_user() {
-    checked(outwaiting_shortage([this] { return look_up_user(); }), "look up " + launch_.user);
-    // Or it could not open /dev/stdout.
-    for (const int end : output_.writing_ends()) user_->give(end);
-  }
-
-  [[nodiscard]] const std::string& given_to_user(const std::string& path) const {
-    if (user_) user_->give(path);
-    return path;
-  }
-
-  void furnish_scratch_folder() {
-    const ScratchFolder scratch(orders_.scratch_folder, folder_);
-    if (!launch_.script.empty()) {
-      launch_.programs.back().command.front() = given_to_user(scratch.write_script(launch_.script));
-    }
-    if (std::ranges::any_of(launch_.programs, [](const Program& each) { return !each.directory.starts_with('/'); })) {
-      work_folder_ = given_to_user(scratch.make_folder("work"));
-      checked(chdir(work_folder_.c_str()), "enter " + work_folder_.string());
-    }
-    temporary_folder_ = given_to_user(scratch.make_folder(temporary_folder));
-    // Last, since from then on the user could put links in it.
-    if (user_) user_->give(scratch.path());
-  }
-
   void prepare() {
     check_runnable(launch_);
-    if (launch_.user != orders_.own_user.name) take_on_user();
-    furnish_scratch_folder();
+    setup_.look_up_user();
+    // Or it could not open /dev/stdout.
+    for (const int end : output_.writing_ends()) {
+      if (setup_.user()) setup_.user()->give(end);
+    }
+    setup_.furnish_scratch_folder();
     cgroups_.make(launch_, orders_.most_processes);
     meters_.save(folder_.path());
     if (!launch_.devices.empty()) gpu_meter_.emplace(launch_.devices, orders_.own_path);
     if (launch_.umask) umask(static_cast<mode_t>(*launch_.umask));
     output_.copy_to(launch_.output_file, launch_.error_file);
-    if (!launch_.environment_file.empty())
-      as_user(user_, [this] { from_file_ = read_environment_file(launch_.environment_file); });
+    setup_.read_environment_file();
   }
 
-  /// What a login and a shell would have set.
-  [[nodiscard]] Environment shell_variables(const Program& program) const {
-    const Account& account = user_ ? user_->account() : orders_.own_user;
-    utsname machine{};
-    uname(&machine);
-    return {{"HOME", account.home},
-            {"USER", account.name},
-            {"LOGNAME", account.name},
-            {"SHELL", account.shell},
-            {"PATH", default_path},
-            {"HOSTNAME", machine.nodename},
-            {"PWD", program.directory.empty() ? work_folder_ : (work_folder_ / program.directory).lexically_normal()}};
+  [[nodiscard]] Surroundings surroundings() const {
+    return {.output = output_.writing_ends(),
+            .cgroup_entrances = cgroups_.entrances(),
+            .user = setup_.user(),
+            .limits = launch_.limits,
+            .out_of_memory_rank = out_of_memory_rank(launch_)};
   }
 
-  Environment environment_of(const Program& program) {
-    Environment environment = program.environment;
-    environment.insert(from_file_.begin(), from_file_.end());
-    environment.insert(launch_.base_environment.begin(), launch_.base_environment.end());
-    environment.merge(shell_variables(program));
-    environment[pod_folder_variable] = orders_.scratch_folder;
-    environment["BERTH_TMPDIR"] = temporary_folder_;
-    if (orders_.cgroups.folders.contains("devices")) renumber_visible_devices(launch_, environment);
-    return environment;
+  pid_t start_step_host(const Program& program, bool is_main_program) {
+    return step_host_ = start_function(program, setup_.environment_of(program), surroundings(),
+                                       listen_for_steps(folder_.path()), [&](Descriptor listener) {
+                                         prctl(PR_SET_NAME, "berth-steps");
+                                         return host_steps(std::move(listener), {.is_main_program = is_main_program});
+                                       });
   }
 
   void start(const Program& program) {
-    const pid_t child = start_program(program, environment_of(program),
-                                      {.output = output_.writing_ends(),
-                                       .cgroup_entrances = cgroups_.entrances(),
-                                       .user = user_,
-                                       .limits = launch_.limits,
-                                       .out_of_memory_rank = out_of_memory_rank(launch_)});
+    const bool is_interactive = launch_.interaction != Interaction::None && &program == &launch_.programs.back();
+    const pid_t child = is_interactive ? start_step_host(program, true)
+                                       : start_program(program, setup_.environment_of(program), surroundings());
     if (program.role != Role::Sidecar) awaited_.push_back(child);
+  }
+
+  void open_for_steps() {
+    if (step_host_ != 0 || kill_at_ || launch_.interaction != Interaction::None) return;
+    try {
+      if (const Program* main = find_by(launch_.programs, &Program::role, Role::Main)) start_step_host(*main, false);
+    } catch (const Error&) {
+      // The server asks again.
+    }
+  }
+
+  void signal_programs(int signal) const {
+    for (const pid_t child : awaited_) sigqueue(child, signal, {});
   }
 
   /// Starts programs up to the next one that has to finish first.
@@ -195,6 +162,7 @@ class Supervisor {
       const pid_t child = waitpid(-1, &status, WNOHANG);
       if (child < 0) return false;
       if (child == 0) break;
+      if (child == step_host_) step_host_ = 0;
       if (std::erase(awaited_, child) == 0) continue;
       if (code_ == 0) code_ = exit_code(status);
       if (code_ == 0 && awaited_.empty() && !kill_at_) start_next();
@@ -203,26 +171,35 @@ class Supervisor {
     return true;
   }
 
-  enum class Sigterm : std::uint8_t { Send, Sent };
+  enum class Sigterm : std::uint8_t { Send, Sent, Later };
 
   void stop(Sigterm sigterm = Sigterm::Send) {
+    if (sigterm == Sigterm::Send && (std::exchange(terminate_at_, std::nullopt) || !kill_at_)) terminate_descendants();
     if (kill_at_) return;
     kill_at_ = Steady::now() + std::chrono::seconds(launch_.grace_seconds);
     if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated_status;
-    if (sigterm == Sigterm::Send) terminate_descendants();
+  }
+
+  void take_order(const ControlLine& line) {
+    if (line.kind == ControlLine::Kind::HostSteps) return open_for_steps();
+    if (line.kind == ControlLine::Kind::Signal) return signal_programs(static_cast<int>(line.number));
+    if (line.kind == ControlLine::Kind::Warn) {
+      if (kill_at_) return;
+      signal_programs(static_cast<int>(line.number));
+      terminate_at_ = Steady::now() + std::chrono::milliseconds(parse_integer(line.text).value_or(0));
+      return stop(Sigterm::Later);
+    }
+    if (stop_cause_.empty()) stop_cause_ = line.text;
+    stop(terminate_at_ ? Sigterm::Later : Sigterm::Send);
+    kill_at_ = std::min(kill_at_.value(),
+                        Steady::now() + std::chrono::seconds(line.number < 0 ? launch_.grace_seconds : line.number));
   }
 
   void take_orders() {
     std::array<char, 65536> all;
     const ssize_t count = read(control_descriptor, all.data(), all.size());
     std::istringstream lines(std::string(all.data(), static_cast<std::size_t>(std::max<ssize_t>(0, count))));
-    for (std::string line; std::getline(lines, line);) {
-      const Stop order = read_stop_line(line);
-      if (stop_cause_.empty()) stop_cause_ = order.cause;
-      const std::chrono::seconds grace(order.grace_seconds.value_or(launch_.grace_seconds));
-      stop();
-      kill_at_ = std::min(kill_at_.value(), Steady::now() + grace);
-    }
+    for (std::string line; std::getline(lines, line);) take_order(ControlLine::read(line));
   }
 
   /// The service tells of a shutdown by SIGPWR. Without it, init does, by its SIGTERM to every process. Anybody else's
@@ -240,8 +217,10 @@ class Supervisor {
   /// Until the next signal is due; -1 for no limit.
   int patience_ms() {
     if (!kill_at_) return -1;
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*kill_at_ - Steady::now()).count();
-    if (left > 0) return static_cast<int>(std::min<std::int64_t>(left, 60'000));
+    if (terminate_at_ && *terminate_at_ <= Steady::now()) stop();
+    const auto next = std::min(*kill_at_, terminate_at_.value_or(*kill_at_));
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(next - Steady::now()).count();
+    if (*kill_at_ > Steady::now()) return static_cast<int>(std::clamp<std::int64_t>(left, 0, 60'000));
     // Again and again, since a process can fork between being listed and being killed.
     kill_descendants();
     return 50;
@@ -264,18 +243,18 @@ class Supervisor {
   const PodFolder& folder_;
   Orders orders_;
   Launch& launch_;
-  std::optional<Identity> user_;
+  PodSetup setup_{folder_, orders_};
   PodCgroups cgroups_{orders_.cgroups, folder_.path()};
   PodMeters meters_ = cgroups_.meters();
   std::optional<GpuMeter> gpu_meter_;
-  std::string temporary_folder_;
-  std::filesystem::path work_folder_;
-  Environment from_file_;
+
   Descriptor signals_ = watch_signals();
   PodOutput output_;
   std::size_t next_ = 0;
   std::vector<pid_t> awaited_;  ///< Those whose status counts.
   std::optional<Steady::time_point> kill_at_;
+  std::optional<Steady::time_point> terminate_at_;  ///< While a warning has its time.
+  pid_t step_host_ = 0;
   std::string stop_cause_;
   bool interrupted_ = false;
   int code_ = 0;  ///< The first that is not 0.

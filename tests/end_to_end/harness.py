@@ -17,7 +17,7 @@ BUILD = Path(os.environ["BERTH_BUILD"])
 BERTH = str(BUILD / "berth")
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
-PATIENCE = 60
+PATIENCE = int(os.environ.get("BERTH_PATIENCE", 60))
 
 
 def alive(pid):
@@ -94,6 +94,11 @@ class SiteCase(unittest.TestCase):
         self.server_log = Path(log.name)
         self.assertIsNone(server.poll(), self.server_log.read_text())
         return server
+
+    def make_certificate(self, certificate, key):
+        make = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout {key} -out {certificate}"
+        names = ["-subj", "/CN=berth", "-addext", "subjectAltName=IP:127.0.0.1"]
+        subprocess.run([*make.split(), *names], cwd=self.folder, check=True, capture_output=True)
 
     def sql(self, query, *values):
         with contextlib.closing(sqlite3.connect(f"file:{self.db}?mode=ro", uri=True)) as connection:

@@ -3,11 +3,15 @@
 import contextlib
 import json
 import os
+import shutil
 import socket
 import subprocess
+import tempfile
 import time
 import urllib.request
 from pathlib import Path
+
+from harness import SiteCase
 
 ADDRESS = "http://127.0.0.1:4646"
 CLIENTS = {"n1": ("b1", "r1"), "n2": ("b1", "r2"), "n3": ("b2", "r3")}
@@ -111,9 +115,9 @@ class Cluster:
             == 3,
         )
 
-    def token_for(self, namespace):
+    def token_for(self, namespace, more=()):
         """With only the rights that the manual asks for."""
-        rights = '["submit-job", "read-job", "list-jobs", "read-logs"]'
+        rights = json.dumps(["submit-job", "read-job", "list-jobs", "read-logs", *more])
         rules = f"""
             namespace "{namespace}" {{ capabilities = {rights} }}
             namespace "*" {{ capabilities = ["read-job"] }}
@@ -126,3 +130,25 @@ class Cluster:
     def close(self):
         for name in list(self.agents):
             self.kill(name)
+
+
+class NomadCase(SiteCase):
+    """One cluster for all the tests of a class, and a namespace in it for each."""
+
+    cluster: Cluster
+    more_rights: list[str] = []
+
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.mkdtemp(prefix="berth-nomad-")
+        cls.addClassCleanup(shutil.rmtree, folder, ignore_errors=True)
+        cls.cluster = Cluster(folder)
+        cls.addClassCleanup(cls.cluster.close)
+
+    def setUp(self):
+        super().setUp()
+        self.folder.chmod(0o755)
+        self.cluster.make_whole()
+        self.space = self.folder.name.replace("_", "-")
+        token = self.cluster.token_for(self.space, self.more_rights)
+        self.env.update(NOMAD_ADDR=ADDRESS, NOMAD_NAMESPACE=self.space, NOMAD_TOKEN=token)

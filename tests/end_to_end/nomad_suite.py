@@ -9,7 +9,7 @@ import tempfile
 
 import pod_rules
 from harness import EXAMPLES, alive
-from nomad_cluster import ADDRESS, Cluster
+from nomad_cluster import ADDRESS, Cluster, NomadCase
 
 CORES = os.cpu_count() or 1
 AWAIT_GO = "until [ -e go ]; do sleep 0.1; done"
@@ -19,22 +19,9 @@ def noting(name, then=AWAIT_GO):
     return f'echo "$BERTH_ATTEMPT $BERTH_RANK $BERTH_NODE $$" >> {name}; {then}'
 
 
-class OnNomad(pod_rules.PodRules):
-    cluster: Cluster
-
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.mkdtemp(prefix="berth-nomad-")
-        cls.addClassCleanup(shutil.rmtree, folder, ignore_errors=True)
-        cls.cluster = Cluster(folder)
-        cls.addClassCleanup(cls.cluster.close)
-
+class OnNomad(NomadCase, pod_rules.PodRules):
     def setUp(self):
         super().setUp()
-        self.folder.chmod(0o755)
-        self.cluster.make_whole()
-        self.space = self.folder.name.replace("_", "-")
-        self.env.update(NOMAD_ADDR=ADDRESS, NOMAD_NAMESPACE=self.space, NOMAD_TOKEN=self.cluster.token_for(self.space))
         self.berth("apply", "-f", EXAMPLES / "nomad.yaml")
         self.server = self.serve("--executor", "nomad")
         self.addCleanup((self.folder / "go").touch)

@@ -191,13 +191,7 @@ class Api(ApiCase):
         self.assertIn('kueue_admitted_workloads_total{cluster_queue="vision"', text)
 
     def test_tls(self):
-        make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
-        subprocess.run(
-            [*make.split(), "-subj", "/CN=berth", "-addext", "subjectAltName=IP:127.0.0.1"],
-            cwd=self.folder,
-            check=True,
-            capture_output=True,
-        )
+        self.make_certificate("cert.pem", "key.pem")
         self.assertIn("--allow-plain-http", self.berth("serve", "--listen", "0.0.0.0:0", status=1))
         self.assertIn("is not HOST:PORT", self.berth("serve", "--listen", "127.0.0.1:99999", status=1))
         wrong = ["--listen", "127.0.0.1:0", "--tls-cert", "cert.pem", "--tls-key", "cert.pem"]

@@ -8,6 +8,7 @@
 #include "tools/berth/dry_run.h"
 #include "tools/berth/files.h"
 #include "tools/berth/heap.h"
+#include "tools/berth/job_site.h"
 #include "tools/berth/object_name.h"
 #include "tools/berth/output.h"
 
@@ -29,6 +30,9 @@ class ApplyCommand final : public Command {
   void declare(Flags& flags) override {
     flags.add("-f,--filename", paths_, files_help, Flags::Need::Required);
     flags.add("--force", request_.force, "Change a Topology even if that evicts workloads");
+    if (!request_.keep_status)
+      flags.add("--all-env", all_env_,
+                "Give each workload in the files your whole environment, which is stored sealed");
     flags.dry_run(request_.dry_run, format_);
   }
 
@@ -36,6 +40,7 @@ class ApplyCommand final : public Command {
     prefer_huge_pages();
     request_.files = read_files(paths_);
     request_.space = session.space();
+    if (all_env_) request_.sealed_environment = whole_environment();
     Applied result;
     session.call([&](Client& client) { result = client.apply(request_); });
     if (result.changes.empty()) result.warnings.emplace_back("the input has no object");
@@ -47,6 +52,7 @@ class ApplyCommand final : public Command {
 
  private:
   Apply request_;
+  bool all_env_ = false;
   std::string format_;
   std::vector<std::string> paths_;
 };
@@ -62,21 +68,33 @@ class DeleteCommand final : public Command {
   }
 
   int run(Session& session) override {
-    if (const auto parts = split(request_.kind, '/'); parts.size() == 2) {
-      request_.kind = parts[0];
-      request_.names.insert(request_.names.begin(), parts[1]);
-    }
+    request_.space = session.space();
+    if (contains(request_.kind, '/')) take_kind_from_names(session);
     if (request_.names.empty() && is_configuration(request_.kind)) request_.names.emplace_back();
     if (request_.names.empty() && (paths_.empty() || !request_.kind.empty()))
       throw UsageError("give a kind and names, as in: berth delete wl NAME; or give -f");
     request_.files = read_files(paths_);
-    request_.space = session.space();
     session.call([&](Client& client) { print(client.remove(request_)); });
     session.ensure_server();
     return 0;
   }
 
  private:
+  /// Each is KIND/NAME, as `get -o name` prints them; after the first, the kind may be left out.
+  void take_kind_from_names(const Session& session) {
+    const Query first = in_session({.kind = request_.kind}, session, false);
+    for (std::string& name : request_.names) {
+      const Query next = contains(name, '/') ? in_session({.kind = name}, session, false)
+                                             : Query{.kind = first.kind, .name = name, .space = first.space};
+      if (kind_named(next.kind) != kind_named(first.kind) || next.space != first.space)
+        throw UsageError("delete one kind at a time, in one namespace");
+      name = next.name;
+    }
+    request_.kind = first.kind;
+    request_.space = first.space;
+    request_.names.insert(request_.names.begin(), first.name);
+  }
+
   Delete request_;
   std::vector<std::string> paths_;
 };

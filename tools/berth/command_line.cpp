@@ -20,7 +20,7 @@ void declare_globals(CLI::App& app, Globals& globals) {
   add("--server", globals.server, "URL",
       "unix:PATH or http[s]://HOST:PORT (BERTH_SERVER), with BERTH_TOKEN and BERTH_CACERT");
   add("--now", globals.now, "TIME", "Stop the clock at this time, for replays");
-  add("-n,--namespace", globals.space, "NAME", "The namespace (default: default)");
+  add("-n,--namespace", globals.space, "NAME", "The namespace (default: default, or inside a job its own)");
 }
 
 /// Whether the word is a flag of this command that takes the next word as its value.
@@ -29,11 +29,11 @@ bool takes_next_word(const CLI::App& app, const std::string& word) {
   return option && option->get_expected_min() > 0;
 }
 
-/// The first argument that is neither a flag nor a flag's value.
-auto first_operand(const CLI::App& app, std::vector<std::string>& arguments) {
+/// The first argument that is neither a flag nor a flag's value, after so many that are.
+auto first_operand(const CLI::App& app, std::vector<std::string>& arguments, int skipped = 0) {
   auto word = arguments.begin();
-  while (word != arguments.end() && word->starts_with('-') && *word != "--") {
-    word += takes_next_word(app, *word) && word + 1 != arguments.end() ? 2 : 1;
+  while (word != arguments.end() && *word != "--" && (word->starts_with('-') || skipped-- > 0)) {
+    word += word->starts_with('-') && takes_next_word(app, *word) && word + 1 != arguments.end() ? 2 : 1;
   }
   return word;
 }
@@ -118,7 +118,18 @@ void Flags::dry_run(bool& on, std::string& format) {
       ->needs(flag);
 }
 
-void Flags::rest(std::vector<std::string>& words) {
+void Flags::add_either(const std::string& name, std::optional<bool>& value, const std::string& help_on,
+                       const std::string& help_off) {
+  app_->add_flag_callback(
+          "--" + name, [&value] { value = true; }, help_on)
+      ->trigger_on_parse();
+  app_->add_flag_callback(
+          "--no-" + name, [&value] { value = false; }, help_off)
+      ->trigger_on_parse();
+}
+
+void Flags::rest(std::vector<std::string>& words, int after_operands) {
+  operands_before_rest_ = after_operands;
   rest_ = &words;
   app_->footer("The command follows the flags, or `--`, and is passed on exactly as typed.");
 }
@@ -170,7 +181,7 @@ int run_command_line(std::vector<std::string> arguments) {
   Flags flags(app);
   command->declare(flags);
   if (std::vector<std::string>* rest_target = flags.rest_target()) {
-    const auto rest = first_operand(app, arguments);
+    const auto rest = first_operand(app, arguments, flags.operands_before_rest());
     const bool after_dashes = rest != arguments.end() && *rest == "--";
     rest_target->assign(rest + (after_dashes ? 1 : 0), arguments.end());
     arguments.erase(rest, arguments.end());

@@ -31,6 +31,9 @@ class Flags {
            Need need = Need::Optional);
   void add(const std::string& names, std::optional<int>& value, const std::string& help, int least);
   void add(const std::string& names, bool& on, const std::string& help);
+  /// `--NAME` and `--no-NAME`, of which the last counts.
+  void add_either(const std::string& name, std::optional<bool>& value, const std::string& help_on,
+                  const std::string& help_off);
   void choice(const std::string& names, std::string& value, const std::vector<std::string>& words,
               const std::string& help, Need need = Need::Optional);
 
@@ -53,8 +56,10 @@ class Flags {
   /// `--dry-run`, with `-o` for its result.
   void dry_run(bool& on, std::string& format);
 
-  /// Takes everything from the first argument that is no flag, or after `--`, exactly as it was typed.
-  void rest(std::vector<std::string>& words);
+  /// Takes everything after `--`, or from the first argument that is no flag and none of so many positional ones,
+  /// exactly as it was typed.
+  void rest(std::vector<std::string>& words, int after_operands = 0);
+  [[nodiscard]] int operands_before_rest() const { return operands_before_rest_; }
   [[nodiscard]] std::vector<std::string>* rest_target() const { return rest_; }
 
  private:
@@ -63,6 +68,7 @@ class Flags {
 
   CLI::App* app_;
   std::vector<std::string>* rest_ = nullptr;
+  int operands_before_rest_ = 0;
 };
 
 class Session;

@@ -17,6 +17,8 @@ CommandPtr make_logs();
 CommandPtr make_wait();
 CommandPtr make_control(Control::Action action);
 CommandPtr make_why();
+CommandPtr make_retry();
+CommandPtr make_exec();
 CommandPtr make_apply(bool keep_status);
 CommandPtr make_delete();
 CommandPtr make_export();

@@ -33,9 +33,9 @@ constexpr const char* completion_function = R"sh(_berth_words() {
     get:get:* | delete:delete:*)
       choices='workloads jobs jobsets clusterqueues localqueues cohorts resourceflavors topologies nodes' ;;
     get:* | describe:* | delete:*) choices=$(_berth_names "$previous") ;;
-    cordon:* | drain:* | uncordon:*) choices=$(_berth_names nodes) ;;
+    *:--node:* | *:--exclude:* | cordon:* | drain:* | uncordon:*) choices=$(_berth_names nodes) ;;
     *:--after*:* | logs:* | wait:* | why:* | cancel:* | hold:* | release:* | priority:* | \
-      events:* | pods:* | report:* | check:*)
+      exec:* | retry:* | requeue:* | signal:* | events:* | pods:* | report:* | check:*)
       choices=$(_berth_names wl) ;;
   esac
   COMPREPLY=($(compgen -W "$choices" -- "$word"))

@@ -1,42 +1,90 @@
-// cancel, hold, release and priority; cordon, drain and uncordon.
+// cancel, hold, release, priority, requeue, signal and retry; cordon, drain and uncordon.
 
 #include <array>
 #include <iostream>
 
+#include "base/signals.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/dry_run.h"
+#include "tools/berth/flag_values.h"
 #include "tools/berth/output.h"
+#include "tools/berth/selection_flags.h"
 
 namespace berth::tools {
 namespace {
+
+int print_changes(Session& session, const Applied& result) {
+  print_warnings(result.warnings);
+  session.ensure_server();
+  for (const Applied::Change& each : result.changes)
+    std::cout << "workload/" << each.name << ' ' << each.action << '\n';
+  if (result.changes.empty()) std::cerr << "There are none.\n";
+  return 0;
+}
 
 class ControlCommand final : public Command {
  public:
   explicit ControlCommand(Control::Action action) { request_.action = action; }
 
   void declare(Flags& flags) override {
+    if (request_.action == Control::Action::SetPriority) {
+      flags.add("name", names_.emplace_back(), "A workload", Flags::Need::Required);
+      return flags.add("priority", request_.priority, "A number, or a WorkloadPriorityClass", Flags::Need::Required);
+    }
+    if (request_.action == Control::Action::Signal) {
+      flags.add("name", names_.emplace_back(), "A workload", Flags::Need::Required);
+      return flags.add("signal", request_.signal, "A name such as USR1, or a number", Flags::Need::Required);
+    }
+    flags.add("names", names_, "Workloads");
+    selection_.declare(flags);
     if (request_.action == Control::Action::Cancel)
       flags.add("--force", request_.force, "Kill at once, without the grace period");
-    if (request_.action != Control::Action::SetPriority)
-      return flags.add("names", names_, "Workloads", Flags::Need::Required);
-    flags.add("name", names_.emplace_back(), "A workload", Flags::Need::Required);
-    flags.add("priority", request_.priority, "A number, or a WorkloadPriorityClass", Flags::Need::Required);
   }
 
   int run(Session& session) override {
-    for (const std::string& name : names_) request_.workloads.push_back(session.workload_name(name));
+    if (request_.action == Control::Action::Signal) {
+      if (!parse_signal(request_.signal))
+        throw UsageError(formatted("{} is not a signal, such as USR1 or 10", request_.signal));
+      session.ensure_server();
+    }
+    for (Query& query : selection_.queries(session, names_)) {
+      const bool is_plain_name = !selection_.narrows() && query.indexes.empty();
+      is_plain_name ? request_.workloads.push_back({.name = query.name, .space = query.space})
+                    : request_.selections.push_back(std::move(query));
+    }
     Applied result;
     session.call([&](Client& client) { result = client.control(request_); });
-    print_warnings(result.warnings);
-    session.ensure_server();
-    for (const Applied::Change& each : result.changes)
-      std::cout << "workload/" << each.name << ' ' << each.action << '\n';
-    return 0;
+    return print_changes(session, result);
   }
 
  private:
   Control request_;
   std::vector<std::string> names_;
+  SelectionFlags selection_;
+};
+
+class RetryCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("names", names_, "Workloads that have finished, or arrays");
+    size_.declare(flags);
+    flags.add("--priority", request_.priority, "A number, or a WorkloadPriorityClass");
+    selection_.declare(flags);
+  }
+
+  int run(Session& session) override {
+    request_.selections = selection_.queries(session, names_);
+    size_.read(request_.resources, request_.time_limit_seconds);
+    Applied result;
+    session.call([&](Client& client) { result = client.retry(request_); });
+    return print_changes(session, result);
+  }
+
+ private:
+  Retry request_;
+  std::vector<std::string> names_;
+  SizeFlags size_;
+  SelectionFlags selection_;
 };
 
 class NodeCommand final : public Command {
@@ -75,5 +123,7 @@ class NodeCommand final : public Command {
 
 CommandPtr make_control(Control::Action action) { return std::make_unique<ControlCommand>(action); }
 CommandPtr make_node_control(NodeControl::Action action) { return std::make_unique<NodeCommand>(action); }
+
+CommandPtr make_retry() { return std::make_unique<RetryCommand>(); }
 
 }  // namespace berth::tools

@@ -2,6 +2,9 @@
 
 #include <iostream>
 
+#include <unistd.h>
+#include "base/state_folder.h"
+#include "base/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/output.h"
 
@@ -15,6 +18,11 @@ class BackupCommand final : public Command {
   int run(Session& session) override {
     backup(session.needed_file(), copy_);
     std::cout << copy_ << " is written and verified\n";
+    if (const auto key = StateFolder(resolved_path(session.needed_file())).sealing_key();
+        access(key.c_str(), F_OK) == 0) {
+      print_warnings({formatted(
+          "the copy lacks the key {}; keep that too, since a job with --all-env is held without it", key.string())});
+    }
     return 0;
   }
 

@@ -2,8 +2,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/option_name.h"
+#include "base/signals.h"
+#include "tools/berth/array_summary.h"
 #include "tools/berth/object_name.h"
+#include "tools/berth/selection_flags.h"
 #include "tools/berth/tables.h"
+#include "tools/berth/wishes.h"
 
 namespace berth::tools {
 namespace {
@@ -21,7 +25,10 @@ std::vector<Row> table_of(const Json& list, const std::vector<std::pair<std::str
   std::vector<Row> rows(list.size() + 1);
   for (const auto& [heading, pointer] : columns) {
     rows[0].push_back(heading);
-    for (std::size_t i = 0; i < list.size(); ++i) rows[i + 1].push_back(text_at(list[i], pointer));
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      const Json& value = value_at(list[i], pointer);
+      rows[i + 1].push_back(value.is_array() ? join(value.get<Row>(), ",") : text_at(value, ""));
+    }
   }
   return rows;
 }
@@ -56,7 +63,8 @@ void describe_assignment(const Json& workload) {
   for (const Json& pod_set : value_at(workload, "/status/admission/podSetAssignments")) {
     for (const auto& flavor : value_at(pod_set, "/flavors").items()) {
       flavors.push_back({text_at(pod_set, "/name"), text_at(pod_set, "/count"), flavor.key(),
-                         text_at(pod_set["resourceUsage"][flavor.key()], ""), text_at(flavor.value(), "")});
+                         plain_amount(flavor.key(), text_at(pod_set["resourceUsage"][flavor.key()], "")),
+                         text_at(flavor.value(), "")});
     }
   }
   section("Quota", flavors);
@@ -88,9 +96,7 @@ void describe_options(const Json& workload) {
   }
 }
 
-void describe_workload(Client& client, const Query& query, const Json& workload) {
-  const WorkloadRecord record = client.workloads(query).at(0);
-  const Explanation why = client.why(record.name);
+void print_facts(const WorkloadRecord& record, const Explanation& why, const std::vector<Row>& more) {
   std::vector<Row> facts{
       {"Name:", record.name.name},
       {"Namespace:", record.name.space},
@@ -98,21 +104,39 @@ void describe_workload(Client& client, const Query& query, const Json& workload)
       {"Submitted:", formatted("{} UTC by {}", short_time(record.created_at), record.submitted_by)},
       {"Queue:", cat(record.local_queue, record.cluster_queue.empty() ? "" : " -> ", record.cluster_queue)},
       {"Priority:", cat(record.priority)},
-      {"State:", formatted("{}: {}", record.state, why.summary)}};
+      {"State:", formatted("{}: {}", why.state, why.summary)}};
   for (const std::string& detail : why.details) facts.push_back({" ", detail});
-  if (record.exit_code) facts.push_back({"Exit code:", cat(*record.exit_code)});
+  facts.push_back({"Exit code:", record.exit_code ? describe_exit(*record.exit_code) : ""});
+  facts.push_back({"Time:", run_time(record)});
+  facts.insert(facts.end(), more.begin(), more.end());
+  std::erase_if(facts, [](const Row& row) { return row.back().empty(); });
   print_table(facts);
-  section("Pod sets",
-          table_of(value_at(workload, "/spec/podSets"), {{"NAME", "/name"},
-                                                         {"COUNT", "/count"},
-                                                         {"REQUESTS", "/template/spec/containers/0/resources/requests"},
-                                                         {"TOPOLOGY", "/topologyRequest"},
-                                                         {"COMMAND", "/template/spec/containers/0/command"}}));
+}
+
+void describe_array(Client& client, const std::vector<WorkloadRecord>& tasks) {
+  const WorkloadRecord& first = tasks.front();
+  const Json model = Json::parse(client.get({.name = first.name.name, .space = first.name.space}));
+  const WorkloadRecord whole{.name = {.name = first.array, .space = first.name.space},
+                             .submitted_by = first.submitted_by,
+                             .local_queue = first.local_queue,
+                             .cluster_queue = first.cluster_queue,
+                             .priority = first.priority,
+                             .created_at = first.created_at,
+                             .time_limit_seconds = first.time_limit_seconds};
+  print_facts(whole, explain_array(client, tasks), wishes_of(model));
+}
+
+void describe_workload(Client& client, const WorkloadRecord& record, const Json& workload) {
+  constexpr std::ptrdiff_t steps_shown = 20;
+  print_facts(record, client.why(record.name), wishes_of(workload));
   describe_assignment(workload);
   describe_options(workload);
   const auto pods = client.pods(record.uid);
   section("Pods", pod_table(pods, false));
   section("Use", use_table(pods));
+  const auto steps = client.steps(record.uid);
+  section(std::ssize(steps) > steps_shown ? formatted("Steps (the last {} of {})", steps_shown, steps.size()) : "Steps",
+          step_table({steps.end() - std::min(steps_shown, std::ssize(steps)), steps.end()}));
 }
 
 void describe_object(Json object) {
@@ -135,9 +159,14 @@ class DescribeCommand final : public Command {
     Query query = in_session(query_, session, false);
     if (query.name.empty() && !is_configuration(query.kind)) query.name = std::exchange(query.kind, "Workload");
     Client& client = session.reader();
+    const auto found = names_workloads(query) ? client.workloads(with_range(query)) : std::vector<WorkloadRecord>();
+    if (!found.empty() && found.front().name.name != query.name) {
+      describe_array(client, found);
+      return 0;
+    }
     const Json object = Json::parse(client.describe(query));
-    if (names_workloads(query)) {
-      describe_workload(client, query, object);
+    if (!found.empty()) {
+      describe_workload(client, found.front(), object);
     } else {
       describe_object(object);
     }

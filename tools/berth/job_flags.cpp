@@ -9,8 +9,10 @@
 #include "base/names.h"
 #include "base/quantity.h"
 #include "base/resource_limits.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "tools/berth/job_site.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
 #include "tools/berth/output_pattern.h"
@@ -18,35 +20,6 @@
 
 namespace berth::tools {
 namespace {
-
-std::pair<std::string, std::string> name_and_value(std::string_view flag, const std::string& given,
-                                                   std::string_view form) {
-  const auto equals = given.find('=');
-  if (equals == 0 || equals == std::string::npos)
-    throw UsageError(formatted("{}: {} is not of the form {}", flag, given, form));
-  return {given.substr(0, equals), given.substr(equals + 1)};
-}
-
-const std::string& quantity(std::string_view flag, const std::string& given) {
-  const auto parsed = Quantity::parse(given);
-  if (!parsed || *parsed < Quantity())
-    throw UsageError(formatted("{}: {} is not an amount, such as 2, 500m or 16Gi", flag, given));
-  return given;
-}
-
-const std::string& checked_name(std::string_view flag, const std::string& given, const Grammar& grammar) {
-  if (!grammar.accepts(given))
-    throw UsageError(formatted("{}: {} is not valid; use {}", flag, given, grammar.description));
-  return given;
-}
-
-int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least) {
-  if (const auto duration = parse_span(given)) seconds = std::chrono::ceil<Seconds>(*duration).count();
-  if (!seconds || *seconds < least || *seconds > std::numeric_limits<int>::max()) {
-    throw UsageError(formatted("{}: {} is not a length of time, such as 90s or 1h30m", flag, given));
-  }
-  return static_cast<int>(*seconds);
-}
 
 bool is_runnable(const std::string& program) {
   const char* path = std::getenv("PATH");
@@ -80,19 +53,16 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--name", job_.name.name, "The workload's name (default: the program's, and a number)");
   flags.add("-q,--queue", job_.queue, "A LocalQueue (default: default)");
   flags.add("--pods", pods_, "How many copies to run as one gang (default: 1)", 1);
-  flags.add("--cpu", cpu_, "Cores for each pod, as in 4 or 500m (default: 1)");
-  flags.add("--memory", memory_, "Memory for each pod, as in 16Gi");
-  flags.add("--gpus", gpus_, "GPUs for each pod", 0);
-  flags.add("--resource", resources_, "NAME=AMOUNT of any other resource for each pod; may be repeated");
+  size_.declare(flags);
   flags.add("--flavor", flavors_, "Use only this flavor; may be repeated");
   flags.add("--priority", job_.priority, "A number, or a WorkloadPriorityClass");
-  flags.add("--time", time_, "A time limit, as in 90s, 1h30m, 1:30:00 or 2-0; a bare number is minutes");
   flags.add("--grace", grace_, "The time between SIGTERM and SIGKILL (default: 30s)");
   flags.add("--require", job_.required_level, "Put all pods in one domain of this level, such as rack");
   flags.add("--prefer", job_.preferred_level, "The same, but spread out if no such domain has room");
   flags.add("--slice", slices_,
             "LEVEL=SIZE: keep each run of SIZE ranks in one domain; may be repeated, outermost first");
   flags.add("-e,--env", variables_, "NAME=VALUE, or NAME to pass on your own value; it is stored; may be repeated");
+  flags.add("--all-env", all_env_, "Pass on your whole environment; it is stored sealed");
   flags.add("--env-file", job_.environment_file, "A file of NAME=VALUE lines, read when a pod starts and not stored");
   flags.add("--name-stem", job_.name_stem, "What a made-up name begins with, instead of the program's name");
   flags.add("--idempotency-key", job_.idempotency_key, "Submitting the same again under this key makes no second job");
@@ -107,6 +77,20 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--output", job_.output_file,
             "Also append the output to this file; %j is the name, %a the index, %t the rank");
   flags.add("--error", job_.error_file, "Likewise for stderr (default: the same file)");
+  flags.add("--once", job_.once,
+            "Run the command in rank 0 only, and keep the other pods for its steps, as for mpirun");
+  flags.add_either("requeue", job_.requeue, "After an eviction, run again even if it exited with 0",
+                   "After an eviction, never run again");
+  flags.add("--signal", job_.warning_signal,
+            "SIGNAL@TIME, as in USR1@90s: a warning so long before the time limit, and when an eviction begins");
+  flags.add("--hold", job_.held, "Submit it held");
+  flags.add("--begin", begin_, "Not before this time, as in 22:00, 2030-01-31T09:00 or now+2h");
+  flags.add("--exclusive", job_.exclusive, "Give each pod a whole node");
+  flags.add("--spread", job_.spread, "Put each pod on another node");
+  flags.add("--node", job_.nodes, "Use only these nodes; may be repeated");
+  flags.add("--exclude", job_.excluded_nodes, "Keep off these nodes; may be repeated");
+  flags.add("--label", labels_, "KEY=VALUE, to find it by with -l; may be repeated");
+  flags.add("--chdir", directory_, "Run in this folder (default: the present one)");
   flags.rest(job_.command);
 }
 
@@ -122,6 +106,7 @@ std::vector<std::string> JobFlags::take_script() {
       JobFlags alone;
       parse_flags([&alone](Flags& flags) { alone.declare(flags); }, each.flags);
       alone.read_sizes_and_times(alone.job_);
+      alone.read_wishes(alone.job_, wall_time());
     });
   }
   print_warnings(script->warnings);
@@ -132,24 +117,7 @@ std::vector<std::string> JobFlags::take_script() {
 void JobFlags::read_ties(Job& job) const {
   if (!array_.empty()) job.array = parse_array(array_, job.array_limit);
   for (const auto& [on, lists] : after_) {
-    for (const std::string& list : lists) {
-      for (std::string& name : split(list, ',')) job.after.push_back({.name = std::move(name), .on = on});
-    }
-  }
-}
-
-void JobFlags::read_resources(Job& job) const {
-  job.resources["cpu"] = quantity("--cpu", cpu_);
-  if (!memory_.empty()) {
-    const auto bytes = Quantity::parse(job.resources["memory"] = quantity("--memory", memory_)).value().amount("");
-    if (bytes > 0 && bytes < 65536)
-      throw UsageError(
-          formatted("--memory: {} is only {}; mebibytes are Mi, as in 512Mi", memory_, counted(bytes, "byte")));
-  }
-  if (gpus_ > 0) job.resources[std::string(gpu_resource)] = cat(*gpus_);
-  for (const std::string& given : resources_) {
-    const auto [name, amount] = name_and_value("--resource", given, "NAME=AMOUNT");
-    job.resources[checked_name("--resource", name, qualified_name)] = quantity("--resource", amount);
+    for (std::string& name : comma_lists(lists)) job.after.push_back({.name = std::move(name), .on = on});
   }
 }
 
@@ -159,16 +127,8 @@ void JobFlags::read_environment(Job& job) const {
     const std::string_view name = text.substr(0, text.find('='));
     if (is_passed_on(name) && name != text) job.base_environment.emplace(name, text.substr(name.size() + 1));
   }
-  for (const std::string& given : variables_) {
-    if (contains(given, '=')) {
-      const auto [name, value] = name_and_value("-e", given, "NAME=VALUE");
-      job.environment[name] = value;
-    } else if (const char* own = std::getenv(given.c_str())) {
-      job.environment[given] = own;
-    } else {
-      throw UsageError(formatted("-e: {} is not set", given));
-    }
-  }
+  job.environment = given_variables(variables_);
+  if (all_env_) job.sealed_environment = whole_environment();
   std::error_code unreadable;
   if (!job.environment_file.empty() && !std::filesystem::exists(job.environment_file, unreadable)) {
     print_warnings({formatted("--env-file: {} does not exist; the job fails unless it does when it starts",
@@ -178,10 +138,33 @@ void JobFlags::read_environment(Job& job) const {
 }
 
 void JobFlags::read_sizes_and_times(Job& job) const {
-  if (!time_.empty()) job.time_limit_seconds = whole_seconds("--time", time_, clock_seconds(time_), 1);
+  size_.read(job.resources, job.time_limit_seconds);
+  std::erase_if(job.resources, [](const auto& each) { return each.first == gpu_resource && each.second == "0"; });
   if (!grace_.empty()) job.grace_seconds = whole_seconds("--grace", grace_, parse_integer(grace_), 0);
   read_ties(job);
-  read_resources(job);
+}
+
+void JobFlags::read_wishes(Job& job, Time now) const {
+  if (!job.warning_signal.empty() && !parse_warning(job.warning_signal))
+    throw UsageError(formatted("--signal: {} is not {}", job.warning_signal, warning_form));
+  if (!begin_.empty()) job.not_before = format_time(coming_moment("--begin", begin_, now));
+  for (const std::string& given : labels_) {
+    const auto [key, value] = name_and_value("--label", given, "KEY=VALUE");
+    job.labels[checked_name("--label", key, qualified_name)] = checked_name("--label", value, label_value);
+  }
+  job.nodes = comma_lists(job.nodes);
+  job.excluded_nodes = comma_lists(job.excluded_nodes);
+}
+
+void JobFlags::read_place(Job& job) const {
+  const std::filesystem::path folder =
+      directory_.empty() ? std::filesystem::current_path() : std::filesystem::absolute(directory_);
+  job.directory = job.image.empty() ? folder.string() : directory_;
+  if (std::error_code unreadable; job.image.empty() && !std::filesystem::is_directory(folder, unreadable))
+    print_warnings(
+        {formatted("--chdir: {} is no folder here; the job fails unless it is one where it starts", directory_)});
+  if (!job.output_file.empty()) job.output_file = output_pattern("--output", directory_, job.output_file);
+  if (!job.error_file.empty()) job.error_file = output_pattern("--error", directory_, job.error_file);
 }
 
 Job JobFlags::job(const Session& session) const {
@@ -192,10 +175,10 @@ Job JobFlags::job(const Session& session) const {
   if (!job.name.name.empty()) checked_name("--name", job.name.name, subdomain);
   if (pods_ > most_pods) throw UsageError(formatted("--pods: at most {} are allowed", most_pods));
   job.name.space = checked_name("--namespace", session.space(), dns_label);
-  if (job.image.empty()) job.directory = std::filesystem::current_path();
+
   job.pods = pods_.value_or(1);
 
-  for (const std::string& list : flavors_) std::ranges::copy(split(list, ','), std::back_inserter(job.flavors));
+  job.flavors = comma_lists(flavors_);
   for (const std::string& given : slices_) {
     const auto [level, size] = name_and_value("--slice", given, "LEVEL=SIZE");
     const std::int64_t number = parse_integer(size).value_or(0);
@@ -207,8 +190,8 @@ Job JobFlags::job(const Session& session) const {
   read_sizes_and_times(job);
   read_environment(job);
   take_from_shell(job);
-  if (!job.output_file.empty()) job.output_file = output_pattern("--output", job.output_file);
-  if (!job.error_file.empty()) job.error_file = output_pattern("--error", job.error_file);
+  read_wishes(job, parse_time(session.globals().now).value_or(wall_time()));
+  read_place(job);
   return job;
 }
 

@@ -4,7 +4,9 @@
 
 #include <array>
 
+#include "base/time.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/flag_values.h"
 
 namespace berth::tools {
 
@@ -21,23 +23,25 @@ class JobFlags {
 
  private:
   void read_sizes_and_times(Job& job) const;
-  void read_resources(Job& job) const;
+  void read_place(Job& job) const;
+  void read_wishes(Job& job, Time now) const;
   void read_environment(Job& job) const;
   void read_ties(Job& job) const;
 
   Job job_;
   std::optional<int> pods_;
-  std::string cpu_ = "1";
-  std::string memory_;
-  std::optional<int> gpus_;
-  std::vector<std::string> resources_;
+  SizeFlags size_;
   std::vector<std::string> flavors_;
-  std::string time_;
+
   std::string grace_;
   std::vector<std::string> slices_;
   std::vector<std::string> variables_;
   std::optional<int> retries_;
   std::string array_;
+  bool all_env_ = false;
+  std::string begin_;
+  std::string directory_;
+  std::vector<std::string> labels_;
   std::map<Job::After::On, std::vector<std::string>> after_;
 };
 

@@ -16,6 +16,7 @@ const std::vector<CommandEntry>& all_commands() {
   static const std::vector<CommandEntry> commands{
       {"run", "Jobs", "Submit a command, stream its output, and exit with its status", make_run},
       {"submit", "Jobs", "Submit a command or a script, print its name, and return", make_submit},
+      {"exec", "Jobs", "Run a command inside a running pod", make_exec},
       {"logs", "Jobs", "Print a workload's output", make_logs},
       {"wait", "Jobs", "Wait for workloads to finish, and exit with their status", make_wait},
       {"why", "Jobs", "Say why a workload waits", make_why},
@@ -23,6 +24,10 @@ const std::vector<CommandEntry>& all_commands() {
       {"hold", "Jobs", "Take workloads out of their queue, stopping them if they run",
        [] { return make_control(Action::Hold); }},
       {"release", "Jobs", "Queue held workloads again", [] { return make_control(Action::Release); }},
+      {"retry", "Jobs", "Run finished workloads again; of an array, the tasks that did not succeed", make_retry},
+      {"requeue", "Jobs", "Stop running workloads, and queue them to start over",
+       [] { return make_control(Action::Requeue); }},
+      {"signal", "Jobs", "Send a signal to a running workload's command", [] { return make_control(Action::Signal); }},
       {"priority", "Jobs", "Change a workload's priority", [] { return make_control(Action::SetPriority); }},
       {"completion", "Jobs", "Print a script that completes commands and names in your shell", make_completion},
       {"manual", "Jobs", "Print the page of all commands and flags, for: berth manual | man -l -", make_manual},
@@ -66,6 +71,8 @@ int main(int argc, char** argv) {
     // A limit on the size of files must show as a failed write, and not as a death.
     signal(SIGXFSZ, SIG_IGN);
     if (supervises) return run_fork_server();
+    if (!arguments.empty() && arguments[0] == pod_helper_argument)
+      return run_pod_helper({arguments.begin() + 1, arguments.end()});
 
     stop_counting_sqlite_memory();
     const int status = tools::run_command_line(std::move(arguments));

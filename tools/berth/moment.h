@@ -2,6 +2,7 @@
 
 // Flags that take a time or a length of time.
 
+#include <ctime>
 #include "base/text.h"
 #include "base/time.h"
 #include "tools/berth/commands.h"
@@ -33,6 +34,34 @@ inline std::optional<Time> moment(std::string_view flag, const std::string& give
     throw UsageError(formatted("{}: {} is not a date, a time or a duration, such as 2030-01-31 or 24h", flag, given));
 
   return parse_time(session.globals().now).value_or(wall_time()) - *ago;
+}
+
+/// A time to come: RFC 3339; a date, a time of day or both, in local time; or a duration, with or without "now+".
+inline Time coming_moment(std::string_view flag, const std::string& given, Time now) {
+  if (const auto time = parse_time(given)) return *time;
+  const std::string delay = given == "now" ? "0s"
+                                           : given.substr(given.starts_with("now+") ? 4
+                                                          : given.starts_with('+')  ? 1
+                                                                                    : 0);
+  if (const auto span = parse_span(delay); span >= Duration(0)) return now + *span;
+  const std::time_t seconds = std::chrono::floor<Seconds>(now).time_since_epoch().count();
+  for (const std::string_view form : {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M",
+                                      "%Y-%m-%d", "%H:%M:%S", "%H:%M"}) {
+    std::tm parts{};
+    localtime_r(&seconds, &parts);
+    parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
+    const char* rest = strptime(given.c_str(), std::string(form).c_str(), &parts);
+    if (!rest || *rest != '\0') continue;
+    const auto after_days = [&parts](int days) {
+      std::tm day = parts;
+      day.tm_mday += days;
+      day.tm_isdst = -1;
+      const Time time{Seconds(std::mktime(&day))};
+      return days > 0 || day.tm_mday == parts.tm_mday ? std::optional(time) : std::nullopt;
+    };
+    if (const auto time = after_days(0)) return form.starts_with("%H") && *time <= now ? after_days(1).value() : *time;
+  }
+  throw UsageError(formatted("{}: {} is not a time, such as 22:00, 2030-01-31T09:00 or now+2h", flag, given));
 }
 
 }  // namespace berth::tools

@@ -33,4 +33,10 @@ std::string elapsed(const std::string& from, const std::string& to);
 /// "2030-01-31 09:00:00", in UTC.
 std::string short_time(const std::string& time);
 
+/// A quantity as people write it: 1.5 cores and not 1500m, 23.4Gi and not 24563412Ki.
+std::string plain_amount(std::string_view resource, const std::string& quantity);
+
+/// As one would type it into a shell.
+std::string as_typed(const std::vector<std::string>& command);
+
 }  // namespace berth::tools

@@ -29,10 +29,12 @@ std::optional<std::string> obstacle_to(const std::string& typed) {
 
 }  // namespace
 
-std::string output_pattern(std::string_view flag, const std::string& typed) {
-  if (const auto obstacle = obstacle_to(typed))
+std::string output_pattern(std::string_view flag, const std::string& folder, const std::string& typed) {
+  if (const auto obstacle = obstacle_to(std::filesystem::path(folder) / typed))
     print_warnings({formatted("{}: {}; the job fails unless it can write there when it starts", flag, *obstacle)});
-  return std::filesystem::path(boost::replace_all_copy(std::filesystem::current_path().string(), "%", "%%")) / typed;
+  return std::filesystem::path(
+             boost::replace_all_copy((std::filesystem::current_path() / folder).string(), "%", "%%")) /
+         typed;
 }
 
 }  // namespace berth::tools

@@ -53,6 +53,8 @@ class ServeCommand final : public Command {
     flags.add("--exit-when-idle", idle_,
               "Exit after this long without work, as in 60s, and give way to any other server");
     flags.add("--listen", options_.listen, "Also serve the API and the dashboard at HOST:PORT, to those with a token");
+    flags.add("--advertise", options_.advertise,
+              "With --listen: the URL at which jobs on other machines find this server (default: that of --listen)");
     flags.add("--tls-cert", options_.tls_certificate, "With --listen: the certificate and its chain, as PEM");
     flags.add("--tls-key", options_.tls_key, "Its key");
     flags.add("--allow-plain-http", options_.allow_plain_http, "Listen beyond loopback without TLS");
@@ -72,6 +74,10 @@ class ServeCommand final : public Command {
         (options_.listen.empty() && !options_.tls_key.empty())) {
       throw UsageError("--tls-cert and --tls-key go together, and with --listen");
     }
+    if (!options_.advertise.empty() &&
+        (options_.listen.empty() || !options_.advertise.starts_with(options_.tls_key.empty() ? "http://" : "https://")))
+      throw UsageError(
+          "--advertise goes with --listen, and is https://HOST:PORT with --tls-cert, or else http://HOST:PORT");
     using std::chrono::milliseconds;
     if (!idle_.empty()) options_.exit_when_idle = std::chrono::ceil<milliseconds>(duration("--exit-when-idle", idle_));
     options_.client_timeout = std::chrono::ceil<milliseconds>(duration("--client-timeout", timeout_));
@@ -111,11 +117,13 @@ class ServeCommand final : public Command {
                                   .fork_server = {own_program, supervise_argument},
                                   .log_limit_bytes = log_limit,
                                   .cgroup = variable("BERTH_POD_CGROUP"),
-                                  .most_processes = most_processes_.value_or(0)});
+                                  .most_processes = most_processes_.value_or(0),
+                                  .berth_program = std::filesystem::read_symlink(own_program)});
     return make_nomad_executor({.database = options_.database,
                                 .driver = driver_,
                                 .log_limit_bytes = log_limit,
-                                .default_memory_bytes = bytes("--nomad-memory", memory_, 10 << 20)});
+                                .default_memory_bytes = bytes("--nomad-memory", memory_, 10 << 20),
+                                .berth_program = std::filesystem::read_symlink(own_program)});
   }
 
   ServerOptions options_;

@@ -7,8 +7,10 @@
 #include <thread>
 #include <utility>
 
+#include "base/job_variables.h"
 #include "base/text.h"
 #include "tools/berth/output.h"
+#include "tools/berth/session.h"
 
 namespace berth::tools {
 namespace {
@@ -22,8 +24,11 @@ void until_taken(const std::function<void()>& call) {
       if (error.code() != Error::Code::Unreachable) throw;
       if (!give_up_at) give_up_at = std::chrono::steady_clock::now() + std::chrono::seconds(15);
       if (std::chrono::steady_clock::now() > give_up_at)
-        throw Error(error.code(),
-                    formatted("the site's server is down ({}); see: systemctl status berth", error.what()));
+        throw Error(
+            error.code(),
+            formatted("the site's server is down ({}); {}", error.what(),
+                      has_service() ? "see: systemctl status berth"
+                                    : "a job on another machine needs it to --listen at an address that it can reach"));
     }
   }
 }
@@ -59,7 +64,7 @@ class ServiceClient final : public Client {
       try {
         return when_taken<WorkloadRecord>([&] { return server_->await_change(seen); });
       } catch (const Error& error) {
-        if (error.code() != Error::Code::Unreachable || !has_service()) throw;
+        if (error.code() != Error::Code::Unreachable || (!has_service() && variable(site_variable).empty())) throw;
         if (!std::exchange(has_told, true)) print_warnings({"the site's server is down; waiting for it to return"});
       }
     }

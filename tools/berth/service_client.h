@@ -1,6 +1,7 @@
 #pragma once
 
-// The way to the machine's own service. That is restarted now and then, so a call that it did not take is made again.
+// The way to the machine's own service, or a job's to its site. That is restarted now and then, so a call that it did
+// not take is made again.
 
 #include <berth/client.h>
 

@@ -7,13 +7,18 @@
 #include <filesystem>
 #include <thread>
 
+#include <mutex>
+#include <span>
 #include "base/account.h"
 #include "base/descriptor.h"
+#include "base/job_variables.h"
 #include "base/lookup.h"
 #include "base/state_folder.h"
 #include "base/text.h"
 #include "tools/berth/command_line.h"
+#include "tools/berth/job_site.h"
 #include "tools/berth/output.h"
+#include "tools/berth/selection_flags.h"
 #include "tools/berth/service_client.h"
 
 namespace berth::tools {
@@ -56,11 +61,9 @@ Descriptor start_background_server(const std::string& database) {
   const Descriptor log(
       checked(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600), "write " + log_path));
   const std::string program = std::filesystem::read_symlink(own_program);
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK), "start a server");
-  Descriptor reading_end(ends[0]);
-  const Descriptor writing_end(ends[1]);
-
+  Descriptor reading_end;
+  Descriptor writing_end;
+  std::tie(reading_end, writing_end) = make_pipe(O_NONBLOCK);
   const pid_t child = checked(fork(), "start a server");
   if (child == 0) {
     if (setsid() < 0 || fork() != 0 || chdir("/") != 0) _exit(0);
@@ -79,6 +82,11 @@ Descriptor start_background_server(const std::string& database) {
 
 Session::Session(Globals globals) : globals_(std::move(globals)) {
   if (!globals_.database.empty() && !globals_.server.empty()) throw UsageError("give --db or --server, not both");
+  auto& [database, server, now, space] = globals_;
+  was_left_to_job_ = cat(database, server, now, variable("BERTH_DB"), variable("BERTH_SERVER")).empty() &&
+                     !variable(site_variable).empty();
+  if (space.empty() && was_left_to_job_) space = variable("BERTH_NAMESPACE");
+  if (space.empty()) space = "default";
 }
 
 void Session::locate() {
@@ -87,6 +95,7 @@ void Session::locate() {
   if (database.empty() && server.empty()) database = variable("BERTH_DB");
   if (database.empty() && server.empty()) server = variable("BERTH_SERVER");
   was_named_ = !database.empty() || !server.empty();
+  if (was_left_to_job_) server = variable(site_variable);
   if (database.empty() && server.empty() && has_service()) server = cat("unix:", service_socket);
   if (database.empty() && server.empty()) database = own_database();
   if (const auto beside = database.empty() ? std::nullopt : server_in_place_of(database)) {
@@ -99,15 +108,51 @@ void Session::locate() {
   }
 }
 
+bool Session::is_in_job() {
+  locate();
+  return !globals_.server.empty() && globals_.server == variable(site_variable);
+}
+
+std::string Session::server_address() {
+  return database_path().empty() ? globals_.server : server_of(globals_.database).value_or("");
+}
+
+Credentials Session::credentials() {
+  if (credentials_) return *credentials_;
+  Credentials given{.token = std::string(trim(variable("BERTH_TOKEN"))), .ca_file = variable("BERTH_CACERT")};
+  // On the socket beside a file, a command has never needed a token.
+  return credentials_.emplace(!database_path().empty() ? Credentials()
+                              : is_in_job()            ? job_credentials(std::move(given))
+                                                       : given);
+}
+
+StepOptions Session::step_options() {
+  locate();
+  // It is asked on other threads, so each try has a session of its own.
+  const auto server = [globals = globals_] {
+    static std::mutex one_at_a_time;
+    const std::scoped_lock lock(one_at_a_time);
+    Session own(globals);
+    own.ensure_server();
+    return own.server_address();
+  };
+  return {.server = server, .credentials = credentials()};
+}
+
 Name Session::workload_name(const std::string& given) const {
-  const auto slash = given.find('/');
-  if (slash == std::string::npos) return {.name = given, .space = space()};
-  const std::string prefix = given.substr(0, slash);
-  return {.name = given.substr(slash + 1),
-          .space = contains(std::array{"workload", "wl", "job", "jobset"}, prefix) ? space() : prefix};
+  auto parts = split(given, '/');
+  if (parts.size() > 1 && contains(std::array{"workload", "wl", "job", "jobset"}, parts.front()))
+    parts.erase(parts.begin());
+  if (parts.size() == 1) return {.name = parts.front(), .space = space()};
+  return {.name = join(std::span(parts).subspan(1), "/"), .space = parts.front()};
 }
 
 const std::string& Session::needed_file() {
+  // A job knows only its server, so the file is looked for as it is outside one.
+  if (std::exchange(was_left_to_job_, false)) {
+    globals_.server.clear();
+    is_located_ = false;
+  }
   if (database_path().empty())
     throw UsageError(
         formatted("this needs the database itself, not the server at {}; name it with --db", globals_.server));
@@ -126,9 +171,8 @@ Client& Session::reader() {
     print_warnings({globals_.database + " did not exist, so it is a new, empty site"});
   if (globals_.server.empty()) return database();
   if (remote_) return *remote_;
-  remote_ = connect(globals_.server,
-                    {.token = std::string(trim(variable("BERTH_TOKEN"))), .ca_file = variable("BERTH_CACERT")});
-  if (globals_.server == cat("unix:", service_socket)) remote_ = riding_out_restarts(std::move(remote_));
+  remote_ = connect(globals_.server, credentials());
+  if (globals_.server == cat("unix:", service_socket) || is_in_job()) remote_ = riding_out_restarts(std::move(remote_));
   return *remote_;
 }
 
@@ -187,7 +231,7 @@ void Session::ensure_server() {
 std::vector<WorkloadRecord> find_workloads(Session& session, const std::string& name) {
   const Name full = session.workload_name(name);
   if (full.name.empty()) throw UsageError("the workload's name is empty");
-  return session.reader().workloads({.kind = "Workload", .name = full.name, .space = full.space});
+  return session.reader().workloads(with_range({.name = full.name, .space = full.space}));
 }
 
 }  // namespace berth::tools

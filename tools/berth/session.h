@@ -4,6 +4,7 @@
 
 #include <berth/database.h>
 
+#include <berth/steps.h>
 #include <functional>
 
 namespace berth::tools {
@@ -12,7 +13,7 @@ struct Globals {
   std::string database;
   std::string server;
   std::string now;
-  std::string space = "default";
+  std::string space;
 };
 
 /// Finds the site that a command means, and the way to it.
@@ -23,7 +24,7 @@ class Session {
   [[nodiscard]] const Globals& globals() const { return globals_; }
   [[nodiscard]] const std::string& space() const { return globals_.space; }
 
-  /// Takes NAME, NAMESPACE/NAME or workload/NAME.
+  /// Takes NAME or NAMESPACE/NAME, each with or without workload/ before it.
   [[nodiscard]] Name workload_name(const std::string& given) const;
 
   /// For questions. It reads the file if there is one, which costs a server nothing.
@@ -44,6 +45,11 @@ class Session {
   /// Throws Error if there is no server, and one would refuse the database's files.
   void check_server_could_start();
 
+  /// With the way to the server filled in. A background server that has gone is started again.
+  StepOptions step_options();
+  /// Whether this command runs in a job, and talks to that job's own site.
+  bool is_in_job();
+
   /// Whether a flag or a variable chose the site.
   bool was_named() {
     locate();
@@ -62,12 +68,17 @@ class Session {
  private:
   /// Not before it is needed, since some commands need no site.
   void locate();
+  /// Where the site's server is now; empty if it has none.
+  std::string server_address();
+  Credentials credentials();
   Database& database();
   void call_server(const std::string& address, const std::function<void(Client&)>& work);
 
   Globals globals_;
   bool is_located_ = false;
   bool was_named_ = false;
+  bool was_left_to_job_ = false;  ///< Nothing but the variables of a job has named it.
+  std::optional<Credentials> credentials_;
   std::unique_ptr<Database> database_;
   std::unique_ptr<Client> remote_;
 };

@@ -3,6 +3,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include <span>
 #include "base/lookup.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -54,14 +55,19 @@ std::string levels(const Json& topology) {
   return join(keys, " > ");
 }
 
+std::string allocatable(const Json& node) {
+  Row parts;
+  for (const auto& item : value_at(node, "/status/allocatable").items())
+    parts.push_back(formatted("{}={}", item.key(), plain_amount(item.key(), text_at(item.value(), ""))));
+  return join(parts, ",");
+}
+
 std::vector<Column> columns_of(const std::string& kind) {
   const Column pending("PENDING", "/status/pendingWorkloads");
   const Column admitted("ADMITTED", "/status/admittedWorkloads");
   const Column active("STATUS", activity);
   const ByName<std::vector<Column>> all{
-      {"Node",
-       {{"STATUS", node_state},
-        {"ALLOCATABLE", +[](const Json& node) { return pairs(value_at(node, "/status/allocatable")); }}}},
+      {"Node", {{"STATUS", node_state}, {"ALLOCATABLE", allocatable}}},
       {"Pod", {{"NODE", "/spec/nodeName"}, {"PHASE", "/status/phase"}}},
       {"Topology", {{"LEVELS", levels}}},
       {"ResourceFlavor",
@@ -97,6 +103,13 @@ std::string mean_cores(const PodRecord& pod) {
   return span.count() > 0 ? fixed(pod.used.cpu_seconds.value() / span.count(), 2) : "";
 }
 
+std::string node_names(const std::vector<std::string>& nodes, bool all) {
+  constexpr std::size_t shown = 3;
+  return all || nodes.size() <= shown
+             ? join(nodes, ",")
+             : formatted("{},+{}", join(std::span(nodes).first(shown), ","), nodes.size() - shown);
+}
+
 void drop_first_column(std::vector<Row>& rows) {
   for (Row& row : rows) row.erase(row.begin());
 }
@@ -104,15 +117,42 @@ void drop_first_column(std::vector<Row>& rows) {
 }  // namespace
 
 std::vector<Row> workload_table(const std::vector<WorkloadRecord>& workloads, const TableStyle& style) {
-  std::vector<Row> rows{{"NAMESPACE", "NAME", "QUEUE", "PRIORITY", "STATE", "AGE", "REASON", "CLUSTERQUEUE", "USER",
-                         "EXIT", "EVICTIONS", "MESSAGE"}};
+  Row heading{"NAMESPACE", "NAME", "QUEUE",     "PRIORITY", "STATE", "AGE",  "REASON", "CLUSTERQUEUE",
+              "USER",      "EXIT", "EVICTIONS", "MESSAGE",  "TIME",  "GPUS", "NODES"};
+  std::vector<Row> rows{heading};
   for (const WorkloadRecord& each : workloads) {
+    const bool was_cut_short = state_of(each) == WorkloadState::Succeeded && !each.message.empty();
     rows.push_back({each.name.space, each.name.name, each.local_queue, cat(each.priority), each.state,
-                    elapsed(each.created_at, style.now), each.reason == each.state ? "" : each.reason,
-                    each.cluster_queue, each.submitted_by, number(each.exit_code), cat(each.evictions), each.message});
+                    elapsed(each.created_at, style.now),
+                    was_cut_short               ? "WhileStopping"
+                    : each.reason == each.state ? ""
+                                                : each.reason,
+                    each.cluster_queue, each.submitted_by, number(each.exit_code), cat(each.evictions), each.message,
+                    run_time(each), each.gpus > 0 ? cat(each.gpus) : "", node_names(each.nodes, style.wide)});
   }
-  for (Row& row : rows) row.resize(style.wide ? row.size() : 7);
+  for (Row& row : rows) {
+    for (const std::string_view only_wide : {"MESSAGE", "EVICTIONS", "EXIT", "CLUSTERQUEUE"}) {
+      if (!style.wide) row.erase(row.begin() + (std::ranges::find(heading, only_wide) - heading.begin()));
+    }
+  }
   if (!style.with_namespace) drop_first_column(rows);
+  return rows;
+}
+
+std::string run_time(const WorkloadRecord& workload) {
+  const std::string used = workload.run_seconds ? format_roughly(Seconds(*workload.run_seconds)) : "";
+  return workload.time_limit_seconds
+             ? formatted("{}/{}", used.empty() ? "-" : used, format_duration(Seconds(*workload.time_limit_seconds)))
+             : used;
+}
+
+std::vector<Row> step_table(const std::vector<StepRecord>& steps) {
+  std::vector<Row> rows{{"STEP", "RANK", "USER", "STARTED (UTC)", "TIME", "EXIT", "COMMAND"}};
+  for (const StepRecord& step : steps) {
+    rows.push_back({cat(step.id.number), cat(step.pod.rank), step.started_by, short_time(step.started_at),
+                    elapsed(step.started_at, step.ended_at), number(step.exit_code),
+                    shortened(as_typed(step.command), 80)});
+  }
   return rows;
 }
 

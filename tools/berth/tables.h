@@ -24,4 +24,9 @@ std::vector<Row> object_table(const Json& objects, const TableStyle& style);
 /// Used beside requested, for the pods that have been measured.
 std::vector<Row> use_table(const std::vector<PodRecord>& pods);
 
+std::vector<Row> step_table(const std::vector<StepRecord>& steps);
+
+/// Against its limit, if it has one, as in "3m12s/1h".
+std::string run_time(const WorkloadRecord& workload);
+
 }  // namespace berth::tools

@@ -34,7 +34,8 @@ void print_queues(const std::vector<Top::Queue>& queues) {
     Row row{queue.name, queue.cohort, cat(queue.pending), cat(queue.admitted)};
     if (queue.uses.empty()) rows.push_back(row);
     for (const auto& [flavor, use] : queue.uses) {
-      row.insert(row.end(), {flavor, use.resource, use.used, use.capacity, use.free});
+      row.insert(row.end(), {flavor, use.resource, plain_amount(use.resource, use.used),
+                             plain_amount(use.resource, use.capacity), plain_amount(use.resource, use.free)});
       rows.push_back(std::exchange(row, Row(4, " ")));
     }
   }
@@ -55,7 +56,8 @@ void print_domains(const std::string& flavor, const std::vector<const Top::Domai
     Row& row = rows.emplace_back(1, std::string(2 * (steps.size() - 1), ' ') + steps.back());
     for (const std::string& resource : resources) {
       const Use* use = find_by(domain->uses, &Use::resource, resource);
-      row.insert(row.end(), {use ? use->used : "", use ? use->free : ""});
+      row.insert(row.end(), {use ? plain_amount(use->resource, use->used) : "",
+                             use ? plain_amount(use->resource, use->free) : ""});
     }
   }
   std::cout << "\nFlavor " << flavor << ":\n";

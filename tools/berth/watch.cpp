@@ -4,6 +4,7 @@
 #include <iostream>
 #include <utility>
 
+#include "base/log_turns.h"
 #include "base/vocabulary.h"
 #include "tools/berth/output.h"
 
@@ -27,7 +28,7 @@ void call_or_exit(const std::function<void()>& work) {
     work();
   } catch (const std::exception& error) {
     std::cerr << "berth: " << error.what() << '\n';
-    std::_Exit(1);
+    std::quick_exit(1);
   }
 }
 
@@ -36,8 +37,9 @@ void call_or_exit(const std::function<void()>& work) {
 void LogFollower::copy() {
   for (bool more = true; more;) {
     LogBatch batch = session_.reader().logs(query_);
-    std::cout << batch.output << std::flush;
-    std::cerr << batch.errors;
+    for_each_turn(batch, [](std::string_view piece, bool is_error) {
+      (is_error ? std::cerr : std::cout) << piece << std::flush;
+    });
     query_.offsets = std::move(batch.offsets);
     more = batch.more;
   }
@@ -75,7 +77,7 @@ int exit_status(const WorkloadRecord& finished) {
 }
 
 void report_end(const WorkloadRecord& finished) {
-  if (state_of(finished) == WorkloadState::Succeeded) return;
+  if (state_of(finished) == WorkloadState::Succeeded && finished.message.empty()) return;
   std::cerr << "berth: " << finished.name.name << ": " << finished.reason << (finished.message.empty() ? "" : ": ")
             << printable(finished.message) << '\n';
 }

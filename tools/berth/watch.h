@@ -38,7 +38,7 @@ WorkloadRecord watch_until_finished(Session& session, WorkloadRecord seen, const
 /// That of the first pod that failed; 124 after a time limit; 130 when cancelled.
 int exit_status(const WorkloadRecord& finished);
 
-/// Says on stderr why it did not succeed.
+/// Says on stderr why it did not succeed, or why its success is in doubt.
 void report_end(const WorkloadRecord& finished);
 
 }  // namespace berth::tools

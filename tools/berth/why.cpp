@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/public_json.h"
+#include "tools/berth/array_summary.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/dry_run.h"
 #include "tools/berth/output.h"
@@ -17,7 +18,10 @@ class WhyCommand final : public Command {
   }
 
   int run(Session& session) override {
-    const Explanation why = session.reader().why(session.workload_name(name_));
+    const auto found = find_workloads(session, name_);
+    if (found.empty()) throw Error(Error::Code::NotFound, name_ + " names no task");
+    const bool is_one = found.size() == 1 && !is_array(found, session.workload_name(name_).name);
+    const Explanation why = is_one ? session.reader().why(found.front().name) : explain_array(session.reader(), found);
     if (format_.empty()) {
       std::cout << explanation_text(name_, why);
     } else {

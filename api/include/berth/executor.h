@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "berth/records.h"
 
 namespace berth {
@@ -68,6 +69,12 @@ struct Launch {
   std::int64_t cpu_limit_millis = 0;  ///< 0 means none.
   /// Of these kinds of GPU, such as nvidia.com/gpu, it may open only those in `all_devices`.
   std::vector<std::string> guarded_resources;
+  /// Those of `base_environment` whose values must not be stored.
+  std::set<std::string> secret_variables;
+  /// Variables that lie below all others, and whose values are files: each text is written to an executable file.
+  Environment file_variables;
+  /// Unless it is None, the last program is step 0, which starts when its client has come.
+  Interaction interaction = Interaction::None;
 };
 
 /// An order to stop a pod. A later one for the same pod can shorten the grace period.
@@ -76,6 +83,10 @@ struct Stop {
   std::string cause;  ///< One line for its user, as in "it was cancelled".
   std::optional<std::int64_t>
       grace_seconds;  ///< Counts if it is less than the Launch's. With 0, SIGKILL comes at once.
+  /// SIGTERM is to wait for `warning_time`, within the grace period, after this signal has been sent as by
+  /// Executor::signal(). It may be 0 for none.
+  int warning_signal = 0;
+  std::chrono::milliseconds warning_time{};
 };
 
 /// Clients are given the files `stdout` and `stderr` in STATE/pods/WORKLOAD_UID/THIS, where STATE is state_folder().
@@ -174,6 +185,19 @@ class Executor {
 
   /// What berth calls. An executor overrides it to tell the pod's user why, and to honour `--force`.
   virtual void stop_as_ordered(const Stop& order) { stop(order.pod); }
+
+  /// An executor that overrides the next two calls says so here. Otherwise users are told that it cannot.
+  [[nodiscard]] virtual bool reaches_into_pods() const { return false; }
+
+  /// Sends a signal to the processes of the pod's main programs, and not to their children. It is not repeated.
+  virtual void signal(const PodId& /*pod*/, int /*signal*/) {}
+
+  /// A connected socket, which the caller owns, to the process that hosts a running pod's steps; -1 if there is none
+  /// yet.
+  virtual int connect_to_steps(const PodId& /*pod*/) { return -1; }
+
+  /// At which other pods reach those on a node.
+  [[nodiscard]] virtual std::string address_of(const std::string& node) const { return node; }
 
   /// What has happened since the last call.
   virtual std::vector<PodEvent> collect() = 0;

@@ -16,6 +16,7 @@ struct LocalExecutorOptions {
   /// A delegated cgroup of v2 for the pods, as a path within the hierarchy. Empty means this process's own.
   std::string cgroup;
   std::int64_t most_processes = 0;  ///< Threads count. For each pod; 0 means a quarter of what the machine can have.
+  std::string berth_program;  ///< The path of the berth command, for jobs to call. Empty means the one on their PATH.
 };
 
 /// Runs pods on this machine, each under a supervisor that outlives this process.
@@ -29,7 +30,13 @@ struct NomadExecutorOptions {
   std::string driver = "raw_exec";  ///< Or "docker".
   std::int64_t log_limit_bytes = std::int64_t{256} << 20U;
   std::int64_t default_memory_bytes = std::int64_t{256} << 20U;  ///< For a pod that asks for none.
+  std::string berth_program;  ///< Where to look for the berth command on a node, before its PATH.
 };
+
+/// Under Nomad, the script of a pod calls the node's berth command with this argument, which then returns
+/// run_pod_helper() of the others.
+inline constexpr const char* pod_helper_argument = "--pod-helper";
+int run_pod_helper(const std::vector<std::string>& arguments);
 
 /// Runs pods through the Nomad that the NOMAD_ variables name. Throws Error if that does not answer.
 std::unique_ptr<Executor> make_nomad_executor(const NomadExecutorOptions& options);

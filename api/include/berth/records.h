@@ -45,6 +45,11 @@ struct WorkloadRecord {
   int attempts = 0;
   std::int64_t pod_runs = 0;  ///< How many have been bound, over all attempts.
   std::string array;          ///< The array that it is a task of, or that it stands for in a listing.
+  // Only Client::workloads() gives the rest.
+  std::optional<int> time_limit_seconds;
+  std::optional<std::int64_t> run_seconds;  ///< What counts against that limit.
+  std::int64_t gpus = 0;                    ///< That all its pods ask for.
+  std::vector<std::string> nodes;           ///< Of its latest attempt.
 
   [[nodiscard]] bool finished() const { return !finished_at.empty(); }
 };
@@ -61,6 +66,27 @@ struct PodId {
   int try_number = 1;
 
   auto operator<=>(const PodId&) const = default;
+};
+
+/// What a command gets from the one who started it.
+enum class Interaction : std::uint8_t { None, Input, Terminal };
+
+/// Names a command that runs inside a pod. Steps are numbered from 1; 0 is the command of an interactive job.
+struct StepId {
+  std::string workload_uid;
+  int number = 0;
+  auto operator<=>(const StepId&) const = default;
+};
+
+struct StepRecord {
+  StepId id;
+  PodId pod;  ///< Its attempt is 0 while an interactive job waits.
+  std::string started_by;
+  std::vector<std::string> command;
+  bool terminal = false;
+  std::string started_at;
+  std::string ended_at;
+  std::optional<int> exit_code;  ///< Nothing if it went with its pod, and left none.
 };
 
 /// What one run of a pod has really used. Each is empty where it could not be measured.

@@ -66,6 +66,7 @@ struct Apply {
 
   /// A request that its user has made before under this key is not done again, and gets the same answer.
   std::string idempotency_key;
+  std::map<std::string, std::string> sealed_environment;  ///< As in Job, for each workload in the files.
 };
 
 /// The objects in the files, and those of `kind` with these names.
@@ -140,6 +141,22 @@ struct Job {
 
   std::optional<int> umask;
   SoftLimits limits;  ///< Each is cut to the hard limit where the pod runs.
+
+  /// Lies below all other variables. It is stored sealed, under a key that only the server's user can read.
+  std::map<std::string, std::string> sealed_environment;
+  /// After an eviction: true runs it again even if it exited with 0, and false never does. Unset, its queue decides.
+  std::optional<bool> requeue;
+  std::string warning_signal;  ///< As in "USR1@90s": so long before its time limit, and when an eviction begins.
+  bool held = false;
+  std::string not_before;          ///< RFC 3339.
+  bool exclusive = false;          ///< Each pod has a node to itself.
+  bool spread = false;             ///< No two of its pods share a node.
+  std::vector<std::string> nodes;  ///< The only ones that it may use.
+  std::vector<std::string> excluded_nodes;
+  std::map<std::string, std::string> labels;
+  bool once = false;  ///< Only rank 0 runs the command. The other pods wait for its steps, and end with it.
+  /// Unless it is None, the command of rank 0 is the step Submitted::step, and the job ends when that has no client.
+  Interaction interaction = Interaction::None;
 };
 
 struct Submitted {
@@ -147,15 +164,62 @@ struct Submitted {
   WorkloadRecord workload;  ///< Of an array, the first task.
   std::vector<std::string> warnings;
   std::optional<DryRunResult> outlook;
+  std::optional<StepId> step;  ///< Of an interactive job.
+};
+
+struct Query {
+  std::string kind = "Workload";  ///< In any case, singular or plural, or short: wl, cq, lq, rf.
+  std::string name;               ///< Empty means all.
+  std::string space = "default";  ///< Empty means all.
+  std::string selector;           ///< On labels, as in "team=vision,tier!=test".
+  // The rest is for workloads, and each narrows the choice unless it is empty.
+  std::string user;
+  bool mine = false;  ///< The caller's own.
+  std::vector<std::string> states;
+  std::string queue;         ///< A LocalQueue or a ClusterQueue.
+  bool active = false;       ///< Those that have not finished.
+  std::vector<int> indexes;  ///< Of the tasks of an array.
 };
 
 struct Control {
-  enum class Action : std::uint8_t { Cancel, Hold, Release, SetPriority };
+  enum class Action : std::uint8_t {
+    Cancel,
+    Hold,
+    Release,
+    SetPriority,
+    Requeue,  ///< Stops a workload that runs, and queues it again with a fresh time limit, whatever it exits with.
+    Signal,   ///< Sends a signal to the command of each running pod.
+  };
 
   Action action = Action::Cancel;
   std::vector<Name> workloads;
   std::string priority;  ///< As in Job.
   bool force = false;    ///< With Cancel: kills without a grace period, also what is stopping already.
+  /// More workloads. One without a name passes over those that the action does not apply to, or that are not the
+  /// caller's.
+  std::vector<Query> selections;
+  std::string signal;  ///< With Signal: a name such as USR1, or a number.
+};
+
+/// Runs finished workloads again, each as a new attempt. Of an array, or without a name, only those that did not
+/// succeed.
+struct Retry {
+  std::vector<Query> selections;
+  // What is given here replaces what they had, as in Job.
+  std::map<std::string, std::string> resources;
+  std::optional<int> time_limit_seconds;
+  std::string priority;
+};
+
+/// A command to run inside running pods of a workload.
+struct NewSteps {
+  Name workload;
+  std::string pod_set;  ///< Empty means the first, or with `all_ranks` each.
+  int rank = 0;
+  bool all_ranks = false;
+  std::vector<std::string> command;
+  bool terminal = false;
+  std::string idempotency_key;  ///< As in Apply.
 };
 
 /// From a launcher that starts whole workloads. One that has started holds its quota until one of the other three.
@@ -222,13 +286,6 @@ struct CycleReport {
   double commit_ms = 0;
 };
 
-struct Query {
-  std::string kind = "Workload";  ///< In any case, singular or plural, or short: wl, cq, lq, rf.
-  std::string name;               ///< Empty means all.
-  std::string space = "default";  ///< Empty means all.
-  std::string selector;           ///< On labels, as in "team=vision,tier!=test".
-};
-
 struct EventQuery {
   std::string kind;  ///< Each that is empty matches anything.
   std::string name;
@@ -244,6 +301,11 @@ struct LogQuery {
   bool with_prefix = false;                     ///< Each line begins with its pod's rank.
   bool flush = false;                           ///< Takes a last line that has no line break yet.
   std::map<std::string, std::int64_t> offsets;  ///< From the batch before.
+  std::optional<int> tail;  ///< Only so many last lines of each rank. It counts only while `offsets` is empty.
+  bool failed = false;      ///< Only the pods that failed, in the latest attempt that has any.
+  std::string label;        ///< Each line begins with this, in brackets and before the rank.
+  int first_rank = 0;
+  bool only_errors = false;
 };
 
 /// About a mebibyte at most. Lines of different pods are never mixed.
@@ -253,6 +315,8 @@ struct LogBatch {
   std::map<std::string, std::int64_t> offsets;
   bool more = false;      ///< There is more already.
   bool finished = false;  ///< The workload is.
+  /// The order in which the two were written: a number of bytes of `output`, then one of `errors`, and so on.
+  std::vector<std::int64_t> turns;
 };
 
 struct UsageQuery {

@@ -41,6 +41,9 @@ struct ServerOptions {
 
   /// Called once, when the server takes requests.
   std::function<void()> on_ready;
+
+  /// The URL at which jobs on other machines find this server. Empty means that of `listen`.
+  std::string advertise;
 };
 
 /// Owns the database, runs cycles when something changes or a deadline comes, and answers clients. Logs to stderr.

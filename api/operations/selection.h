@@ -1,0 +1,23 @@
+#pragma once
+
+// From a Query to the workloads that it means.
+
+#include "api/operations/naming.h"
+#include "storage/records.h"
+
+namespace berth::api {
+
+/// In order of creation, with each task of an array. It throws Error for a name that does not exist, but not if nothing
+/// is left after narrowing.
+std::vector<storage::ListedWorkload> selected_workloads(SiteStore& store, const Caller& caller, const Query& query);
+
+/// The same for a change. A name has to be the caller's own, and without one a submitter gets only its own.
+std::vector<storage::ListedWorkload> selected_own_workloads(SiteStore& store, const Caller& caller, Query query);
+
+/// Whether it has any of the fields that only workloads can be narrowed by.
+bool narrows_workloads(const Query& query);
+
+/// Says what was done, in a line for each workload, and in one for the tasks of each array.
+void report_changes(const std::vector<const WorkloadRecord*>& changed, std::string_view action, Applied& result);
+
+}  // namespace berth::api

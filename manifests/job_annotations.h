@@ -1,0 +1,28 @@
+#pragma once
+
+// What a workload can ask of berth that Kueue's objects have no field for. A Workload, a Job and a JobSet all ask it
+// through annotations, and the flags of `submit` become the same ones.
+
+#include "engine/model/definition.h"
+#include "manifests/field.h"
+
+namespace berth::manifests {
+
+namespace annotation {
+inline constexpr std::string_view requeue = "berth/requeue";
+inline constexpr std::string_view signal = "berth/signal";
+inline constexpr std::string_view hold = "berth/hold";
+inline constexpr std::string_view begin = "berth/begin";
+inline constexpr std::string_view exclusive = "berth/exclusive";
+inline constexpr std::string_view spread = "berth/spread";
+inline constexpr std::string_view once = "berth/once";
+inline constexpr std::string_view sealed_environment = "berth/sealed-environment";
+}  // namespace annotation
+
+/// Into a definition that has its pod sets and its run policy.
+void read_job_annotations(const Field& annotations, engine::Definition& definition);
+
+/// Whether a new workload is to be held.
+bool asks_for_hold(const Field& annotations);
+
+}  // namespace berth::manifests

@@ -1,0 +1,48 @@
+"""Steps, and what a job can ask for, on a real Nomad. test_nomad_steps.py starts this."""
+
+import base64
+import os
+
+import job_rules
+import nomad_cluster
+import step_rules
+
+
+class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules):
+    more_rights = ["read-fs", "alloc-exec", "alloc-node-exec"]
+    server_flags = ["--executor", "nomad", "--listen", "127.0.0.1:8443", "--tls-cert", "cert.pem", "--tls-key", "tls.pem"]
+    # There is no network here but loopback, which both would pass over.
+    mpi_variables = {"OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo", "HYDRA_IFACE": "lo"}
+
+    def setUp(self):
+        super().setUp()
+        self.make_certificate("cert.pem", "tls.pem")
+        self.set_up_site()
+        self.until(lambda: not self.berth("get", "pods", "-A"))
+
+    def stored_elsewhere(self):
+        jobs = self.cluster.call("GET", f"jobs?namespace={self.space}")
+        specs = [self.cluster.call("GET", f"job/{each['ID']}?namespace={self.space}") for each in jobs]
+        variables = [spec["TaskGroups"][0]["Tasks"][0]["Env"] for spec in specs]
+        return str(specs).encode() + b"".join(base64.b64decode(each["BERTH_PART_0"]) for each in variables)
+
+    def test_a_node_without_berth_runs_jobs_and_says_why_it_takes_no_step(self):
+        # One that is not root's is not trusted on a node.
+        os.chown(self.program, 1, 1)
+        self.env["SECRET"] = "s"
+        self.submit("a", "echo $SECRET >> a; trap 'echo signal >> a' USR1; while :; do sleep 0.1; done", "--all-env")
+        self.await_text("a")
+        self.assertIn("steps need the berth command on each node", self.berth("exec", "a", "true", status=255))
+        self.berth("signal", "a", "USR1")
+        self.assertEqual(self.await_text("a", 2), ["s", "signal"])
+        self.assertIn("steps need the berth command", self.attempt("run", "-i", "--cpu", "10m", "cat").stderr)
+
+    def test_a_token_that_may_not_exec_runs_jobs_and_is_named_for_the_rest(self):
+        self.env["NOMAD_TOKEN"] = self.cluster.token_for(self.space)
+        self.restart()
+        self.submit("a", "trap 'echo signal >> a' USR1; echo up >> a; while :; do sleep 0.1; done")
+        self.await_text("a")
+        self.assertIn("alloc-exec", self.berth("exec", "a", "true", status=255))
+        self.berth("signal", "a", "USR1")
+        self.assertEqual(self.await_text("a", 2), ["up", "signal"])
+        self.assertIn("alloc-exec", self.berth("run", "--cpu", "10m", "--all-env", "true", status=127))
