@@ -63,7 +63,11 @@ class WebSocket final : public Duplex {
 
   void send(std::string message, const Transport::Done& done) {
     unsent_ = std::move(message);
-    stream_.async_write(asio::buffer(unsent_), Transport::Done(done));
+    is_writing_ = true;
+    stream_.async_write(asio::buffer(unsent_), Transport::Done([this, done](ErrorCode error, std::size_t count) {
+                          is_writing_ = false;
+                          done(error, count);
+                        }));
   }
 
   void read(std::function<void(std::optional<std::string_view>)> then) override {
@@ -79,7 +83,11 @@ class WebSocket final : public Duplex {
     send(messages_.wrap(bytes), [then = std::move(then)](ErrorCode, std::size_t) { then(); });
   }
 
-  void close() override { stream_.next_layer().transport.close(); }
+  void close() override {
+    Transport& transport = stream_.next_layer().transport;
+    if (is_writing_ || !stream_.is_open() || std::exchange(is_closing_, true)) return transport.close();
+    send(messages_.closing, [&transport](ErrorCode, std::size_t) { transport.close(); });
+  }
 
   [[nodiscard]] std::string last_words() const {
     return answer_.body().empty() ? stream_.reason().reason.c_str() : answer_.body();
@@ -91,6 +99,8 @@ class WebSocket final : public Duplex {
   websocket::response_type answer_;
   boost::beast::flat_buffer message_;
   std::string unsent_;
+  bool is_writing_ = false;
+  bool is_closing_ = false;
 };
 
 void carry_until_closed(Conversation& conversation, const DuplexPtr& server, Descriptor socket) {

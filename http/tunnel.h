@@ -15,6 +15,7 @@ std::optional<Response> carry(const Peer& peer, Request request, const std::stri
 /// How bytes travel in the messages of a WebSocket.
 struct Messages {
   std::vector<std::string> opening;  ///< Sent first.
+  std::string closing;               ///< Sent when the socket has ended.
   std::function<std::string(std::string_view bytes)> wrap;
   std::function<std::string(std::string_view message)> unwrap;
 };

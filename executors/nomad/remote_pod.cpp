@@ -87,7 +87,10 @@ void RemotePod::carry_out_stop(const Allocation* allocation) {
   const bool is_warned = order.warning_signal != 0 || order.warning_time > 0ms;
   const bool is_overdue =
       (is_warned || order.grace_seconds == 0) && waited >= std::chrono::seconds(order.grace_seconds.value_or(0));
-  if (is_running && is_warned && !is_overdue && (waited < order.warning_time || !deliveries_.empty())) return;
+  // One that shows as pending may have started a moment ago.
+  const bool may_run = is_running || (allocation && allocation->phase == Phase::Pending);
+  if (may_run && is_warned && !is_overdue && (waited < order.warning_time || (is_running && !deliveries_.empty())))
+    return;
   delete_job();
   // Nomad cannot shorten a grace period.
   if (is_running && is_overdue)

@@ -102,7 +102,8 @@ finish() {
 }
 watch() {
   trap : TERM
-  (berth_pid_file=main; "$@") && return
+  # The shell would add words of its own about a signal.
+  { (exec 2>&7 7>&-; berth_pid_file=main; "$@") && return; } 7>&2 2>/dev/null
   berth_code=$?
   [ -s failed ] || echo $berth_code >failed
   trap '' TERM

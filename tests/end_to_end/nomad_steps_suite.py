@@ -2,10 +2,13 @@
 
 import base64
 import os
+from pathlib import Path
 
 import job_rules
 import nomad_cluster
 import step_rules
+
+CLOSE_WAIT = "08"
 
 
 class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules):
@@ -25,6 +28,18 @@ class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules)
         specs = [self.cluster.call("GET", f"job/{each['ID']}?namespace={self.space}") for each in jobs]
         variables = [spec["TaskGroups"][0]["Tasks"][0]["Env"] for spec in specs]
         return str(specs).encode() + b"".join(base64.b64decode(each["BERTH_PART_0"]) for each in variables)
+
+    def test_steps_that_have_ended_leave_no_connection_to_nomad(self):
+        def half_closed():
+            return [line for line in Path("/proc/net/tcp").read_text().splitlines() if line.split()[3] == CLOSE_WAIT]
+
+        self.submit("a", '"$BERTH_PROGRAM" exec -- sh -c "echo up > a; until [ -e go ]; do sleep 0.1; done"; sleep 600')
+        self.await_text("a")
+        self.restart()
+        self.go()
+        for _ in range(3):
+            self.berth("exec", "a", "true")
+        self.until(lambda: not half_closed())
 
     def test_a_node_without_berth_runs_jobs_and_says_why_it_takes_no_step(self):
         # One that is not root's is not trusted on a node.

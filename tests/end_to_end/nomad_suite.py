@@ -2,10 +2,8 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
-import tempfile
 
 import pod_rules
 from harness import EXAMPLES, alive
