@@ -4,6 +4,7 @@
 
 #include <berth/error.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,7 +13,6 @@
 #include <system_error>
 #include <utility>
 
-#include <poll.h>
 #include "base/text.h"
 
 namespace berth::base {

@@ -3,8 +3,10 @@
 // The indexes of an array's tasks, in the form that `--array` takes.
 
 #include <berth/records.h>
+
 #include <algorithm>
 #include <vector>
+
 #include "base/text.h"
 
 namespace berth {

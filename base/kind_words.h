@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string_view>
+
 #include "base/enum_names.h"
 #include "base/text.h"
 

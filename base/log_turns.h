@@ -3,6 +3,7 @@
 // Going through a batch of logs in the order in which it was written.
 
 #include <berth/requests.h>
+
 #include <array>
 #include <string_view>
 

@@ -1,6 +1,8 @@
 #include "base/signals.h"
+
 #include <csignal>
 #include <cstring>
+
 #include "base/text.h"
 
 namespace berth {

@@ -1,6 +1,9 @@
 #include "base/step_frames.h"
+
 #include <sys/socket.h>
+
 #include <boost/endian/conversion.hpp>
+
 #include "base/described_json.h"
 
 namespace berth {

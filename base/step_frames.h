@@ -5,8 +5,10 @@
 
 #include <berth/steps.h>
 #include <poll.h>
+
 #include <optional>
 #include <vector>
+
 #include "base/descriptor.h"
 
 namespace berth {

@@ -4,7 +4,9 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
+
 #include <filesystem>
+
 #include "base/descriptor.h"
 
 namespace berth {

@@ -1,4 +1,5 @@
 #include "http/duplex.h"
+
 #include "http/transport.h"
 
 namespace berth::http {

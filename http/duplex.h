@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+
 #include "base/descriptor.h"
 
 namespace boost::asio {

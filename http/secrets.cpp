@@ -1,14 +1,15 @@
 #include "http/secrets.h"
 
 #include <berth/error.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
-#include <openssl/crypto.h>
-#include <openssl/hmac.h>
 #include <boost/algorithm/hex.hpp>
 #include <memory>
+
 #include "base/text.h"
 
 namespace berth::http {

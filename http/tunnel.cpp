@@ -1,7 +1,9 @@
 #include "http/tunnel.h"
+
 #include <boost/asio/post.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/websocket/stream.hpp>
+
 #include "http/conversation.h"
 #include "http/duplex.h"
 

@@ -4,6 +4,7 @@
 // joins the other end of that to the server, and blocks until either side closes. Each throws Failure.
 
 #include <functional>
+
 #include "base/descriptor.h"
 #include "http/client.h"
 

@@ -1,4 +1,5 @@
 #include "manifests/job_annotations.h"
+
 #include "base/signals.h"
 #include "manifests/topology_request.h"
 

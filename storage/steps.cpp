@@ -1,4 +1,5 @@
 #include "storage/steps.h"
+
 #include "base/json.h"
 
 namespace berth::storage {

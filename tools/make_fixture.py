@@ -64,6 +64,16 @@ user grant daemon --role launcher
 """
 
 
+def run_a_step(berth: str, database: Path) -> None:
+    """Only a server has steps, and it would run the story's jobs too. So this one is copied from another site."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.closing(sqlite3.connect(database)) as file:
+        other = Path(folder) / "other.db"
+        subprocess.run([berth, "--db", other, "run", "-i", "true"], input="", text=True, cwd="/", check=True)
+        file.execute("ATTACH ? AS other", [str(other)])
+        with file:
+            file.execute("INSERT INTO steps SELECT * FROM other.steps")
+
+
 def tell_story(berth: str, folder: Path) -> Path:
     def run(minute: int, *words: str, given: str = "") -> None:
         command = [berth, "--db", str(folder / "live.db"), "--now", f"2030-01-01T00:{minute:02}:00Z", *words]
@@ -72,6 +82,7 @@ def tell_story(berth: str, folder: Path) -> Path:
     run(0, "apply", "-f", str(EXAMPLES / "site.yaml"), "-f", str(EXAMPLES / "migration.yaml"), "-f", "-", given=MORE)
     for minute, line in enumerate(STORY.strip().splitlines(), 1):
         run(minute, *line.split())
+    run_a_step(berth, folder / "live.db")
     return folder / "live.db"
 
 

@@ -1,5 +1,7 @@
 #include "api/auth/job_credential.h"
+
 #include <sys/random.h>
+
 #include "base/descriptor.h"
 #include "http/secrets.h"
 #include "storage/records.h"

@@ -1,6 +1,9 @@
 #include "api/auth/sealed_environment.h"
+
 #include <berth/server.h>
+
 #include <fstream>
+
 #include "base/descriptor.h"
 #include "base/json.h"
 #include "base/lookup.h"

@@ -4,6 +4,7 @@
 // file of the server's user, one to a line: the first seals, and any opens, so that two files can be joined.
 
 #include <berth/executor.h>
+
 #include "base/state_folder.h"
 
 namespace berth::api {

@@ -1,6 +1,8 @@
 #include <berth/steps.h>
+
 #include <csignal>
 #include <future>
+
 #include "api/client/wire.h"
 #include "base/step_flow.h"
 #include "base/unix_socket.h"

@@ -1,4 +1,5 @@
 #include "api/driver/effects.h"
+
 #include "base/signals.h"
 
 namespace berth::api {

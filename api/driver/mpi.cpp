@@ -1,4 +1,5 @@
 #include "api/driver/mpi.h"
+
 #include "base/text.h"
 
 namespace berth::api {

@@ -1,4 +1,5 @@
 #include "api/operations/after.h"
+
 #include "api/operations/naming.h"
 #include "engine/lifecycle/dependencies.h"
 #include "storage/records.h"

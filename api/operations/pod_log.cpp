@@ -1,4 +1,5 @@
 #include "api/operations/pod_log.h"
+
 #include "base/lookup.h"
 #include "base/state_folder.h"
 

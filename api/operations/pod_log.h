@@ -3,7 +3,9 @@
 // Reading the two logs of one run of a pod, in the order in which they were written.
 
 #include <berth/requests.h>
+
 #include <filesystem>
+
 #include "base/descriptor.h"
 #include "base/log_order.h"
 

@@ -1,4 +1,5 @@
 #include "api/operations/selection.h"
+
 #include "base/index_list.h"
 #include "base/names.h"
 #include "manifests/selector_text.h"

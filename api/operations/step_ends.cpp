@@ -1,4 +1,5 @@
 #include "api/operations/step_ends.h"
+
 #include "api/operations/naming.h"
 #include "engine/commands/commands.h"
 #include "storage/records.h"

@@ -1,4 +1,5 @@
 #include "api/server/step_relays.h"
+
 #include "base/log.h"
 
 namespace berth::api {

@@ -1,4 +1,5 @@
 #include "engine/commands/run_again.h"
+
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/time_limits.h"

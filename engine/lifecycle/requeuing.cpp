@@ -1,4 +1,5 @@
 #include "engine/lifecycle/requeuing.h"
+
 #include "engine/lifecycle/transitions.h"
 
 namespace berth::engine {

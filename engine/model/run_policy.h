@@ -2,12 +2,13 @@
 
 // How a workload's pods are run and judged. Commands, Jobs and JobSets all come down to this.
 
+#include <berth/requests.h>
+
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <berth/requests.h>
 #include "base/time.h"
 #include "engine/model/selectors.h"
 

@@ -3,6 +3,7 @@
 // A TCP port for each running workload, so that gangs which share a node do not meet each other's ranks.
 
 #include <set>
+
 #include "engine/model/workload.h"
 
 namespace berth::engine {

@@ -1,4 +1,5 @@
 #include "executors/nomad/deliveries.h"
+
 #include "executors/pod/pod_commands.h"
 
 namespace berth::nomad {

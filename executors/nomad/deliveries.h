@@ -3,6 +3,7 @@
 // What has to be brought into a pod after it has started: its secrets, and signals. They go one at a time, in order.
 
 #include <deque>
+
 #include "executors/nomad/exec.h"
 
 namespace berth::nomad {

@@ -1,4 +1,5 @@
 #include "executors/nomad/exec.h"
+
 #include "base/log.h"
 #include "base/step_frames.h"
 #include "base/unix_socket.h"

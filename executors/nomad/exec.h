@@ -3,6 +3,7 @@
 // A command in a running pod, through Nomad's exec. Nomad stores nothing of what passes that way.
 
 #include <future>
+
 #include "executors/nomad/nomad_api.h"
 
 namespace berth::nomad {

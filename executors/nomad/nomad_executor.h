@@ -4,12 +4,12 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <list>
 #include <mutex>
 #include <set>
 #include <thread>
 #include <variant>
 
-#include <list>
 #include "base/descriptor.h"
 #include "executors/nomad/remote_pod.h"
 

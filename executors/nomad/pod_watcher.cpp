@@ -1,4 +1,5 @@
 #include "executors/nomad/pod_watcher.h"
+
 #include "base/log_order.h"
 #include "base/text.h"
 #include "executors/nomad/job.h"

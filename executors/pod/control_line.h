@@ -10,9 +10,11 @@
 // A supervisor of format 1 takes every line for an order to stop.
 
 #include <berth/executor.h>
+
 #include <algorithm>
 #include <climits>
 #include <sstream>
+
 #include "base/text.h"
 
 namespace berth::pod {

@@ -1,5 +1,7 @@
 #include "executors/pod/node_helper.h"
+
 #include <thread>
+
 #include "base/unix_socket.h"
 #include "executors/pod/step_host.h"
 #include "executors/pod/write_order.h"

@@ -1,4 +1,5 @@
 #include "executors/pod/pod_commands.h"
+
 #include "base/account.h"
 #include "executors/pod/node_helper.h"
 #include "executors/pod/notices.h"

@@ -1,5 +1,7 @@
 #include "executors/pod/pod_setup.h"
+
 #include <sys/utsname.h>
+
 #include "base/job_variables.h"
 #include "executors/pod/device_guard.h"
 #include "executors/pod/environment_file.h"

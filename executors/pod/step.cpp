@@ -1,7 +1,10 @@
 #include "executors/pod/step.h"
+
 #include <pty.h>
 #include <sys/ioctl.h>
+
 #include <csignal>
+
 #include "executors/pod/processes.h"
 
 namespace berth::pod {

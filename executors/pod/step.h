@@ -3,6 +3,7 @@
 // One step, in the pod: its process, and its end of the streams.
 
 #include <chrono>
+
 #include "base/step_flow.h"
 
 namespace berth::pod {

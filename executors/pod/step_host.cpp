@@ -1,9 +1,12 @@
 #include "executors/pod/step_host.h"
+
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+
 #include <csignal>
 #include <list>
+
 #include "base/lookup.h"
 #include "base/unix_socket.h"
 #include "executors/pod/processes.h"

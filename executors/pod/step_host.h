@@ -5,7 +5,9 @@
 // asked for.
 
 #include <berth/executor.h>
+
 #include <filesystem>
+
 #include "base/descriptor.h"
 
 namespace berth::pod {

@@ -1,5 +1,7 @@
 #include "executors/pod/write_order.h"
+
 #include <sys/epoll.h>
+
 #include <span>
 
 namespace berth::pod {

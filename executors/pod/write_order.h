@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <vector>
+
 #include "base/descriptor.h"
 #include "base/log_order.h"
 

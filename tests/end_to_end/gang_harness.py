@@ -63,7 +63,9 @@ class GangCase(SiteCase):
 
     def with_bytes(self, given, *words):
         command = [self.program, *map(str, words)]
-        return subprocess.run(command, cwd=self.folder, env=self.env, input=given, capture_output=True, timeout=PATIENCE)
+        return subprocess.run(
+            command, cwd=self.folder, env=self.env, input=given, capture_output=True, timeout=PATIENCE
+        )
 
     def become(self, user):
         """The commands that follow run as the user, until the end of the test."""
@@ -79,7 +81,12 @@ class GangCase(SiteCase):
         return b""
 
     def assert_stored_nowhere(self, secret):
-        files = [self.db, *self.folder.glob("berth.db-*"), *self.folder.glob("*.log"), *self.folder.glob("berth.db.d/**/*")]
+        files = [
+            self.db,
+            *self.folder.glob("berth.db-*"),
+            *self.folder.glob("*.log"),
+            *self.folder.glob("berth.db.d/**/*"),
+        ]
         stored = [each.read_bytes() for each in files if each.is_file()]
         for text in [*stored, self.berth("export").encode(), self.stored_elsewhere()]:
             self.assertFalse(secret.encode() in text)

@@ -8,11 +8,15 @@ from gang_harness import AWAIT_GO, GangCase
 from harness import PATIENCE
 
 SECRET = "open-sesame-4711"
-SAVES_AND_EXITS = "trap 'exit 0' TERM; echo $BERTH_ATTEMPT >> $BERTH_WORKLOAD; [ $BERTH_ATTEMPT = 2 ] || { sleep 600 & wait; }"
+SAVES_AND_EXITS = (
+    "trap 'exit 0' TERM; echo $BERTH_ATTEMPT >> $BERTH_WORKLOAD; [ $BERTH_ATTEMPT = 2 ] || { sleep 600 & wait; }"
+)
 
 
 def catching(*signals):
-    traps = "".join(f"trap 'echo {each} >> $BERTH_WORKLOAD{'; exit 1' * (each == 'TERM')}' {each}; " for each in signals)
+    traps = "".join(
+        f"trap 'echo {each} >> $BERTH_WORKLOAD{'; exit 1' * (each == 'TERM')}' {each}; " for each in signals
+    )
     return traps + "echo up >> $BERTH_WORKLOAD; while :; do sleep 0.1; done"
 
 
@@ -28,7 +32,9 @@ class JobRules(GangCase):
         odd = "two\nlines 'é' $(id) ${meta.rack}"
         self.env.update({"SECRET": SECRET, "ODD": odd, "BASH_FUNC_greet%%": "() { echo hello; }", "OVERRIDDEN": "no"})
         show = ["bash", "-c", '[ "$ODD" = "$1" ] && echo ${#SECRET} $OVERRIDDEN $(greet) $BERTH_DB', "bash", odd]
-        self.assertEqual(self.berth("run", "--cpu", "10m", "--all-env", "-e", "OVERRIDDEN=yes", "--", *show), "16 yes hello\n")
+        self.assertEqual(
+            self.berth("run", "--cpu", "10m", "--all-env", "-e", "OVERRIDDEN=yes", "--", *show), "16 yes hello\n"
+        )
         self.assertEqual(self.berth("run", "--cpu", "10m", "sh", "-c", "echo $SECRET"), "\n")
         self.submit("a", f"echo ${{#SECRET}} > a; {AWAIT_GO}", "--all-env")
         self.assertEqual(self.await_text("a"), ["16"])
@@ -84,10 +90,14 @@ class JobRules(GangCase):
         self.await_text("evicted")
         self.preempt_all_on_n1()
         self.berth("wait", "timed", status=124)
-        self.assertEqual([self.text(name).split() for name in ("timed", "evicted")], [["up", "USR1", "TERM"], ["up", "USR2", "TERM"]])
+        self.assertEqual(
+            [self.text(name).split() for name in ("timed", "evicted")], [["up", "USR1", "TERM"], ["up", "USR2", "TERM"]]
+        )
 
     def test_signal_and_requeue_reach_a_running_job(self):
-        self.submit("a", catching("USR1", "INT").replace("echo up", "trap 'exit 0' TERM; echo up"), "--pods", 2, "--once")
+        self.submit(
+            "a", catching("USR1", "INT").replace("echo up", "trap 'exit 0' TERM; echo up"), "--pods", 2, "--once"
+        )
         self.await_text("a")
         for lines, name in enumerate(["usr1", "2"], 2):
             self.assertEqual(self.berth("signal", "a", name), "workload/a signalled\n")
@@ -111,7 +121,9 @@ class JobRules(GangCase):
         self.assertEqual([self.nodes_of(name) for name in ("spread", "whole", "soon")], [["n2", "n3"], ["n1"], ["n3"]])
         self.assertIn("default/whole", self.berth("why", "beside"))
         self.assertIn("not to begin before", self.berth("why", "tomorrow"))
-        (waited,) = self.sql("SELECT (julianday(admitted_at) - julianday(created_at)) * 86400 FROM audit_workloads WHERE name = 'soon'")
+        (waited,) = self.sql(
+            "SELECT (julianday(admitted_at) - julianday(created_at)) * 86400 FROM audit_workloads WHERE name = 'soon'"
+        )
         self.assertGreater(waited[0], 1)
         self.assertRegex(self.berth("get", "spread"), r"USER +TIME +GPUS +NODES\n.* root +\d+s +- +n2,n3\n")
         self.go()
@@ -126,7 +138,11 @@ class JobRules(GangCase):
             r"of 5 tasks, 2 Succeeded, 3 Failed\n.*tasks 2-3 - exited with 3\n.*stderr of 2: bad input 2\n"
             r".*task 5 - exited with 139 \(SIGSEGV\)\n"
         )
-        for said in (self.berth("wait", "sweep", status=3), self.berth("why", "sweep"), self.berth("describe", "sweep")):
+        for said in (
+            self.berth("wait", "sweep", status=3),
+            self.berth("why", "sweep"),
+            self.berth("describe", "sweep"),
+        ):
             self.assertRegex(said, summary)
         self.assertEqual(self.berth("logs", "sweep", "--failed", "--tail", 1), "[2] after\n[3] after\n[5] out 5\n")
         self.assertIn("retry that too", self.berth("retry", "next", status=1))
@@ -145,7 +161,9 @@ class JobRules(GangCase):
     def test_logs_keep_the_order_of_both_streams_and_follow_all_tasks(self):
         def together(*words):
             command = [self.program, *map(str, words)]
-            return subprocess.check_output(command, env=self.env, stderr=subprocess.STDOUT, text=True, timeout=PATIENCE).split("\n")[:-1]
+            return subprocess.check_output(
+                command, env=self.env, stderr=subprocess.STDOUT, text=True, timeout=PATIENCE
+            ).split("\n")[:-1]
 
         self.submit("a", "for i in $(seq 300); do echo e$i >&2; echo o$i; done; echo p; echo q")
         self.submit("sweep", f"echo up $BERTH_ARRAY_INDEX; {AWAIT_GO}; printf done", "--array", "1-2")
@@ -159,5 +177,5 @@ class JobRules(GangCase):
         self.assertEqual(together("logs", "a"), lines)
         self.assertEqual(together("logs", "a", "--prefix"), [f"[0] {each}" for each in lines])
         for count in (0, 1, 3, 6, 1000):
-            self.assertEqual(together("logs", "a", "--tail", count), lines[max(0, len(lines) - count):])
+            self.assertEqual(together("logs", "a", "--tail", count), lines[max(0, len(lines) - count) :])
         self.assertEqual(re.sub(r"[eo]\d+\n", "", self.berth("logs", "a")), "p\nq\n")

@@ -13,7 +13,16 @@ CLOSE_WAIT = "08"
 
 class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules):
     more_rights = ["read-fs", "alloc-exec", "alloc-node-exec"]
-    server_flags = ["--executor", "nomad", "--listen", "127.0.0.1:8443", "--tls-cert", "cert.pem", "--tls-key", "tls.pem"]
+    server_flags = [
+        "--executor",
+        "nomad",
+        "--listen",
+        "127.0.0.1:8443",
+        "--tls-cert",
+        "cert.pem",
+        "--tls-key",
+        "tls.pem",
+    ]
     # There is no network here but loopback, which both would pass over.
     mpi_variables = {"OMPI_MCA_btl_tcp_if_include": "lo", "OMPI_MCA_oob_tcp_if_include": "lo", "HYDRA_IFACE": "lo"}
 

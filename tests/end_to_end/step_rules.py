@@ -23,10 +23,14 @@ class StepRules(GangCase):
         own = [self.await_text(f"place/facts-{rank}")[0] for rank in (0, 1)]
         self.assertEqual(self.berth("exec", "a", "--", "sh", "-c", facts), own[0] + "\n")
         self.assertEqual(self.berth("exec", "a", "--rank", 1, "sh", "-c", facts), own[1] + "\n")
-        done = self.attempt("exec", "--all", "--prefix", "a", "sh", "-c", "echo o; printf e >&2; exit $((BERTH_RANK * 7))")
+        done = self.attempt(
+            "exec", "--all", "--prefix", "a", "sh", "-c", "echo o; printf e >&2; exit $((BERTH_RANK * 7))"
+        )
         self.assertEqual(sorted(done.stdout.splitlines()), ["[0] o", "[1] o"])
         self.assertEqual((sorted(done.stderr.splitlines()), done.returncode), (["[0] e", "[1] e"], 7))
-        self.assertEqual(self.berth("exec", "a", "-e", "A=c", "--chdir", "/", "sh", "-c", "echo $A; pwd; cat", stdin="x"), "c\n/\n")
+        self.assertEqual(
+            self.berth("exec", "a", "-e", "A=c", "--chdir", "/", "sh", "-c", "echo $A; pwd; cat", stdin="x"), "c\n/\n"
+        )
         self.assertIn("cannot run no-such", self.berth("exec", "a", "no-such", status=127))
         self.assertIn("ranks 0 to 1", self.berth("exec", "a", "--rank", 2, "true", status=1))
 
@@ -76,7 +80,9 @@ class StepRules(GangCase):
             terminal.type("echo $TERM-$(stty size)\r")
             terminal.expect("vt100-30 100")
             terminal.resize(41, 123)
-            terminal.type("until [ \"$(stty size)\" = '41 123' ]; do sleep 0.1; done; sh -c 'echo $((6*7)); exec sleep 600'\r")
+            terminal.type(
+                "until [ \"$(stty size)\" = '41 123' ]; do sleep 0.1; done; sh -c 'echo $((6*7)); exec sleep 600'\r"
+            )
             terminal.expect("42\r")
             terminal.type("\x03")
             terminal.expect("prompt> ")
@@ -89,9 +95,15 @@ class StepRules(GangCase):
     def test_run_forwards_its_input_and_the_job_ends_when_its_client_goes(self):
         done = self.with_bytes(NOISE, "run", "-i", "--cpu", "10m", "sh", "-c", "cat; echo end >&2; exit 3")
         self.assertEqual((done.stdout == NOISE, done.stderr, done.returncode), (True, b"end\n", 3))
-        output = self.berth("run", "-i", "--name", "gang", "--pods", 2, "--cpu", "10m", "sh", "-c", "echo $BERTH_RANK $(cat)", stdin="x")
-        self.assertEqual([sorted(each.splitlines()) for each in (output, self.berth("logs", "gang"))], [["0 x", "1"]] * 2)
-        self.assertIn("cannot enter /no/such", self.berth("run", "-i", "--cpu", "10m", "--chdir", "/no/such", "true", status=127))
+        output = self.berth(
+            "run", "-i", "--name", "gang", "--pods", 2, "--cpu", "10m", "sh", "-c", "echo $BERTH_RANK $(cat)", stdin="x"
+        )
+        self.assertEqual(
+            [sorted(each.splitlines()) for each in (output, self.berth("logs", "gang"))], [["0 x", "1"]] * 2
+        )
+        self.assertIn(
+            "cannot enter /no/such", self.berth("run", "-i", "--cpu", "10m", "--chdir", "/no/such", "true", status=127)
+        )
 
         running = self.start("run", "-i", "--name", "running", "--cpu", "10m", "sh", "-c", "echo up; exec sleep 600")
         waiting = self.start("run", "-i", "--name", "waiting", "--hold", "cat")
@@ -104,7 +116,9 @@ class StepRules(GangCase):
     def test_a_jobs_step_survives_a_restart_with_its_output_and_status(self):
         step = f"echo before; echo $BERTH_RANK > began; {AWAIT_GO}; seq 300000; echo oops >&2; exit 6"
         later = "until [ -e down ]; do sleep 0.1; done; berth exec --all -- printenv BERTH_RANK | sort > later"
-        script = f"echo ran >> runs; ({later}) & berth exec --rank 1 -- sh -c '{step}' > out 2> err; s=$?; wait; exit $s"
+        script = (
+            f"echo ran >> runs; ({later}) & berth exec --rank 1 -- sh -c '{step}' > out 2> err; s=$?; wait; exit $s"
+        )
         self.submit("a", script, "--pods", 2, "--once", "--spread")
         self.assertEqual(self.await_text("began"), ["1"])
         self.await_text("out")
@@ -121,7 +135,7 @@ class StepRules(GangCase):
         shutil.chown(home, "daemon")
         self.become("daemon")
         script = (
-            'berth submit --name child --cpu 10m --hold -- true; berth user whoami > who; '
+            "berth submit --name child --cpu 10m --hold -- true; berth user whoami > who; "
             f'echo "${{BERTH_JOB_TOKEN:-$(cat "$BERTH_JOB_TOKEN_FILE")}}" > token; {AWAIT_GO}'
         )
         self.submit("a", script, "--chdir", home)
@@ -167,7 +181,25 @@ class StepRules(GangCase):
         flavours = ("mpich", "openmpi")
         for each in flavours:
             subprocess.run([f"mpicc.{each}", ROOT / "tests/data/allreduce.c", "-o", self.folder / each], check=True)
-            self.berth("submit", "--name", each, "--all-env", "--once", "--pods", 2, "--spread", "--cpu", "10m", "--memory", "512Mi", "--", "env", "FROM_SCRIPT=passed", f"mpirun.{each}", f"./{each}")
+            self.berth(
+                "submit",
+                "--name",
+                each,
+                "--all-env",
+                "--once",
+                "--pods",
+                2,
+                "--spread",
+                "--cpu",
+                "10m",
+                "--memory",
+                "512Mi",
+                "--",
+                "env",
+                "FROM_SCRIPT=passed",
+                f"mpirun.{each}",
+                f"./{each}",
+            )
         for each in flavours:
             self.until(lambda: self.state(each) == "Failed" or self.berth("logs", each).count("waits") == 2)
         self.restart(meanwhile=self.go)
@@ -176,4 +208,6 @@ class StepRules(GangCase):
             self.assertEqual(done.returncode, 0, logs.stderr)
             found = sorted(re.findall("rank .*", logs.stdout))
             self.assertEqual(found, [f"rank {rank} of 2 in pod {rank} has the sum 3, passed" for rank in (0, 1)])
-            self.assertEqual([(row[1], row[4]) for row in sorted(self.sql(STEPS, each), key=lambda row: row[1])], [(0, 1), (1, 1)])
+            self.assertEqual(
+                [(row[1], row[4]) for row in sorted(self.sql(STEPS, each), key=lambda row: row[1])], [(0, 1), (1, 1)]
+            )

@@ -32,7 +32,7 @@ class Batches(SiteCase):
     def test_an_array_keeps_its_limit_and_is_one_line_in_listings(self):
         self.submit("sweep", f"echo $BERTH_ARRAY_INDEX >> ran; {GATE}", "--array", "1-7:2,20%2")
         self.until(lambda: len(self.text("ran").split()) == 2)
-        self.assertRegex(self.berth("get"), r"^NAME.*\nsweep .* Running .* 3 Pending, 2 Running\n$")
+        self.assertRegex(self.berth("get"), r"^NAME.*\nsweep .* Running .* 3 Pending, 2 Running .*\n$")
         self.berth("cancel", "sweep-5")
         (self.folder / "go").touch()
         self.berth("wait", "sweep-20")

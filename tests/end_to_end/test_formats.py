@@ -55,6 +55,7 @@ class Formats(SiteCase):
             self.berth("--now", "2030-01-01T01:00:00Z", *words.split())
         states = [self.state(name) for name in ("high", "low", "full", "unchecked", "huge", "sweep-2")]
         self.assertEqual(states, ["Admitted", "Pending", "Running", "Admitted", "Pending", "Held"])
+        self.assertEqual(self.berth("retry", "sweep"), "workload/sweep-3 retried\n")
         self.berth("verify")
 
     def test_a_program_written_against_the_first_release_runs(self):

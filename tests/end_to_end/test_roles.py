@@ -10,6 +10,8 @@ ROLES = ["viewer", "submitter", "launcher", "admin"]
 ADMINS, SUBMITTERS, LAUNCHERS = ["admin"], ["submitter", "admin"], ["launcher", "admin"]
 NO_SUBMITTER = ["viewer", "launcher", "admin"]
 ONE = WORKLOADS + "/{name}"
+# What one who may use these routes is told here, where no pod runs and the server is not in the background.
+REFUSED_FOR_ALL = {f"{VERBS}/yield": 423, f"{VERBS}/add-steps": 409, f"{VERBS}/attach-step": 400}
 KINDS = {
     "/api/v1/namespaces": ("Namespace", {}),
     "/api/v1/nodes": ("Node", {}),
@@ -58,6 +60,10 @@ def workload_requests(name, uid):
     yield "POST", f"{VERBS}/logs", {"workload_uid": uid}, SUBMITTERS
     yield from (("POST", f"{VERBS}/{each}", own, ROLES) for each in ["get", "describe", "workloads", "why"])
     yield "POST", f"{VERBS}/pods", uid, ROLES
+    yield "POST", f"{VERBS}/steps", uid, ROLES
+    yield "POST", f"{VERBS}/add-steps", {"workload": own, "command": ["true"]}, SUBMITTERS
+    yield "POST", f"{VERBS}/attach-step", {"workload_uid": uid, "number": 1}, SUBMITTERS
+    yield "POST", f"{VERBS}/retry", {"selections": [{"mine": True}]}, SUBMITTERS
     yield "POST", f"{VERBS}/await", {"uid": uid}, ROLES
     yield "POST", f"{VERBS}/control", {"workloads": [own]}, SUBMITTERS
     yield "POST", f"{VERBS}/delete", {"kind": "wl", "names": [name]}, SUBMITTERS
@@ -108,11 +114,12 @@ class Roles(ApiCase):
                     path = pattern.format(name=target)
                     self.assertEqual(self.open(method, path, body, "").status, 200 if path == "/healthz" else 401)
                     response = self.open(method, path, body, tokens[role])
-                    expected = [403] if role not in allowed else [423] if path.endswith("yield") else [200, 201]
+                    usual = [REFUSED_FOR_ALL[path]] if path in REFUSED_FOR_ALL else [200, 201]
+                    expected = usual if role in allowed else [403]
                     self.assertIn(response.status, expected, response.chunked or response.read())
                     if not re.search("/logs?$", path):
                         self.assertEqual(documented[method, pattern]["x-roles"], allowed)
-                    if role not in allowed and not path.endswith("yield"):
+                    if role not in allowed and path not in REFUSED_FOR_ALL:
                         self.assertLess(self.open(method, path, body).status, 300)
         self.assertEqual(self.open("GET", "/nothing").status, 404)
         self.assertEqual(self.open("GET", f"{VERBS}/submit").status, 405)

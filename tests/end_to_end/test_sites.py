@@ -38,7 +38,7 @@ class Sites(SiteCase):
         self.berth("drain", "h2")
         self.assertEqual(self.lines("where", 4)[3:], ["1 b1/r2/h4 h1,h4,h3"])
         self.assertRegex(self.berth("describe", "workload", "gang"), r"└─ r2 +2 pods\n +├─ h3 +1 pod\n +└─ h4 +1 pod")
-        self.assertRegex(self.berth("top"), r"\n  r2 +20m +15980m")
+        self.assertRegex(self.berth("top"), r"\n  r2 +0.02 +15.98")
         (self.folder / "go").touch()
         self.berth("wait", "gang")
         self.assertEqual(len(self.text("where").splitlines()), 4)

@@ -76,6 +76,11 @@ class RandomSite {
     if (chance_.one_in(3)) job.time_limit_seconds = chance_.one_of({20, 90});
     if (chance_.one_in(2)) job.array = {0, 1, 2};
     if (chance_.one_in(2)) job.array_limit = chance_.between(1, 2);
+    job.exclusive = chance_.one_in(5);
+    job.spread = chance_.one_in(4);
+    if (chance_.one_in(4)) job.requeue = chance_.one_in(2);
+    if (chance_.one_in(6)) job.not_before = "2030-01-01T00:04:00Z";
+    if (hosts_ > 1 && chance_.one_in(6)) job.excluded_nodes = {"h0"};
     for (int i = earlier > 0 ? chance_.between(0, 2) : 0; i > 0; --i) {
       const std::string target = cat("w", chance_.between(std::max(0, earlier - 5), earlier - 1));
       job.after.push_back({target, static_cast<Job::After::On>(chance_.between(0, 2))});

@@ -36,7 +36,10 @@ class Simulation {
       refusals.push_back(refusal([&] { act(*world); }));
     }
     ASSERT_EQ(refusals[0], refusals[1]);
-    ASSERT_THAT(refusals[0], ::testing::ContainsRegex("not refused|does not exist|has finished|has no |there is no "));
+    ASSERT_THAT(
+        refusals[0],
+        ::testing::ContainsRegex(
+            "not refused|does not exist|has (not )?finished|has no |there is no |is not running|retry that too"));
     ASSERT_EQ(kept_.contents(), restarted_.contents());
   }
 
@@ -71,7 +74,8 @@ class Simulation {
 
   void random_event() {
     const Name any{cat("w", chance_.between(0, submitted_))};
-    const int kind = chance_.between(0, 17);
+    const int kind = chance_.between(0, 19);
+    if (kind > 18) return retry(any.name);
     if (kind > 15) return submit_with_ties();
     if (kind < 7) return try_and_apply(site_.any_workload(cat("w", submitted_++)), true);
     if (kind < 9) return try_and_apply(site_.edit(), false);
@@ -79,8 +83,14 @@ class Simulation {
     if (kind < 12) return both([&](World& world) { world.database->remove({.kind = "wl", .names = {any.name}}); });
     if (kind < 14)
       return answer_checks(chance_.one_of({Verdict::Ready, Verdict::Ready, Verdict::Retry, Verdict::Rejected}));
-    const Control control{static_cast<Control::Action>(chance_.between(0, 3)), {any}, cat(chance_.between(0, 3))};
+    const Control control{static_cast<Control::Action>(chance_.between(0, 4)), {any}, cat(chance_.between(0, 3))};
     both([&](World& world) { world.database->control(control); });
+  }
+
+  /// Not one that others were submitted after, since they are checked against its latest outcome.
+  void retry(const std::string& name) {
+    if (std::ranges::any_of(awaited_, [&](const auto& tie) { return tie.second.name == name; })) return;
+    both([&](World& world) { world.database->retry({.selections = {{.name = name}}}); });
   }
 
   void submit_with_ties() {
@@ -148,6 +158,14 @@ class Simulation {
         WHERE ended_at IS NULL GROUP BY p.node HAVING sum(amount / s.pods) > allocatable)"),
               "")
         << "overbooked";
+    EXPECT_EQ(kept_.rows(R"(
+        SELECT p.node FROM pods AS p JOIN workloads AS w ON w.id = p.workload JOIN definitions AS d ON d.id = definition
+        JOIN pods AS other ON other.node = p.node AND (other.workload, other.rank) != (p.workload, p.rank)
+        WHERE p.ended_at IS NULL AND other.ended_at IS NULL AND p.node IN (SELECT name FROM nodes)
+          AND (document ->> '$.annotations."berth/exclusive"' IS NOT NULL OR
+               document ->> '$.annotations."berth/spread"' IS NOT NULL AND other.workload = p.workload))"),
+              "")
+        << "shared";
     EXPECT_EQ(kept_.rows("SELECT workload FROM pods JOIN reservations USING (workload, attempt) WHERE ended_at IS NULL "
                          "AND held_until IS NOT NULL"),
               "")

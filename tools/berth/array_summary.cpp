@@ -1,4 +1,5 @@
 #include "tools/berth/array_summary.h"
+
 #include "base/index_list.h"
 #include "base/signals.h"
 #include "base/vocabulary.h"

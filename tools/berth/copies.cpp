@@ -1,8 +1,9 @@
 // backup and verify.
 
+#include <unistd.h>
+
 #include <iostream>
 
-#include <unistd.h>
 #include "base/state_folder.h"
 #include "base/text.h"
 #include "tools/berth/commands.h"

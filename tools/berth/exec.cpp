@@ -1,10 +1,10 @@
 #include <csignal>
 #include <future>
+#include <list>
 #include <mutex>
 #include <random>
 #include <thread>
 
-#include <list>
 #include "base/descriptor.h"
 #include "base/signals.h"
 #include "tools/berth/commands.h"

@@ -1,4 +1,5 @@
 #include "tools/berth/flag_values.h"
+
 #include "base/lookup.h"
 #include "base/quantity.h"
 #include "tools/berth/moment.h"

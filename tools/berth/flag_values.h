@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/names.h"
 #include "tools/berth/command_line.h"
 

@@ -1,5 +1,7 @@
 #include "tools/berth/interactive_run.h"
+
 #include <csignal>
+
 #include "tools/berth/output.h"
 #include "tools/berth/terminal.h"
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <future>
+
 #include "tools/berth/session.h"
 #include "tools/berth/step_signals.h"
 

@@ -1,7 +1,10 @@
 #include "tools/berth/job_site.h"
+
 #include <unistd.h>
+
 #include <fstream>
 #include <thread>
+
 #include "base/job_variables.h"
 #include "base/lookup.h"
 #include "base/text.h"

@@ -1,9 +1,10 @@
 // logs and wait.
 
-#include <algorithm>
-
 #include <unistd.h>
+
+#include <algorithm>
 #include <thread>
+
 #include "base/index_list.h"
 #include "base/lookup.h"
 #include "tools/berth/array_summary.h"

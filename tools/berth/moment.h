@@ -3,6 +3,7 @@
 // Flags that take a time or a length of time.
 
 #include <ctime>
+
 #include "base/text.h"
 #include "base/time.h"
 #include "tools/berth/commands.h"

@@ -1,4 +1,5 @@
 #include "tools/berth/selection_flags.h"
+
 #include "base/text.h"
 #include "tools/berth/flag_values.h"
 #include "tools/berth/script.h"

@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 
 #include <filesystem>
-#include <thread>
-
 #include <mutex>
 #include <span>
+#include <thread>
+
 #include "base/account.h"
 #include "base/descriptor.h"
 #include "base/job_variables.h"

@@ -3,8 +3,8 @@
 // Hides from a command whether it has the file, a server, or a server that is still to be started.
 
 #include <berth/database.h>
-
 #include <berth/steps.h>
+
 #include <functional>
 
 namespace berth::tools {

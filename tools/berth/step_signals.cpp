@@ -1,6 +1,8 @@
 #include "tools/berth/step_signals.h"
+
 #include <atomic>
 #include <csignal>
+
 #include "tools/berth/terminal.h"
 
 namespace berth::tools {

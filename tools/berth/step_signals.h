@@ -3,6 +3,7 @@
 // Passes this process's signals on to the steps that it attends.
 
 #include <berth/steps.h>
+
 #include <vector>
 
 namespace berth::tools {

@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <nlohmann/json.hpp>
-
 #include <span>
+
 #include "base/lookup.h"
 #include "base/text.h"
 #include "base/time.h"

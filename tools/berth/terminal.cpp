@@ -1,7 +1,10 @@
 #include "tools/berth/terminal.h"
+
 #include <sys/ioctl.h>
 #include <termios.h>
+
 #include <atomic>
+
 #include "base/descriptor.h"
 #include "tools/berth/output.h"
 #include "tools/berth/session.h"

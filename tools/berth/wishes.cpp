@@ -1,4 +1,5 @@
 #include "tools/berth/wishes.h"
+
 #include "base/quantity.h"
 #include "base/text.h"
 

@@ -6,11 +6,11 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "berth/records.h"
 
 namespace berth {

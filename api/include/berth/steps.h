@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+
 #include "berth/client.h"
 
 namespace berth {
