@@ -1,9 +1,9 @@
+#include "storage/access.h"
 #include "api/auth/identify.h"
 #include "api/operations/operations.h"
 #include "base/account.h"
 #include "base/names.h"
 #include "http/secrets.h"
-#include "storage/access.h"
 
 namespace berth::api {
 namespace {

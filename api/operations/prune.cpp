@@ -1,7 +1,7 @@
+#include "storage/prune.h"
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
 #include "api/transaction/pod_files.h"
-#include "storage/prune.h"
 
 namespace berth::api {
 

@@ -1,8 +1,8 @@
+#include "storage/steps.h"
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
 #include "api/operations/reach.h"
 #include "storage/records.h"
-#include "storage/steps.h"
 
 namespace berth::api {
 

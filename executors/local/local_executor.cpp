@@ -119,7 +119,7 @@ void LocalExecutor::signal(const PodId& pod, int signal) {
 }
 
 int LocalExecutor::connect_to_steps(const PodId& pod) {
-  Descriptor socket = unix_socket(state_.folder_of(pod) / pod::steps_socket, connect);
+  Descriptor socket = unix_socket(state_.folder_of(pod) / pod::steps_socket, ::connect);
   // A supervisor that is waiting out a shortage would take any line for an order to stop.
   if (!socket && access(state_.scratch_of(pod).c_str(), F_OK) == 0)
     tell_supervisor(pod, pod::ControlLine{.kind = pod::ControlLine::Kind::HostSteps}.written());

@@ -25,7 +25,7 @@ void copy_to_the_end(int from, int to) {
 
 int bridge_to(const std::filesystem::path& door) {
   Descriptor socket;
-  for (int tries = 0; !(socket = unix_socket(door / steps_socket, connect)); ++tries) {
+  for (int tries = 0; !(socket = unix_socket(door / steps_socket, ::connect)); ++tries) {
     if (tries == 250) return try_again_status;
     write_all(Descriptor(open((door / door_bell).c_str(), O_WRONLY | O_NONBLOCK)).get(), "\n");
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
