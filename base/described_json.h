@@ -35,10 +35,17 @@ template <class Value>
 concept Pair = requires { typename Value::second_type; };
 }  // namespace shape
 
+/// Boost.Describe takes at most 52 members. A larger struct names the rest for a struct derived from it, which its
+/// specialisation of this calls `Rest`.
+template <class Struct>
+struct MoreMembers {};
+
 /// `visit` gets something with the member's `name` and `pointer`.
 template <class Struct>
 void for_each_member(const auto& visit) {
   boost::mp11::mp_for_each<boost::describe::describe_members<Struct, boost::describe::mod_public>>(visit);
+  if constexpr (requires { typename MoreMembers<Struct>::Rest; })
+    for_each_member<typename MoreMembers<Struct>::Rest>(visit);
 }
 
 /// An enum becomes its name, an empty optional null, and a moment its clock's ticks.

@@ -5,6 +5,7 @@
 #include <berth/access.h>
 #include <berth/requests.h>
 
+#include <berth/listings.h>
 #include "base/described_json.h"
 #include "base/vocabulary.h"
 
@@ -14,11 +15,14 @@ BOOST_DESCRIBE_STRUCT(Name, (), (name, space))
 BOOST_DESCRIBE_STRUCT(WorkloadRecord, (),
                       (name, uid, submitted_by, local_queue, cluster_queue, priority, state, reason, message,
                        created_at, admitted_at, finished_at, exit_code, evictions, attempts, pod_runs, array,
-                       time_limit_seconds, run_seconds, gpus, nodes))
+                       time_limit_seconds, run_seconds, gpus, nodes, id))
 BOOST_DESCRIBE_STRUCT(PodId, (), (workload_uid, attempt, pod_set, rank, try_number))
 BOOST_DESCRIBE_STRUCT(StepId, (), (workload_uid, number))
-BOOST_DESCRIBE_STRUCT(StepRecord, (), (id, pod, started_by, command, terminal, started_at, ended_at, exit_code))
+
 BOOST_DESCRIBE_STRUCT(PodUse, (), (cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes))
+BOOST_DESCRIBE_STRUCT(StepRecord, (),
+                      (id, pod, started_by, command, terminal, started_at, ended_at, exit_code, group, name, tasks,
+                       cpus, overlaps, gpus, used))
 BOOST_DESCRIBE_STRUCT(PodRecord, (),
                       (id, workload, node, domain, devices, state, exit_code, started_at, ended_at, used, requested_cpu,
                        requested_memory_bytes))
@@ -46,18 +50,46 @@ BOOST_DESCRIBE_STRUCT(Delete, (), (files, space, kind, names, force))
 BOOST_DESCRIBE_STRUCT(Applied::Change, (), (kind, name, action))
 BOOST_DESCRIBE_STRUCT(Applied, (), (changes, warnings, outlook))
 BOOST_DESCRIBE_STRUCT(Job::Slice, (), (level, size))
-BOOST_DESCRIBE_STRUCT(Job::After, (), (name, on))
+BOOST_DESCRIBE_STRUCT(Job::After, (), (name, on, each_task))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (name, queue, command, image, directory, base_environment, environment_file, environment, pods,
                        resources, flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level,
                        slices, name_stem, script, retries, after, array, array_limit, output_file, error_file, attended,
                        dry_run, idempotency_key, umask, limits, sealed_environment, requeue, warning_signal, held,
                        not_before, exclusive, spread, nodes, excluded_nodes, labels, once, interaction))
-BOOST_DESCRIBE_STRUCT(Submitted, (), (name, workload, warnings, outlook, step))
+struct RestOfJob : Job {};
+template <>
+struct MoreMembers<Job> {
+  using Rest = RestOfJob;
+};
+BOOST_DESCRIBE_STRUCT(RestOfJob, (),
+                      (title, account, comment, after_any_one, singleton, waits_in_vain, starts_afresh, warns_steps,
+                       must_fit, least_pods, node_labels, input_file, truncates_output, fallback_directory, slurm,
+                       notes))
+BOOST_DESCRIBE_STRUCT(Submitted, (), (name, workload, warnings, outlook, step, id))
 BOOST_DESCRIBE_STRUCT(Query, (), (kind, name, space, selector, user, mine, states, queue, active, indexes))
-BOOST_DESCRIBE_STRUCT(Control, (), (action, workloads, priority, force, selections, signal))
-BOOST_DESCRIBE_STRUCT(Retry, (), (selections, resources, time_limit_seconds, priority))
-BOOST_DESCRIBE_STRUCT(NewSteps, (), (workload, pod_set, rank, all_ranks, command, terminal, idempotency_key))
+BOOST_DESCRIBE_STRUCT(Control, (), (action, workloads, priority, force, selections, signal, target, step_group))
+BOOST_DESCRIBE_STRUCT(Retry, (), (selections, resources, time_limit_seconds, priority, held))
+BOOST_DESCRIBE_STRUCT(Amend, (),
+                      (selections, title, account, comment, requeue, array_limit, time_limit_seconds, queue, not_before,
+                       after, after_any_one, singleton))
+BOOST_DESCRIBE_STRUCT(NewSteps::Share, (), (rank, tasks, cpus, gpus))
+BOOST_DESCRIBE_STRUCT(NewSteps, (),
+                      (workload, pod_set, rank, all_ranks, command, terminal, idempotency_key, name, shares, overlaps))
+BOOST_DESCRIBE_STRUCT(StepQuery, (), (workload_uid, only_open))
+BOOST_DESCRIBE_STRUCT(JobQuery, (), (space, ids, users, titles, active, since, until, with_steps, with_script))
+BOOST_DESCRIBE_STRUCT(JobRecord::Awaited, (), (id, array_index, on, never))
+BOOST_DESCRIBE_STRUCT(JobRecord, (),
+                      (workload, array_index, array_id, array_limit, title, account, comment, priority_class, deleted,
+                       held_by_admin, cancelled_by, pods, cpu_millis, memory_bytes, gpus, exclusive, requeue,
+                       not_before, awaited, after_any_one, awaits_namesakes, notes, runs, has_script, command, script,
+                       directory, input_file, output_file, error_file, steps))
+BOOST_DESCRIBE_STRUCT(InventoryQuery, (), (space, with_nodes))
+BOOST_DESCRIBE_STRUCT(Inventory::Queue, (),
+                      (name, is_default, is_open, default_time_limit_seconds, maximum_time_limit_seconds, flavors,
+                       resources, levels))
+BOOST_DESCRIBE_STRUCT(Inventory::Node, (), (name, labels, is_ready, is_cordoned, capacity, used, queues))
+BOOST_DESCRIBE_STRUCT(Inventory, (), (queues, nodes, priority_classes))
 BOOST_DESCRIBE_STRUCT(Report, (), (workload, event, exit_code))
 BOOST_DESCRIBE_STRUCT(CheckAnswer, (), (workload, check, verdict, option, message, requeue_after_seconds))
 BOOST_DESCRIBE_STRUCT(NodeControl, (), (action, nodes, dry_run, force))
@@ -69,7 +101,7 @@ BOOST_DESCRIBE_STRUCT(CycleReport, (),
                        commit_ms))
 
 BOOST_DESCRIBE_STRUCT(EventQuery, (), (kind, name, space, most))
-BOOST_DESCRIBE_STRUCT(UsageQuery, (), (by_user, since, until))
+BOOST_DESCRIBE_STRUCT(UsageQuery, (), (by_user, since, until, by_account))
 BOOST_DESCRIBE_STRUCT(UsageRecord, (), (name, workloads, core_hours, gpu_hours))
 BOOST_DESCRIBE_STRUCT(Use, (), (resource, used, capacity, free))
 BOOST_DESCRIBE_STRUCT(Top::Queue, (), (name, cohort, pending, admitted, uses))

@@ -4,13 +4,15 @@
 
 #include <boost/endian/conversion.hpp>
 
+#include <cmath>
 #include "base/described_json.h"
 
 namespace berth {
 
 BOOST_DESCRIBE_STRUCT(TerminalSize, (), (rows, columns))
 BOOST_DESCRIBE_STRUCT(StepCommand, (), (words, terminal))
-BOOST_DESCRIBE_STRUCT(StepSetting, (), (environment, directory, size, has_input, has_run))
+BOOST_DESCRIBE_STRUCT(StepSetting, (),
+                      (environment, directory, size, has_input, has_run, replaces_environment, kills_leftovers))
 
 namespace {
 
@@ -85,6 +87,17 @@ void FrameSocket::flush() {
   unsent_.erase(0, count >= 0                          ? static_cast<std::size_t>(count)
                    : errno == EAGAIN || errno == EINTR ? 0
                                                        : unsent_.size());
+}
+
+std::string pack(const PodUse& used) {
+  return formatted("{} {}", std::llround(used.cpu_seconds.value_or(0) * 1e6), used.peak_memory_bytes.value_or(0));
+}
+
+PodUse unpack_use(const Frame& exit) {
+  const auto parts = split(exit.bytes, ' ');
+  const auto microseconds = parse_integer(parts.front());
+  if (parts.size() != 2 || !microseconds) return {};
+  return {.cpu_seconds = static_cast<double>(*microseconds) / 1e6, .peak_memory_bytes = parse_integer(parts.back())};
 }
 
 }  // namespace berth

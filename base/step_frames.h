@@ -32,7 +32,7 @@ struct Frame {
     Acknowledge = 'K',
     // From the host.
     Running = 'R',
-    Exit = 'X',     ///< After the end of both outputs.
+    Exit = 'X',     ///< After the end of both outputs. Its bytes are the step's PodUse.
     Failure = 'F',  ///< In place of that: why the step has no status. The number is 1 if its pod has ended.
   };
 
@@ -55,11 +55,16 @@ struct StepSetting {
   std::string directory;
   TerminalSize size;
   bool has_input = false;
-  bool has_run = false;  ///< So it must not be started, even if the host does not know of it.
+  bool has_run = false;               ///< So it must not be started, even if the host does not know of it.
+  bool replaces_environment = false;  ///< These two are as in StepOptions.
+  bool kills_leftovers = false;
 };
 
 std::string pack(const StepCommand& command);
 std::string pack(const StepSetting& setting);
+std::string pack(const PodUse& used);
+/// Nothing is measured if the bytes are not what pack() gives.
+PodUse unpack_use(const Frame& exit);
 /// Nothing if the bytes are not what pack() gives.
 std::optional<std::pair<StepCommand, StepSetting>> unpack(const Frame& open, const Frame& attach);
 

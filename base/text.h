@@ -70,6 +70,12 @@ inline std::string lowercase(std::string_view text) {
   return lower;
 }
 
+inline std::string uppercase(std::string_view text) {
+  std::string upper(text);
+  for (char& letter : upper) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  return upper;
+}
+
 /// At most `bytes` long, without cutting a UTF-8 character in two.
 inline std::string shortened(std::string_view text, std::size_t bytes) {
   while (bytes > 0 && bytes < text.size() && (static_cast<unsigned char>(text[bytes]) & 0xC0U) == 0x80U) --bytes;

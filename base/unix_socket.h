@@ -13,8 +13,6 @@ namespace berth {
 
 /// A socket's address holds only 107 bytes, and a database may lie deeper than that. This reaches it through its
 /// folder's descriptor.
-/// A socket's address holds only 107 bytes, and a database may lie deeper than that. This reaches it through its
-/// folder's descriptor.
 class SocketPath {
  public:
   explicit SocketPath(const std::filesystem::path& path)

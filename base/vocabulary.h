@@ -15,7 +15,9 @@ constexpr auto names_of(Control::Action) {
   return named("Cancel", "Hold", "Release", "SetPriority", "Requeue", "Signal");
 }
 constexpr auto names_of(NodeControl::Action) { return named("Cordon", "Drain", "Uncordon"); }
-constexpr auto names_of(Job::After::On) { return named("Success", "Any", "Failure"); }
+constexpr auto names_of(Job::After::On) { return named("Success", "Any", "Failure", "Start", "NoSuccess"); }
+constexpr auto names_of(Job::Slurm) { return named("None", "Variables", "Whole"); }
+constexpr auto names_of(Control::Target) { return named("Command", "Steps", "Both"); }
 constexpr auto names_of(Interaction) { return named("None", "Input", "Terminal"); }
 constexpr auto names_of(Report::Event) { return named("Started", "Stopped", "Succeeded", "Failed"); }
 constexpr auto names_of(CheckAnswer::Verdict) { return named("Pending", "Ready", "Retry", "Rejected"); }

@@ -11,6 +11,10 @@ namespace berth::manifests {
 namespace annotation {
 inline constexpr std::string_view requeue = "berth/requeue";
 inline constexpr std::string_view signal = "berth/signal";
+inline constexpr std::string_view signal_steps = "berth/signal-steps";
+inline constexpr std::string_view title = "berth/title";
+inline constexpr std::string_view account = "berth/account";
+inline constexpr std::string_view comment = "berth/comment";
 inline constexpr std::string_view hold = "berth/hold";
 inline constexpr std::string_view begin = "berth/begin";
 inline constexpr std::string_view exclusive = "berth/exclusive";

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "manifests/selectors.h"
 #include "manifests/site_objects.h"
+#include "manifests/topology_request.h"
 
 namespace berth::manifests {
 
@@ -189,9 +190,11 @@ LocalQueue read_local_queue(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object["spec"];
   spec.required().expect({"clusterQueue", "stopPolicy", "fairSharing"});
+  const Field is_default = object["metadata"]["annotations"]["berth/default"];
   return {.cluster_queue = spec["clusterQueue"].text(subdomain),
           .stop_policy = spec.with_default("stopPolicy", "None").choice<StopPolicy>(),
-          .weight = read_weight(spec, false)};
+          .weight = read_weight(spec, false),
+          .is_default = is_default && annotation_boolean(is_default)};
 }
 
 PriorityClass read_priority_class(const Field& object) {

@@ -58,6 +58,26 @@ void read_start_order(const Field& policy, const std::vector<PodSet>& pod_sets, 
   }
 }
 
+void read_ties(const Field& policy, RunPolicy& read) {
+  for (const Field& item : policy["after"].items())
+    read.after.push_back({.name = item["name"].text(),
+                          .on = item["on"].choice<Job::After::On>(),
+                          .each_task = item["eachTask"].boolean_or(false)});
+  read.after_any_one = policy["afterAnyOne"].boolean_or(false);
+  read.singleton = policy["singleton"].boolean_or(false);
+  read.waits_in_vain = policy["waitsInVain"].boolean_or(false);
+}
+
+void read_manner(const Field& policy, RunPolicy& read) {
+  if (const Field interaction = policy["interaction"]) read.interaction = interaction.choice<Interaction>();
+  if (const Field slurm = policy["slurm"]) read.slurm = slurm.choice<Job::Slurm>();
+  read.starts_afresh = policy["startsAfresh"].boolean_or(false);
+  read.input_file = policy["input"].optional_text();
+  read.truncates_output = policy["truncate"].boolean_or(false);
+  read.fallback_directory = policy["fallbackDirectory"].optional_text();
+  for (const auto& [name, value] : policy["notes"].entries(nullptr)) read.notes[name] = value.text();
+}
+
 RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
   RunPolicy read{.origin = policy["origin"].choice<Origin>(),
                  .env_file = policy["envFile"].optional_text(),
@@ -72,9 +92,8 @@ RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
     value.check(most >= -1, "must be a number, or -1 for no limit");
     read.soft_limits[name] = most.value();
   }
-  if (const Field interaction = policy["interaction"]) read.interaction = interaction.choice<Interaction>();
-  for (const Field& item : policy["after"].items())
-    read.after.push_back({.name = item["name"].text(), .on = item["on"].choice<Job::After::On>()});
+  read_ties(policy, read);
+  read_manner(policy, read);
   if (const Field ttl = policy["ttlSecondsAfterFinished"]) read.keep_when_finished = Seconds(ttl.integer(0));
   if (const Field array = policy["array"]) {
     read.array = {.name = array["name"].text(subdomain),

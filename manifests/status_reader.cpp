@@ -80,14 +80,17 @@ void read_job_state(const Field& own, Workload& workload) {
     status.run.last_failure = {.reason = failure["reason"].text(), .message = failure["message"].text()};
   status.run.restarts = own["restarts"].optional_integer(0).value_or(0);
   for (const Field& item : own["dependencies"].items()) {
-    status.ties.dependencies.push_back({.on = item["on"].choice<Dependency::On>(),
-                                        .uid = item["uid"].text(),
-                                        .name = item["name"].text(),
-                                        .failed = item["failed"].boolean(),
-                                        .skipped = item["skipped"].boolean_or(false)});
+    status.ties.dependencies.push_back(
+        {.on = item["on"].choice<Dependency::On>(),
+         .uid = item["uid"].optional_text(),
+         .name = item["name"].text(),
+         .failed = item["failed"].boolean(),
+         .skipped = item["skipped"].boolean_or(false),
+         .outcome = item["never"].boolean_or(false) ? Dependency::Outcome::Never : Dependency::Outcome::Open});
   }
   status.ties.throttled = own["throttled"].boolean_or(false);
   status.ties.too_early = own["tooEarly"].boolean_or(false);
+  status.ties.behind_namesake = own["behindNamesake"].boolean_or(false);
   status.run.port = own["port"].optional_integer(0).value_or(0);
   status.run.warned = own["warned"].boolean_or(false);
   status.run.starts_over = own["startsOver"].boolean_or(false);

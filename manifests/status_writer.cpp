@@ -71,12 +71,14 @@ void write_job_state(const WorkloadStatus& status, Json& own) {
   if (const auto& failure = status.run.last_failure)
     own["lastFailure"] = {{"reason", failure->reason}, {"message", failure->message}};
   if (status.run.restarts > 0) own["restarts"] = status.run.restarts;
-  for (const auto& [on, uid, name, failed, skipped] : status.ties.dependencies) {
+  for (const auto& [on, uid, name, failed, skipped, outcome] : status.ties.dependencies) {
     own["dependencies"].push_back({{"on", name_of(on)}, {"uid", uid}, {"name", name}, {"failed", failed}});
     if (skipped) own["dependencies"].back()["skipped"] = true;
+    if (outcome == Dependency::Outcome::Never) own["dependencies"].back()["never"] = true;
   }
   if (status.ties.throttled) own["throttled"] = true;
   if (status.ties.too_early) own["tooEarly"] = true;
+  if (status.ties.behind_namesake) own["behindNamesake"] = true;
   if (status.run.port != 0) own["port"] = status.run.port;
   if (status.run.warned) own["warned"] = true;
   if (status.run.starts_over) own["startsOver"] = true;

@@ -67,6 +67,26 @@ FROM (SELECT id, document ->> '$.annotations."berth/run-policy"' ->> '$.array.ui
       WHERE id IN (SELECT definition FROM workloads WHERE array_name IS NOT NULL)) AS array
 WHERE array.id = definition AND array_name IS NOT NULL;
 
+-- From the annotations of its definition.
+ALTER TABLE workloads ADD COLUMN title TEXT;
+ALTER TABLE workloads ADD COLUMN account TEXT;
+ALTER TABLE workloads ADD COLUMN comment TEXT;
+CREATE INDEX workloads_deleted ON workloads (finished_at) WHERE deleted_at IS NOT NULL;
+
+DROP VIEW audit_workloads;
+CREATE VIEW audit_workloads AS
+SELECT w.namespace, w.name, w.uid, w.submitted_by, w.local_queue,
+       coalesce(w.cluster_queue, (SELECT parent FROM objects AS o
+                                  WHERE o.kind = 'LocalQueue' AND o.namespace = w.namespace AND o.name = w.local_queue))
+         AS cluster_queue,
+       w.priority, w.state, w.reason, w.created_at, w.admitted_at, w.finished_at, w.exit_code, w.evictions,
+       w.deleted_at, w.array_name, w.id,
+       (SELECT id FROM workloads AS task
+        WHERE (task.array_name, task.namespace, task.array_uid) = (w.array_name, w.namespace, w.array_uid)
+        ORDER BY id DESC LIMIT 1) AS array_id,
+       w.title, w.account, w.comment
+FROM workloads_with_status AS w;
+
 -- Commands run inside a pod. Step 0 is the command of an interactive job, which is recorded before it has an attempt.
 CREATE TABLE steps (
   workload INTEGER NOT NULL REFERENCES workloads ON DELETE CASCADE,
@@ -82,6 +102,14 @@ CREATE TABLE steps (
   started_at TEXT NOT NULL,
   ended_at TEXT,
   exit_code INTEGER CHECK (exit_code IS NULL OR ended_at IS NOT NULL),
+  step_group INTEGER CHECK ((step_group IS NULL) = (number = 0)), -- The same for those that were added together.
+  name TEXT NOT NULL,
+  tasks INTEGER NOT NULL,
+  cpus INTEGER NOT NULL,
+  overlaps INTEGER NOT NULL, -- If not, no other such step has its cores and GPUs.
+  gpus TEXT NOT NULL, -- JSON: their places among the pod's.
+  cpu_seconds REAL,
+  peak_memory_bytes INTEGER,
   PRIMARY KEY (workload, number)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX steps_open ON steps (workload) WHERE ended_at IS NULL;
@@ -89,7 +117,8 @@ CREATE INDEX steps_open ON steps (workload) WHERE ended_at IS NULL;
 CREATE VIEW audit_steps AS
 SELECT w.namespace, w.name AS workload, w.uid, s.number AS step, coalesce(s.attempt, w.attempt) AS attempt,
        r.name AS pod_set, s.rank, s.try, p.node, s.started_by, s.from_job, s.command, s.terminal, s.started_at,
-       coalesce(s.ended_at, iif(s.number > 0, p.ended_at, w.finished_at)) AS ended_at, s.exit_code
+       coalesce(s.ended_at, iif(s.number > 0, p.ended_at, w.finished_at)) AS ended_at, s.exit_code,
+       s.step_group, s.name, s.tasks, s.cpus, s.overlaps, s.gpus, s.cpu_seconds, s.peak_memory_bytes
 FROM steps AS s
 JOIN workloads_with_status AS w ON w.id = s.workload
 LEFT JOIN reserved_pod_sets AS r ON (r.workload, r.attempt, r.position) = (w.id, coalesce(s.attempt, w.attempt), s.pod_set)

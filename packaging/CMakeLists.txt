@@ -32,6 +32,11 @@ install(FILES ${made}/berth.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-compl
 install(FILES ${made}/berth.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _berth)
 install(FILES berth.service berth-pods.service berth.slice DESTINATION lib/systemd/system)
 install(PROGRAMS pod-keeper DESTINATION lib/berth)
+# Not on the PATH, so that the package can be installed beside Slurm.
+foreach(command sacct salloc sbatch scancel scontrol sinfo squeue srun)
+  file(CREATE_LINK ../../../bin/berth ${made}/${command} SYMBOLIC)
+  install(FILES ${made}/${command} DESTINATION lib/berth/slurm)
+endforeach()
 install(FILES ../README.md TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 

@@ -43,9 +43,9 @@ std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, Time since
   return uses;
 }
 
-std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until) {
+std::vector<UsageRecord> usage_records(Sql& sql, const UsageQuery& query, Time since, Time until) {
   Rows row = sql.query(R"(
-      SELECT iif(?1, submitted_by, r.cluster_queue), count(DISTINCT w.id),
+      SELECT iif(?4, account, iif(?1, submitted_by, r.cluster_queue)), count(DISTINCT w.id),
              total(iif(resource = 'cpu', amount / 1000.0, 0) * hours),
              total(iif(resource = 'nvidia.com/gpu', amount, 0) * hours)
       FROM (SELECT workload, attempt, cluster_queue,
@@ -55,7 +55,7 @@ std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time 
       JOIN reserved_resources USING (workload, attempt)
       JOIN workloads AS w ON w.id = r.workload
       GROUP BY 1 ORDER BY 1)",
-                       by_user, since, until);
+                       query.by_user, since, until, query.by_account);
   std::vector<UsageRecord> records;
   while (row.next())
     records.push_back(
@@ -63,9 +63,9 @@ std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time 
   return records;
 }
 
-std::vector<EfficiencyRecord> efficiency_records(Sql& sql, bool by_user, Time since, Time until) {
+std::vector<EfficiencyRecord> efficiency_records(Sql& sql, const UsageQuery& query, Time since, Time until) {
   Rows row = sql.query(R"(
-      SELECT iif(?1, submitted_by, r.cluster_queue), count(*),
+      SELECT iif(?4, account, iif(?1, submitted_by, r.cluster_queue)), count(*),
              total(requested_cpu * hours), total(cpu_seconds) / 3600,
              total(requested_memory_bytes * hours) / (1 << 30),
              total(iif(requested_memory_bytes > 0, peak_memory_bytes, 0) * hours) / (1 << 30),
@@ -75,7 +75,7 @@ std::vector<EfficiencyRecord> efficiency_records(Sql& sql, bool by_user, Time si
             WHERE cpu_seconds IS NOT NULL AND ended_at > ?2 AND ended_at <= ?3) AS p
       JOIN workloads AS w USING (uid) JOIN reservations AS r ON (r.workload, r.attempt) = (w.id, p.attempt)
       GROUP BY 1 ORDER BY 1)",
-                       by_user, since, until);
+                       query.by_user, since, until, query.by_account);
   std::vector<EfficiencyRecord> records;
   while (row.next()) {
     records.push_back({.name = row.text(),

@@ -4,6 +4,7 @@
 
 #include <berth/records.h>
 
+#include <berth/requests.h>
 #include "engine/model/workload.h"
 #include "storage/sql.h"
 
@@ -35,8 +36,8 @@ struct PastUse {
 std::vector<PastUse> past_uses(Sql& sql, const std::string& resource, Time since);
 
 /// What was used within the period while admitted, by ClusterQueue or by submitter.
-std::vector<UsageRecord> usage_records(Sql& sql, bool by_user, Time since, Time until);
+std::vector<UsageRecord> usage_records(Sql& sql, const UsageQuery& query, Time since, Time until);
 /// Likewise, for the pods that ended within it and were measured.
-std::vector<EfficiencyRecord> efficiency_records(Sql& sql, bool by_user, Time since, Time until);
+std::vector<EfficiencyRecord> efficiency_records(Sql& sql, const UsageQuery& query, Time since, Time until);
 
 }  // namespace berth::storage

@@ -62,6 +62,7 @@ std::vector<ListedWorkload> read_workloads(Rows&& row) {
                          .id = WorkloadId{row.integer()}});
     WorkloadRecord& record = workloads.back().record;
     record.message = message_for(record.reason, read_conditions(record.message));
+    record.id = static_cast<std::int64_t>(workloads.back().id);
   }
   return workloads;
 }

@@ -15,13 +15,17 @@ namespace {
 void with_spec(const Workload& workload, const auto& use) {
   const WorkloadSpec& spec = workload.spec;
   use(workload.generation, spec.definition->id, spec.queue, spec.priority, OrNull{spec.priority_class},
-      OrNull{spec.priority_class.empty() ? "" : name_of(spec.priority_class_kind)}, spec.active, spec.time_limit);
+      OrNull{spec.priority_class.empty() ? "" : name_of(spec.priority_class_kind)}, spec.active, spec.time_limit,
+      OrNull{spec.definition->title}, OrNull{spec.definition->account}, OrNull{spec.definition->comment});
 }
 
 void insert_row(Sql& sql, const Workload& workload) {
   const auto& array = workload.spec.definition->run.array;
   with_spec(workload, [&](const auto&... spec) {
-    sql.run("INSERT INTO workloads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?)",
+    sql.run(R"(INSERT INTO workloads (id, namespace, name, uid, submitted_by, created_at, array_name, generation,
+                                      definition, local_queue, priority, priority_class, priority_class_kind, active,
+                                      time_limit_seconds, title, account, comment, array_uid)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))",
             workload.id, workload.name.space, workload.name.name, workload.uid, workload.submitted_by,
             workload.created_at, OrNull{array ? std::string_view(array->name) : ""}, spec...,
             OrNull{array ? std::string_view(array->uid) : ""});
@@ -32,7 +36,7 @@ void update_spec(Sql& sql, const Workload& workload) {
   with_spec(workload, [&](const auto&... spec) {
     sql.run(R"(UPDATE workloads
                SET (generation, definition, local_queue, priority, priority_class, priority_class_kind, active,
-                    time_limit_seconds) = (?, ?, ?, ?, ?, ?, ?, ?)
+                    time_limit_seconds, title, account, comment) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                WHERE id = ?)",
             spec..., workload.id);
   });

@@ -39,7 +39,9 @@ BUILDS_ON: dict[str, list[str]] = {
     "api/driver": ["api/metrics"],
     "api/client": ["api/driver"],
     "api/server": ["api/client"],
-    "tools/berth": ["base"],
+    "tools/slurm/syntax": ["base"],
+    "tools/berth": ["tools/slurm/syntax"],
+    "tools/slurm": ["tools/berth"],
     "tools/simulator": ["tools/berth", "api/transaction", "engine/round", "engine/commands"],
     "examples": [PUBLIC],
 }

@@ -1,11 +1,12 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 
 # The readers of users' files are a library, for the fuzzers.
-set(readers berth/script.cpp berth/sbatch.cpp simulator/scenario.cpp simulator/swf.cpp)
+file(GLOB readers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS slurm/syntax/*.cpp)
+list(APPEND readers berth/script.cpp simulator/scenario.cpp simulator/job_log.cpp simulator/sacct.cpp simulator/swf.cpp)
 add_library(berth_readers STATIC ${readers})
 target_link_libraries(berth_readers PUBLIC berth_manifests)
 
-file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS berth/*.cpp simulator/*.cpp)
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS berth/*.cpp simulator/*.cpp slurm/*.cpp)
 list(REMOVE_ITEM sources ${readers})
 add_library(berth_command STATIC ${sources})
 target_link_libraries(berth_command PRIVATE berth_readers berth_api berth_storage CLI11::CLI11)

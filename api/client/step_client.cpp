@@ -63,7 +63,9 @@ class StepClient final : public AttachedStep {
                                            .directory = options_.directory,
                                            .size = options_.size,
                                            .has_input = options_.input >= 0,
-                                           .has_run = has_run_})});
+                                           .has_run = has_run_,
+                                           .replaces_environment = options_.replaces_environment,
+                                           .kills_leftovers = options_.kills_leftovers})});
     while (socket && !is_over()) exchange(socket);
     socket = FrameSocket();
     check_refusal(peer, tunnel);

@@ -13,10 +13,18 @@
 
 namespace berth::api {
 
+/// It reaches them through the server's relays, and not through the executor.
+struct StepSignal {
+  std::string workload_uid;
+  std::optional<int> group;
+  int signal = 0;
+};
+
 struct Effects {
   std::vector<Launch> starts;
   std::vector<Stop> stops;
   std::vector<std::pair<PodId, int>> signals;
+  std::vector<StepSignal> step_signals;
   std::set<engine::WorkloadId> without_key;  ///< Their pods cannot start, since their environment cannot be unsealed.
   std::set<std::string> changed_uids;
   std::vector<Observation> observations;
@@ -32,9 +40,13 @@ class EffectCollector final : public ChangeListener {
 
   // Each gives what has been committed since it was last called.
   std::set<std::string> take_changed_uids() { return std::exchange(committed_.changed_uids, {}); }
+  std::vector<StepSignal> take_step_signals() { return std::exchange(committed_.step_signals, {}); }
   Effects take_orders() { return std::exchange(committed_, {.changed_uids = take_changed_uids()}); }
 
  private:
+  void add_signal(const engine::Workload& workload, const engine::Event& event);
+  void add_stop(const engine::Workload& workload, const engine::Pod& pod, Stop order);
+
   Counters& counters_;
   const LaunchSources& sources_;
   Effects uncommitted_;

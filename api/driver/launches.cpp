@@ -109,8 +109,10 @@ std::string cause_of_stop(const Workload& workload, const Pod& pod) {
   return formatted("node {} is drained, or has failed", pod.node);
 }
 
-/// Fills in Slurm's placeholders.
-std::string file_name(std::string_view pattern, const Workload& workload, const Pod& pod) {
+/// Fills in the placeholders. `slurm` may be null.
+std::string file_name(std::string_view pattern, const Workload& workload, const Pod& pod, const SlurmJob* slurm) {
+  if (pattern.empty()) return "";
+  if (workload.spec.definition->run.slurm == Job::Slurm::Whole) return slurm->file_name(pattern, {.node = pod.node});
   const auto& array = workload.spec.definition->run.array;
   const std::string& name = workload.name.name;
   const std::map<char, std::string> values{{'j', name},
@@ -123,18 +125,7 @@ std::string file_name(std::string_view pattern, const Workload& workload, const 
                                            {'N', pod.node},
                                            {'u', workload.submitted_by},
                                            {'%', "%"}};
-  std::string path;
-  while (!pattern.empty()) {
-    // As in Slurm, a digit after the % pads with zeros.
-    const bool is_padded = pattern.size() > 2 && pattern[1] >= '0' && pattern[1] <= '9';
-    const std::size_t length = is_padded ? 3 : 2;
-    const std::string* value = pattern.size() > 1 && pattern[0] == '%' ? lookup(values, pattern[length - 1]) : nullptr;
-    const std::size_t width = value && is_padded ? static_cast<std::size_t>(pattern[1] - '0') : 0;
-    if (value && width > value->size()) path.append(width - value->size(), '0');
-    path += value ? std::string_view(*value) : pattern.substr(0, 1);
-    pattern.remove_prefix(value ? length : 1);
-  }
-  return path;
+  return fill_pattern(pattern, values);
 }
 
 /// Its steps still get the variables and the folder of its main containers.
@@ -143,7 +134,7 @@ void only_wait(Launch& launch) {
   for (Program& program : launch.programs) {
     if (program.role == Program::Role::Main) program.command = {"/bin/sleep", "2000000000"};
   }
-  launch.output_file = launch.error_file = "";
+  launch.input_file = launch.output_file = launch.error_file = "";
 }
 
 }  // namespace
@@ -179,6 +170,13 @@ const std::set<std::string>& LaunchBuilder::gpu_kinds() {
   return *gpu_kinds_;
 }
 
+const SlurmJob* LaunchBuilder::slurm_view(const Workload& workload, std::int64_t cpu_millis) {
+  if (workload.spec.definition->run.slurm == Job::Slurm::None) return nullptr;
+  const auto [known, is_new] = slurm_views_.try_emplace(workload.id);
+  if (is_new) known->second = slurm_view_of(sources_.sql, workload, cpu_millis);
+  return &known->second;
+}
+
 Seconds LaunchBuilder::grace_of(const Workload& workload, const Pod& pod) const {
   const ClusterQueue* queue = lookup(objects_.cluster_queues, workload.status.admission->cluster_queue);
   return std::min(workload.pod_sets()[pod.pod_set].pod.grace_period, maximum_grace_in(queue));
@@ -187,6 +185,7 @@ Seconds LaunchBuilder::grace_of(const Workload& workload, const Pod& pod) const 
 Stop LaunchBuilder::stop(const Workload& workload, const Pod& pod) const {
   const Seconds grace = pod.forced ? Seconds(0) : grace_of(workload, pod);
   Stop order{.pod = pod_id(workload, pod), .cause = cause_of_stop(workload, pod), .grace_seconds = grace.count()};
+  if (workload.spec.definition->run.slurm == Job::Slurm::Whole) order.cause += slurm_stop_notice(workload, pod);
   const auto& warning = workload.spec.definition->run.warning;
   // Whoever asks for a requeue, often the job itself after its warning, has no need of another.
   const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
@@ -194,7 +193,7 @@ Stop LaunchBuilder::stop(const Workload& workload, const Pod& pod) const {
       (evicted && evicted->reason == eviction::requeued))
     return order;
   // A pod that only waits for steps gets no signal, but has to stay as long as the one that does.
-  order.warning_signal = runs_the_command(workload, pod) ? warning->signal : 0;
+  order.warning_signal = runs_the_command(workload, pod) && !warning->goes_to_steps ? warning->signal : 0;
   order.warning_time = std::min<std::chrono::milliseconds>(warning->lead, std::chrono::milliseconds(grace) / 2);
   return order;
 }
@@ -225,9 +224,12 @@ void LaunchBuilder::add_surroundings(const Workload& workload, const Pod& pod, E
 
   const Environment given = base;
   const int pods = workload.status.admission->pod_sets[pod.pod_set].count;
-  if (pods > 1 || workload.pod_sets().size() > 1)
+  // A script for Slurm sets these itself, and its mpirun calls srun.
+  const bool finds_its_own_way = workload.spec.definition->run.slurm == Job::Slurm::Whole;
+  if (!finds_its_own_way && (pods > 1 || workload.pod_sets().size() > 1))
     base.insert({{"MASTER_ADDR", own["BERTH_MASTER_ADDR"]}, {"MASTER_PORT", own["BERTH_MASTER_PORT"]}});
-  if (workload.spec.definition->run.once && runs_the_command(workload, pod)) prepare_for_mpi(pods, launch);
+  if (!finds_its_own_way && workload.spec.definition->run.once && runs_the_command(workload, pod))
+    prepare_for_mpi(pods, launch);
   std::set<std::string> names;
   for (const Environment* part : {&own, &base, &launch.file_variables}) {
     for (const auto& [name, value] : *part) {
@@ -247,6 +249,7 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
   if (is_new)
     request = node_request(to_amounts(request_on_site(*workload.spec.definition, pod.pod_set, objects_)),
                            objects_.default_pod_memory);
+  const SlurmJob* slurm = slurm_view(workload, request["cpu"]);
   const auto in_directory = [&](const std::string& file) -> std::string {
     if (file.empty() || source.containers.empty()) return file;
     return std::filesystem::path(source.containers.front().working_directory) / file;
@@ -259,9 +262,9 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
                 .environment_file = in_directory(policy.env_file),
                 .grace_seconds = grace_of(workload, pod).count(),
                 .script = policy.script,
-                .output_file = in_directory(file_name(policy.output_file, workload, pod)),
-                .error_file = in_directory(
-                    file_name(policy.error_file.empty() ? policy.output_file : policy.error_file, workload, pod)),
+                .output_file = in_directory(file_name(policy.output_file, workload, pod, slurm)),
+                .error_file = in_directory(file_name(policy.error_file.empty() ? policy.output_file : policy.error_file,
+                                                     workload, pod, slurm)),
                 .memory_limit_bytes = limit_of(source, "memory").value_or(0),
                 .cpu_millis = request["cpu"],
                 .memory_bytes = request["memory"],
@@ -273,11 +276,15 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
                 .deadline = time_limit_reached_at(workload),
                 .all_devices = device_texts(pod.devices),
                 .cpu_limit_millis = limit_of(source, cpu_resource).value_or(0),
-                .guarded_resources = guarded_resources(gpu_kinds(), request, pod.devices)};
+                .guarded_resources = guarded_resources(gpu_kinds(), request, pod.devices),
+                .input_file = in_directory(file_name(policy.input_file, workload, pod, slurm)),
+                .truncates_output = policy.truncates_output,
+                .fallback_directory = policy.fallback_directory};
   // Device numbers are then those that nvidia-smi shows, and not CUDA's order by speed.
   if (!launch.devices.empty()) launch.base_environment.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   Environment own = variables(workload, pod);
   if (node) own.merge(device_variables(*node, request, pod.devices));
+  if (slurm) add_slurm_variables(*slurm, policy.slurm, pod, own);
   add_surroundings(workload, pod, own, launch);
   for (const Container& container : source.init_containers) {
     launch.programs.push_back(

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "api/auth/job_credential.h"
+#include "api/driver/slurm_launch.h"
 #include "engine/model/site.h"
 
 namespace berth::api {
@@ -18,9 +19,10 @@ struct WayToSite {
   JobCredentials credentials;
 };
 
-/// What goes into a Launch from outside the database.
+/// What goes into a Launch from outside the engine.
 struct LaunchSources {
   StateFolder state;
+  storage::Sql& sql;
   const Executor* executor = nullptr;
   std::optional<WayToSite> site;
 };
@@ -41,6 +43,8 @@ class LaunchBuilder {
   Environment variables(const engine::Workload& workload, const engine::Pod& pod);
 
   void add_surroundings(const engine::Workload& workload, const engine::Pod& pod, Environment& own, Launch& launch);
+  /// Null unless the job was written for Slurm.
+  const SlurmJob* slurm_view(const engine::Workload& workload, std::int64_t cpu_millis);
   const std::set<std::string>& gpu_kinds();
 
   std::optional<std::set<std::string>> gpu_kinds_;
@@ -51,6 +55,7 @@ class LaunchBuilder {
 
   /// The same for all pods of a pod set, and long.
   std::map<std::pair<engine::WorkloadId, std::size_t>, std::string> node_lists_;
+  std::map<engine::WorkloadId, SlurmJob> slurm_views_;
 };
 
 }  // namespace berth::api

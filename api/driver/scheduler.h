@@ -23,6 +23,8 @@ class Scheduler {
   [[nodiscard]] Executor* executor() const { return executor_; }
   /// For the pods that start from now on.
   void tell_jobs(WayToSite site) { sources_.site = std::move(site); }
+  /// Call from the `committed` of a step; they are dropped after that.
+  std::vector<StepSignal> take_step_signals() { return effects_.take_step_signals(); }
 
   /// Gets the workloads that have changed.
   using OnCommit = std::function<void(const std::set<std::string>& uids)>;
@@ -57,7 +59,7 @@ class Scheduler {
 
   SiteStore& store_;
   Counters counters_;
-  LaunchSources sources_{store_.state_folder()};
+  LaunchSources sources_{store_.state_folder(), store_.sql()};
   EffectCollector effects_{counters_, sources_};
   std::set<engine::WorkloadId> without_key_;  ///< To be held in the next step.
   Executor* executor_ = nullptr;

@@ -57,7 +57,10 @@ void act_on(SiteStore& store, const Caller& caller, const Workload& workload, co
     case Control::Action::Requeue: return requeue(state, workload);
     case Control::Action::Signal:
       state.amend(workload);
-      return record_signal(state, workload, parse_signal(request.signal).value(), "");
+      return record_signal(
+          state, workload,
+          {.number = parse_signal(request.signal).value(), .target = request.target, .step_group = request.step_group},
+          "");
     default: change_one(store, caller, workload, request);
   }
 }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/operations/job_nodes.h"
 #include "base/names.h"
 #include "manifests/definition.h"
 #include "manifests/job_annotations.h"
@@ -69,57 +70,25 @@ Json topology_request(const Job& job, const std::vector<std::string>& keys) {
   return request;
 }
 
-Json on_name(std::string_view test, const std::string& node) {
-  return {{"key", "metadata.name"}, {"operator", test}, {"values", Json::array({node})}};
-}
-
-void check_nodes_exist(const Job& job, const Objects& objects) {
-  for (const auto& [flag, names] : {std::pair("--node", job.nodes), std::pair("--exclude", job.excluded_nodes)}) {
-    for (const std::string& name : names) {
-      if (!objects.nodes.contains(name))
-        throw Error(Error::Code::NotFound, formatted("{}: there is no node {}; see: berth get nodes", flag, name));
-    }
-  }
-}
-
-/// Any of the terms may match, and each can name only one node to be on.
-Json node_affinity(const Job& job) {
-  Json terms = Json::array();
-  for (const std::string& node : job.nodes) {
-    if (!contains(job.excluded_nodes, node)) terms.push_back({{"matchFields", Json::array({on_name("In", node)})}});
-  }
-  if (terms.empty() && !job.nodes.empty()) refuse("--exclude leaves none of the nodes of --node");
-  for (const std::string& node : job.nodes.empty() ? job.excluded_nodes : std::vector<std::string>())
-    terms[0]["matchFields"].push_back(on_name("NotIn", node));
-  return {{"nodeAffinity", {{"requiredDuringSchedulingIgnoredDuringExecution", {{"nodeSelectorTerms", terms}}}}}};
-}
-
-/// Quota alone chooses a flavor that has no topology, and might choose one that has none of the job's nodes.
-std::vector<std::string> flavors_for(const Job& job, const ClusterQueue* queue, const Objects& objects) {
-  if (!job.flavors.empty() || job.nodes.empty() || !queue) return job.flavors;
-  std::vector<std::string> names = queue->flavor_names();
-  const auto removed = std::erase_if(names, [&](const std::string& name) {
-    const ResourceFlavor* flavor = lookup(objects.flavors, name);
-    return flavor && std::ranges::none_of(job.nodes, [&](const std::string& node) {
-             return NodeFilter{.selector = flavor->node_labels}.accepts_node(node, objects.nodes.at(node).labels, {});
-           });
-  });
-  if (names.empty()) refuse("--node: no flavor of this queue has any of these nodes");
-  return removed > 0 ? names : job.flavors;
-}
-
 void add_wishes(const Job& job, Json& annotations) {
   namespace keys = manifests::annotation;
-  for (const auto& [key, is_set] :
-       {std::pair(keys::exclusive, job.exclusive), {keys::spread, job.spread}, {keys::once, job.once}}) {
+  for (const auto& [key, is_set] : {std::pair(keys::exclusive, job.exclusive),
+                                    {keys::spread, job.spread},
+                                    {keys::once, job.once},
+                                    {keys::signal_steps, job.warns_steps}}) {
     if (is_set) annotations[key] = "true";
   }
   if (job.requeue) annotations[keys::requeue] = *job.requeue ? "true" : "false";
-  if (!job.warning_signal.empty()) annotations[keys::signal] = job.warning_signal;
-  if (!job.not_before.empty()) annotations[keys::begin] = job.not_before;
+  for (const auto& [key, text] : {std::pair(keys::signal, job.warning_signal),
+                                  {keys::begin, job.not_before},
+                                  {keys::title, job.title},
+                                  {keys::account, job.account},
+                                  {keys::comment, job.comment}}) {
+    if (!text.empty()) annotations[key] = text;
+  }
 }
 
-Json pod_set(const Job& job, const std::vector<std::string>& levels) {
+Json pod_set(const Job& job, const ClusterQueue* queue, const Objects& objects) {
   Json container{{"name", "main"},
                  {"command", job.command},
                  {"workingDir", job.directory},
@@ -128,16 +97,22 @@ Json pod_set(const Job& job, const std::vector<std::string>& levels) {
   if (const std::string* memory = lookup(job.resources, "memory")) container["resources"]["limits"]["memory"] = *memory;
   for (const auto& [name, value] : job.environment) container["env"].push_back({{"name", name}, {"value", value}});
   Json spec{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", job.grace_seconds}};
-  if (!job.nodes.empty() || !job.excluded_nodes.empty()) spec["affinity"] = node_affinity(job);
-  return {{"count", job.pods}, {"template", {{"spec", spec}}}, {"topologyRequest", topology_request(job, levels)}};
+  if (Json affinity = node_affinity(job, objects); !affinity.is_null()) spec["affinity"] = std::move(affinity);
+  Json written{{"count", job.pods},
+               {"template", {{"spec", spec}}},
+               {"topologyRequest", topology_request(job, levels_of(queue, objects))}};
+  if (job.least_pods) written["minCount"] = *job.least_pods;
+  return written;
 }
 
-Json annotations(const Job& job, const std::string& array_uid, const ClusterQueue* queue, const Objects& objects) {
+Json run_policy(const Job& job, const std::string& array_uid) {
   Json policy{{"origin", name_of(Origin::Command)}, {"environment", job.base_environment}};
   for (const auto& [key, text] : {std::pair("envFile", job.environment_file),
                                   {"script", job.script},
                                   {"output", job.output_file},
-                                  {"error", job.error_file}}) {
+                                  {"error", job.error_file},
+                                  {"input", job.input_file},
+                                  {"fallbackDirectory", job.fallback_directory}}) {
     if (!text.empty()) policy[key] = text;
   }
   if (job.umask) policy["umask"] = *job.umask;
@@ -145,10 +120,21 @@ Json annotations(const Job& job, const std::string& array_uid, const ClusterQueu
   for (const auto& [name, most] : job.limits) policy["limits"][name] = cat(most);
   if (job.retries != 0) policy["retries"] = job.retries;
   if (job.interaction != Interaction::None) policy["interaction"] = name_of(job.interaction);
-  for (const auto& [name, on] : job.after) policy["after"].push_back({{"name", name}, {"on", name_of(on)}});
+  if (job.slurm != Job::Slurm::None) policy["slurm"] = name_of(job.slurm);
+  if (!job.notes.empty()) policy["notes"] = job.notes;
+  for (const auto& [key, is_set] : {std::pair("waitsInVain", job.waits_in_vain),
+                                    {"startsAfresh", job.starts_afresh},
+                                    {"truncate", job.truncates_output}}) {
+    if (is_set) policy[key] = true;
+  }
+  write_ties(job.after, job.after_any_one, job.singleton, policy);
   if (!array_uid.empty()) policy["array"] = {{"name", job.name.name}, {"uid", array_uid}};
   if (!array_uid.empty() && job.array_limit) policy["array"]["mostAtOnce"] = *job.array_limit;
-  Json all{{manifests::run_policy_key, policy.dump()}};
+  return policy;
+}
+
+Json annotations(const Job& job, const std::string& array_uid, const ClusterQueue* queue, const Objects& objects) {
+  Json all{{manifests::run_policy_key, run_policy(job, array_uid).dump()}};
   for (const std::string& flavor : job.flavors) {
     if (!queue || contains(queue->flavor_names(), flavor)) continue;
     refuse(formatted("--flavor: {} is none of this queue's flavors: {}", flavor, join(queue->flavor_names(), ", ")));
@@ -161,10 +147,20 @@ Json annotations(const Job& job, const std::string& array_uid, const ClusterQueu
 
 }  // namespace
 
+void write_ties(const std::vector<Job::After>& after, bool any_one, bool singleton, Json& policy) {
+  for (const char* key : {"after", "afterAnyOne", "singleton"}) policy.erase(key);
+  for (const auto& [name, on, each_task] : after) {
+    policy["after"].push_back({{"name", name}, {"on", name_of(on)}});
+    if (each_task) policy["after"].back()["eachTask"] = true;
+  }
+  if (any_one) policy["afterAnyOne"] = true;
+  if (singleton) policy["singleton"] = true;
+}
+
 Json job_manifest(const Job& job, const std::string& array_uid, const Objects& objects) {
   const ClusterQueue* queue = queue_of(job, objects);
-  check_nodes_exist(job, objects);
-  Json spec{{"queueName", job.queue}, {"podSets", Json::array({pod_set(job, levels_of(queue, objects))})}};
+
+  Json spec{{"queueName", job.queue}, {"podSets", Json::array({pod_set(job, queue, objects)})}};
   if (job.time_limit_seconds) spec["maximumExecutionTimeSeconds"] = *job.time_limit_seconds;
   if (job.held) spec["active"] = false;
   try {
@@ -172,9 +168,10 @@ Json job_manifest(const Job& job, const std::string& array_uid, const Objects& o
     std::ignore = spec.dump();
     const Json metadata{
         {"name", job.name.name}, {"labels", job.labels}, {"annotations", annotations(job, array_uid, queue, objects)}};
+    std::ignore = metadata.dump();
     return Json{{"apiVersion", manifests::kueue_version}, {"kind", "Workload"}, {"metadata", metadata}, {"spec", spec}};
   } catch (const Json::type_error&) {
-    refuse("the command or script, its directory and its environment must be UTF-8 text");
+    refuse("the command or script, its directory, its environment and its title must be UTF-8 text");
   }
 }
 

@@ -13,4 +13,7 @@ namespace berth::api {
 /// is an array. Throws Error, naming the flag, for a queue, a flavor or a level that the site lacks.
 Json job_manifest(const Job& job, const std::string& array_uid, const engine::Objects& objects);
 
+/// Into the document of a run policy, in place of those that it had.
+void write_ties(const std::vector<Job::After>& after, bool any_one, bool singleton, Json& policy);
+
 }  // namespace berth::api

@@ -5,6 +5,7 @@
 #include <berth/access.h>
 #include <berth/requests.h>
 
+#include <berth/listings.h>
 #include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 

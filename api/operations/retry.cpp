@@ -27,6 +27,7 @@ class Retrier {
     const auto [known, is_new] = resized_.try_emplace(spec.definition);
     if (is_new) known->second = request_.resources.empty() ? spec.definition : resized(workload);
     spec.definition = known->second;
+    spec.active = !request_.held;
     if (request_.time_limit_seconds) spec.time_limit = Seconds(*request_.time_limit_seconds);
     if (!request_.priority.empty()) set_priority(spec, request_.priority, state.objects());
     caller_.check_priority(spec, state.objects());
@@ -48,11 +49,8 @@ class Retrier {
     if (workload.status.history.first_admitted_at) return;
     if (after.empty() && workload.reason() == "DependencyNeverMet")
       refuse(workload, "has no record of what it waited for; submit it again");
-    const auto [known, is_new] = awaited_.try_emplace({workload.spec.definition, workload.name.space});
-    if (is_new) add_dependencies(store_, caller_, workload.name.space, after, known->second);
-    if (const auto& ending = known->second.run.ending)
+    if (const auto ending = dependencies_.add_to(workload))
       refuse(workload, formatted("cannot start, since {}; retry that too", ending->message));
-    workload.status.ties = known->second.ties;
   }
 
   /// A limit follows its request, and a job's memory is always a limit.
@@ -74,9 +72,8 @@ class Retrier {
   SiteStore& store_;
   const Caller& caller_;
   const Retry& request_;
-  // The tasks of an array share these.
-  std::map<DefinitionPtr, DefinitionPtr> resized_;
-  std::map<std::pair<DefinitionPtr, std::string>, WorkloadStatus> awaited_;
+  std::map<DefinitionPtr, DefinitionPtr> resized_;  ///< The tasks of an array share one.
+  DependencyFinder dependencies_{store_, caller_};
 };
 
 }  // namespace

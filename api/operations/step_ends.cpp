@@ -47,8 +47,8 @@ StepPlace locate_step(SiteStore& store, const StepId& step) {
   return place;
 }
 
-void record_step_end(SiteStore& store, const StepId& step, std::optional<int> exit_code) {
-  storage::end_step(store.sql(), step, exit_code, store.signature().at);
+void record_step_end(SiteStore& store, const StepId& step, std::optional<int> exit_code, const PodUse& used) {
+  storage::end_step(store.sql(), step, exit_code, used, store.signature().at);
 }
 
 void cancel_for_lack_of_client(SiteStore& store, const std::string& workload_uid) {
@@ -61,6 +61,14 @@ bool has_open_steps(SiteStore& store) { return storage::has_open_steps(store.sql
 
 std::vector<StepId> steps_that_need_a_client(SiteStore& store) {
   return storage::steps_that_need_a_client(store.sql());
+}
+
+std::vector<StepId> steps_to_signal(SiteStore& store, const std::string& workload_uid, std::optional<int> group) {
+  std::vector<StepId> steps;
+  for (const StepRecord& step : storage::open_steps(store.sql(), workload_uid)) {
+    if (step.group && (!group || group == step.group)) steps.push_back(step.id);
+  }
+  return steps;
 }
 
 }  // namespace berth::api

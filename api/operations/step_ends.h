@@ -20,7 +20,7 @@ struct StepPlace {
 
 StepPlace locate_step(SiteStore& store, const StepId& step);
 
-void record_step_end(SiteStore& store, const StepId& step, std::optional<int> exit_code);
+void record_step_end(SiteStore& store, const StepId& step, std::optional<int> exit_code, const PodUse& used);
 
 /// For an interactive job.
 void cancel_for_lack_of_client(SiteStore& store, const std::string& workload_uid);
@@ -29,5 +29,8 @@ bool has_open_steps(SiteStore& store);
 
 /// A job's own steps are left to it for as long as their pods run.
 std::vector<StepId> steps_that_need_a_client(SiteStore& store);
+
+/// Those that run beside the command of a workload: all, or one group.
+std::vector<StepId> steps_to_signal(SiteStore& store, const std::string& workload_uid, std::optional<int> group);
 
 }  // namespace berth::api

@@ -27,8 +27,9 @@ bool is_taken(SiteStore& store, const Name& name) {
 /// The program's name and a number, as in "train-17".
 std::string made_up_name(SiteStore& store, const Job& job) {
   std::string stem;
-  const std::string given =
-      job.name_stem.empty() ? std::filesystem::path(job.command.front()).stem().string() : job.name_stem;
+  const std::string given = !job.name_stem.empty() ? job.name_stem
+                            : !job.title.empty()   ? job.title
+                                                   : std::filesystem::path(job.command.front()).stem().string();
   for (const char letter : lowercase(given.substr(0, 40))) {
     const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0;
     if (plain) stem += letter;
@@ -60,10 +61,18 @@ std::vector<std::string> workload_names(SiteStore& store, const Job& job) {
   return names;
 }
 
-/// A user who is going to wait is refused; any other is warned.
-void object_to(const Job& job, const std::string& objection, Applied& result) {
-  if (job.attended) throw Error(Error::Code::Conflict, objection);
+/// Otherwise it only warns.
+void object_if(bool refuses, const std::string& objection, Applied& result) {
+  if (refuses) throw Error(Error::Code::Conflict, objection);
   result.warnings.push_back(objection);
+}
+
+std::string queue_in_place_of_default(const Objects& objects, const std::string& space) {
+  if (objects.local_queues.contains({.name = "default", .space = space})) return "default";
+  for (const auto& [name, queue] : objects.local_queues) {
+    if (name.space == space && queue.is_default) return name.name;
+  }
+  return "default";
 }
 
 void check_reach(SiteStore& store, const Job& job, Applied& result) {
@@ -93,9 +102,11 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   Applied result;
   check_reach(store, job, result);
   if (!store.file().lock().serving() && !is_site_of_one(store)) {
-    object_to(job, "no server is running for this site; nothing starts without `berth serve`", result);
+    object_if(job.attended, "no server is running for this site; nothing starts without `berth serve`", result);
   }
   if (job.name.name.empty()) job.name.name = made_up_name(store, job);
+  if (job.singleton && job.title.empty()) throw Error(Error::Code::Invalid, "--singleton: the job has no --title");
+  if (job.queue == "default") job.queue = queue_in_place_of_default(state.objects(), job.name.space);
 
   if (!dns_label.accepts(job.name.space))
     throw Error(Error::Code::Invalid, formatted("\"{}\" is not the name of a namespace", job.name.space));
@@ -106,13 +117,9 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   if (!job.priority.empty()) set_priority(manifest.workload->workload.spec, job.priority, state.objects());
   manifest.workload->gives_priority = !job.priority.empty();
   Workload model = new_workload(store, caller, manifest, result);
-  add_dependencies(store, caller, job.name.space, job.after, model.status);
-  if (model.status.ties.dependencies.size() * job.array.size() > most_array_tasks) {
-    throw Error(Error::Code::Invalid,
-                formatted("--after: an array's tasks times its dependencies may be at most {}", most_array_tasks));
-  }
   model.status.ties.throttled = !job.array.empty() && job.array_limit.has_value();
 
+  DependencyFinder dependencies(store, caller);
   const auto names = workload_names(store, job);
   const auto uids = store.new_uids(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -120,24 +127,32 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
     workload.id = WorkloadId{static_cast<std::int64_t>(model.id) + static_cast<std::int64_t>(i)};
     workload.name.name = names[i];
     workload.uid = uids[i];
+    workload.status.run.ending = dependencies.add_to(workload);
+    if (workload.status.ties.dependencies.size() * job.array.size() > most_array_tasks)
+      throw Error(Error::Code::Invalid,
+                  formatted("--after: an array's tasks times its dependencies may be at most {}", most_array_tasks));
     const Workload& added = engine::submit(state, std::move(workload));
     if (const auto obstacle = i == 0 ? why_it_never_fits(state, added, caller.name_filter()) : std::nullopt) {
-      object_to(job, formatted("{} can never fit this site as it is: {}", job.name.name, *obstacle), result);
+      object_if(job.attended || job.must_fit,
+                formatted("{} can never fit this site as it is: {}", job.name.name, *obstacle), result);
     }
   }
   store.flush();
   std::optional<StepId> step;
   if (job.interaction != Interaction::None) {
     step = {.workload_uid = uids.front(),
-            .number = storage::add_step(
-                store.sql(),
-                {.workload = model.id, .command = job.command, .terminal = job.interaction == Interaction::Terminal},
-                store.signature())};
+            .number = storage::add_step(store.sql(),
+                                        {.workload = model.id,
+                                         .command = job.command,
+                                         .terminal = job.interaction == Interaction::Terminal,
+                                         .name = std::filesystem::path(job.command.front()).filename()},
+                                        store.signature())};
   }
   return {.name = job.name,
           .workload = storage::workload_record(store.sql(), model.id).record,
           .warnings = std::move(result.warnings),
-          .step = step};
+          .step = step,
+          .id = static_cast<std::int64_t>(model.id) + std::ssize(names) - 1};
 }
 
 }  // namespace berth::api

@@ -16,12 +16,12 @@ std::pair<Time, Time> period_of(const UsageQuery& query, Time now) {
 
 std::vector<UsageRecord> usage(SiteStore& store, const Caller& /*caller*/, const UsageQuery& query) {
   const auto [since, until] = period_of(query, store.now());
-  return storage::usage_records(store.sql(), query.by_user, since, until);
+  return storage::usage_records(store.sql(), query, since, until);
 }
 
 std::vector<EfficiencyRecord> efficiency(SiteStore& store, const Caller& /*caller*/, const UsageQuery& query) {
   const auto [since, until] = period_of(query, store.now());
-  return storage::efficiency_records(store.sql(), query.by_user, since, until);
+  return storage::efficiency_records(store.sql(), query, since, until);
 }
 
 }  // namespace berth::api

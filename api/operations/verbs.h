@@ -4,6 +4,7 @@
 
 #include <berth/requests.h>
 
+#include <berth/listings.h>
 #include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 

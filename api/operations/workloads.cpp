@@ -17,6 +17,7 @@ class ArraySummary {
     ++tasks_[state_of(task).value()];
     finished_at_ = std::max(finished_at_, task.finished_at);
     evictions_ += task.evictions;
+    id_ = task.id;
   }
 
   /// Replaces the record of its first task.
@@ -36,6 +37,7 @@ class ArraySummary {
     record.run_seconds.reset();
     record.nodes.clear();
     record.evictions = evictions_;
+    record.id = id_;
   }
 
  private:
@@ -45,6 +47,7 @@ class ArraySummary {
   std::map<State, std::int64_t> tasks_;
   std::string finished_at_;
   int evictions_ = 0;
+  std::int64_t id_ = 0;
 };
 
 std::int64_t gpus_of(SiteStore& store, std::int64_t definition) {

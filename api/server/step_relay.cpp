@@ -9,7 +9,7 @@ void StepRelay::start() { client_ ? read_client() : lose_client(); }
 void StepRelay::close() {
   if (std::exchange(is_closed_, true)) return;
   timer_.cancel();
-  next_write_ = nullptr;
+  next_writes_.clear();
   for (const http::DuplexPtr& side : {client_, pod_}) {
     if (side) side->close();
   }
@@ -79,17 +79,28 @@ void StepRelay::look_for_pod() {
   send_to_pod(cat(open.encoded(), attach_->encoded(), client_ ? "" : Frame{.kind = Frame::Kind::HangUp}.encoded()),
               [] {});
   attach_->bytes.clear();
+  pass_signals();
   read_pod();
+}
+
+void StepRelay::pass_signals() {
+  if (!pod_ || is_closed_) return;
+  for (const int signal : hooks_.take_signals(step_))
+    send_to_pod(Frame{.kind = Frame::Kind::Signal, .number = signal}.encoded(), [] {});
 }
 
 void StepRelay::send_to_pod(std::string bytes, std::function<void()> then) {
   if (std::exchange(is_writing_to_pod_, true)) {
-    next_write_ = [this, bytes = std::move(bytes), then = std::move(then)] { send_to_pod(bytes, then); };
+    next_writes_.emplace_back([this, bytes = std::move(bytes), then = std::move(then)] { send_to_pod(bytes, then); });
     return;
   }
   pod_->write(std::move(bytes), [self = shared_from_this(), then = std::move(then)] {
     self->is_writing_to_pod_ = false;
-    if (const auto next = std::exchange(self->next_write_, nullptr)) next();
+    if (!self->next_writes_.empty()) {
+      const auto next = std::move(self->next_writes_.front());
+      self->next_writes_.pop_front();
+      next();
+    }
     if (!self->is_closed_) then();
   });
 }
@@ -121,9 +132,10 @@ void StepRelay::end_with(const Frame& last) {
   has_ended_ = true;
   const auto code = last.kind == Frame::Kind::Exit ? std::optional(static_cast<int>(last.number)) : std::nullopt;
   if (!code) hooks_.client_has_gone(step_);
-  hooks_.record_end(step_, code, [self = shared_from_this(), bytes = last.encoded()] {
-    self->client_ ? self->client_->write(bytes, [] {}) : self->close();
-  });
+  hooks_.record_end(step_, code, code ? unpack_use(last) : PodUse(),
+                    [self = shared_from_this(), bytes = last.encoded()] {
+                      self->client_ ? self->client_->write(bytes, [] {}) : self->close();
+                    });
 }
 
 }  // namespace berth::api

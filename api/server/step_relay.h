@@ -4,6 +4,7 @@
 
 #include <boost/asio/steady_timer.hpp>
 
+#include <deque>
 #include "api/operations/step_ends.h"
 #include "base/step_frames.h"
 #include "http/duplex.h"
@@ -16,7 +17,10 @@ struct RelayHooks {
   /// Null if the pod cannot be reached yet.
   std::function<Descriptor(const PodId&)> connect;
   /// `then` is called once that is committed.
-  std::function<void(const StepId&, std::optional<int> exit_code, std::function<void()> then)> record_end;
+  std::function<void(const StepId&, std::optional<int> exit_code, const PodUse&, std::function<void()> then)>
+      record_end;
+  /// Those that users and warnings have sent it, and that it has not had yet.
+  std::function<std::vector<int>(const StepId&)> take_signals;
   std::function<void(const StepId&)> client_has_gone;
   std::function<void(const StepId&, const void* relay)> finished;
 };
@@ -31,6 +35,8 @@ class StepRelay : public std::enable_shared_from_this<StepRelay> {
   void start();
   /// Call when its workload has changed.
   void look_for_pod();
+  /// Call when there are some to take.
+  void pass_signals();
   /// Leaves the step as it is.
   void close();
 
@@ -54,8 +60,8 @@ class StepRelay : public std::enable_shared_from_this<StepRelay> {
   boost::asio::steady_timer timer_;
   int tries_ = 0;
   bool is_writing_to_pod_ = false;
-  std::function<void()> next_write_;  ///< The client's frames wait for the opening ones.
-  bool has_ended_ = false;            ///< The step has.
+  std::deque<std::function<void()>> next_writes_;
+  bool has_ended_ = false;  ///< The step has.
   bool is_closed_ = false;
 };
 

@@ -6,25 +6,31 @@ namespace berth::api {
 
 StepRelays::StepRelays(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
                        std::function<void()> request_step)
-    : context_(context), store_(store), request_step_(std::move(request_step)), timer_(context) {
-  hooks_ = {.locate = [this](const StepId& step) { return store_.read([&] { return locate_step(store_, step); }); },
-            .connect =
-                [&scheduler](const PodId& pod) {
-                  return Descriptor(scheduler.executor() ? scheduler.executor()->connect_to_steps(pod) : -1);
-                },
-            .record_end =
-                [this](const StepId& step, std::optional<int> exit_code, std::function<void()> then) {
-                  write([this, step, exit_code] { record_step_end(store_, step, exit_code); }, std::move(then));
-                },
-            .client_has_gone =
-                [this](const StepId& step) {
-                  if (step.number == 0)
-                    write([this, step] { cancel_for_lack_of_client(store_, step.workload_uid); }, [] {});
-                },
-            .finished =
-                [this](const StepId& step, const void* relay) {
-                  if (const auto* known = lookup(relays_, step); known && known->get() == relay) relays_.erase(step);
-                }};
+    : context_(context), store_(store), scheduler_(scheduler), request_step_(std::move(request_step)), timer_(context) {
+  hooks_ = {
+      .locate = [this](const StepId& step) { return store_.read([&] { return locate_step(store_, step); }); },
+      .connect =
+          [&scheduler](const PodId& pod) {
+            return Descriptor(scheduler.executor() ? scheduler.executor()->connect_to_steps(pod) : -1);
+          },
+      .record_end =
+          [this](const StepId& step, std::optional<int> exit_code, const PodUse& used, std::function<void()> then) {
+            signals_.erase(step);
+            write([this, step, exit_code, used] { record_step_end(store_, step, exit_code, used); }, std::move(then));
+          },
+      .take_signals =
+          [this](const StepId& step) {
+            auto waiting = signals_.extract(step);
+            return waiting ? std::move(waiting.mapped()) : std::vector<int>();
+          },
+      .client_has_gone =
+          [this](const StepId& step) {
+            if (step.number == 0) write([this, step] { cancel_for_lack_of_client(store_, step.workload_uid); }, [] {});
+          },
+      .finished =
+          [this](const StepId& step, const void* relay) {
+            if (const auto* known = lookup(relays_, step); known && known->get() == relay) relays_.erase(step);
+          }};
 }
 
 void StepRelays::attach(const http::ExchangePtr& exchange, const StepId& step) {
@@ -61,7 +67,21 @@ void StepRelays::committed(const std::set<std::string>& changed_uids) {
       concerned.push_back(next->second);
   }
   for (const auto& relay : concerned) relay->look_for_pod();
+  send_signals();
   watch_open_steps();
+}
+
+void StepRelays::send_signals() {
+  try {
+    for (const StepSignal& order : scheduler_.take_step_signals()) {
+      for (const StepId& step : store_.read([&] { return steps_to_signal(store_, order.workload_uid, order.group); })) {
+        signals_[step].push_back(order.signal);
+        if (const auto* relay = lookup(relays_, step)) (*relay)->pass_signals();
+      }
+    }
+  } catch (const Error& error) {
+    log_warning(error.what());
+  }
 }
 
 void StepRelays::watch_open_steps() {

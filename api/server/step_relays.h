@@ -31,14 +31,17 @@ class StepRelays {
 
   void start(const StepId& step, http::DuplexPtr client);
   void write(std::function<void()> work, std::function<void()> then);
+  void send_signals();
   void watch_open_steps();
   void hang_up_forsaken_steps();
 
   boost::asio::io_context& context_;
   SiteStore& store_;
+  Scheduler& scheduler_;
   std::function<void()> request_step_;
   RelayHooks hooks_;
   std::map<StepId, std::shared_ptr<StepRelay>> relays_;
+  std::map<StepId, std::vector<int>> signals_;  ///< They wait for their step to be reached.
   std::vector<Write> writes_;
   std::size_t carried_out_ = 0;
   boost::asio::steady_timer timer_;

@@ -184,6 +184,7 @@ const Workload& submit(State& state, Workload workload) {
   WorkloadSpec& spec = workload.spec;
   if (!spec.time_limit) spec.time_limit = default_time_limit(queue_for(state.objects(), workload.name.space, spec));
   check_time_limit(state, workload, spec);
+  workload.status.ties.behind_namesake = spec.definition->run.singleton;
   const Workload& added = state.add(std::move(workload));
   settle(state, added);
   return added;

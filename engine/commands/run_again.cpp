@@ -30,12 +30,13 @@ const Workload& retry(State& state, Workload workload) {
                     .first_admitted_at = old.history.first_admitted_at,
                     .evictions = std::move(old.history.evictions)};
   status.ties.dependencies = std::move(old.ties.dependencies);
+  status.ties.behind_namesake = workload.spec.definition->run.singleton;
   const auto& array = workload.spec.definition->run.array;
   status.ties.throttled = array && array->most_at_once;
   // The order of its queue counts from this.
   status.conditions.set_true(condition::evicted, eviction::requeued, state.now(),
                              formatted("{} has retried it", state.actor()));
-  workload.spec.active = true;
+
   ++workload.generation;
   const Workload& revived = state.revive(std::move(workload));
   settle(state, revived);

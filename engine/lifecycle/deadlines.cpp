@@ -131,7 +131,10 @@ bool warn_of_time_limit(State& state, const Workload& workload, Timer& timer) {
   const Duration allowed = *limit - workload.status.conditions.find(condition::admitted)->since;
   if (!timer.reached(*limit - (warning->lead < allowed ? warning->lead : allowed / 2))) return false;
   state.amend(workload).run.warned = true;
-  record_signal(state, workload, warning->signal, "TimeLimit");
+  record_signal(
+      state, workload,
+      {.number = warning->signal, .target = warning->goes_to_steps ? Control::Target::Steps : Control::Target::Command},
+      "TimeLimit");
   return true;
 }
 

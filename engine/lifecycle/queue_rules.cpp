@@ -1,5 +1,6 @@
 #include "engine/lifecycle/queue_rules.h"
 
+#include "engine/lifecycle/dependencies.h"
 #include "engine/model/time_limits.h"
 
 namespace berth::engine {
@@ -37,6 +38,25 @@ bool has_outdated_levels(const Admission& admission, const Objects& objects) {
   return false;
 }
 
+namespace {
+
+std::optional<Hindrance> tie_of(const Workload& workload) {
+  const auto& awaited = workload.status.ties.dependencies;
+  if (const Dependency* hopeless = hopeless_dependency(workload.spec.definition->run, awaited))
+    return Hindrance{.reason = "DependencyNeverMet",
+                     .message = formatted("it can never start, since {}", why_never(*hopeless))};
+  if (const Dependency* open = find_by(awaited, &Dependency::outcome, Dependency::Outcome::Open))
+    return Hindrance{.reason = "WaitingForDependency",
+                     .message = formatted("it waits for {} to {}", open->name,
+                                          open->on == Dependency::On::Start ? "start" : "finish")};
+  if (workload.status.ties.behind_namesake)
+    return Hindrance{.reason = "WaitingForDependency",
+                     .message = "it waits for its user's earlier jobs of the same title to finish"};
+  return std::nullopt;
+}
+
+}  // namespace
+
 std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
   const WorkloadSnapshot& seen = state.snapshot().of(workload.id);
   const LocalQueueSnapshot* local = seen.local_queue;
@@ -65,10 +85,7 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
     return Hindrance{.reason = "Misconfigured", .message = "a container requests more than its own limit"};
   if (const auto excess = excess_time_limit(local->queue->spec, workload.spec))
     return Hindrance{.reason = "Misconfigured", .message = "it has " + *excess};
-  if (const auto& awaited = workload.status.ties.dependencies; !awaited.empty()) {
-    return Hindrance{.reason = "WaitingForDependency",
-                     .message = formatted("it waits for {} to finish", awaited.front().name)};
-  }
+  if (auto tie = tie_of(workload)) return tie;
   if (const auto& time = workload.spec.definition->run.not_before; time && workload.status.ties.too_early)
     return Hindrance{.reason = "WaitingForBeginTime",
                      .message = formatted("it is not to begin before {}", format_second(*time))};
@@ -82,7 +99,7 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
 
 bool is_hindrance(std::string_view reason) {
   return contains(std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated", "WaitingForDependency",
-                             "WaitingForArrayLimit", "WaitingForBeginTime"},
+                             "WaitingForArrayLimit", "WaitingForBeginTime", "DependencyNeverMet"},
                   reason);
 }
 

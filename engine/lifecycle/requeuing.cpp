@@ -15,7 +15,9 @@ std::optional<bool> requeue_rule(const Objects& objects, const Workload& workloa
 
 bool refuse_second_run(State& state, const Workload& workload) {
   const RunStatus& run = workload.status.run;
-  if (run.ending || !workload.admitted() || requeue_rule(state.objects(), workload) != false) return false;
+  if (run.ending || !workload.admitted()) return false;
+  const bool runs_only_once = requeue_rule(state.objects(), workload) == false;
+  if (!runs_only_once && !workload.spec.definition->run.starts_afresh) return false;
   const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
   if (!evicted) {
     // A JobSet that restarts stops its pods by its own rules.
@@ -35,7 +37,7 @@ bool refuse_second_run(State& state, const Workload& workload) {
   const bool has_run = run.pods.empty()
                            ? workload.pods_ready()
                            : std::ranges::any_of(run.pods, [](const Pod& pod) { return pod.started_at.has_value(); });
-  if (is_held || !has_run || workload.may_have_processes()) return false;
+  if (!runs_only_once || is_held || !has_run || workload.may_have_processes()) return false;
   state.edit(workload, [&](Workload& edited) {
     conclude(state, edited,
              {.reason = evicted->reason,

@@ -153,12 +153,13 @@ void settle(State& state, const Workload& workload) {
     agenda.unlaunched.erase(workload.id);
   }
   if (workload.finished()) notify_dependants(state, workload);
+  if (workload.admitted() && workload.pods_ready()) notify_of_start(state, workload);
 }
 
 void settle_due(State& state) {
   Agenda& agenda = state.agenda();
   std::ranges::copy(agenda.deadlines.up_to(state.now()), std::back_inserter(agenda.changed));
-  for (open_arrays(state); !agenda.changed.empty(); open_arrays(state)) {
+  for (give_turns(state); !agenda.changed.empty(); give_turns(state)) {
     auto due = std::exchange(agenda.changed, {});
     std::ranges::sort(due);
     due.erase(std::unique(due.begin(), due.end()), due.end());

@@ -122,7 +122,7 @@ void release(State& state, Workload& workload) {
   state.record(workload, EventAction::Released, reason, describe(*status.admission));
   forget_run(status, now);
   if (!workload.spec.definition->run.keeps_progress()) status.run.progress.clear();
-  if (std::exchange(status.run.starts_over, false)) {
+  if (std::exchange(status.run.starts_over, false) || workload.spec.definition->run.starts_afresh) {
     status.history.past_execution = Seconds(0);
     status.run.progress.clear();
     status.reclaimable.clear();
@@ -179,9 +179,7 @@ void finish(State& state, Workload& workload) {
   status.run.pods.clear();
   status.turn.penalty.clear();
   status.run.progress.clear();
-  status.ties.dependencies.clear();
-  status.ties.throttled = false;
-  status.ties.too_early = false;
+  status.ties = {};
   status.run.port = 0;
   status.run.warned = status.run.starts_over = false;
   status.admin.settings.clear();
@@ -200,8 +198,11 @@ void finish(State& state, Workload& workload) {
     state.record_for(deleter.empty() ? state.actor() : deleter, workload, EventAction::Deleted);
 }
 
-void record_signal(State& state, const Workload& workload, int signal, std::string_view reason) {
-  state.record(workload, EventAction::Signalled, reason, {{"signal", signal_name(signal)}});
+void record_signal(State& state, const Workload& workload, const Signal& signal, std::string_view reason) {
+  Event::Detail detail{{"signal", signal_name(signal.number)}};
+  if (signal.target != Control::Target::Command) detail.emplace_back("to", name_of(signal.target));
+  if (signal.step_group) detail.emplace_back("stepGroup", cat(*signal.step_group));
+  state.record(workload, EventAction::Signalled, reason, std::move(detail));
 }
 
 std::string note_on_success(const Workload& workload) {

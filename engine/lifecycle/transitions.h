@@ -34,8 +34,14 @@ void conclude(State& state, Workload& workload, WorkloadState outcome, std::stri
 void conclude(State& state, Workload& workload, Ending ending);
 void finish(State& state, Workload& workload);
 
+struct Signal {
+  int number = 0;
+  Control::Target target = Control::Target::Command;
+  std::optional<int> step_group;
+};
+
 /// The event is also the order to send it, which is carried out once it is committed.
-void record_signal(State& state, const Workload& workload, int signal, std::string_view reason);
+void record_signal(State& state, const Workload& workload, const Signal& signal, std::string_view reason);
 
 /// Many programs exit with 0 at a SIGTERM, long before their work is done, so the record says when that may be so.
 std::string note_on_success(const Workload& workload);

@@ -86,6 +86,9 @@ struct Definition {
   bool exclusive = false;  ///< Each pod has a node to itself.
   bool spread = false;     ///< No two pods of a pod set share a node.
   RunPolicy run;
+  std::string title;  ///< These three are as in Job.
+  std::string account;
+  std::string comment;
 };
 
 }  // namespace berth::engine

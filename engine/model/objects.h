@@ -173,6 +173,7 @@ struct LocalQueue {
   std::string cluster_queue;
   StopPolicy stop_policy = StopPolicy::None;
   double weight = 1;
+  bool is_default = false;  ///< Of its namespace, by the annotation berth/default.
 };
 
 }  // namespace berth::engine

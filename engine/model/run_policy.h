@@ -55,6 +55,7 @@ struct ArrayRules {
 struct Warning {
   int signal = 0;
   Seconds lead{};  ///< Before its time limit.
+  bool goes_to_steps = false;
 };
 
 struct RunPolicy {
@@ -79,6 +80,16 @@ struct RunPolicy {
   std::optional<Time> not_before;
   bool once = false;  ///< Only the first task runs the command, and it alone decides success.
   Interaction interaction = Interaction::None;
+  // The rest is as in Job.
+  bool after_any_one = false;
+  bool singleton = false;
+  bool waits_in_vain = false;
+  bool starts_afresh = false;
+  std::string input_file;
+  bool truncates_output = false;
+  std::string fallback_directory;
+  Job::Slurm slurm = Job::Slurm::None;
+  std::map<std::string, std::string> notes;
 
   /// A job keeps what it has done through an eviction. A gang's ranks need each other, so all start over.
   [[nodiscard]] bool keeps_progress() const { return origin >= Origin::Job; }

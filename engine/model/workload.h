@@ -110,9 +110,10 @@ struct TaskProgress {
   std::map<int, int> failures;  ///< By task.
 };
 
-/// A workload or an array that has to finish first.
+/// A workload or an array that has to finish first, or a workload that has to start.
 struct Dependency {
   using On = Job::After::On;
+  enum class Outcome : std::uint8_t { Open, Met, Never };
 
   On on = On::Success;
   std::string uid;
@@ -120,6 +121,7 @@ struct Dependency {
   // Each holds if it is true of the workload, or of any task of the array.
   bool failed = false;   ///< It ran, and did not succeed.
   bool skipped = false;  ///< It finished without ever running.
+  Outcome outcome = Outcome::Open;
 };
 
 struct EvictionCount {
@@ -191,6 +193,7 @@ struct TieStatus {
   std::vector<Dependency> dependencies;  ///< Those that are not met yet.
   bool throttled = false;                ///< It waits for a turn within its array.
   bool too_early = false;                ///< The time at which it may begin has not come.
+  bool behind_namesake = false;          ///< It is a singleton, and has not yet been the first of its title.
 };
 
 /// What its turns at the head of its queue have left.

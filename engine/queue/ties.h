@@ -20,6 +20,8 @@ class Ties {
 
   /// A throttled task whose array has room for it.
   [[nodiscard]] std::optional<WorkloadId> next_to_open() const;
+  /// A singleton that still waits, though no earlier job of its title is left.
+  [[nodiscard]] std::optional<WorkloadId> next_singleton() const;
 
  private:
   struct Array {
@@ -28,9 +30,14 @@ class Ties {
     std::set<WorkloadId> throttled;  ///< Without those that are held, which leave their turn to others.
   };
 
+  void count_namesake(const Workload& workload, int sign);
+
   ByName<Array> arrays_;
   std::set<WorkloadId> to_open_;  ///< The first throttled task of each array that has room.
   ByName<std::set<WorkloadId>> dependants_;
+  /// By namespace, user and title; each with whether it waits for those before it.
+  ByName<std::map<WorkloadId, bool>> namesakes_;
+  std::set<WorkloadId> free_singletons_;
 };
 
 }  // namespace berth::engine

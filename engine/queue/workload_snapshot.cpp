@@ -73,7 +73,8 @@ bool competes(const Workload& workload) {
   const WorkloadStatus& status = workload.status;
   if (!workload.spec.active || workload.spec.definition->gated || status.run.ending || workload.finished())
     return false;
-  if (!status.ties.dependencies.empty() || status.ties.too_early || (status.ties.throttled && !status.admission))
+  if (!status.ties.dependencies.empty() || status.ties.too_early || status.ties.behind_namesake ||
+      (status.ties.throttled && !status.admission))
     return false;
   if (status.conditions.if_true(condition::waiting_for_replacement_pods)) return false;
   const Condition* unreserved = status.conditions.if_false(condition::quota_reserved);

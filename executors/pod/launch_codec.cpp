@@ -14,7 +14,8 @@ BOOST_DESCRIBE_STRUCT(Program, (), (name, role, image, command, directory, envir
 BOOST_DESCRIBE_STRUCT(Launch, (),
                       (user, node, programs, base_environment, environment_file, grace_seconds, script, output_file,
                        error_file, memory_limit_bytes, cpu_millis, memory_bytes, cpuset, umask, limits, deadline,
-                       all_devices, devices, cpu_limit_millis, guarded_resources, file_variables, interaction))
+                       all_devices, devices, cpu_limit_millis, guarded_resources, file_variables, interaction,
+                       input_file, truncates_output, fallback_directory))
 BOOST_DESCRIBE_STRUCT(Survey::Task, (), (node, cpu_millis, memory_bytes, all_devices, deadline))
 
 namespace pod {

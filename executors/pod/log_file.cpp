@@ -28,13 +28,15 @@ LogFile::LogFile(std::filesystem::path path, std::int64_t limit_bytes, const std
   fcntl(reading_end(), F_SETFL, O_NONBLOCK);
 }
 
-void LogFile::copy_to(const std::string& path) {
+void LogFile::copy_to(const std::string& path, bool truncates) {
   if (path.empty()) return;
   users_path_ = path;
   as_user(user_, [&] {
     // A FIFO that nobody reads must not keep the pod from being stopped.
     users_file_ = Descriptor(checked(
-        open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666), "write " + path));
+        open(path.c_str(),
+             O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (truncates ? O_TRUNC : 0), 0666),
+        "write " + path));
   });
 }
 

@@ -20,7 +20,7 @@ class LogFile {
   [[nodiscard]] int reading_end() const { return reading_end_.get(); }
 
   /// From now on, also appends everything to this file, without a limit.
-  void copy_to(const std::string& path);
+  void copy_to(const std::string& path, bool truncates);
   [[nodiscard]] bool shares_users_file_with(const LogFile& other) const;
 
   /// Copies what is in the pipe now. Returns its last byte, or 0 if there was none.

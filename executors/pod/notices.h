@@ -17,6 +17,10 @@ inline std::string memory_notice(std::int64_t limit_bytes) {
 
 inline std::string stop_notice(const std::string& cause) { return "this job was stopped, because " + cause; }
 
+inline std::string fallback_notice(const std::string& wanted, const std::string& instead) {
+  return formatted("cannot enter {}, so this runs in {}", wanted, instead);
+}
+
 inline constexpr const char* machine_memory_notice = "killed because the machine ran out of memory";
 inline constexpr const char* shutdown_cause = "its machine was shut down; it is queued again";
 

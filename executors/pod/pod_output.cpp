@@ -10,12 +10,12 @@ PodOutput::PodOutput(const PodFolder& folder, std::int64_t limit_bytes, const st
       arrivals_({output_.reading_end(), errors_.reading_end()}),
       order_(folder.path() / order_log) {}
 
-void PodOutput::copy_to(const std::string& output_file, const std::string& error_file) {
-  output_.copy_to(output_file);
-  errors_.copy_to(error_file);
+void PodOutput::copy_to(const Launch& launch) {
+  output_.copy_to(launch.output_file, launch.truncates_output);
+  errors_.copy_to(launch.error_file, launch.truncates_output);
   is_one_file_ = output_.shares_users_file_with(errors_);
   // Whoever keeps the two apart has no use for their order, and is spared its cost.
-  if (!is_one_file_ && output_file != error_file) return;
+  if (!is_one_file_ && launch.output_file != launch.error_file) return;
   for (const int end : writing_ends()) hold_one_write_at_a_time(end);
 }
 

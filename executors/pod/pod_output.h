@@ -3,6 +3,7 @@
 // A pod's stdout and stderr. berth keeps a log of each, with the order in which they were written, and the user may
 // want a copy of both in one file.
 
+#include <berth/executor.h>
 #include "executors/pod/log_file.h"
 #include "executors/pod/pod_folder.h"
 #include "executors/pod/write_order.h"
@@ -19,7 +20,7 @@ class PodOutput {
   [[nodiscard]] std::array<int, 2> writing_ends() const { return {output_.writing_end(), errors_.writing_end()}; }
 
   /// Either may be empty. Call it before anything is written.
-  void copy_to(const std::string& output_file, const std::string& error_file);
+  void copy_to(const Launch& launch);
 
   /// Readable while there is something to copy.
   [[nodiscard]] int descriptor() const { return arrivals_.descriptor(); }

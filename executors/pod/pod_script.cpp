@@ -191,8 +191,17 @@ std::string exports(const Launch& pod) {
 std::string program_function(const Launch& pod, const Program& program) {
   std::string lines = "program() {\nbegin\n" + exports(pod);
   const std::string directory = shell_quoted(program.directory);
-  if (!program.directory.empty())
-    lines += formatted("cd -- {} 2>/dev/null || fail 'cannot enter '{}\n", directory, directory);
+  const std::string otherwise =
+      pod.fallback_directory.empty()
+          ? "fail 'cannot enter '" + directory
+          : formatted("{{ printf 'berth: %s\\n' {} >&2; cd -- {}; }}",
+                      shell_quoted(fallback_notice(program.directory, pod.fallback_directory)),
+                      shell_quoted(pod.fallback_directory));
+  if (!program.directory.empty()) lines += formatted("cd -- {} 2>/dev/null || {}\n", directory, otherwise);
+  // The host of steps is started in the same way, and has no use for it.
+  if (const std::string input = shell_quoted(pod.input_file); !pod.input_file.empty())
+    lines +=
+        formatted("[ \"$berth_pid_file\" = host ] || {{ [ -r {0} ] || fail 'cannot read '{0}; exec <{0}; }}\n", input);
   lines += "exec /usr/bin/env $berth_signals --";
   for (const auto& [name, value] : program.environment)
     lines += formatted(" {}={}", shell_quoted(name), shell_quoted(value));
@@ -219,6 +228,14 @@ std::string shell_settings(const Launch& pod) {
   return lines.str();
 }
 
+std::string truncation_of_output(const Launch& pod) {
+  std::string lines;
+  for (const std::string& file : {pod.output_file, pod.error_file}) {
+    if (pod.truncates_output && !file.empty()) lines += formatted("true 2>/dev/null >{}\n", shell_quoted(file));
+  }
+  return lines;
+}
+
 /// One file takes both streams through one pipe, since a shell has no other way to keep their order.
 std::string copies_of_output(const Launch& pod) {
   const std::string output = shell_quoted(pod.output_file);
@@ -235,7 +252,7 @@ std::string users_part(const Launch& pod) {
   const std::string notice = "berth: " + memory_notice(std::max(pod.memory_bytes, pod.memory_limit_bytes));
   std::string script = formatted("berth_grace={} berth_error_file={} berth_memory_notice={}{}{}{}", pod.grace_seconds,
                                  shell_quoted(pod.error_file), shell_quoted(notice), script_prelude,
-                                 shell_settings(pod), copies_of_output(pod));
+                                 shell_settings(pod), truncation_of_output(pod) + copies_of_output(pod));
   if (pod.interaction != Interaction::None)
     script += formatted("[ \"$berth_program\" ] || fail {}\n", shell_quoted(no_berth_notice));
   if (waits_for_secrets(pod)) script += "await_secrets\n";

@@ -5,6 +5,7 @@
 #include "base/job_variables.h"
 #include "executors/pod/device_guard.h"
 #include "executors/pod/environment_file.h"
+#include "executors/pod/notices.h"
 #include "executors/pod/processes.h"
 #include "executors/pod/rules.h"
 #include "executors/pod/shortage.h"
@@ -49,6 +50,17 @@ void PodSetup::furnish_scratch_folder() {
 void PodSetup::read_environment_file() {
   if (!launch_.environment_file.empty())
     as_user(user_, [this] { from_file_ = pod::read_environment_file(launch_.environment_file); });
+}
+
+std::optional<std::string> PodSetup::fall_back_to_another_directory() {
+  if (launch_.fallback_directory.empty()) return std::nullopt;
+  std::string& directory = launch_.programs.back().directory;
+  bool can_enter = false;
+  as_user(user_, [&] {
+    can_enter = Descriptor(open((directory + "/.").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)).get() >= 0;
+  });
+  if (can_enter) return std::nullopt;
+  return fallback_notice(std::exchange(directory, launch_.fallback_directory), launch_.fallback_directory);
 }
 
 /// What a login and a shell would have set.

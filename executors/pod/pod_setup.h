@@ -21,6 +21,8 @@ class PodSetup {
   /// Enters the folder `work`, if a program needs one.
   void furnish_scratch_folder();
   void read_environment_file();
+  /// Returns what to tell its user, if it had to.
+  std::optional<std::string> fall_back_to_another_directory();
 
   [[nodiscard]] Environment environment_of(const Program& program) const;
 

@@ -97,7 +97,7 @@ void set_soft_limits(const SoftLimits& limits) {
 
 /// In a new child. What it still has of this process is its stdin and `kept`.
 void enter_pod(const Environment& environment, const Surroundings& surroundings, int kept) {
-  const auto& [output, cgroup_entrances, user, limits, out_of_memory_rank] = surroundings;
+  const auto& [output, cgroup_entrances, user, limits, out_of_memory_rank, input_file] = surroundings;
   dup2(output[0], STDOUT_FILENO);
   dup2(output[1], STDERR_FILENO);
   if (kept >= 0) dup2(kept, kept_descriptor);
@@ -108,6 +108,7 @@ void enter_pod(const Environment& environment, const Surroundings& surroundings,
   // Or it would be as well protected as the server.
   put_setting("/proc/self/oom_score_adj", cat(out_of_memory_rank));
   if (user && !user->assume()) give_up("cannot become " + user->account().name);
+  if (!input_file.empty() && !std::freopen(input_file.c_str(), "r", stdin)) give_up("cannot read " + input_file);
   setpgid(0, 0);
   clearenv();
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
@@ -177,6 +178,13 @@ void kill_marked_processes(const std::vector<std::string>& folders) {
 
 int exit_code(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+PodUse use_in(const rusage& sums) {
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return {.cpu_seconds = seconds(sums.ru_utime) + seconds(sums.ru_stime), .peak_memory_bytes = sums.ru_maxrss * 1024};
 }
 
 }  // namespace berth::pod

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <sys/resource.h>
 #include "base/descriptor.h"
 #include "executors/pod/identity.h"
 
@@ -24,6 +25,7 @@ struct Surroundings {
   const std::optional<Identity>& user;
   const SoftLimits& limits;
   int out_of_memory_rank = 0;
+  std::string input_file;  ///< Empty means that it keeps this process's stdin.
 };
 
 /// Starts a program in a process group of its own, with exactly this environment. If it cannot be run, the child
@@ -48,5 +50,8 @@ void kill_marked_processes(const std::vector<std::string>& folders);
 
 /// As a shell reports it: 128 + N after signal N.
 int exit_code(int wait_status);
+
+/// Its peak of memory is that of the largest process alone.
+PodUse use_in(const rusage& sums);
 
 }  // namespace berth::pod

@@ -5,6 +5,8 @@
 
 #include <csignal>
 
+#include "base/job_variables.h"
+#include "base/lookup.h"
 #include "executors/pod/processes.h"
 
 namespace berth::pod {
@@ -18,9 +20,25 @@ winsize window_of(std::int64_t rows, std::int64_t columns) {
   return {.ws_row = static_cast<unsigned short>(rows), .ws_col = static_cast<unsigned short>(columns)};
 }
 
-[[noreturn]] void become_step(const StepCommand& command, const StepSetting& setting) {
+void set_variables(const StepSetting& setting) {
+  const char* listed = std::getenv(own_variables_variable);
+  const auto berths_own = split(listed ? listed : "", ',');
+  Environment all = setting.environment;
+  for (const auto& [name, value] : process_environment()) {
+    const bool is_berths = name.starts_with("BERTH_") || contains(berths_own, name);
+    if (!setting.replaces_environment || is_berths) all.emplace(name, value);
+    if (setting.replaces_environment && is_berths && name.ends_with("_VISIBLE_DEVICES")) all[name] = value;
+  }
+  clearenv();
+  for (const auto& [name, value] : all) setenv(name.c_str(), value.c_str(), 1);
+}
+
+[[noreturn]] void become_step(StepCommand command, const StepSetting& setting) {
   closefrom(STDERR_FILENO + 1);
-  for (const auto& [name, value] : setting.environment) setenv(name.c_str(), value.c_str(), 1);
+  if (const char* program = std::getenv(program_variable);
+      program && command.words.front() == cat('$', program_variable))
+    command.words.front() = program;
+  set_variables(setting);
   run_in_place({.command = command.words, .directory = setting.directory}, {});
 }
 
@@ -28,6 +46,7 @@ winsize window_of(std::int64_t rows, std::int64_t columns) {
 
 Step::Step(const StepCommand& command, const StepSetting& setting, bool is_logged)
     : has_terminal_(command.terminal),
+      kills_leftovers_(setting.kills_leftovers),
       outputs_{{{.flow = Outflow(StepStream::Output), .log = is_logged ? STDOUT_FILENO : -1},
                 {.flow = Outflow(StepStream::Errors), .log = is_logged ? STDERR_FILENO : -1}}} {
   has_terminal_ ? start_with_terminal(command, setting) : start_with_pipes(command, setting);
@@ -75,7 +94,7 @@ void Step::advance() {
   for (Output& output : outputs_) read_output(output);
   const bool is_drained = std::ranges::all_of(outputs_, [](const Output& output) { return output.flow.has_ended(); });
   if (exit_code_ && is_drained && !std::exchange(has_told_exit_, true))
-    socket_.send({.kind = Frame::Kind::Exit, .number = *exit_code_});
+    socket_.send({.kind = Frame::Kind::Exit, .number = *exit_code_, .bytes = pack(used_)});
   socket_.flush();
 }
 
@@ -157,10 +176,11 @@ void Step::hang_up() {
   kill_at_ = Steady::now() + hang_up_grace;
 }
 
-void Step::reap(pid_t child, int exit_code) {
+void Step::reap(pid_t child, int exit_code, const PodUse& used) {
   if (child != process_ || exit_code_) return;
   // Nothing of a step that has lost its client is to stay, and its group may have outlived it.
-  if (is_hung_up_) signal(SIGKILL);
+  if (is_hung_up_ || kills_leftovers_) kill(-process_, SIGKILL);
+  used_ = used;
   exit_code_ = exit_code;
   unwritten_.clear();
 }

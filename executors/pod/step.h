@@ -26,7 +26,7 @@ class Step {
   /// To its process group.
   void signal(int signal) const;
   void hang_up();
-  void reap(pid_t child, int exit_code);
+  void reap(pid_t child, int exit_code, const PodUse& used);
 
   [[nodiscard]] bool has_terminal() const { return has_terminal_; }
   [[nodiscard]] std::optional<int> exit_code() const { return exit_code_; }
@@ -53,6 +53,8 @@ class Step {
 
   pid_t process_ = 0;
   bool has_terminal_;
+  bool kills_leftovers_;
+  PodUse used_;
   FrameSocket socket_;
   Descriptor input_;
   Inflow inflow_;

@@ -79,8 +79,9 @@ class StepHost {
       }
     }
     int status = 0;
-    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-      for (auto& [number, step] : steps_) step.reap(child, exit_code(status));
+    rusage used{};
+    for (pid_t child = 0; (child = wait4(-1, &status, WNOHANG, &used)) > 0;) {
+      for (auto& [number, step] : steps_) step.reap(child, exit_code(status), use_in(used));
     }
   }
 

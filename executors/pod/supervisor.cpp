@@ -76,14 +76,10 @@ class Supervisor {
  private:
   [[nodiscard]] PodUse final_use() const {
     PodUse use = meters_.read();
-    // The sums of what wait4() gives. Its peak is that of the largest process alone.
     rusage children{};
     getrusage(RUSAGE_CHILDREN, &children);
-    const auto seconds = [](timeval time) {
-      return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-    };
-    if (!use.cpu_seconds) use.cpu_seconds = seconds(children.ru_utime) + seconds(children.ru_stime);
-    if (!use.peak_memory_bytes) use.peak_memory_bytes = children.ru_maxrss * 1024;
+    if (!use.cpu_seconds) use.cpu_seconds = use_in(children).cpu_seconds;
+    if (!use.peak_memory_bytes) use.peak_memory_bytes = use_in(children).peak_memory_bytes;
     return use;
   }
 
@@ -99,8 +95,9 @@ class Supervisor {
     meters_.save(folder_.path());
     if (!launch_.devices.empty()) gpu_meter_.emplace(launch_.devices, orders_.own_path);
     if (launch_.umask) umask(static_cast<mode_t>(*launch_.umask));
-    output_.copy_to(launch_.output_file, launch_.error_file);
+    output_.copy_to(launch_);
     setup_.read_environment_file();
+    if (const auto notice = setup_.fall_back_to_another_directory()) output_.say(*notice);
   }
 
   [[nodiscard]] Surroundings surroundings() const {
@@ -120,9 +117,12 @@ class Supervisor {
   }
 
   void start(const Program& program) {
-    const bool is_interactive = launch_.interaction != Interaction::None && &program == &launch_.programs.back();
-    const pid_t child = is_interactive ? start_step_host(program, true)
-                                       : start_program(program, setup_.environment_of(program), surroundings());
+    const bool is_last = &program == &launch_.programs.back();
+    Surroundings around = surroundings();
+    if (is_last) around.input_file = launch_.input_file;
+    const pid_t child = is_last && launch_.interaction != Interaction::None
+                            ? start_step_host(program, true)
+                            : start_program(program, setup_.environment_of(program), around);
     if (program.role != Role::Sidecar) awaited_.push_back(child);
   }
 

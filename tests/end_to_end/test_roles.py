@@ -60,7 +60,9 @@ def workload_requests(name, uid):
     yield "POST", f"{VERBS}/logs", {"workload_uid": uid}, SUBMITTERS
     yield from (("POST", f"{VERBS}/{each}", own, ROLES) for each in ["get", "describe", "workloads", "why"])
     yield "POST", f"{VERBS}/pods", uid, ROLES
-    yield "POST", f"{VERBS}/steps", uid, ROLES
+    yield "POST", f"{VERBS}/steps", {"workload_uid": uid}, ROLES
+    yield from (("POST", f"{VERBS}/{each}", {}, ROLES) for each in ["jobs", "inventory"])
+    yield "POST", f"{VERBS}/amend", {"selections": [own], "comment": "a"}, SUBMITTERS
     yield "POST", f"{VERBS}/add-steps", {"workload": own, "command": ["true"]}, SUBMITTERS
     yield "POST", f"{VERBS}/attach-step", {"workload_uid": uid, "number": 1}, SUBMITTERS
     yield "POST", f"{VERBS}/retry", {"selections": [{"mine": True}]}, SUBMITTERS

@@ -4,12 +4,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/host_list.h"
 #include "manifests/definition.h"
 #include "manifests/manifest.h"
 #include "manifests/selector_text.h"
 #include "tools/berth/script.h"
 #include "tools/berth/usage_error.h"
 #include "tools/simulator/trace.h"
+#include "tools/slurm/syntax/conversion.h"
+#include "tools/slurm/syntax/formats.h"
+#include "tools/slurm/syntax/translation.h"
 
 namespace berth::fuzz {
 namespace {
@@ -28,6 +32,8 @@ auto unless_refused(const Parse& parse) -> std::optional<decltype(parse())> {
   } catch (const Error&) {
     return std::nullopt;
   } catch (const tools::UsageError&) {
+    return std::nullopt;
+  } catch (const slurm::Refusal&) {
     return std::nullopt;
   }
 }
@@ -75,11 +81,58 @@ void manifest_files(const std::string& text) {
 }
 
 void scripts(const std::string& text) {
-  const auto script = unless_refused([&] { return tools::parse_script("f", text); });
-  std::optional<int> limit;
-  for (const std::string& flag : script ? script->flags : std::vector<std::string>()) {
-    if (flag.starts_with("--array=")) unless_refused([&] { return tools::parse_array(flag.substr(8), limit); });
+  // An option may name a file of hosts.
+  if (!contains(text, '/') && !contains(text, 'F') && text.find("nodef") == std::string::npos)
+    unless_refused([&] { return tools::parse_script("f", text); });
+}
+
+void slurm_options(const std::string& text) {
+  const Inventory site{
+      .queues = {{.name = "main",
+                  .is_default = true,
+                  .flavors = {{"big", {{"size", "big"}}}},
+                  .resources = {"cpu", "a.com/fpga"},
+                  .levels = {"rack"}}},
+      .nodes = {{.name = "n1",
+                 .labels = {{"size", "big"}, {"gpu", "A100-80G"}},
+                 .capacity = {{"cpu", 8000}, {"memory", 1 << 30}, {"nvidia.com/gpu", 4}},
+                 .queues = {"main"}},
+                {.name = "n2", .labels = {{"ib", "true"}}, .capacity = {{"cpu", 4000}}, .queues = {"main"}}}};
+  const slurm::SiteFacts facts{.inventory = [&](bool) -> const Inventory& { return site; },
+                               .names_of = [](const std::string& id) { return slurm::Words{id}; },
+                               .now = Time(std::chrono::years(60))};
+  for (const auto asker : {slurm::Asker::Sbatch, slurm::Asker::Srun, slurm::Asker::Salloc}) {
+    const auto asked = unless_refused([&] {
+      slurm::Options options = slurm::parse_job_options(asker, slurm::directive_words(text));
+      if (options.has("nodefile") || contains(options.text("nodelist") + options.text("exclude"), '/'))
+        throw slurm::Refusal("a file");
+      return slurm::translate(options, facts, slurm::Strictness::AsSlurm);
+    });
+    require(!asked || (asked->job.pods >= 1 && asked->job.pods <= 2),
+            "a job that is taken has no more pods than the site has nodes");
   }
+  slurm::job_id(text);
+}
+
+void slurm_formats(const std::string& text) {
+  for (const auto parse : {slurm::letter_format, slurm::name_format, slurm::accounting_format}) {
+    for (const slurm::Column& column : unless_refused([&] { return parse(text); }).value_or(slurm::Columns()))
+      require(column.width == 0 || slurm::fitted(text, column).size() == column.width,
+              "a cell is as wide as its column");
+  }
+}
+
+void host_lists(const std::string& text) {
+  const auto hosts = expand_hosts(text);
+  require(!hosts || expand_hosts(fold_hosts(*hosts)) == hosts, "folding keeps the hosts and their order");
+}
+
+void slurm_sites(const std::string& text) {
+  unless_refused([&] {
+    return slurm::convert_configuration(
+        slurm::read_configuration("f", [&](const std::string& path) { return path == "f" ? text : ""; }));
+  });
+  unless_refused([&] { return simulator::read_sacct({"f", text}, {}, {"", "default"}); });
 }
 
 void swf_logs(const std::string& text) {
@@ -94,9 +147,16 @@ void swf_logs(const std::string& text) {
 }  // namespace
 
 const ByName<void (*)(const std::string&)>& targets() {
-  static const ByName<void (*)(const std::string&)> all{{"quantities", quantities}, {"durations", durations},
-                                                        {"selectors", selectors},   {"manifests", manifest_files},
-                                                        {"scripts", scripts},       {"swf", swf_logs}};
+  static const ByName<void (*)(const std::string&)> all{{"quantities", quantities},
+                                                        {"durations", durations},
+                                                        {"selectors", selectors},
+                                                        {"manifests", manifest_files},
+                                                        {"scripts", scripts},
+                                                        {"swf", swf_logs},
+                                                        {"slurm-options", slurm_options},
+                                                        {"slurm-formats", slurm_formats},
+                                                        {"host-lists", host_lists},
+                                                        {"slurm-sites", slurm_sites}};
   return all;
 }
 

@@ -42,6 +42,10 @@ CommandPtr make_cycle();
 CommandPtr make_pods();
 CommandPtr make_report();
 CommandPtr make_check();
+CommandPtr make_slurm();
+
+/// Returns the exit status, or nothing if the program was not started under the name of one of Slurm's commands.
+std::optional<int> run_under_slurms_name(const std::string& name, const std::vector<std::string>& arguments);
 
 /// The argument of the process from which supervisors are forked. It is no command for users.
 inline constexpr const char* supervise_argument = "--supervise-pods";

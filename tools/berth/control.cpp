@@ -33,6 +33,7 @@ class ControlCommand final : public Command {
     }
     if (request_.action == Control::Action::Signal) {
       flags.add("name", names_.emplace_back(), "A workload", Flags::Need::Required);
+      flags.add("--steps", to_steps_, "Send it to the workload's steps, and not to its command");
       return flags.add("signal", request_.signal, "A name such as USR1, or a number", Flags::Need::Required);
     }
     flags.add("names", names_, "Workloads");
@@ -45,6 +46,7 @@ class ControlCommand final : public Command {
     if (request_.action == Control::Action::Signal) {
       if (!parse_signal(request_.signal))
         throw UsageError(formatted("{} is not a signal, such as USR1 or 10", request_.signal));
+      if (to_steps_) request_.target = Control::Target::Steps;
       session.ensure_server();
     }
     for (Query& query : selection_.queries(session, names_)) {
@@ -53,12 +55,25 @@ class ControlCommand final : public Command {
                     : request_.selections.push_back(std::move(query));
     }
     Applied result;
-    session.call([&](Client& client) { result = client.control(request_); });
+    try {
+      session.call([&](Client& client) { result = client.control(request_); });
+    } catch (const Error& error) {
+      if (error.code() != Error::Code::Conflict || !cancels_a_listing()) throw;
+      for (const Name& name : request_.workloads)
+        result.changes.push_back({.name = name.name, .action = "finished already"});
+    }
     return print_changes(session, result);
   }
 
  private:
+  /// Whoever passes on what `get -o name` has printed wants none of it to run, and has that if all have finished.
+  [[nodiscard]] bool cancels_a_listing() const {
+    return request_.action == Control::Action::Cancel && request_.selections.empty() &&
+           std::ranges::all_of(names_, [](const std::string& name) { return name.starts_with("workload/"); });
+  }
+
   Control request_;
+  bool to_steps_ = false;
   std::vector<std::string> names_;
   SelectionFlags selection_;
 };

@@ -134,7 +134,7 @@ void describe_workload(Client& client, const WorkloadRecord& record, const Json&
   const auto pods = client.pods(record.uid);
   section("Pods", pod_table(pods, false));
   section("Use", use_table(pods));
-  const auto steps = client.steps(record.uid);
+  const auto steps = client.steps({.workload_uid = record.uid});
   section(std::ssize(steps) > steps_shown ? formatted("Steps (the last {} of {})", steps_shown, steps.size()) : "Steps",
           step_table({steps.end() - std::min(steps_shown, std::ssize(steps)), steps.end()}));
 }

@@ -109,24 +109,13 @@ class ExecCommand final : public Command {
     std::future<int> status;
   };
 
-  /// A job waits for its server however long, since nobody is there to try again.
   std::vector<StepRecord> add_steps(Session& session) {
     std::random_device chance;
     if (session.is_in_job()) request_.idempotency_key = formatted("step-{}-{}-{}", chance(), chance(), chance());
     session.ensure_server();
-    for (bool has_told = false;; std::this_thread::sleep_for(std::chrono::milliseconds(500))) {
-      try {
-        std::vector<StepRecord> steps;
-        session.call([&](Client& client) { steps = client.add_steps(request_); });
-        return steps;
-      } catch (const Error& error) {
-        if (!session.is_in_job() ||
-            (error.code() != Error::Code::Unreachable && error.code() != Error::Code::Unavailable))
-          throw;
-        if (error.code() == Error::Code::Unreachable && !std::exchange(has_told, true))
-          print_warnings({cat(error.what(), "; waiting for it")});
-      }
-    }
+    std::vector<StepRecord> steps;
+    call_patiently(session, [&](Client& client) { steps = client.add_steps(request_); });
+    return steps;
   }
 
   [[nodiscard]] int attend(const std::vector<StepRecord>& records, const StepOptions& common) const {

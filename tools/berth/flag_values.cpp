@@ -3,7 +3,7 @@
 #include "base/lookup.h"
 #include "base/quantity.h"
 #include "tools/berth/moment.h"
-#include "tools/berth/script.h"
+#include "tools/slurm/syntax/values.h"
 
 namespace berth::tools {
 namespace {
@@ -39,6 +39,15 @@ int whole_seconds(std::string_view flag, const std::string& given, std::optional
   return static_cast<int>(*seconds);
 }
 
+std::vector<int> parse_array(const std::string& text, std::optional<int>& limit) {
+  auto array = slurm::array_indexes(text);
+  if (!array)
+    throw UsageError(
+        formatted("--array: {} is not a list of at most 1000000 indexes, such as 1-1000%50, 0-100:5 or 1,4,9", text));
+  limit = array->limit;
+  return std::move(array->indexes);
+}
+
 std::vector<std::string> comma_lists(const std::vector<std::string>& lists) {
   std::vector<std::string> all;
   for (const std::string& list : lists) std::ranges::move(split(list, ','), std::back_inserter(all));
@@ -69,7 +78,7 @@ void SizeFlags::declare(Flags& flags) {
 }
 
 void SizeFlags::read(std::map<std::string, std::string>& resources, std::optional<int>& time_limit_seconds) const {
-  if (!time_.empty()) time_limit_seconds = whole_seconds("--time", time_, clock_seconds(time_), 1);
+  if (!time_.empty()) time_limit_seconds = whole_seconds("--time", time_, slurm::clock_seconds(time_), 1);
   if (!cpu_.empty()) resources["cpu"] = quantity("--cpu", cpu_);
   if (!memory_.empty()) {
     const auto bytes = Quantity::parse(resources["memory"] = quantity("--memory", memory_)).value().amount("");

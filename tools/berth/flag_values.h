@@ -18,6 +18,8 @@ std::pair<std::string, std::string> name_and_value(std::string_view flag, const 
 const std::string& checked_name(std::string_view flag, const std::string& given, const Grammar& grammar);
 /// `seconds` is what the text means if it has no unit.
 int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least);
+/// The indexes of "1-10", "1,4,9" or "0-100:5"; "%N" at the end gives the limit.
+std::vector<int> parse_array(const std::string& text, std::optional<int>& limit);
 /// Of a flag that may be repeated, and whose values may have commas.
 std::vector<std::string> comma_lists(const std::vector<std::string>& lists);
 /// Each is NAME=VALUE, or NAME for this process's own value.

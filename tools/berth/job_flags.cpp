@@ -1,14 +1,14 @@
 #include "tools/berth/job_flags.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "base/input_limits.h"
+#include "base/job_variables.h"
 #include "base/names.h"
+#include "base/public_json.h"
 #include "base/quantity.h"
-#include "base/resource_limits.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -16,7 +16,10 @@
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
 #include "tools/berth/output_pattern.h"
+#include "tools/berth/sbatch_lines.h"
 #include "tools/berth/script.h"
+#include "tools/slurm/syntax/translation.h"
+#include "tools/slurm/syntax/values.h"
 
 namespace berth::tools {
 namespace {
@@ -26,18 +29,6 @@ bool is_runnable(const std::string& program) {
   return std::ranges::any_of(split(path && !contains(program, '/') ? path : ".", ':'), [&](const std::string& folder) {
     return access((std::filesystem::path(folder) / program).c_str(), X_OK) == 0;
   });
-}
-
-void take_from_shell(Job& job) {
-  const mode_t mask = umask(0);
-  umask(mask);
-  job.umask = static_cast<int>(mask);
-  for (const auto& [name, resource] : resource_limits) {
-    rlimit limit{};
-    // A login has a few MiB of locked memory, too little for RDMA, so a pod gets the server's.
-    if (resource != RLIMIT_MEMLOCK && getrlimit(resource, &limit) == 0)
-      job.limits.emplace(name, std::max<std::int64_t>(-1, static_cast<std::int64_t>(limit.rlim_cur)));
-  }
 }
 
 /// Auditors read the database, so only what programs need and what holds no secret is passed on unasked.
@@ -74,6 +65,13 @@ void JobFlags::declare(Flags& flags) {
             "Start only once this workload or array has succeeded; may be repeated");
   flags.add("--after-any", after_[Job::After::On::Any], "Likewise, once it has finished in any way");
   flags.add("--after-failure", after_[Job::After::On::Failure], "Likewise, once it has finished without success");
+  flags.add("--after-start", after_[Job::After::On::Start], "Likewise, once it has started");
+  flags.add("--after-each", after_each_, "Start each task once this array's task of the same index has succeeded");
+  flags.add("--any-one", job_.after_any_one, "One of those that it is to start after is enough");
+  flags.add("--singleton", job_.singleton, "Start only once your earlier jobs of the same --title have finished");
+  flags.add("--title", job_.title, "What people call it: any text, and others may have the same");
+  flags.add("--account", job_.account, "What `berth usage --by account` adds it up under");
+  flags.add("--comment", job_.comment, "Any text to keep with it");
   flags.add("--output", job_.output_file,
             "Also append the output to this file; %j is the name, %a the index, %t the rank");
   flags.add("--error", job_.error_file, "Likewise for stderr (default: the same file)");
@@ -110,22 +108,22 @@ std::vector<std::string> JobFlags::take_script() {
     });
   }
   print_warnings(script->warnings);
-  job_.script = std::move(script->text);
-  return std::move(script->flags);
+  job_.script = script->text;
+  script_ = script;
+  return script->flags;
 }
 
 void JobFlags::read_ties(Job& job) const {
   if (!array_.empty()) job.array = parse_array(array_, job.array_limit);
+  for (std::string& name : comma_lists(after_each_)) job.after.push_back({.name = std::move(name), .each_task = true});
   for (const auto& [on, lists] : after_) {
     for (std::string& name : comma_lists(lists)) job.after.push_back({.name = std::move(name), .on = on});
   }
 }
 
 void JobFlags::read_environment(Job& job) const {
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string_view text = *entry;
-    const std::string_view name = text.substr(0, text.find('='));
-    if (is_passed_on(name) && name != text) job.base_environment.emplace(name, text.substr(name.size() + 1));
+  for (const auto& each : process_environment()) {
+    if (is_passed_on(each.first)) job.base_environment.insert(each);
   }
   job.environment = given_variables(variables_);
   if (all_env_) job.sealed_environment = whole_environment();
@@ -157,18 +155,33 @@ void JobFlags::read_wishes(Job& job, Time now) const {
 }
 
 void JobFlags::read_place(Job& job) const {
+  const std::string given = directory_.empty() ? job.directory : directory_;
   const std::filesystem::path folder =
-      directory_.empty() ? std::filesystem::current_path() : std::filesystem::absolute(directory_);
-  job.directory = job.image.empty() ? folder.string() : directory_;
+      given.empty() ? std::filesystem::current_path() : std::filesystem::absolute(given);
+  job.directory = job.image.empty() ? folder.string() : given;
   if (std::error_code unreadable; job.image.empty() && !std::filesystem::is_directory(folder, unreadable))
-    print_warnings(
-        {formatted("--chdir: {} is no folder here; the job fails unless it is one where it starts", directory_)});
-  if (!job.output_file.empty()) job.output_file = output_pattern("--output", directory_, job.output_file);
-  if (!job.error_file.empty()) job.error_file = output_pattern("--error", directory_, job.error_file);
+    print_warnings({formatted("--chdir: {} is no folder here; the job fails unless it is one where it starts", given)});
+  if (!job.output_file.empty()) job.output_file = output_pattern("--output", given, job.output_file);
+  if (!job.error_file.empty()) job.error_file = output_pattern("--error", given, job.error_file);
 }
 
-Job JobFlags::job(const Session& session) const {
-  Job job = job_;
+/// The flags count over those lines.
+Job JobFlags::with_sbatch_lines(Session& session) const {
+  Job job = script_ && script_->slurms ? job_from_sbatch_lines(*script_, session) : Job();
+  const Job blank{.queue = ""};
+  for_each_member<Job>([&](auto member) {
+    auto& value = job.*member.pointer;
+    if constexpr (requires { value.empty(); }) {
+      if (std::ssize(job_.*member.pointer) != std::ssize(blank.*member.pointer)) value = job_.*member.pointer;
+    } else if (job_.*member.pointer != blank.*member.pointer) {
+      value = job_.*member.pointer;
+    }
+  });
+  return job;
+}
+
+Job JobFlags::job(Session& session) const {
+  Job job = with_sbatch_lines(session);
   if (job.command.empty()) throw UsageError("give a command to run, as in: berth run -- echo hello");
   if (!job.required_level.empty() && !job.preferred_level.empty())
     throw UsageError("give --require or --prefer, not both");
@@ -176,7 +189,7 @@ Job JobFlags::job(const Session& session) const {
   if (pods_ > most_pods) throw UsageError(formatted("--pods: at most {} are allowed", most_pods));
   job.name.space = checked_name("--namespace", session.space(), dns_label);
 
-  job.pods = pods_.value_or(1);
+  job.pods = pods_.value_or(job.pods);
 
   job.flavors = comma_lists(flavors_);
   for (const std::string& given : slices_) {
@@ -192,6 +205,11 @@ Job JobFlags::job(const Session& session) const {
   take_from_shell(job);
   read_wishes(job, parse_time(session.globals().now).value_or(wall_time()));
   read_place(job);
+  if (job.slurm == Job::Slurm::None) return job;
+  // Pods that share a file would empty it of each other's lines.
+  job.truncates_output = job.truncates_output && job.pods == 1 && job.retries == 0 && job_.output_file.empty();
+  slurm::note_array(job);
+  warn_of_differences(script_.value(), job);
   return job;
 }
 

@@ -7,6 +7,7 @@
 #include "base/time.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/flag_values.h"
+#include "tools/berth/script.h"
 
 namespace berth::tools {
 
@@ -19,7 +20,7 @@ class JobFlags {
   std::vector<std::string> take_script();
 
   /// Throws UsageError, naming the flag.
-  [[nodiscard]] Job job(const Session& session) const;
+  [[nodiscard]] Job job(Session& session) const;
 
  private:
   void read_sizes_and_times(Job& job) const;
@@ -27,8 +28,11 @@ class JobFlags {
   void read_wishes(Job& job, Time now) const;
   void read_environment(Job& job) const;
   void read_ties(Job& job) const;
+  Job with_sbatch_lines(Session& session) const;
 
-  Job job_;
+  /// Where a flag has not been given, it is blank.
+  Job job_{.queue = ""};
+  std::optional<Script> script_;
   std::optional<int> pods_;
   SizeFlags size_;
   std::vector<std::string> flavors_;
@@ -43,6 +47,7 @@ class JobFlags {
   std::string directory_;
   std::vector<std::string> labels_;
   std::map<Job::After::On, std::vector<std::string>> after_;
+  std::vector<std::string> after_each_;
 };
 
 }  // namespace berth::tools

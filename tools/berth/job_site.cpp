@@ -5,8 +5,10 @@
 #include <fstream>
 #include <thread>
 
+#include <sys/stat.h>
 #include "base/job_variables.h"
 #include "base/lookup.h"
+#include "base/resource_limits.h"
 #include "base/text.h"
 #include "tools/berth/output.h"
 #include "tools/berth/session.h"
@@ -50,14 +52,36 @@ Credentials job_credentials(Credentials given) {
 Environment whole_environment() {
   std::vector<std::string> left_out = split(variable(own_variables_variable), ',');
   left_out.insert(left_out.end(), {"PWD", "HOSTNAME"});
-  Environment all;
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string_view text = *entry;
-    const std::string_view name = text.substr(0, text.find('='));
-    if (name != text && !name.empty() && !name.starts_with("BERTH_") && !contains(left_out, name))
-      all.emplace(name, text.substr(name.size() + 1));
-  }
+  Environment all = process_environment();
+  std::erase_if(all,
+                [&](const auto& each) { return each.first.starts_with("BERTH_") || contains(left_out, each.first); });
   return all;
+}
+
+void take_from_shell(Job& job) {
+  const mode_t mask = umask(0);
+  umask(mask);
+  job.umask = static_cast<int>(mask);
+  for (const auto& [name, resource] : resource_limits) {
+    rlimit limit{};
+    // A login has a few MiB of locked memory, too little for RDMA, so a pod gets the server's.
+    if (resource != RLIMIT_MEMLOCK && getrlimit(resource, &limit) == 0)
+      job.limits.emplace(name, std::max<std::int64_t>(-1, static_cast<std::int64_t>(limit.rlim_cur)));
+  }
+}
+
+void call_patiently(Session& session, const std::function<void(Client&)>& work) {
+  for (bool has_told = false;; std::this_thread::sleep_for(std::chrono::milliseconds(500))) {
+    try {
+      return session.call(work);
+    } catch (const Error& error) {
+      if (!session.is_in_job() ||
+          (error.code() != Error::Code::Unreachable && error.code() != Error::Code::Unavailable))
+        throw;
+      if (error.code() == Error::Code::Unreachable && !std::exchange(has_told, true))
+        print_warnings({cat(error.what(), "; waiting for it")});
+    }
+  }
 }
 
 }  // namespace berth::tools

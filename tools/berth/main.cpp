@@ -29,6 +29,8 @@ const std::vector<CommandEntry>& all_commands() {
        [] { return make_control(Action::Requeue); }},
       {"signal", "Jobs", "Send a signal to a running workload's command", [] { return make_control(Action::Signal); }},
       {"priority", "Jobs", "Change a workload's priority", [] { return make_control(Action::SetPriority); }},
+      {"slurm", "Jobs", "Run sbatch, srun, squeue or another of Slurm's commands; link DIR; convert slurm.conf",
+       make_slurm},
       {"completion", "Jobs", "Print a script that completes commands and names in your shell", make_completion},
       {"manual", "Jobs", "Print the page of all commands and flags, for: berth manual | man -l -", make_manual},
       {"apply", "Objects", "Create or update objects from manifests, all or none", [] { return make_apply(false); }},
@@ -42,7 +44,7 @@ const std::vector<CommandEntry>& all_commands() {
       {"user", "Site", "Grant, list or revoke the roles of this machine's users; or whoami", make_user},
       {"token", "Site", "Create, list or revoke tokens for the API and the dashboard", make_token},
       {"top", "Site", "Show what is used and free, by queue and by topology domain", make_top},
-      {"usage", "Site", "Add up core-hours and GPU-hours, by queue or by user", make_usage},
+      {"usage", "Site", "Add up core-hours and GPU-hours, by queue, user or account", make_usage},
       {"simulate", "Site", "Replay a scenario, a log or this site's history, and compare policies", make_simulate},
       {"backup", "Site", "Write a verified copy of the database, even while a server runs", make_backup},
       {"verify", "Site", "Check a database, and berth's invariants in it", make_verify},
@@ -75,7 +77,8 @@ int main(int argc, char** argv) {
       return run_pod_helper({arguments.begin() + 1, arguments.end()});
 
     stop_counting_sqlite_memory();
-    const int status = tools::run_command_line(std::move(arguments));
+    const auto as_slurm = tools::run_under_slurms_name(std::filesystem::path(argv[0]).filename(), arguments);
+    const int status = as_slurm ? *as_slurm : tools::run_command_line(std::move(arguments));
     if (!std::cout.flush()) throw std::runtime_error("cannot write the output");
     return status;
   } catch (const tools::UsageError& error) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "tools/berth/files.h"
 #include "tools/berth/usage_error.h"
+#include "tools/slurm/syntax/translation.h"
 
 namespace berth::tools {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 constexpr std::uintmax_t largest_script_bytes = std::uintmax_t{128} * 1024;
 
 /// Splits at blanks outside of quotes, up to a word that begins a comment. Nothing is expanded.
-std::vector<std::string> directive_words(std::string_view line, const std::string& where) {
+std::vector<std::string> berth_words(std::string_view line, const std::string& where) {
   std::vector<std::string> words;
   for (line = trim(line); !line.empty() && line[0] != '#'; line = trim(line)) {
     std::string& word = words.emplace_back();
@@ -30,10 +31,34 @@ std::vector<std::string> directive_words(std::string_view line, const std::strin
   return words;
 }
 
-std::vector<std::string> translated_alone(const std::vector<std::string>& words, const std::string& where) {
-  Script alone;
-  naming_place(where, [&] { translate_sbatch(words, alone); });
-  return alone.flags;
+/// What a line gets wrong by itself is found here, where its place is known.
+void check_alone(const std::vector<std::string>& words) {
+  slurm::Words unknown;
+  slurm::Options options = slurm::parse_job_options(slurm::Asker::Sbatch, words, &unknown);
+  if (!options.operands.empty()) throw slurm::Refusal(formatted("{} is not a flag", options.operands.front()));
+  options.erase("time");
+  const Inventory empty;
+  slurm::translate(options,
+                   {.inventory = [&](bool) -> const Inventory& { return empty; },
+                    .names_of = [](const std::string& name) { return slurm::Words{name}; },
+                    .now = wall_time()},
+                   slurm::Strictness::AsSubmit);
+}
+
+void read_slurms_lines(const std::string& path, Script& script) {
+  std::string where = path + ":";
+  try {
+    slurm::Words words;
+    for (const slurm::Directive& directive : slurm::directives_in(script.text)) {
+      where = formatted("{}:{}: #SBATCH: ", path, directive.line);
+      check_alone(directive.words);
+      std::ranges::copy(directive.words, std::back_inserter(words));
+    }
+    if (!words.empty()) script.slurms = slurm::parse_job_options(slurm::Asker::Sbatch, words, &script.warnings);
+  } catch (const slurm::Refusal& refusal) {
+    throw UsageError(where + refusal.what());
+  }
+  for (std::string& name : script.warnings) name = formatted("#SBATCH {} is ignored", name);
 }
 
 bool is_program(const std::string& path) {
@@ -65,62 +90,17 @@ Script parse_script(const std::string& path, std::string_view text) {
 
   Script script{.text = join(lines, "\n")};
   if (script.text.empty()) throw Error(Error::Code::Invalid, path + " is empty");
-  std::vector<std::string> own;
-  std::vector<std::string> slurms;
   // As in Slurm, directives count only before the first command.
   for (std::size_t i = 0; i < lines.size() && (trim(lines[i]).empty() || trim(lines[i]).starts_with('#')); ++i) {
     const std::string_view line = lines[i];
     const std::string_view tag = line.substr(0, line.find_first_of(" \t"));
-    if (tag != "#BERTH" && tag != "#SBATCH") continue;
+    if (tag != "#BERTH") continue;
     const std::string where = formatted("{}:{}", path, i + 1);
-    const auto words = directive_words(line.substr(tag.size()), where);
-    std::ranges::copy(words, std::back_inserter(tag == "#BERTH" ? own : slurms));
-    script.directives.push_back({.where = where, .flags = tag == "#BERTH" ? words : translated_alone(words, where)});
+    script.directives.push_back({.where = where, .flags = berth_words(line.substr(tag.size()), where)});
+    std::ranges::copy(script.directives.back().flags, std::back_inserter(script.flags));
   }
-  translate_sbatch(slurms, script);
-  script.flags.insert(script.flags.end(), own.begin(), own.end());
+  read_slurms_lines(path, script);
   return script;
-}
-
-std::optional<std::int64_t> clock_seconds(const std::string& text) {
-  constexpr std::array<std::int64_t, 4> units{86400, 3600, 60, 1};
-  const auto dash = text.find('-');
-  auto parts = split(text.substr(dash + 1), ':');
-  if (dash != std::string::npos) parts.insert(parts.begin(), text.substr(0, dash));
-  std::size_t unit = dash != std::string::npos ? 0 : parts.size() == 3 ? 1 : 2;
-  std::int64_t seconds = 0;
-  for (const std::string& part : parts) {
-    const auto number = parse_integer(part);
-    if (!number || *number < 0 || *number > 1'000'000'000 || unit == units.size()) return std::nullopt;
-    seconds += *number * units.at(unit++);
-  }
-  return seconds;
-}
-
-std::vector<int> parse_array(std::string text, std::optional<int>& limit) {
-  const std::string fault =
-      formatted("--array: {} is not a list of at most 1000000 indexes, such as 1-1000%50, 0-100:5 or 1,4,9", text);
-  const auto number = [&](const std::string& digits, int least) {
-    const std::int64_t value = parse_integer(digits).value_or(-1);
-    if (value < least || value > 1'000'000'000) throw UsageError(fault);
-    return static_cast<int>(value);
-  };
-  if (const auto percent = text.find('%'); percent != std::string::npos) {
-    limit = number(text.substr(percent + 1), 1);
-    text.resize(percent);
-  }
-  std::vector<int> indexes;
-  for (const std::string& part : split(text, ',')) {
-    const auto range_and_step = split(part, ':');
-    const auto ends = split(range_and_step[0], '-');
-    const int first = number(ends.front(), 0);
-    const int last = number(ends.back(), first);
-    const int step = range_and_step.size() > 1 ? number(range_and_step[1], 1) : 1;
-    if (ends.size() > 2 || range_and_step.size() > 2 || std::ssize(indexes) + (last - first) / step >= 1'000'000)
-      throw UsageError(fault);
-    for (int index = first; index <= last; index += step) indexes.push_back(index);
-  }
-  return indexes;
 }
 
 }  // namespace berth::tools

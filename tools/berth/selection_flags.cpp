@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "tools/berth/flag_values.h"
-#include "tools/berth/script.h"
 
 namespace berth::tools {
 namespace {

@@ -33,7 +33,8 @@ void print_csv(const Row& keys, const Json& list) {
 class UsageCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.choice("--by", by_, {"queue", "user"}, "What to add up by (default: queue, or user with --efficiency)");
+    flags.choice("--by", by_, {"queue", "user", "account"},
+                 "What to add up by (default: queue, or user with --efficiency)");
     flags.add("--efficiency", efficiency_, "Show how much of what they requested the pods that have ended used");
     flags.add("--since", since_, formatted("From {} (default: the beginning)", moment_help));
     flags.add("--until", until_, "Likewise (default: now)");
@@ -45,15 +46,17 @@ class UsageCommand final : public Command {
       return given.empty() ? "" : format_time(moment(flag, given, session).value());
     };
     if (by_.empty()) by_ = efficiency_ ? "user" : "queue";
-    const UsageQuery query{
-        .by_user = by_ == "user", .since = time("--since", since_), .until = time("--until", until_)};
+    const UsageQuery query{.by_user = by_ == "user",
+                           .since = time("--since", since_),
+                           .until = time("--until", until_),
+                           .by_account = by_ == "account"};
     efficiency_ ? print_efficiency(session.reader().efficiency(query)) : print_usage(session.reader().usage(query));
     return 0;
   }
 
  private:
   void print_usage(const std::vector<UsageRecord>& records) const {
-    std::vector<Row> rows{{by_ == "user" ? "USER" : "QUEUE", "WORKLOADS", "CORE-HOURS", "GPU-HOURS"}};
+    std::vector<Row> rows{{uppercase(by_), "WORKLOADS", "CORE-HOURS", "GPU-HOURS"}};
     for (const auto& [name, workloads, core_hours, gpu_hours] : records)
       rows.push_back({name, cat(workloads), fixed(core_hours, 3), fixed(gpu_hours, 3)});
     print(rows, records);
@@ -66,8 +69,7 @@ class UsageCommand final : public Command {
     };
     std::ranges::stable_sort(records, {},
                              [](const EfficiencyRecord& each) { return each.used_core_hours - each.core_hours; });
-    std::vector<Row> rows{
-        {by_ == "user" ? "USER" : "QUEUE", "PODS", "CORE-HOURS", "USED", "GIB-HOURS", "PEAK", "GPU-HOURS", "USED"}};
+    std::vector<Row> rows{{uppercase(by_), "PODS", "CORE-HOURS", "USED", "GIB-HOURS", "PEAK", "GPU-HOURS", "USED"}};
     for (const EfficiencyRecord& each : records) {
       rows.push_back({each.name, cat(each.pods), fixed(each.core_hours, 3), part(each.used_core_hours, each.core_hours),
                       fixed(each.memory_gib_hours, 3), part(each.peak_memory_gib_hours, each.memory_gib_hours),

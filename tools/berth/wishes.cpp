@@ -87,7 +87,10 @@ std::string flags_in(const Json& annotations) {
 std::vector<Row> wishes_of(const Json& workload) {
   const Json& annotations = value_at(workload, "/metadata/annotations");
   const Json policy = Json::parse(text_at(annotations, "/berth~1run-policy"), nullptr, false);
-  std::vector<Row> rows{{"Labels:", pairs_at(workload, "/metadata/labels")},
+  std::vector<Row> rows{{"Title:", text_at(annotations, "/berth~1title")},
+                        {"Account:", text_at(annotations, "/berth~1account")},
+                        {"Comment:", text_at(annotations, "/berth~1comment")},
+                        {"Labels:", pairs_at(workload, "/metadata/labels")},
                         {"Asks for:", flags_in(annotations)},
                         {"Output:", text_at(policy, "/output")},
                         {"Errors:", text_at(policy, "/error")}};

@@ -91,14 +91,17 @@ class SimulateCommand final : public Command {
     if (!since_.empty() || !until_.empty()) throw UsageError("--since and --until are for a database's history");
     if (fs::is_directory(source_)) throw UsageError(source_ + " is a folder; manifests go after -f");
     const File file = read_files({source_}).front();
-    if (!source_.ends_with(".swf") && trim(without_byte_order_mark(file.text)).find_first_of(";0123456789") != 0) {
+    const bool is_slurms = simulator::is_from_sacct(file);
+    if (!is_slurms && !source_.ends_with(".swf") &&
+        trim(without_byte_order_mark(file.text)).find_first_of(";0123456789") != 0) {
       return simulator::read_scenario(file);
     }
     const std::string& database = session.database_path();
     const bool has_site =
         session.was_named() && (database.empty() || fs::exists(database)) && !session.reader().top().queues.empty();
-    auto trace = simulator::read_swf(file, has_site ? simulator::site_of(session.reader()) : std::vector<File>(),
-                                     {.name = queue_, .space = session.space()});
+    const auto read_log = is_slurms ? simulator::read_sacct : simulator::read_swf;
+    auto trace = read_log(file, has_site ? simulator::site_of(session.reader()) : std::vector<File>(),
+                          {.name = queue_, .space = session.space()});
     if (has_site) trace.site_name = formatted("that of {}{}", database, session.globals().server);
     return trace;
   }

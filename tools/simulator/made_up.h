@@ -29,10 +29,12 @@ inline void add_queue(Json& items, const std::string& name, const std::string& f
   items.push_back(object(engine::Kind::LocalQueue, name, {{"clusterQueue", name}}));
 }
 
-/// Pods that ask for cpu only, and stop at once.
+/// Pods that stop at once. `requests` is what each asks for beside cpu.
 inline std::shared_ptr<const manifests::WrittenDefinition> gang_of(std::int64_t pods, const std::string& cpu,
-                                                                   const Json& topology = nullptr) {
-  const Json container{{"resources", {{"requests", {{"cpu", cpu}}}}}};
+                                                                   const Json& topology = nullptr,
+                                                                   Json requests = Json::object()) {
+  requests["cpu"] = cpu;
+  const Json container{{"resources", {{"requests", requests}}}};
   const Json pod{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", 0}};
   const Json pod_set{{"count", pods}, {"template", {{"spec", pod}}}, {"topologyRequest", topology}};
   const std::vector<File> files{

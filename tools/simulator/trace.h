@@ -1,6 +1,6 @@
 #pragma once
 
-// What a simulation replays, and the three sources that it can come from.
+// What a simulation replays, and the sources that it can come from.
 
 #include <berth/client.h>
 
@@ -42,6 +42,11 @@ Trace read_scenario(const File& file);
 /// A log in the Standard Workload Format. Without a site, it gets one queue with as many cores as its machine had.
 /// `queue` may be empty if the site has only one, or one named default.
 Trace read_swf(const File& file, std::vector<File> site, const Name& queue);
+
+/// Whether it begins as the output of `sacct --parsable2` does.
+bool is_from_sacct(const File& file);
+/// As read_swf(). Without a site, the queue has as many cores as were ever in use at once.
+Trace read_sacct(const File& file, std::vector<File> site, const Name& queue);
 
 /// The finished workloads of a database that were created in the period, on its site as it is now.
 Trace read_history(const std::string& database, std::optional<Time> since, std::optional<Time> until);

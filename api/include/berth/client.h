@@ -9,6 +9,7 @@
 
 #include "berth/access.h"
 #include "berth/error.h"
+#include "berth/listings.h"
 #include "berth/requests.h"
 
 namespace berth {

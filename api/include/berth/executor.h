@@ -75,6 +75,10 @@ struct Launch {
   Environment file_variables;
   /// Unless it is None, the last program is step 0, which starts when its client has come.
   Interaction interaction = Interaction::None;
+
+  std::string input_file;          ///< The stdin of the last program, if it is named.
+  bool truncates_output = false;   ///< `output_file` and `error_file` are emptied first.
+  std::string fallback_directory;  ///< For a program that cannot enter its own, if it is named.
 };
 
 /// An order to stop a pod. A later one for the same pod can shorten the grace period.

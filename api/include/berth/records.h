@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace berth {
 
@@ -51,6 +52,9 @@ struct WorkloadRecord {
   std::int64_t gpus = 0;                    ///< That all its pods ask for.
   std::vector<std::string> nodes;           ///< Of its latest attempt.
 
+  /// Grows with each workload of a database, and is never used twice. An array goes by that of its last task.
+  std::int64_t id = 0;
+
   [[nodiscard]] bool finished() const { return !finished_at.empty(); }
 };
 
@@ -78,6 +82,14 @@ struct StepId {
   auto operator<=>(const StepId&) const = default;
 };
 
+/// What one run of a pod has really used. Each is empty where it could not be measured.
+struct PodUse {
+  std::optional<double> cpu_seconds;
+  std::optional<std::int64_t> peak_memory_bytes;
+  std::optional<double> gpu_utilisation;         ///< From 0 to 1: the mean over its GPUs and its time.
+  std::optional<std::int64_t> gpu_memory_bytes;  ///< The most on all its GPUs together.
+};
+
 struct StepRecord {
   StepId id;
   PodId pod;  ///< Its attempt is 0 while an interactive job waits.
@@ -87,14 +99,13 @@ struct StepRecord {
   std::string started_at;
   std::string ended_at;
   std::optional<int> exit_code;  ///< Nothing if it went with its pod, and left none.
-};
-
-/// What one run of a pod has really used. Each is empty where it could not be measured.
-struct PodUse {
-  std::optional<double> cpu_seconds;
-  std::optional<std::int64_t> peak_memory_bytes;
-  std::optional<double> gpu_utilisation;         ///< From 0 to 1: the mean over its GPUs and its time.
-  std::optional<std::int64_t> gpu_memory_bytes;  ///< The most on all its GPUs together.
+  std::optional<int> group;  ///< Those that were added together have the same, from 0 in each attempt. Step 0 has none.
+  std::string name;
+  int tasks = 1;  ///< These three are as in NewSteps.
+  int cpus = 0;
+  bool overlaps = true;
+  std::vector<int> gpus;  ///< The places of its own among the pod's, from 0.
+  PodUse used;            ///< Once it has ended. Its peak of memory is that of its largest process.
 };
 
 struct PodRecord {

@@ -97,12 +97,26 @@ struct Job {
     int size = 1;
   };
 
-  /// A workload or an array, in the same namespace, that has to finish first.
+  /// A workload or an array, in the same namespace, that has to finish first, or to start.
   struct After {
-    enum class On : std::uint8_t { Success, Any, Failure };
+    enum class On : std::uint8_t {
+      Success,
+      Any,
+      Failure,    ///< It has run, and did not succeed.
+      Start,      ///< It has started, or has finished without.
+      NoSuccess,  ///< As Failure, but also if it never ran.
+    };
 
     std::string name;
     On on = On::Success;
+    bool each_task = false;  ///< Each task waits only for that array's task of the same index, if there is one.
+  };
+
+  /// How much of Slurm a job sees.
+  enum class Slurm : std::uint8_t {
+    None,
+    Variables,  ///< Those of a job, but for the ones from which MPI's launchers conclude that they are to call srun.
+    Whole,      ///< All of them, in place of berth's for MPI. The names of its files are patterns as Slurm reads them.
   };
 
   Name name;  ///< One is made up if it is empty.
@@ -157,6 +171,26 @@ struct Job {
   bool once = false;  ///< Only rank 0 runs the command. The other pods wait for its steps, and end with it.
   /// Unless it is None, the command of rank 0 is the step Submitted::step, and the job ends when that has no client.
   Interaction interaction = Interaction::None;
+
+  std::string title;    ///< What people call it: any text, and others may have the same.
+  std::string account;  ///< What its use is added up under.
+  std::string comment;
+  bool after_any_one = false;  ///< One of `after` is enough.
+  bool singleton = false;      ///< It waits for the end of its user's earlier jobs of the same title.
+  bool waits_in_vain = false;  ///< If `after` can never be met, it stays in its queue, and does not fail.
+  /// Each attempt has the whole time limit, and if one pod loses its node, all start over.
+  bool starts_afresh = false;
+  bool warns_steps = false;       ///< `warning_signal` goes to its steps, and not to its command.
+  bool must_fit = false;          ///< Refuse it if it can never fit.
+  std::optional<int> least_pods;  ///< It may start with as few as these.
+  /// A node must have all labels of one of these sets.
+  std::vector<std::map<std::string, std::string>> node_labels;
+  std::string input_file;
+  bool truncates_output = false;   ///< Each run empties `output_file` and `error_file` first.
+  std::string fallback_directory;  ///< Where it runs if it cannot enter `directory`.
+  Slurm slurm = Slurm::None;
+  /// Kept for whoever lists it. Unless `slurm` is None, those that begin with SLURM_ are variables of its pods.
+  std::map<std::string, std::string> notes;
 };
 
 struct Submitted {
@@ -165,6 +199,7 @@ struct Submitted {
   std::vector<std::string> warnings;
   std::optional<DryRunResult> outlook;
   std::optional<StepId> step;  ///< Of an interactive job.
+  std::int64_t id = 0;         ///< Of the workload, or of the array.
 };
 
 struct Query {
@@ -188,8 +223,9 @@ struct Control {
     Release,
     SetPriority,
     Requeue,  ///< Stops a workload that runs, and queues it again with a fresh time limit, whatever it exits with.
-    Signal,   ///< Sends a signal to the command of each running pod.
+    Signal,   ///< Sends a signal to the command of each running pod, or to its steps.
   };
+  enum class Target : std::uint8_t { Command, Steps, Both };
 
   Action action = Action::Cancel;
   std::vector<Name> workloads;
@@ -199,6 +235,8 @@ struct Control {
   /// caller's.
   std::vector<Query> selections;
   std::string signal;  ///< With Signal: a name such as USR1, or a number.
+  Target target = Target::Command;
+  std::optional<int> step_group;  ///< With Steps: only those of this group.
 };
 
 /// Runs finished workloads again, each as a new attempt. Of an array, or without a name, only those that did not
@@ -209,17 +247,53 @@ struct Retry {
   std::map<std::string, std::string> resources;
   std::optional<int> time_limit_seconds;
   std::string priority;
+  bool held = false;
+};
+
+/// Changes workloads that have not finished. What is not set stays as it is.
+struct Amend {
+  std::vector<Query> selections;
+  std::optional<std::string> title;
+  std::optional<std::string> account;
+  std::optional<std::string> comment;
+  std::optional<bool> requeue;
+  std::optional<int> array_limit;  ///< 0 means none.
+  /// 0 means none. Once a workload is admitted, only an admin can make it longer.
+  std::optional<int> time_limit_seconds;
+  // Only while it waits.
+  std::optional<std::string> queue;
+  std::optional<std::string> not_before;         ///< Empty means now.
+  std::optional<std::vector<Job::After>> after;  ///< With the next two, in place of all that it had.
+  bool after_any_one = false;
+  bool singleton = false;
 };
 
 /// A command to run inside running pods of a workload.
 struct NewSteps {
+  /// What the command takes of one pod.
+  struct Share {
+    int rank = 0;
+    int tasks = 1;  ///< How many processes it starts there, for the record.
+    int cpus = 0;
+    int gpus = 0;
+  };
+
   Name workload;
   std::string pod_set;  ///< Empty means the first, or with `all_ranks` each.
   int rank = 0;
   bool all_ranks = false;
-  std::vector<std::string> command;
-  bool terminal = false;
-  std::string idempotency_key;  ///< As in Apply.
+  std::vector<std::string> command;  ///< The first word $BERTH_PROGRAM stands for that variable of the pod.
+  bool terminal = false;             ///< Of `shares`, only the first has one.
+  std::string idempotency_key;       ///< As in Apply.
+  std::string name;                  ///< Empty means the program's.
+  /// In place of `rank` and `all_ranks`. If other steps hold what one of them needs, none is added.
+  std::vector<Share> shares;
+  bool overlaps = false;  ///< The shares neither wait for those of other steps, nor hold them up.
+};
+
+struct StepQuery {
+  std::string workload_uid;
+  bool only_open = false;  ///< Those that have not ended.
 };
 
 /// From a launcher that starts whole workloads. One that has started holds its quota until one of the other three.
@@ -320,9 +394,10 @@ struct LogBatch {
 };
 
 struct UsageQuery {
-  bool by_user = false;  ///< Otherwise by ClusterQueue.
-  std::string since;     ///< RFC 3339. Empty means the beginning.
-  std::string until;     ///< Empty means now.
+  bool by_user = false;     ///< Otherwise by ClusterQueue.
+  std::string since;        ///< RFC 3339. Empty means the beginning.
+  std::string until;        ///< Empty means now.
+  bool by_account = false;  ///< In place of the user or the ClusterQueue.
 };
 
 /// An amount of a resource, as a quantity.

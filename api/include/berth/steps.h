@@ -31,6 +31,9 @@ struct StepOptions {
   std::function<bool(StepStream, std::string_view)> write;
   /// May be empty. Called with true once the step is reached, and with false when it has been out of reach for a while.
   std::function<void(bool)> on_contact;
+  /// Of the pod's variables only those that berth has set stay, and of these the GPUs cannot be overridden.
+  bool replaces_environment = false;
+  bool kills_leftovers = false;  ///< When its command has ended, the rest of its process group gets SIGKILL.
 };
 
 /// A step whose client goes away gets SIGHUP, and SIGKILL five seconds later. One whose server goes away runs on.
