@@ -1,5 +1,7 @@
 #include "base/host_list.h"
+
 #include <algorithm>
+
 #include "base/text.h"
 
 namespace berth {

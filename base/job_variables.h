@@ -3,6 +3,7 @@
 // The variables by which a command inside a job finds its site. The server sets them, and the command reads them.
 
 #include <unistd.h>
+
 #include <map>
 #include <string>
 #include <string_view>

@@ -3,9 +3,9 @@
 // The members of the public types that go into JSON, under their own names. A new member needs only its name here.
 
 #include <berth/access.h>
+#include <berth/listings.h>
 #include <berth/requests.h>
 
-#include <berth/listings.h>
 #include "base/described_json.h"
 #include "base/vocabulary.h"
 

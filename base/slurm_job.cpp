@@ -1,5 +1,7 @@
 #include "base/slurm_job.h"
+
 #include <algorithm>
+
 #include "base/host_list.h"
 #include "base/lookup.h"
 #include "base/text.h"

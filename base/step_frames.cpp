@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 
 #include <boost/endian/conversion.hpp>
-
 #include <cmath>
+
 #include "base/described_json.h"
 
 namespace berth {

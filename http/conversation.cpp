@@ -56,10 +56,12 @@ std::shared_ptr<asio::ssl::context> client_tls(const Peer& peer) {
 }  // namespace
 
 Conversation::Conversation(const Peer& peer) : patience_(peer.patience) {
-  if (!peer.address.starts_with(unix_scheme)) {
-    connect_by_tcp(peer);
-    return;
-  }
+  peer.address.starts_with(unix_scheme) ? connect_by_socket(peer) : connect_by_tcp(peer);
+  // Or a child would keep it open after this process has died.
+  fcntl(transport().socket().native_handle(), F_SETFD, FD_CLOEXEC);
+}
+
+void Conversation::connect_by_socket(const Peer& peer) {
   transport_.emplace(Socket(context_), nullptr);
   const SocketPath path(peer.address.substr(unix_scheme.size()));
   ErrorCode error;

@@ -25,6 +25,7 @@ class Conversation {
   [[nodiscard]] const std::string& host() const { return host_; }
 
  private:
+  void connect_by_socket(const Peer& peer);
   void connect_by_tcp(const Peer& peer);
   void shake_hands(const std::string& host);
   Response read();

@@ -3,8 +3,8 @@
 // The past, for simulations, charts and sums.
 
 #include <berth/records.h>
-
 #include <berth/requests.h>
+
 #include "engine/model/workload.h"
 #include "storage/sql.h"
 

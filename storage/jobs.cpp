@@ -1,4 +1,5 @@
 #include "storage/jobs.h"
+
 #include "base/json.h"
 
 namespace berth::storage {

@@ -3,6 +3,7 @@
 // Workloads by their ids, titles and times, and what only the rows can tell of one.
 
 #include <berth/listings.h>
+
 #include "engine/model/workload.h"
 #include "storage/sql.h"
 

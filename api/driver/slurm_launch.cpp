@@ -1,4 +1,5 @@
 #include "api/driver/slurm_launch.h"
+
 #include "storage/jobs.h"
 
 namespace berth::api {

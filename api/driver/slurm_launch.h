@@ -3,6 +3,7 @@
 // What the pod of a job that was written for Slurm gets beyond any other.
 
 #include <berth/executor.h>
+
 #include "base/slurm_job.h"
 #include "engine/model/workload.h"
 #include "storage/sql.h"

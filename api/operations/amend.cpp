@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+
 #include "api/operations/admin_settings.h"
 #include "api/operations/after.h"
 #include "api/operations/job_manifest.h"
@@ -8,6 +9,7 @@
 #include "engine/commands/commands.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/transitions.h"
+#include "engine/model/time_limits.h"
 #include "manifests/definition.h"
 #include "manifests/job_annotations.h"
 #include "manifests/workload.h"
@@ -33,6 +35,8 @@ class Amender {
       throw Error(Error::Code::NotFound,
                   formatted("namespace {} has no LocalQueue {}", workload.name.space, spec.queue));
     if (request_.time_limit_seconds) spec.time_limit = time_limit_for(workload);
+    const auto excess = excess_time_limit(queue_for(state.objects(), workload.name.space, spec), spec);
+    if (request_.queue && excess) refuse(workload, "has " + *excess);
     const SpecFields fields = changed_fields(workload.spec, spec);
     check_may_change(caller_, workload, fields);
     const auto [known, is_new] = amended_.try_emplace(spec.definition);

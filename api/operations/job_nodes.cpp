@@ -1,5 +1,7 @@
 #include "api/operations/job_nodes.h"
+
 #include <berth/error.h>
+
 #include <nlohmann/json.hpp>
 
 namespace berth::api {

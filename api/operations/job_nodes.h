@@ -3,6 +3,7 @@
 // Which nodes a job may use, as a manifest says it.
 
 #include <berth/requests.h>
+
 #include "base/json.h"
 #include "engine/model/site.h"
 

@@ -3,9 +3,9 @@
 // The work behind each verb. It runs inside a transaction, and refuses by throwing Error.
 
 #include <berth/access.h>
+#include <berth/listings.h>
 #include <berth/requests.h>
 
-#include <berth/listings.h>
 #include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 

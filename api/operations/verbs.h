@@ -2,9 +2,9 @@
 
 // Each operation in its transaction, with dry runs and idempotency keys seen to. The library and the server call these.
 
+#include <berth/listings.h>
 #include <berth/requests.h>
 
-#include <berth/listings.h>
 #include "api/auth/caller.h"
 #include "api/transaction/site_store.h"
 

@@ -3,8 +3,8 @@
 // Joins one client to one step. It passes on only the frames that each side may send, and sees how the step ends.
 
 #include <boost/asio/steady_timer.hpp>
-
 #include <deque>
+
 #include "api/operations/step_ends.h"
 #include "base/step_frames.h"
 #include "http/duplex.h"

@@ -4,6 +4,7 @@
 // want a copy of both in one file.
 
 #include <berth/executor.h>
+
 #include "executors/pod/log_file.h"
 #include "executors/pod/pod_folder.h"
 #include "executors/pod/write_order.h"

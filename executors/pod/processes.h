@@ -3,13 +3,13 @@
 // Starting a pod's programs, and signalling all that descend from them.
 
 #include <berth/executor.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <array>
 #include <string>
 #include <vector>
 
-#include <sys/resource.h>
 #include "base/descriptor.h"
 #include "executors/pod/identity.h"
 

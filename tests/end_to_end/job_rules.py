@@ -125,7 +125,7 @@ class JobRules(GangCase):
             "SELECT (julianday(admitted_at) - julianday(created_at)) * 86400 FROM audit_workloads WHERE name = 'soon'"
         )
         self.assertGreater(waited[0], 1)
-        self.assertRegex(self.berth("get", "spread"), r"USER +TIME +GPUS +NODES\n.* root +\d+s +- +n2,n3\n")
+        self.assertRegex(self.berth("get", "spread"), r"USER +TIME +GPUS +NODES +ID\n.* root +\d+s +- +n2,n3 +1\n")
         self.go()
         self.berth("wait", "spread", "whole", "beside")
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import job_rules
 import nomad_cluster
+import slurm_rules
 import step_rules
 
 CLOSE_WAIT = "08"
 
 
-class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules):
+class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules, slurm_rules.SlurmRules):
     more_rights = ["read-fs", "alloc-exec", "alloc-node-exec"]
     server_flags = [
         "--executor",

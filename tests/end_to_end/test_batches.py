@@ -114,18 +114,29 @@ class Batches(SiteCase):
             "--output=%x.%3a.out",
             "-e errors",
             "--mail-type=END",
-            "--exclusive",
+            "--licenses=a",
         ]
         script = "".join(f"#SBATCH {line}\n" for line in directives) + "echo task $SLURM_ARRAY_TASK_ID; echo oops >&2"
         (self.folder / "job.sh").write_text(script)
         done = self.attempt("submit", "job.sh")
         self.assertEqual(done.stdout, "my-job-1\n")
-        self.assertRegex(done.stderr, "--exclusive is ignored\n.*--mail-type is ignored\n$")
+        self.assertRegex(done.stderr, "--licenses is ignored.*\n.*--mail-type is ignored\n$")
         self.berth("wait", "my-job-1")
         self.assertRegex(self.berth("events", "my-job-1"), "my-job-1-3(.|\n)*my-job-1-4")
         self.assertEqual((self.text("my-job-1.004.out"), self.text("errors")), ("task 4\n", "oops\noops\n"))
         spec = json.loads(self.berth("get", "wl", "my-job-1-3", "-o", "json"))["spec"]
         self.assertEqual(spec["maximumExecutionTimeSeconds"], 93780)
+
+    def test_sbatch_lines_set_variables_and_lose_to_flags(self):
+        lines = "#SBATCH -H -J Old -c2 -N2 --mem=1G -A optics -t 0:30\necho $SLURM_JOB_NAME $SLURM_JOB_ID $SLURM_NNODES"
+        (self.folder / "job.sh").write_text(lines)
+        self.berth("submit", "--name", "a", "--title", "New", "--cpu", 1, "--pods", 1, "job.sh")
+        self.assertRegex(self.berth("get", "a"), "Held .*/30s")
+        self.berth("release", "a")
+        self.berth("wait", "a")
+        self.assertEqual(self.berth("logs", "a"), "New 1 1\n")
+        self.assertEqual(self.sql("SELECT requested_cpu, requested_memory_bytes >> 30 FROM audit_pods"), [(1, 1)])
+        self.assertIn("berth slurm sbatch", self.attempt("submit", "job.sh").stderr)
 
     def test_slurm_nodes_become_pods_with_the_cores_of_their_tasks(self):
         (self.folder / "job.sh").write_text(

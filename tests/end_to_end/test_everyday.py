@@ -50,6 +50,11 @@ class Choosing(SiteCase):
         self.assertNotEqual(self.attempt("cancel").returncode, 0)
         self.assertEqual(self.state("a"), "Pending")
 
+    def test_a_listing_can_be_cancelled_though_all_of_it_has_finished(self):
+        self.berth("cancel", "--active")
+        self.assertIn("workload/b finished already", self.berth("cancel", *self.berth("get", "-o", "name").split()))
+        self.assertIn("has finished already", self.berth("cancel", "a", "b", status=1))
+
     def test_every_name_that_get_prints_can_be_given_to_it(self):
         queue = {"apiVersion": "kueue.x-k8s.io/v1beta2", "kind": "LocalQueue", "spec": {"clusterQueue": "vision"}}
         self.berth("apply", "-n", "other", "-f", "-", stdin=json.dumps({**queue, "metadata": {"name": "default"}}))
@@ -60,7 +65,7 @@ class Choosing(SiteCase):
 
     def test_get_and_describe_write_amounts_as_people_do(self):
         self.berth("cycle")
-        self.assertRegex(self.berth("get", "a"), r"USER +TIME +GPUS +NODES\na .* 0s/1h30m +4 +h\d")
+        self.assertRegex(self.berth("get", "a"), r"USER +TIME +GPUS +NODES +ID\na .* 0s/1h30m +4 +h\d")
         page = self.berth("describe", "a")
         self.assertRegex(page, r"State: +Admitted")
         self.assertNotIn("{", page)

@@ -55,7 +55,7 @@ void durations(const std::string& text) {
     require(parse_time(format_time(*time)) == time, "its text reads as another time");
     require(parse_sortable_time(SortableTime(*time).text()) == time, "it is stored as another time");
   }
-  require(tools::clock_seconds(text).value_or(0) >= 0, "a time limit is negative");
+  require(slurm::clock_seconds(text).value_or(0) >= 0, "a time limit is negative");
 }
 
 void selectors(const std::string& text) {

@@ -7,6 +7,8 @@ installing() {
   check "the package installs" dpkg -i new.deb
   check "the service is ready when dpkg returns" says '^active$' systemctl is-active berth
   check "a user's first job runs, as that user" says '^ann$' as ann berth run -- id -un
+  check "so does one of Slurm's, with its step" as ann /usr/lib/berth/slurm/sbatch --wait -o steps --wrap 'srun id -un'
+  check "whose output is in its file" says '^ann$' cat /home/ann/steps
   apply_site
 }
 

@@ -81,6 +81,9 @@ class RandomSite {
     if (chance_.one_in(4)) job.requeue = chance_.one_in(2);
     if (chance_.one_in(6)) job.not_before = "2030-01-01T00:04:00Z";
     if (hosts_ > 1 && chance_.one_in(6)) job.excluded_nodes = {"h0"};
+    job.starts_afresh = chance_.one_in(3);
+    job.title = maybe(2, "same");
+    job.singleton = !job.title.empty() && chance_.one_in(3);
     for (int i = earlier > 0 ? chance_.between(0, 2) : 0; i > 0; --i) {
       const std::string target = cat("w", chance_.between(std::max(0, earlier - 5), earlier - 1));
       job.after.push_back({target, static_cast<Job::After::On>(chance_.between(0, 2))});

@@ -74,7 +74,11 @@ class Simulation {
 
   void random_event() {
     const Name any{cat("w", chance_.between(0, submitted_))};
-    const int kind = chance_.between(0, 19);
+    const int kind = chance_.between(0, 20);
+    const Amend amend{.selections = {{.name = any.name}},
+                      .title = chance_.one_of({"", "same"}),
+                      .time_limit_seconds = chance_.one_of({0, 30, 200})};
+    if (kind > 19) return both([&](World& world) { world.database->amend(amend); });
     if (kind > 18) return retry(any.name);
     if (kind > 15) return submit_with_ties();
     if (kind < 7) return try_and_apply(site_.any_workload(cat("w", submitted_++)), true);

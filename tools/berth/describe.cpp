@@ -100,6 +100,7 @@ void print_facts(const WorkloadRecord& record, const Explanation& why, const std
   std::vector<Row> facts{
       {"Name:", record.name.name},
       {"Namespace:", record.name.space},
+      {"Id:", record.id > 0 ? cat(record.id) : ""},
       {"Uid:", record.uid},
       {"Submitted:", formatted("{} UTC by {}", short_time(record.created_at), record.submitted_by)},
       {"Queue:", cat(record.local_queue, record.cluster_queue.empty() ? "" : " -> ", record.cluster_queue)},

@@ -1,11 +1,11 @@
 #include "tools/berth/job_site.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
 #include <thread>
 
-#include <sys/stat.h>
 #include "base/job_variables.h"
 #include "base/lookup.h"
 #include "base/resource_limits.h"

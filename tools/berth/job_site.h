@@ -4,6 +4,7 @@
 
 #include <berth/client.h>
 #include <berth/executor.h>
+
 #include "tools/berth/session.h"
 
 namespace berth::tools {

@@ -1,4 +1,5 @@
 #include "tools/berth/sbatch_lines.h"
+
 #include "tools/berth/flag_values.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/output.h"

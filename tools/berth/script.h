@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "tools/slurm/syntax/options.h"
 
 namespace berth::tools {

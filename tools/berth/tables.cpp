@@ -118,7 +118,7 @@ void drop_first_column(std::vector<Row>& rows) {
 
 std::vector<Row> workload_table(const std::vector<WorkloadRecord>& workloads, const TableStyle& style) {
   Row heading{"NAMESPACE", "NAME", "QUEUE",     "PRIORITY", "STATE", "AGE",  "REASON", "CLUSTERQUEUE",
-              "USER",      "EXIT", "EVICTIONS", "MESSAGE",  "TIME",  "GPUS", "NODES"};
+              "USER",      "EXIT", "EVICTIONS", "MESSAGE",  "TIME",  "GPUS", "NODES",  "ID"};
   std::vector<Row> rows{heading};
   for (const WorkloadRecord& each : workloads) {
     const bool was_cut_short = state_of(each) == WorkloadState::Succeeded && !each.message.empty();
@@ -128,7 +128,8 @@ std::vector<Row> workload_table(const std::vector<WorkloadRecord>& workloads, co
                     : each.reason == each.state ? ""
                                                 : each.reason,
                     each.cluster_queue, each.submitted_by, number(each.exit_code), cat(each.evictions), each.message,
-                    run_time(each), each.gpus > 0 ? cat(each.gpus) : "", node_names(each.nodes, style.wide)});
+                    run_time(each), each.gpus > 0 ? cat(each.gpus) : "", node_names(each.nodes, style.wide),
+                    cat(each.id)});
   }
   for (Row& row : rows) {
     for (const std::string_view only_wide : {"MESSAGE", "EVICTIONS", "EXIT", "CLUSTERQUEUE"}) {

@@ -41,7 +41,8 @@ class SimulateCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("source", source_,
-              "A scenario of Kueue's, an SWF log, or a berth database (default: this database's history)");
+              "A scenario of Kueue's, an SWF log, what sacct --parsable2 printed, or a berth database (default: this "
+              "database's history)");
     flags.add("-f,--filename", paths_, "Manifests that change the site first; may be repeated");
     flags.add("--policy", policies_, "as-is, StrictFIFO, BestEffortFIFO, Backfill, or manifests; repeat it to compare");
     flags.add("--queue", queue_, "The LocalQueue for the jobs of a log");

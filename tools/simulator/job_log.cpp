@@ -1,5 +1,7 @@
 #include "tools/simulator/job_log.h"
+
 #include <berth/error.h>
+
 #include "tools/simulator/made_up.h"
 #include "tools/slurm/syntax/layout.h"
 

@@ -1,5 +1,7 @@
 #include <berth/error.h>
+
 #include <cmath>
+
 #include "tools/simulator/job_log.h"
 #include "tools/slurm/syntax/layout.h"
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iterator>
 #include <sstream>
+
 #include "tools/simulator/job_log.h"
 
 namespace berth::simulator {

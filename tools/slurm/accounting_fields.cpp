@@ -1,5 +1,7 @@
 #include "tools/slurm/accounting_fields.h"
+
 #include <cmath>
+
 #include "base/amount.h"
 #include "base/host_list.h"
 #include "tools/slurm/queue_fields.h"

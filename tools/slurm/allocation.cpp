@@ -1,6 +1,8 @@
 #include "tools/slurm/allocation.h"
+
 #include <csignal>
 #include <thread>
+
 #include "base/host_list.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/watch.h"

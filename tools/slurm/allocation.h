@@ -3,6 +3,7 @@
 // The job of salloc, or of an srun outside any job. Its pods only wait for steps, and it ends with this process.
 
 #include <future>
+
 #include "base/descriptor.h"
 #include "tools/slurm/context.h"
 #include "tools/slurm/job_view.h"

@@ -1,6 +1,8 @@
 #include "tools/slurm/context.h"
+
 #include <iostream>
 #include <set>
+
 #include "base/account.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/output.h"

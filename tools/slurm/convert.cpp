@@ -1,4 +1,5 @@
 #include <filesystem>
+
 #include "base/descriptor.h"
 #include "tools/berth/output.h"
 #include "tools/berth/usage_error.h"

@@ -1,7 +1,9 @@
 #include "tools/slurm/job_view.h"
+
 #include <cmath>
 #include <csignal>
 #include <filesystem>
+
 #include "base/amount.h"
 #include "base/host_list.h"
 #include "base/index_list.h"

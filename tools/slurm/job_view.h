@@ -3,6 +3,7 @@
 // A job as Slurm's commands show it: in Slurm's states and words, and with an array's waiting tasks as one.
 
 #include <berth/listings.h>
+
 #include "base/slurm_job.h"
 #include "base/vocabulary.h"
 #include "tools/slurm/syntax/values.h"

@@ -1,4 +1,5 @@
 #include "tools/slurm/node_view.h"
+
 #include "base/host_list.h"
 #include "base/text.h"
 #include "tools/slurm/syntax/features.h"

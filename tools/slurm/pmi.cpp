@@ -1,4 +1,5 @@
 #include "tools/slurm/pmi.h"
+
 #include "base/text.h"
 
 namespace berth::slurm {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/lookup.h"
 
 namespace berth::slurm {

@@ -1,4 +1,5 @@
 #include "tools/slurm/queue_fields.h"
+
 #include "base/account.h"
 #include "base/host_list.h"
 

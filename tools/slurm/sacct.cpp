@@ -1,4 +1,5 @@
 #include <iostream>
+
 #include "tools/slurm/accounting_fields.h"
 #include "tools/slurm/commands.h"
 #include "tools/slurm/table.h"

@@ -1,12 +1,15 @@
 #include <spawn.h>
 #include <sys/wait.h>
+
 #include <csignal>
 #include <filesystem>
+
 #include "base/argument_vector.h"
 #include "base/job_variables.h"
 #include "base/signals.h"
 #include "tools/slurm/allocation.h"
 #include "tools/slurm/commands.h"
+#include "tools/slurm/links.h"
 #include "tools/slurm/task_orders.h"
 
 namespace berth::slurm {
@@ -18,6 +21,7 @@ pid_t start_here(Words command, const JobView& job, const sigset_t& blocked_befo
   for (const auto& each : process_environment()) {
     if (each.first.starts_with("BERTH_")) variables.insert(each);
   }
+  put_links_on_path(variables);
   Words environment;
   for (const auto& [name, value] : variables) environment.push_back(cat(name, '=', value));
   posix_spawnattr_t attributes;

@@ -1,11 +1,13 @@
 #include <filesystem>
 #include <iostream>
+
 #include "base/descriptor.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/watch.h"
 #include "tools/slurm/allocation.h"
 #include "tools/slurm/commands.h"
 #include "tools/slurm/job_view.h"
+#include "tools/slurm/links.h"
 
 namespace berth::slurm {
 namespace {
@@ -58,13 +60,15 @@ Options options_in(const BatchScript& script) {
   return options;
 }
 
-void complete_batch_job(const Options& options, const BatchScript& script, Job& job) {
+void complete_batch_job(const Context& context, const Options& options, const BatchScript& script, Job& job) {
   job.script = script.text;
   job.command = script.command;
   if (job.title.empty()) job.title = script.title;
   job.notes["batch"] = script.is_a_file ? "file" : "inline";
   job.requeue = job.requeue.value_or(true);
   job.sealed_environment = exported(options, environment_for_another_job());
+  if (!put_links_on_path(job.sealed_environment) && (job.pods > 1 || script.text.find("srun") != std::string::npos))
+    context.warn("the script will not find berth's srun; put it on your PATH with: berth slurm link DIR");
   tools::take_from_shell(job);
   if (uppercase(options.text("propagate")) == "NONE") job.limits.clear();
   const auto file = [&](const char* name) { return options.text(name) == "none" ? "/dev/null" : options.text(name); };
@@ -96,7 +100,8 @@ int sbatch(Context& context, const Words& words) {
       overlaid(typed.has("wrap") ? Options() : options_in(script), options_from_variables(Asker::Sbatch)), typed);
   if (script.text.find("\n#PBS ") != std::string::npos && !options.has("ignore-pbs"))
     context.warn("#PBS lines are ignored");
-  const Submitted submitted = context.submit(options, [&](Job& job) { complete_batch_job(options, script, job); });
+  const Submitted submitted =
+      context.submit(options, [&](Job& job) { complete_batch_job(context, options, script, job); });
   if (submitted.outlook) return tell_outlook(context, submitted);
   if (options.has("parsable"))
     std::cout << submitted.id << std::endl;

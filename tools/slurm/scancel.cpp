@@ -1,4 +1,5 @@
 #include <csignal>
+
 #include "base/signals.h"
 #include "tools/slurm/commands.h"
 #include "tools/slurm/job_view.h"

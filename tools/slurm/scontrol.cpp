@@ -1,4 +1,5 @@
 #include <iostream>
+
 #include "base/descriptor.h"
 #include "base/host_list.h"
 #include "tools/berth/job_site.h"

@@ -1,5 +1,7 @@
 #include "tools/slurm/show.h"
+
 #include <iostream>
+
 #include "base/descriptor.h"
 #include "base/host_list.h"
 #include "tools/berth/output.h"

@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <iostream>
+
 #include "tools/berth/commands.h"
 #include "tools/berth/output.h"
 #include "tools/slurm/commands.h"

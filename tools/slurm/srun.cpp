@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 #include <thread>
+
 #include "base/host_list.h"
 #include "base/job_variables.h"
 #include "tools/berth/job_site.h"

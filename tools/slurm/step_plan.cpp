@@ -1,4 +1,5 @@
 #include "tools/slurm/step_plan.h"
+
 #include "base/amount.h"
 #include "base/text.h"
 #include "tools/berth/session.h"

@@ -1,7 +1,10 @@
 #include "tools/slurm/step_run.h"
+
 #include <sys/signalfd.h>
+
 #include <csignal>
 #include <cstring>
+
 #include "base/index_list.h"
 #include "base/unix_socket.h"
 #include "base/vocabulary.h"

@@ -4,6 +4,7 @@
 
 #include <future>
 #include <list>
+
 #include "tools/slurm/context.h"
 #include "tools/slurm/pmi.h"
 #include "tools/slurm/task_streams.h"

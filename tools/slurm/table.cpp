@@ -1,6 +1,8 @@
 #include "tools/slurm/table.h"
+
 #include <iomanip>
 #include <thread>
+
 #include "tools/berth/session.h"
 #include "tools/slurm/syntax/values.h"
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <iostream>
+
 #include "base/text.h"
 #include "tools/berth/output.h"
 #include "tools/slurm/syntax/formats.h"

@@ -1,9 +1,11 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+
 #include <csignal>
 #include <list>
 #include <nlohmann/json.hpp>
 #include <set>
+
 #include "base/argument_vector.h"
 #include "base/resource_limits.h"
 #include "base/unix_socket.h"

@@ -5,6 +5,7 @@
 
 #include <berth/records.h>
 #include <sys/wait.h>
+
 #include "base/described_json.h"
 #include "base/signals.h"
 #include "base/step_frames.h"

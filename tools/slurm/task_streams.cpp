@@ -1,5 +1,7 @@
 #include "tools/slurm/task_streams.h"
+
 #include <filesystem>
+
 #include "tools/slurm/syntax/translation.h"
 
 namespace berth::slurm {

@@ -1,6 +1,8 @@
 #include "tools/slurm/syntax/configuration.h"
+
 #include <filesystem>
 #include <utility>
+
 #include "base/text.h"
 
 namespace berth::slurm {

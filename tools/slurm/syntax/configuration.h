@@ -3,6 +3,7 @@
 // slurm.conf and the files beside it, as lines of keys and values.
 
 #include <functional>
+
 #include "tools/slurm/syntax/options.h"
 
 namespace berth::slurm {

@@ -1,5 +1,7 @@
 #include "tools/slurm/syntax/conversion.h"
+
 #include <set>
+
 #include "base/amount.h"
 #include "base/host_list.h"
 #include "base/text.h"

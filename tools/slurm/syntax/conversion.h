@@ -3,6 +3,7 @@
 // From the nodes, partitions and switches of a Slurm site to the manifests of a berth site.
 
 #include <nlohmann/json.hpp>
+
 #include "base/json.h"
 #include "tools/slurm/syntax/configuration.h"
 

@@ -1,5 +1,7 @@
 #include "tools/slurm/syntax/features.h"
+
 #include <set>
+
 #include "base/text.h"
 #include "tools/slurm/syntax/values.h"
 

@@ -3,6 +3,7 @@
 // Slurm's features and types of GPU, as the labels of nodes and the flavors of a queue.
 
 #include <berth/listings.h>
+
 #include "tools/slurm/syntax/options.h"
 
 namespace berth::slurm {

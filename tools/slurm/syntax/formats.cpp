@@ -1,6 +1,8 @@
 #include "tools/slurm/syntax/formats.h"
+
 #include <cstdlib>
 #include <ctime>
+
 #include "base/text.h"
 
 namespace berth::slurm {

@@ -3,6 +3,7 @@
 // The formats with which users choose the columns of squeue, sinfo and sacct, and how Slurm writes times and sizes.
 
 #include <optional>
+
 #include "base/time.h"
 #include "tools/slurm/syntax/options.h"
 

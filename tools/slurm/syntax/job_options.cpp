@@ -1,5 +1,7 @@
 #include "tools/slurm/syntax/job_options.h"
+
 #include <cstdlib>
+
 #include "base/text.h"
 
 namespace berth::slurm {

@@ -1,4 +1,5 @@
 #include "tools/slurm/syntax/layout.h"
+
 #include "base/amount.h"
 #include "base/text.h"
 

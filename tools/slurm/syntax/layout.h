@@ -4,6 +4,7 @@
 // The pods of a gang are alike, so each is as large as the largest share.
 
 #include <berth/listings.h>
+
 #include "tools/slurm/syntax/values.h"
 
 namespace berth::slurm {

@@ -1,4 +1,5 @@
 #include "tools/slurm/syntax/options.h"
+
 #include "base/text.h"
 
 namespace berth::slurm {

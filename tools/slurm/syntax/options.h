@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "base/lookup.h"
 #include "tools/slurm/syntax/refusal.h"
 

@@ -1,9 +1,12 @@
 #include "tools/slurm/syntax/translation.h"
+
 #include <sys/utsname.h>
 #include <unistd.h>
+
 #include <filesystem>
 #include <set>
 #include <utility>
+
 #include "base/host_list.h"
 #include "base/signals.h"
 #include "base/text.h"

@@ -3,6 +3,7 @@
 // From the options of sbatch, srun or salloc to a Job.
 
 #include <functional>
+
 #include "tools/slurm/syntax/job_options.h"
 #include "tools/slurm/syntax/layout.h"
 

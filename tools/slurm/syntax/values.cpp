@@ -1,5 +1,7 @@
 #include "tools/slurm/syntax/values.h"
+
 #include <ctime>
+
 #include "base/descriptor.h"
 #include "base/host_list.h"
 #include "base/text.h"

@@ -3,7 +3,9 @@
 // The values of Slurm's options. Each reader gives nothing for text that is not of its form.
 
 #include <berth/requests.h>
+
 #include <optional>
+
 #include "base/time.h"
 #include "tools/slurm/syntax/options.h"
 
