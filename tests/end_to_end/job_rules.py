@@ -131,7 +131,8 @@ class JobRules(GangCase):
 
     def test_retry_runs_only_the_tasks_that_failed_and_the_failures_are_grouped(self):
         script = """i=$BERTH_ARRAY_INDEX; echo $i >> runs; echo "out $i"; [ -e go ] && exit
-                    case $i in 2|3) echo first >&2; echo "bad input $i" >&2; echo after; exit 3;; 5) kill -SEGV $$;; esac"""
+                    case $i in 2|3) echo first >&2; echo "bad input $i" >&2; echo after; exit 3;;
+                               5) kill -SEGV $$;; esac"""
         self.submit("sweep", script, "--array", "1-5", "--memory", "128Mi", "--time", "1h")
         self.submit("next", "true", "--after", "sweep")
         summary = (
@@ -177,5 +178,5 @@ class JobRules(GangCase):
         self.assertEqual(together("logs", "a"), lines)
         self.assertEqual(together("logs", "a", "--prefix"), [f"[0] {each}" for each in lines])
         for count in (0, 1, 3, 6, 1000):
-            self.assertEqual(together("logs", "a", "--tail", count), lines[max(0, len(lines) - count) :])
+            self.assertEqual(together("logs", "a", "--tail", count), lines[-count:] if count else [])
         self.assertEqual(re.sub(r"[eo]\d+\n", "", self.berth("logs", "a")), "p\nq\n")

@@ -11,7 +11,8 @@ class SlurmRules(SlurmCommands):
         self.shell(f"mpicc.mpich -o allreduce {ROOT}/tests/data/allreduce.c; echo old | tee out > in")
         self.env["GREETING"] = "hello"
         script = f"""cat
-            srun -l sh -c 'echo $GREETING $SLURM_NODEID; echo up >> {self.folder}/up; cd {self.folder}; {AWAIT_GO}; exit $SLURM_PROCID' 2>&- | sort
+            srun -l sh -c 'echo $GREETING $SLURM_NODEID; cd {self.folder}; echo up >> up
+                           {AWAIT_GO}; exit $SLURM_PROCID' 2>&- | sort
             echo status ${{PIPESTATUS[0]}} in $PWD
             cd {self.folder}; srun --mpi=pmi2 ./allreduce | grep rank | sort"""
         job = self.sbatch(f"-N2 -D missing -o {self.folder}/out -i {self.folder}/in", script)

@@ -44,5 +44,5 @@ class Terminal:
             found = self.case.until(look)
         except AssertionError:
             self.case.fail(f"{pattern!r} is not in {self.unread!r}")
-        self.unread = self.unread[found.end() :]
+        self.unread = self.unread.removeprefix(self.unread[: found.end()])
         return found

@@ -41,7 +41,8 @@ class Clients(SlurmCase):
     def test_snakemake(self):
         (self.folder / "Snakefile").write_text(SNAKEFILE)
         self.shell(
-            "USER=$(id -un) snakemake --slurm --jobs 2 --cores 2 --max-status-checks-per-second 1 --default-resources mem_mb=1000"
+            "USER=$(id -un) snakemake --slurm --jobs 2 --cores 2 --max-status-checks-per-second 1"
+            " --default-resources mem_mb=1000"
         )
         self.assertEqual(self.text("second"), "2\n2\n")
 

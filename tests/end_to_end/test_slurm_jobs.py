@@ -14,7 +14,7 @@ class Sbatch(SlurmCase):
     def test_the_script_runs_once_with_the_environment_and_the_variables_of_its_job(self):
         self.env.update({"SECRET": "open-sesame", "SBATCH_ACCOUNT": "optics"})
         script = """#SBATCH -J 'My job' -N2 --ntasks-per-node=2 --mem 1G  # sizes
-                    echo ${#SECRET} $SLURM_JOB_NAME $SLURM_NTASKS $SLURM_JOB_NODELIST $SLURM_TASKS_PER_NODE $SLURM_JOB_ID"""
+                    echo ${#SECRET} $SLURM_JOB_NAME $SLURM_NTASKS $SLURM_NODELIST $SLURM_TASKS_PER_NODE $SLURM_JOBID"""
         self.assertEqual(self.ran("-p GPU_short", script), "11 My job 4 n[1-2] 2(x2) 1\n")
         self.assertEqual(
             self.sql("SELECT id, name, title, account FROM audit_workloads"), [(1, "my-job-1", "My job", "optics")]
@@ -87,9 +87,8 @@ class Sbatch(SlurmCase):
         self.allow_preemption()
         task = "trap 'echo USR2 >> log' USR2; trap 'echo TERM >> log; exit' TERM; echo up >> log; while :; do sleep 0.1; done"
         (self.folder / "task.sh").write_text(task)
-        script = (
-            '[ "$SLURM_RESTART_COUNT" ] && exec squeue -h -j $SLURM_JOB_ID -o %L; trap : TERM; srun sh task.sh; exit 0'
-        )
+        script = """[ "$SLURM_RESTART_COUNT" ] && exec squeue -h -j $SLURM_JOB_ID -o %L
+                    trap : TERM; srun sh task.sh; exit 0"""
         job = self.sbatch("-w n1 -c4 -t 9 --signal USR2@1 --open-mode append", script)
         self.await_text("log")
         self.berth("run", "--queue", "main", "--node", "n1", "--priority", 9, "true")

@@ -11,7 +11,7 @@ from terminal import Terminal
 
 class Steps(SlurmCase, slurm_rules.SlurmRules):
     def test_tasks_are_laid_out_and_share_cores_and_gpus(self):
-        script = """try() { echo $(srun "$@" sh -c 'echo $SLURM_PROCID@$SLURMD_NODENAME:$CUDA_VISIBLE_DEVICES' | sort); }
+        script = """try() { echo $(srun "$@" sh -c 'echo $SLURM_PROCID@$SLURMD_NODENAME:$CUDA_VISIBLE_DEVICES' |sort); }
                     try; try -n3 -m cyclic --gres none; try -N1 -n1 -r1 -G1; try -N1 -n2 --gpus-per-task 1"""
         self.assertEqual(
             self.ran("-w n[1-2] -n4 --gres gpu:2", script).splitlines(),
@@ -20,7 +20,8 @@ class Steps(SlurmCase, slurm_rules.SlurmRules):
 
     def test_small_steps_fill_a_job_and_never_exceed_it(self):
         self.ran("-N2 -n4", "for i in $(seq 12); do srun -n1 --exact sleep 0.2 & done; wait")
-        most = """SELECT max(n), count(DISTINCT rank), count(*) FROM (SELECT rank, (SELECT count(*) FROM audit_steps AS other
+        most = """SELECT max(n), count(DISTINCT rank), count(*)
+                  FROM (SELECT rank, (SELECT count(*) FROM audit_steps AS other
                   WHERE other.rank = s.rank AND other.started_at <= s.started_at AND other.ended_at > s.started_at) AS n
                   FROM audit_steps AS s WHERE exit_code = 0)"""
         self.assertEqual(self.sql(most), [(2, 2, 12)])
