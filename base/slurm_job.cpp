@@ -44,7 +44,7 @@ SlurmJob::Texts SlurmJob::variables() const {
   all["SLURM_TASKS_PER_NODE"] = fold_counts(tasks_by_node());
   if (const auto tasks = asked_tasks()) all["SLURM_NTASKS"] = all["SLURM_NPROCS"] = cat(*tasks);
   if (!account.empty()) all["SLURM_JOB_ACCOUNT"] = account;
-  if (!priority_class.empty()) all["SLURM_JOB_QOS"] = priority_class;
+  all["SLURM_JOB_QOS"] = priority_class.empty() ? "normal" : priority_class;
   if (earlier_runs > 0) all["SLURM_RESTART_COUNT"] = cat(earlier_runs);
   if (array_index) {
     all["SLURM_ARRAY_JOB_ID"] = cat(array_id);
@@ -57,18 +57,20 @@ std::string SlurmJob::file_name(std::string_view pattern, const Writer& writer) 
   constexpr const char* no_index = "4294967294";
   // A backslash anywhere turns all replacing off.
   if (contains(pattern, '\\')) return join(split(pattern, '\\'), "");
-  return fill_pattern(pattern, {{'j', cat(id)},
-                                {'J', writer.step == "batch" ? cat(id) : cat(id, '.', writer.step)},
-                                {'A', cat(array_id)},
-                                {'a', array_index ? cat(*array_index) : no_index},
-                                {'b', cat(array_index.value_or(0) % 10)},
-                                {'x', title},
-                                {'u', user},
-                                {'s', writer.step},
-                                {'N', slurm_node_name(writer.node)},
-                                {'n', cat(writer.node_number)},
-                                {'t', cat(writer.task)},
-                                {'%', "%"}});
+  return fill_pattern(pattern,
+                      {{'j', cat(id)},
+                       {'J', writer.step == "batch" ? cat(id) : cat(id, '.', writer.step)},
+                       {'A', cat(array_id)},
+                       {'a', array_index ? cat(*array_index) : no_index},
+                       {'b', cat(array_index.value_or(0) % 10)},
+                       {'x', title},
+                       {'u', user},
+                       {'s', writer.step},
+                       {'N', slurm_node_name(writer.node)},
+                       {'n', cat(writer.node_number)},
+                       {'t', cat(writer.task)},
+                       {'%', "%"}},
+                      false);
 }
 
 std::vector<std::int64_t> even_shares(std::int64_t total, std::size_t parts) {
@@ -88,14 +90,15 @@ std::string fold_counts(const std::vector<std::int64_t>& counts) {
   return join(runs, ",");
 }
 
-std::string fill_pattern(std::string_view pattern, const std::map<char, std::string>& values) {
+std::string fill_pattern(std::string_view pattern, const std::map<char, std::string>& values, bool pads_words) {
   constexpr std::int64_t widest = 10;
   std::string text;
   while (!pattern.empty()) {
     const std::size_t letter = pattern[0] == '%' ? pattern.find_first_not_of("0123456789", 1) : std::string_view::npos;
     const std::string* value = letter == std::string_view::npos ? nullptr : lookup(values, pattern[letter]);
     const std::int64_t width = value ? std::min(widest, parse_integer(pattern.substr(1, letter - 1)).value_or(0)) : 0;
-    if (value && width > std::ssize(*value)) text.append(static_cast<std::size_t>(width) - value->size(), '0');
+    if (value && width > std::ssize(*value) && (pads_words || parse_integer(*value)))
+      text.append(static_cast<std::size_t>(width) - value->size(), '0');
     text += value ? std::string_view(*value) : pattern.substr(0, 1);
     pattern.remove_prefix(value ? letter + 1 : 1);
   }

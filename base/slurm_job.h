@@ -57,7 +57,7 @@ std::vector<std::int64_t> even_shares(std::int64_t total, std::size_t parts);
 /// As in 4(x3),2.
 std::string fold_counts(const std::vector<std::int64_t>& counts);
 
-/// Replaces each % and letter that has a value. Digits between the two pad it with zeros.
-std::string fill_pattern(std::string_view pattern, const std::map<char, std::string>& values);
+/// Replaces each % and letter that has a value. Digits between the two pad a number with zeros.
+std::string fill_pattern(std::string_view pattern, const std::map<char, std::string>& values, bool pads_words);
 
 }  // namespace berth

@@ -108,4 +108,9 @@ inline std::string counted(std::integral auto count, std::string_view noun) {
   return cat(count, " ", noun, count == 1 ? "" : "s");
 }
 
+/// Of a file with any line ends, and with or without a byte order mark. A line may keep a carriage return.
+inline std::vector<std::string> lines_in(std::string_view text) {
+  return split(without_byte_order_mark(text), text.find('\n') == std::string_view::npos ? '\r' : '\n');
+}
+
 }  // namespace berth

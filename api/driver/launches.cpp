@@ -125,7 +125,7 @@ std::string file_name(std::string_view pattern, const Workload& workload, const 
                                            {'N', pod.node},
                                            {'u', workload.submitted_by},
                                            {'%', "%"}};
-  return fill_pattern(pattern, values);
+  return fill_pattern(pattern, values, true);
 }
 
 /// Its steps still get the variables and the folder of its main containers.

@@ -34,9 +34,12 @@ void add_slurm_variables(const SlurmJob& job, Job::Slurm extent, const Pod& pod,
               {"SLURM_GTIDS", cat(pod.rank)},
               {"SLURM_LOCALID", "0"}});
   std::vector<std::string> gpus;
-  for (const Device& device : pod.devices) gpus.push_back(device.id);
+  std::ranges::transform(pod.devices, std::back_inserter(gpus), &Device::id);
   if (!gpus.empty()) own.insert({{"SLURM_GPUS_ON_NODE", cat(gpus.size())}, {"SLURM_JOB_GPUS", join(gpus, ",")}});
-  if (extent == Job::Slurm::Whole) return;
+  if (extent == Job::Slurm::Whole) {
+    if (!pod.node.empty()) own["HOSTNAME"] = pod.node;
+    return;
+  }
   own.erase("SLURM_JOBID");
   own.erase("SLURM_TASKS_PER_NODE");
 }

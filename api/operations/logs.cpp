@@ -35,7 +35,8 @@ std::array<std::int64_t*, 3> offsets_of(const PodId& pod, LogBatch& batch) {
 void skip_to_tail(const StateFolder& state, const std::vector<PodRecord>& pods, const LogQuery& query,
                   LogBatch& batch) {
   std::map<std::pair<std::string, int>, std::int64_t> lines_by_rank;
-  for (auto pod = pods.rbegin(); pod != pods.rend(); ++pod) {
+  for (std::size_t left = pods.size(); left > 0; --left) {
+    const PodRecord* pod = &pods[left - 1];
     std::int64_t& lines = lines_by_rank.try_emplace({pod->id.pod_set, pod->id.rank}, query.tail.value()).first->second;
     const PodLog::Position start = PodLog(state.folder_of(pod->id), query.only_errors).start_of_last(lines);
     const auto [output, errors, order] = offsets_of(pod->id, batch);

@@ -117,7 +117,7 @@ void StepRelay::take_from_pod(std::string_view bytes) {
   std::optional<Frame> last;
   for (std::optional<Frame> frame; !last && (frame = from_pod_.next());) {
     const bool is_last = frame->kind == Frame::Kind::Exit || frame->kind == Frame::Kind::Failure;
-    if (is_last) last = std::move(frame);
+    if (is_last) last = frame;
     if (!is_last) passed += frame->encoded();
   }
   if (from_pod_.is_broken()) return close();

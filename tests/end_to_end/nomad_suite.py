@@ -7,7 +7,7 @@ import subprocess
 
 import pod_rules
 from harness import EXAMPLES, alive
-from nomad_cluster import  Cluster, NomadCase
+from nomad_cluster import Cluster, NomadCase
 
 CORES = os.cpu_count() or 1
 AWAIT_GO = "until [ -e go ]; do sleep 0.1; done"

@@ -47,7 +47,7 @@ class Clients(SlurmCase):
         self.assertEqual(self.text("second"), "2\n2\n")
 
     def test_both_mpis(self):
-        self.env.update(each.split("=") for each in OPEN_MPI.split())
+        self.env.update(each.partition("=")[::2] for each in OPEN_MPI.split())
         for kind, launcher in (
             ("mpich", "mpiexec.mpich -iface lo"),
             ("mpich", "srun --mpi=pmi2"),

@@ -85,7 +85,8 @@ class Sbatch(SlurmCase):
 
     def test_a_preempted_job_is_warned_and_starts_over_whatever_it_exits_with(self):
         self.allow_preemption()
-        task = "trap 'echo USR2 >> log' USR2; trap 'echo TERM >> log; exit' TERM; echo up >> log; while :; do sleep 0.1; done"
+        task = """trap 'echo USR2 >> log' USR2; trap 'echo TERM >> log; exit' TERM
+                  echo up >> log; while :; do sleep 0.1; done"""
         (self.folder / "task.sh").write_text(task)
         script = """[ "$SLURM_RESTART_COUNT" ] && exec squeue -h -j $SLURM_JOB_ID -o %L
                     trap : TERM; srun sh task.sh; exit 0"""
@@ -110,6 +111,7 @@ class Steering(SlurmCase):
         self.submit("native", AWAIT_GO, "--title", "From berth", "--comment", "a\nb")
         self.await_queue("-o '%i|%j|%P|%T|%k'", "1|From berth|main|RUNNING|a b\n")
         self.assertEqual(self.shell("srun --jobid 1 printenv BERTH_WORKLOAD"), "native\n")
+        self.assertRegex(self.shell("squeue -o %all"), r"^JOBID\|.*\|NAME\|.*\n1\|.*\|From berth\|")
         self.assertEqual(self.sbatch("-H -a 1-3 -J sweep"), "4")
         self.assertRegex(self.berth("get"), r"sweep-2 .* 3 Held")
         self.shell("scancel 1 4")
@@ -146,6 +148,7 @@ class Steering(SlurmCase):
             "sinfo -S %": "%",
             "sacct -o Colour": "colour",
             "scancel -u ''": "No job",
+            "scancel -u no-such-user": "Invalid user",
         }.items():
             self.assertIn(words, self.shell(line, status=1))
 

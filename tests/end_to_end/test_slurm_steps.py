@@ -33,9 +33,15 @@ class Steps(SlurmCase, slurm_rules.SlurmRules):
                     while kill -0 $(cat left) 2>&-; do sleep 0.1; done"""
         self.assertEqual(self.ran("-N2", script), "unset mine\n")
 
-    def test_large_input_reaches_every_task_and_a_reader_that_leaves_ends_the_step(self):
+    def test_large_input_reaches_every_task_and_a_reader_that_leaves_stops_none(self):
         self.assertEqual(self.shell("head -c 3000000 /dev/zero | srun -N2 -n3 wc -c"), "3000000\n" * 3)
-        self.assertEqual(self.shell("srun -n2 yes | head -n1; echo ${PIPESTATUS[0]}"), "y\n141\n")
+        self.assertEqual(self.shell("srun sh -c 'seq 300000; touch done' | head -n1; ls done"), "1\ndone\n")
+        self.assertIn("cannot write the output", self.shell("srun echo a > /dev/full", status=1))
+
+    def test_one_tasks_output_and_what_is_refused(self):
+        self.assertEqual(self.shell("srun -n3 -o 1 sh -c 'echo $SLURM_PROCID $TMPDIR'"), "1 /tmp\n")
+        self.assertIn("heterogeneous", self.shell("srun echo a : -n1 echo b", status=1))
+        self.assertIn("use mpirun", self.shell("srun --mpi=pmix true", status=1))
 
     def test_a_step_that_cannot_open_its_file_holds_no_cores(self):
         output = self.ran("", "srun -o missing/out true; srun -o missing/%t true; srun --immediate echo next")

@@ -98,6 +98,7 @@ class WaitCommand final : public Command {
                               ? std::nullopt
                               : std::optional(whole_seconds("--timeout", timeout_, parse_integer(timeout_), 0));
     std::vector<std::vector<WorkloadRecord>> all;
+    all.reserve(names_.size());
     for (const std::string& name : names_) all.push_back(find_workloads(session, name));
     const auto has_finished = [](const auto& found) { return std::ranges::all_of(found, &WorkloadRecord::finished); };
     if (patience && !std::ranges::all_of(all, has_finished)) give_up_after(*patience);

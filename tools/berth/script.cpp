@@ -85,7 +85,7 @@ std::optional<Script> read_script(const std::string& path) {
 Script parse_script(const std::string& path, std::string_view text) {
   if (contains(text, '\0'))
     throw Error(Error::Code::Invalid, formatted("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path));
-  auto lines = split(without_byte_order_mark(text), contains(text, '\n') ? '\n' : '\r');
+  auto lines = lines_in(text);
   for (std::string& line : lines) line.resize(line.size() - (line.ends_with('\r') ? 1 : 0));
 
   Script script{.text = join(lines, "\n")};

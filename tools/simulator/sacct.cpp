@@ -53,7 +53,7 @@ class SacctLine {
     const std::string_view unit(std::from_chars(text.data(), text.data() + text.size(), number).ptr,
                                 text.data() + text.size());
     const auto power = unit.size() == 1 ? std::string_view("KMGTP").find(unit) : std::string_view::npos;
-    if (!(number >= 0 && number < 1e9) || (!unit.empty() && power == std::string_view::npos))
+    if (std::isnan(number) || number < 0 || number >= 1e9 || (!unit.empty() && power == std::string_view::npos))
       refuse(formatted("{} is not an amount", text));
     return std::min(1e18, unit.empty() ? number * plain_unit : std::ldexp(number, 10 * static_cast<int>(power + 1)));
   }
@@ -102,7 +102,7 @@ std::optional<LoggedJob> job_on(const SacctLine& line) {
   // One that was cancelled while it waited has no nodes.
   const bool has_run = submitted && !is_unfinished && job.run_time >= 0 && job.run_time < 2e9 && job.processors > 0 &&
                        line.text_of({"nodelist"}) != "None assigned" &&
-                       !(job.run_time == 0 && line.text_of({"state"}).starts_with("CANCELLED"));
+                       (job.run_time > 0 || !line.text_of({"state"}).starts_with("CANCELLED"));
   return has_run ? std::optional(job) : std::nullopt;
 }
 
@@ -118,7 +118,7 @@ void check_headings(const std::vector<std::string>& headings, const std::string&
 }
 
 JobLog parse_sacct(const File& file) {
-  const auto lines = split(without_byte_order_mark(file.text), '\n');
+  const auto lines = lines_in(file.text);
   const auto headings = split(lowercase(trim(lines.front())), '|');
   check_headings(headings, file.name);
   JobLog log;
@@ -147,7 +147,7 @@ JobLog parse_sacct(const File& file) {
 }  // namespace
 
 bool is_from_sacct(const File& file) {
-  const std::string_view first = std::string_view(file.text).substr(0, file.text.find('\n'));
+  const std::string_view first = trim(std::string_view(file.text).substr(0, file.text.find_first_of("\r\n")));
   return contains(first, '|') && !contains(first, '#') && !contains(first, ';') && !contains(first, ' ');
 }
 

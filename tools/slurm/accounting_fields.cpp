@@ -80,10 +80,13 @@ std::string worst_of_steps(const AccountingRow& row) {
   return of_job(row, exit_text(status));
 }
 
-std::string allocated(const AccountingRow& row) {
-  return row.step           ? formatted("cpu={},node={}", cpus_of(row), nodes_of(row))
-         : has_started(row) ? row.job->resources()
-                            : "";
+/// In the order of their names.
+std::string resources_of(const AccountingRow& row) {
+  const std::int64_t gpus = row.step && row.step->gpus > 0 ? row.step->gpus : row.job->gpus_per_node() * nodes_of(row);
+  const std::int64_t bytes = times(row.job->job().memory_bytes, nodes_of(row));
+  return cat(row.step ? "" : cat("billing=", cpus_of(row), ','), "cpu=", cpus_of(row),
+             gpus > 0 ? cat(",gres/gpu=", gpus) : "", bytes > 0 ? ",mem=" + size_text(bytes) : "",
+             ",node=", nodes_of(row));
 }
 
 std::string time_waited(const AccountingRow& row) {
@@ -91,108 +94,104 @@ std::string time_waited(const AccountingRow& row) {
 }
 std::string not_measured(const AccountingRow& /*row*/) { return ""; }
 
+constexpr auto accounting_table = std::to_array<AccountingField>({
+    {"JobID", -12, [](const AccountingRow& row) -> std::string { return row.job->id() + step_suffix(row); }},
+    {"JobIDRaw", -12, [](const AccountingRow& row) -> std::string { return cat(row.job->raw_id(), step_suffix(row)); }},
+    {"JobName", 10,
+     [](const AccountingRow& row) -> std::string { return row.step ? row.step->name : row.job->job().title; }},
+    {"User", 9, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->workload().submitted_by); }},
+    {"UID", 6,
+     [](const AccountingRow& row) -> std::string { return of_job(row, uid_of(row.job->workload().submitted_by)); }},
+    {"Group", 9,
+     [](const AccountingRow& row) -> std::string { return of_job(row, group_of(row.job->workload().submitted_by)); }},
+    {"GID", 6,
+     [](const AccountingRow& row) -> std::string { return of_job(row, gid_of(row.job->workload().submitted_by)); }},
+    {"Account", 10, [](const AccountingRow& row) -> std::string { return row.job->job().account; }},
+    {"Cluster", 10, [](const AccountingRow&) -> std::string { return slurm_cluster_name; }},
+    {"Partition", 10,
+     [](const AccountingRow& row) -> std::string { return of_job(row, row.job->workload().local_queue); }},
+    {"QOS", 10, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->qos()); }},
+    {"Priority", 10, [](const AccountingRow& row) -> std::string { return of_job(row, cat(row.job->priority())); }},
+    {"State", 10, [](const AccountingRow& row) -> std::string { return state_text(row); }},
+    {"Reason", 22,
+     [](const AccountingRow& row) -> std::string {
+       return of_job(row, has_started(row) ? "None" : row.job->reason());
+     }},
+    {"ExitCode", 8,
+     [](const AccountingRow& row)
+         -> std::string { return exit_text(row.step ? row.step->status.value_or(0) : row.job->status()); }},
+    {"DerivedExitCode", 15, [](const AccountingRow& row) -> std::string { return worst_of_steps(row); }},
+    {"Restarts", 8, [](const AccountingRow& row) -> std::string { return of_job(row, cat(row.job->restarts())); }},
+    {"Submit", 19,
+     [](const AccountingRow& row)
+         -> std::string { return time_or_unknown(row.step ? row.step->start : row.job->submitted()); }},
+    {"Eligible", 19,
+     [](const AccountingRow& row) -> std::
+                                      string {
+                                        return time_or_unknown(row.step
+                                                                   ? row.step->start
+                                                                   : std::max(parse_time(row.job->job().not_before),
+                                                                              std::optional(row.job->submitted())));
+                                      }},
+    {"Start", 19, [](const AccountingRow& row) -> std::string { return time_or_unknown(start_of(row)); }},
+    {"End", 19,
+     [](const AccountingRow& row)
+         -> std::string { return time_or_unknown(row.step ? row.step->end : row.job->end()); }},
+    {"Elapsed", 10, [](const AccountingRow& row) -> std::string { return full_span(elapsed_of(row)); }},
+    {"ElapsedRaw", 10, [](const AccountingRow& row) -> std::string { return cat(elapsed_of(row)); }},
+    {"Reserved", 10, [](const AccountingRow& row) -> std::string { return time_waited(row); }},
+    {"Planned", 10, [](const AccountingRow& row) -> std::string { return time_waited(row); }},
+    {"Timelimit", 10, [](const AccountingRow& row) -> std::string { return limit_text(row, false); }},
+    {"TimelimitRaw", 10, [](const AccountingRow& row) -> std::string { return limit_text(row, true); }},
+    {"CPUTime", 10, [](const AccountingRow& row) -> std::string { return full_span(elapsed_of(row) * cpus_of(row)); }},
+    {"CPUTimeRAW", 10, [](const AccountingRow& row) -> std::string { return cat(elapsed_of(row) * cpus_of(row)); }},
+    {"TotalCPU", 10, [](const AccountingRow& row) -> std::string { return processor_time(cpu_seconds_of(row)); }},
+    {"AveCPU", 10,
+     [](const AccountingRow& row) -> std::
+                                      string {
+                                        return row.step ? full_span(std::llround(row.step->cpu_seconds) /
+                                                                    std::max<std::int64_t>(1, row.step->tasks))
+                                                        : "";
+                                      }},
+    {"MaxRSS", 10, [](const AccountingRow& row) -> std::string { return peak_memory(row); }},
+    {"ReqMem", 10, [](const AccountingRow& row) -> std::string { return requested_memory(row); }},
+    {"AllocCPUS", 10, [](const AccountingRow& row) -> std::string { return cat(cpus_of(row)); }},
+    {"NCPUS", 10, [](const AccountingRow& row) -> std::string { return cat(cpus_of(row)); }},
+    {"ReqCPUS", 8, [](const AccountingRow& row) -> std::string { return cat(cpus_of(row)); }},
+    {"NNodes", 8, [](const AccountingRow& row) -> std::string { return cat(nodes_of(row)); }},
+    {"ReqNodes", 8, [](const AccountingRow& row) -> std::string { return cat(nodes_of(row)); }},
+    {"AllocNodes", 10,
+     [](const AccountingRow& row) -> std::string { return cat(has_started(row) ? nodes_of(row) : 0); }},
+    {"NTasks", 8, [](const AccountingRow& row) -> std::string { return row.step ? cat(row.step->tasks) : ""; }},
+    {"AllocTRES", 10,
+     [](const AccountingRow& row) -> std::string { return has_started(row) ? resources_of(row) : ""; }},
+    {"ReqTRES", 10, [](const AccountingRow& row) -> std::string { return of_job(row, resources_of(row)); }},
+    {"NodeList", 15, [](const AccountingRow& row) -> std::string { return nodes_text(row); }},
+    {"WorkDir", 20, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().directory); }},
+    {"StdOut", 20, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().output_file); }},
+    {"StdErr", 20, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().error_file); }},
+    {"Comment", 14, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().comment); }},
+    {"Constraints", 19, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->note("features")); }},
+    {"WCKey", 10, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->note("wckey")); }},
+    {"UserCPU", 10, not_measured},
+    {"SystemCPU", 10, not_measured},
+    {"AveRSS", 10, not_measured},
+    {"MaxRSSNode", 10, not_measured},
+    {"MaxRSSTask", 10, not_measured},
+    {"MaxVMSize", 10, not_measured},
+    {"AveVMSize", 10, not_measured},
+    {"MaxDiskRead", 10, not_measured},
+    {"MaxDiskWrite", 10, not_measured},
+    {"AveDiskRead", 10, not_measured},
+    {"AveDiskWrite", 10, not_measured},
+    {"MaxPages", 10, not_measured},
+    {"ConsumedEnergy", 10, not_measured},
+    {"Reservation", 10, not_measured},
+    {"AdminComment", 10, not_measured},
+});
+
 }  // namespace
 
-std::span<const AccountingField> accounting_fields() {
-  static constexpr auto all = std::to_array<AccountingField>({
-      {"JobID", -12, [](const AccountingRow& row) -> std::string { return row.job->id() + step_suffix(row); }},
-      {"JobIDRaw", -12,
-       [](const AccountingRow& row) -> std::string { return cat(row.job->raw_id(), step_suffix(row)); }},
-      {"JobName", 10,
-       [](const AccountingRow& row) -> std::string { return row.step ? row.step->name : row.job->job().title; }},
-      {"User", 9,
-       [](const AccountingRow& row) -> std::string { return of_job(row, row.job->workload().submitted_by); }},
-      {"UID", 6,
-       [](const AccountingRow& row) -> std::string { return of_job(row, uid_of(row.job->workload().submitted_by)); }},
-      {"Group", 9,
-       [](const AccountingRow& row) -> std::string { return of_job(row, group_of(row.job->workload().submitted_by)); }},
-      {"GID", 6,
-       [](const AccountingRow& row) -> std::string { return of_job(row, gid_of(row.job->workload().submitted_by)); }},
-      {"Account", 10, [](const AccountingRow& row) -> std::string { return row.job->job().account; }},
-      {"Cluster", 10, [](const AccountingRow&) -> std::string { return slurm_cluster_name; }},
-      {"Partition", 10,
-       [](const AccountingRow& row) -> std::string { return of_job(row, row.job->workload().local_queue); }},
-      {"QOS", 10, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->qos()); }},
-      {"Priority", 10, [](const AccountingRow& row) -> std::string { return of_job(row, cat(row.job->priority())); }},
-      {"State", 10, [](const AccountingRow& row) -> std::string { return state_text(row); }},
-      {"Reason", 22,
-       [](const AccountingRow& row) -> std::string {
-         return of_job(row, has_started(row) ? "None" : row.job->reason());
-       }},
-      {"ExitCode", 8,
-       [](const AccountingRow& row)
-           -> std::string { return exit_text(row.step ? row.step->status.value_or(0) : row.job->status()); }},
-      {"DerivedExitCode", 15, [](const AccountingRow& row) -> std::string { return worst_of_steps(row); }},
-      {"Restarts", 8, [](const AccountingRow& row) -> std::string { return of_job(row, cat(row.job->restarts())); }},
-      {"Submit", 19,
-       [](const AccountingRow& row)
-           -> std::string { return time_or_unknown(row.step ? row.step->start : row.job->submitted()); }},
-      {"Eligible", 19,
-       [](const AccountingRow& row) -> std::
-                                        string {
-                                          return time_or_unknown(row.step
-                                                                     ? row.step->start
-                                                                     : std::max(parse_time(row.job->job().not_before),
-                                                                                std::optional(row.job->submitted())));
-                                        }},
-      {"Start", 19, [](const AccountingRow& row) -> std::string { return time_or_unknown(start_of(row)); }},
-      {"End", 19,
-       [](const AccountingRow& row)
-           -> std::string { return time_or_unknown(row.step ? row.step->end : row.job->end()); }},
-      {"Elapsed", 10, [](const AccountingRow& row) -> std::string { return full_span(elapsed_of(row)); }},
-      {"ElapsedRaw", 10, [](const AccountingRow& row) -> std::string { return cat(elapsed_of(row)); }},
-      {"Reserved", 10, [](const AccountingRow& row) -> std::string { return time_waited(row); }},
-      {"Planned", 10, [](const AccountingRow& row) -> std::string { return time_waited(row); }},
-      {"Timelimit", 10, [](const AccountingRow& row) -> std::string { return limit_text(row, false); }},
-      {"TimelimitRaw", 10, [](const AccountingRow& row) -> std::string { return limit_text(row, true); }},
-      {"CPUTime", 10,
-       [](const AccountingRow& row) -> std::string { return full_span(elapsed_of(row) * cpus_of(row)); }},
-      {"CPUTimeRAW", 10, [](const AccountingRow& row) -> std::string { return cat(elapsed_of(row) * cpus_of(row)); }},
-      {"TotalCPU", 10, [](const AccountingRow& row) -> std::string { return processor_time(cpu_seconds_of(row)); }},
-      {"AveCPU", 10,
-       [](const AccountingRow& row) -> std::
-                                        string {
-                                          return row.step ? full_span(std::llround(row.step->cpu_seconds) /
-                                                                      std::max<std::int64_t>(1, row.step->tasks))
-                                                          : "";
-                                        }},
-      {"MaxRSS", 10, [](const AccountingRow& row) -> std::string { return peak_memory(row); }},
-      {"ReqMem", 10, [](const AccountingRow& row) -> std::string { return requested_memory(row); }},
-      {"AllocCPUS", 10, [](const AccountingRow& row) -> std::string { return cat(cpus_of(row)); }},
-      {"NCPUS", 10, [](const AccountingRow& row) -> std::string { return cat(cpus_of(row)); }},
-      {"ReqCPUS", 8, [](const AccountingRow& row) -> std::string { return cat(cpus_of(row)); }},
-      {"NNodes", 8, [](const AccountingRow& row) -> std::string { return cat(nodes_of(row)); }},
-      {"ReqNodes", 8, [](const AccountingRow& row) -> std::string { return cat(nodes_of(row)); }},
-      {"AllocNodes", 10,
-       [](const AccountingRow& row) -> std::string { return cat(has_started(row) ? nodes_of(row) : 0); }},
-      {"NTasks", 8, [](const AccountingRow& row) -> std::string { return row.step ? cat(row.step->tasks) : ""; }},
-      {"AllocTRES", 10, [](const AccountingRow& row) -> std::string { return allocated(row); }},
-      {"ReqTRES", 10, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->resources()); }},
-      {"NodeList", 15, [](const AccountingRow& row) -> std::string { return nodes_text(row); }},
-      {"WorkDir", 20, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().directory); }},
-      {"StdOut", 20, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().output_file); }},
-      {"StdErr", 20, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().error_file); }},
-      {"Comment", 14, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->job().comment); }},
-      {"Constraints", 19,
-       [](const AccountingRow& row) -> std::string { return of_job(row, row.job->note("features")); }},
-      {"WCKey", 10, [](const AccountingRow& row) -> std::string { return of_job(row, row.job->note("wckey")); }},
-      {"UserCPU", 10, not_measured},
-      {"SystemCPU", 10, not_measured},
-      {"AveRSS", 10, not_measured},
-      {"MaxRSSNode", 10, not_measured},
-      {"MaxRSSTask", 10, not_measured},
-      {"MaxVMSize", 10, not_measured},
-      {"AveVMSize", 10, not_measured},
-      {"MaxDiskRead", 10, not_measured},
-      {"MaxDiskWrite", 10, not_measured},
-      {"AveDiskRead", 10, not_measured},
-      {"AveDiskWrite", 10, not_measured},
-      {"MaxPages", 10, not_measured},
-      {"ConsumedEnergy", 10, not_measured},
-      {"Reservation", 10, not_measured},
-      {"AdminComment", 10, not_measured},
-  });
-  return all;
-}
+std::span<const AccountingField> accounting_fields() { return accounting_table; }
 
 }  // namespace berth::slurm

@@ -42,7 +42,11 @@ const Inventory& Context::inventory(bool with_nodes) {
 
 std::vector<JobRecord> Context::jobs(JobQuery query) {
   query.space = query.ids.empty() ? session_.space() : "";
-  return session_.reader().jobs(query);
+  auto found = session_.reader().jobs(query);
+  for (const std::string& user : found.empty() ? query.users : Words()) {
+    if (!find_account(user)) throw Refusal("Invalid user name: " + user);
+  }
+  return found;
 }
 
 std::vector<JobRecord> Context::jobs_of(const JobId& id, JobQuery query) {

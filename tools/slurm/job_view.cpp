@@ -48,6 +48,7 @@ void add_part(const StepRecord& part, const Run& run, StepView& step) {
   step.name = part.name;
   step.tasks += part.tasks;
   step.cpus += part.cpus;
+  step.gpus += std::ssize(part.gpus);
   // One that went with its pod was killed.
   if (end) step.status = std::max(step.status.value_or(0), part.exit_code.value_or(status_after_signal + SIGKILL));
   step.cpu_seconds += part.used.cpu_seconds.value_or(0);
@@ -256,6 +257,13 @@ std::int64_t JobView::cpus_per_node() const {
   return std::max<std::int64_t>(1, std::llround(std::ceil(cpus)));
 }
 
+std::int64_t JobView::least_cpus_per_node() const {
+  const SlurmJob seen{.notes = job_.notes};
+  return job_.notes.empty()
+             ? cpus_per_node()
+             : seen.noted("SLURM_CPUS_PER_TASK").value_or(1) * seen.noted("SLURM_NTASKS_PER_NODE").value_or(1);
+}
+
 std::int64_t JobView::gpus_per_node() const {
   const bool has_devices = !run_.pods.empty() && !run_.pods.front().devices.empty();
   return has_devices ? std::ssize(split(run_.pods.front().devices, ',')) : job_.gpus;
@@ -322,13 +330,6 @@ std::vector<JobView> folded(std::vector<JobView> jobs) {
     if (rows.empty() || !rows.back().fold_in(job)) rows.emplace_back(std::move(job)).fold();
   }
   return rows;
-}
-
-bool is_among(const JobRecord& job, const std::vector<JobId>& ids) {
-  return ids.empty() || std::ranges::any_of(ids, [&](const JobId& id) {
-           if (id.indexes.empty()) return id.number == job.workload.id || id.number == job.array_id;
-           return id.number == job.array_id && std::ranges::binary_search(id.indexes, job.array_index.value_or(-1));
-         });
 }
 
 std::int64_t seconds_between(std::optional<Time> start, std::optional<Time> end) {

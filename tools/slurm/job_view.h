@@ -56,6 +56,7 @@ struct StepView {
   Words nodes;
   std::int64_t tasks = 0;
   std::int64_t cpus = 0;
+  std::int64_t gpus = 0;  ///< That it holds.
   std::optional<Time> start;
   std::optional<Time> end;
   std::optional<int> status;  ///< The greatest.
@@ -86,6 +87,9 @@ class JobView {
   [[nodiscard]] std::string dependencies() const;
   /// 0 stands for a hold, so berth's own is counted from a million.
   [[nodiscard]] std::int64_t priority() const;
+  [[nodiscard]] std::int64_t nice() const {
+    return job_.priority_class.empty() ? -std::int64_t{job_.workload.priority} : 0;
+  }
   [[nodiscard]] int status() const;
   [[nodiscard]] int restarts() const;
 
@@ -107,6 +111,8 @@ class JobView {
   [[nodiscard]] std::int64_t node_count() const { return run_.pods.empty() ? job_.pods : std::ssize(run_.pods); }
   [[nodiscard]] std::int64_t cpus_per_node() const;
   [[nodiscard]] std::int64_t cpus() const { return node_count() * cpus_per_node(); }
+  /// Those that it has to have together on one node.
+  [[nodiscard]] std::int64_t least_cpus_per_node() const;
   [[nodiscard]] std::int64_t gpus_per_node() const;
   [[nodiscard]] std::int64_t tasks() const;
   /// As in cpu=4,mem=2G,node=2,gres/gpu=2.
@@ -134,8 +140,6 @@ class JobView {
 std::vector<JobView> views_of(std::vector<JobRecord> jobs);
 std::vector<JobView> folded(std::vector<JobView> jobs);
 
-/// Whether it is, or is a task of, one of these. With none, each is.
-bool is_among(const JobRecord& job, const std::vector<JobId>& ids);
 std::int64_t seconds_between(std::optional<Time> start, std::optional<Time> end);
 
 }  // namespace berth::slurm

@@ -2,6 +2,7 @@
 
 #include "tools/slurm/accounting_fields.h"
 #include "tools/slurm/commands.h"
+#include "tools/slurm/job_filter.h"
 #include "tools/slurm/table.h"
 
 namespace berth::slurm {
@@ -46,7 +47,7 @@ std::span<const OptionSpec> sacct_options() {
 }
 
 std::string format_in(const Options& options) {
-  const std::string given = join(options.list("format"), ",") + "," + join(options.list("fields"), ",");
+  std::string given = join(options.list("format"), ",") + "," + join(options.list("fields"), ",");
   if (options.has("brief")) return "JobID,State,ExitCode," + given;
   if (options.has("long"))
     return "JobID,JobIDRaw,JobName,Partition,MaxRSS,AveCPU,NTasks,AllocCPUS,Elapsed,State,ExitCode,ReqMem,ReqTRES,"
@@ -127,8 +128,7 @@ std::vector<JobView> accounted_jobs(Context& context, const Options& options, co
   if (query.users.empty() && ids.empty() && !options.has("allusers") && geteuid() != 0) query.users = {own_user_name()};
   for (const JobId& id : ids) query.ids.push_back(id.number);
   const auto states = parse_states(options.list("state"));
-  const Words partitions = wanted_partitions(options);
-  const Words nodes = hosts_of(options, "nodelist");
+  const JobFilter filter(options);
   std::vector<JobView> jobs;
   for (JobView& job : views_of(context.jobs(query))) {
     for (const Run& earlier : options.has("duplicates") ? job.earlier_runs() : std::vector<Run>())
@@ -136,14 +136,10 @@ std::vector<JobView> accounted_jobs(Context& context, const Options& options, co
     jobs.push_back(std::move(job));
   }
   std::erase_if(jobs, [&](const JobView& job) {
-    const Words own_nodes = job.run().nodes();
     return (options.has("state") && !contains(states, accounted_state(job))) || !is_among(job.job(), ids) ||
-           !is_wanted(partitions, job.workload().local_queue) ||
-           !is_wanted(options.list("accounts"), job.job().account) || !is_wanted(options.list("qos"), job.qos()) ||
-           (!nodes.empty() && std::ranges::find_first_of(own_nodes, nodes) == own_nodes.end());
+           !filter.takes(job);
   });
-  const bool names_tasks = std::ranges::any_of(ids, [](const JobId& id) { return !id.indexes.empty(); });
-  return names_tasks || options.has("array") ? jobs : folded(std::move(jobs));
+  return names_tasks(ids) || options.has("array") ? jobs : folded(std::move(jobs));
 }
 
 }  // namespace
@@ -166,14 +162,9 @@ int sacct(Context& context, const Words& words) {
   const std::vector<JobView> jobs = accounted_jobs(context, options, ids);
   std::vector<AccountingRow> rows;
   for (const JobView& job : jobs) {
-    const auto is_named = [&](const std::string& step) {
-      return ids.empty() || std::ranges::any_of(ids, [&](const JobId& id) {
-               return is_among(job.job(), {id}) && (id.step.empty() || id.step == step);
-             });
-    };
-    if (is_named("")) rows.push_back({.job = &job, .unit = unit[0]});
+    if (is_among(job.job(), "", ids)) rows.push_back({.job = &job, .unit = unit[0]});
     for (const StepView& step : options.has("allocations") ? std::vector<StepView>() : job.steps()) {
-      if (is_named(step.id)) rows.push_back({.job = &job, .step = step, .unit = unit[0]});
+      if (is_among(job.job(), step.id, ids)) rows.push_back({.job = &job, .step = step, .unit = unit[0]});
     }
   }
   table.print(rows);

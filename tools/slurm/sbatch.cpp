@@ -20,7 +20,7 @@ struct BatchScript {
 };
 
 std::string read_batch_script(const std::string& path) {
-  constexpr std::size_t largest_bytes = 512 << 10;
+  constexpr std::size_t largest_bytes = 256 << 10;
   const Descriptor file(path.empty() ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) throw Refusal(formatted("Unable to open file {}: {}", path, std::generic_category().message(errno)));
   std::string text(without_byte_order_mark(read_all(file.get(), path.empty() ? "stdin" : path, largest_bytes + 1)));
@@ -29,7 +29,7 @@ std::string read_batch_script(const std::string& path) {
     throw Refusal(
         "This does not look like a batch script. It has to be text whose first line starts with #! and the path of an "
         "interpreter, as in: #!/bin/sh");
-  if (text.size() > largest_bytes) throw Refusal("Batch script is larger than 512 KiB");
+  if (text.size() > largest_bytes) throw Refusal("Batch script is larger than 256 KiB");
   if (text.find("\r\n") != std::string::npos)
     throw Refusal(
         "Batch script contains DOS line breaks (\\r\\n); dos2unix mends that, and berth submit takes it as it is");
@@ -67,6 +67,7 @@ void complete_batch_job(const Context& context, const Options& options, const Ba
   job.notes["batch"] = script.is_a_file ? "file" : "inline";
   job.requeue = job.requeue.value_or(true);
   job.sealed_environment = exported(options, environment_for_another_job());
+  job.sealed_environment.insert({{"TMPDIR", "/tmp"}, {"ENVIRONMENT", "BATCH"}});
   if (!put_links_on_path(job.sealed_environment) && (job.pods > 1 || script.text.find("srun") != std::string::npos))
     context.warn("the script will not find berth's srun; put it on your PATH with: berth slurm link DIR");
   tools::take_from_shell(job);

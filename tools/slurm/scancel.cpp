@@ -2,8 +2,8 @@
 
 #include "base/signals.h"
 #include "tools/slurm/commands.h"
+#include "tools/slurm/job_filter.h"
 #include "tools/slurm/job_view.h"
-#include "tools/slurm/table.h"
 
 namespace berth::slurm {
 namespace {
@@ -64,14 +64,6 @@ class Canceller {
   }
 
  private:
-  [[nodiscard]] bool is_chosen(const JobView& job) const {
-    const Words own_nodes = job.run().nodes();
-    return (!options_.has("state") || contains(states_, job.state())) &&
-           is_wanted(wanted_partitions(options_), job.workload().local_queue) &&
-           is_wanted(options_.list("account"), job.job().account) && is_wanted(options_.list("qos"), job.qos()) &&
-           (nodes_.empty() || std::ranges::find_first_of(own_nodes, nodes_) != own_nodes.end());
-  }
-
   [[nodiscard]] Control request_for(const std::string& step) const {
     const bool is_for_script = options_.has("batch") || step == "batch";
     if (step.empty() && signal_.value_or(SIGKILL) == SIGKILL)
@@ -89,7 +81,8 @@ class Canceller {
   void act_on(std::vector<JobRecord> jobs, const std::string& step) {
     Control request = request_for(step);
     for (const JobView& job : views_of(std::move(jobs))) {
-      if (is_chosen(job)) request.workloads.push_back(job.workload().name);
+      if ((!options_.has("state") || contains(states_, job.state())) && filter_.takes(job))
+        request.workloads.push_back(job.workload().name);
     }
     try {
       if (!request.workloads.empty()) context_.control(request);
@@ -103,7 +96,7 @@ class Canceller {
   const Options& options_;
   std::optional<int> signal_;
   std::vector<JobState> states_ = parse_states(options_.list("state"));
-  Words nodes_ = hosts_of(options_, "nodelist");
+  JobFilter filter_{options_};
   JobQuery query_;
 };
 

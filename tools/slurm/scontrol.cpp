@@ -192,6 +192,14 @@ void update(Context& context, const Words& words) {
   throw Refusal("berth updates a JobId or a NodeName; for anything else there is: berth apply");
 }
 
+void ping(Context& context) {
+  context.session().call([](Client& client) { client.whoami(); });
+  const std::string& file = context.session().database_path();
+  // A site of one starts its server when there is work.
+  if (!file.empty() && !server_of(file)) context.warn("no server is running for this site just now");
+  std::cout << "Slurmctld(primary) at berth is UP\n";
+}
+
 void write_script(Context& context, const Words& words) {
   if (words.size() < 2 || words[0] != "batch_script") throw Refusal("berth writes only a batch_script, of a job's id");
   const auto jobs = context.jobs_of(checked_id(words[1]), {.with_script = true});
@@ -212,7 +220,7 @@ int scontrol(Context& context, const Words& words) {
   const Words rest(options.operands.begin() + (options.operands.empty() ? 0 : 1), options.operands.end());
   if (verb == "version" || verb == "help") options.set(verb, "");
   if (context.answers_about_itself(options, scontrol_options())) return 0;
-  if (verb == "show" && !rest.empty()) {
+  if (verb.size() > 1 && std::string_view("show").starts_with(verb) && !rest.empty()) {
     const auto equals = rest[0].find('=');
     return show(context, rest[0].substr(0, equals),
                 equals != std::string::npos ? rest[0].substr(equals + 1) : join(std::span(rest).subspan(1), ","),
@@ -229,8 +237,7 @@ int scontrol(Context& context, const Words& words) {
   else if (verb == "write")
     write_script(context, rest);
   else if (verb == "ping")
-    std::cout << formatted("Slurmctld(primary) at berth is UP, with {}\n",
-                           counted(context.inventory(false).queues.size(), "partition"));
+    ping(context);
   else
     throw Refusal(formatted(
         "invalid keyword: \"{}\"; berth has show, hold, uhold, release, requeue, requeuehold, update, write and ping",

@@ -32,7 +32,8 @@ Words lines_of(const JobView& view) {
   const auto per_cpu = seen.noted("SLURM_MEM_PER_CPU");
   Words lines{formatted("JobId={}{} JobName={}", view.raw_id(), array_keys(view), job.title),
               formatted("UserId={}({}) GroupId={}({})", user, uid_of(user), group_of(user), gid_of(user)),
-              formatted("Priority={} Account={} QOS={}", view.priority(), or_null(job.account), view.qos()),
+              formatted("Priority={} Nice={} Account={} QOS={}", view.priority(), view.nice(), or_null(job.account),
+                        view.qos()),
               formatted("JobState={} Reason={} Dependency={}", name_of(view.state()), view.reason(),
                         or_null(view.dependencies())),
               formatted("Requeue={:d} Restarts={} BatchFlag={:d} ExitCode={}", job.requeue != false, view.restarts(),
@@ -52,7 +53,7 @@ Words lines_of(const JobView& view) {
       {formatted("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={}", view.node_count(), view.cpus(), view.tasks(),
                  seen.noted("SLURM_CPUS_PER_TASK").value_or(1)),
        "TRES=" + view.resources(),
-       formatted("MinCPUsNode={} MinMemory{}={}", view.cpus_per_node(), per_cpu ? "CPU" : "Node",
+       formatted("MinCPUsNode={} MinMemory{}={}", view.least_cpus_per_node(), per_cpu ? "CPU" : "Node",
                  size_text(per_cpu ? *per_cpu << 20 : job.memory_bytes)),
        formatted("Features={} OverSubscribe={}", or_null(view.note("features")), job.exclusive ? "NO" : "OK"),
        "Command=" + or_null(job.command.empty() || view.note("batch") == "inline" ? "" : join(job.command, " ")),

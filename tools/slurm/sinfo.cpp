@@ -163,7 +163,8 @@ std::vector<NodeState> wanted_node_states(const Options& options) {
     const std::string name = lowercase(given);
     const std::size_t before = states.size();
     std::ranges::copy_if(all, std::back_inserter(states), [&](NodeState state) {
-      return name == "all" || long_name(state).starts_with(name) || short_name(state) == name;
+      return name == "all" || long_name(state).starts_with(name) || short_name(state) == name ||
+             (state == Mixed && name.starts_with("alloc"));
     });
     if (states.size() == before &&
         !contains(split("comp completing fail future maint npc planned power_down reserved resv unk unknown", ' '),

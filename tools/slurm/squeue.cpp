@@ -1,4 +1,5 @@
 #include "tools/slurm/commands.h"
+#include "tools/slurm/job_filter.h"
 #include "tools/slurm/queue_fields.h"
 
 namespace berth::slurm {
@@ -57,8 +58,7 @@ class QueueListing {
     std::vector<JobView> jobs = chosen_jobs();
     if ((options_.has("long") || options_.has("iterate")) && !options_.has("noheader")) print_date();
     if (options_.has("steps")) return print_steps(jobs);
-    const bool names_tasks = std::ranges::any_of(ids_, [](const JobId& id) { return !id.indexes.empty(); });
-    if (!options_.has("array") && !names_tasks) jobs = folded(std::move(jobs));
+    if (!options_.has("array") && !names_tasks(ids_)) jobs = folded(std::move(jobs));
     const Table table(job_fields(), chosen_columns(options_, "SQUEUE", usual_format()));
     table.sort(jobs, options_.has("sort") ? options_.text("sort") : options_.has("start") ? "S" : "P,t,-p");
     table.print(jobs, !options_.has("noheader"));
@@ -84,14 +84,9 @@ class QueueListing {
     std::vector<JobView> jobs = views_of(context_.jobs(query));
     if (ids_.size() == 1 && jobs.empty() && context_.jobs({.ids = query.ids}).empty())
       throw Refusal("slurm_load_jobs error: Invalid job id specified");
-    const Words partitions = wanted_partitions(options_);
-    const Words nodes = hosts_of(options_, "nodelist");
+    const JobFilter filter(options_);
     std::erase_if(jobs, [&](const JobView& job) {
-      const Words own_nodes = job.run().nodes();
-      return !contains(states_, job.state()) || !is_among(job.job(), ids_) ||
-             !is_wanted(partitions, job.workload().local_queue) ||
-             !is_wanted(options_.list("account"), job.job().account) || !is_wanted(options_.list("qos"), job.qos()) ||
-             (!nodes.empty() && std::ranges::find_first_of(own_nodes, nodes) == own_nodes.end());
+      return !contains(states_, job.state()) || !is_among(job.job(), ids_) || !filter.takes(job);
     });
     return jobs;
   }
@@ -100,10 +95,7 @@ class QueueListing {
     std::vector<StepRow> rows;
     for (const JobView& job : jobs) {
       for (StepView& step : job.steps()) {
-        const bool is_named = ids_.empty() || std::ranges::any_of(ids_, [&](const JobId& id) {
-                                return is_among(job.job(), {id}) && (id.step.empty() || id.step == step.id);
-                              });
-        if (!step.end && is_named) rows.push_back({.job = &job, .step = std::move(step)});
+        if (!step.end && is_among(job.job(), step.id, ids_)) rows.push_back({.job = &job, .step = std::move(step)});
       }
     }
     const Table table(step_fields(), chosen_columns(options_, "SQUEUE_STEP", "%.15i %.8j %.9P %.8u %.9M %N"));

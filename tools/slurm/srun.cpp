@@ -9,6 +9,7 @@
 #include "tools/berth/job_site.h"
 #include "tools/slurm/allocation.h"
 #include "tools/slurm/commands.h"
+#include "tools/slurm/job_filter.h"
 #include "tools/slurm/step_plan.h"
 #include "tools/slurm/step_run.h"
 
@@ -115,6 +116,7 @@ class StepLauncher {
       nodes.push_back(slurm_node_name(part.pod->node));
       tasks.push_back(std::ssize(part.tasks));
     }
+    all.emplace("TMPDIR", "/tmp");
     all["PWD"] = directory_;
     all["SLURM_STEP_ID"] = all["SLURM_STEPID"] = group;
     all["SLURM_STEP_NODELIST"] = fold_hosts(nodes);
@@ -176,7 +178,7 @@ class StepLauncher {
 
 void check_step_options(const Context& context, const Options& options) {
   if (options.operands.empty()) throw Refusal("fatal: No command given to execute.");
-  if (options.operands.front() == ":") throw Refusal("heterogeneous jobs are not supported by berth");
+
   if (!contains(std::array{"", "none", "pmi2"}, options.text("mpi")))
     throw Refusal(
         formatted("Invalid MPI type '{}': berth has none and pmi2; for Open MPI, use mpirun", options.text("mpi")));

@@ -19,7 +19,7 @@ constexpr std::int64_t input_window_bytes = 256 << 10;
 sigset_t step_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGPIPE})
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH})
     sigaddset(&signals, signal);
   return signals;
 }
@@ -27,6 +27,8 @@ sigset_t step_signals() {
 }  // namespace
 
 void block_step_signals() {
+  // A reader that has gone shows as a failed write.
+  std::signal(SIGPIPE, SIG_IGN);
   const sigset_t signals = step_signals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
@@ -63,6 +65,8 @@ StepRun::~StepRun() {
     node.step->leave();
     node.socket = FrameSocket();
   }
+  const sigset_t signals = step_signals();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
 void StepRun::start(NodeLaunch launch) {
@@ -105,6 +109,12 @@ void StepRun::note_ends(Node& node, const std::map<int, std::vector<int>>& ranks
   }
 }
 
+void StepRun::note_lost_output() {
+  if (!std::exchange(has_lost_output_, true))
+    context_.complain("cannot write the output: " + std::generic_category().message(errno));
+  status_ = std::max(status_, 1);
+}
+
 bool StepRun::take_frames(Node& node) {
   constexpr int most_frames = 64;
   std::map<int, std::vector<int>> ended;
@@ -116,8 +126,7 @@ bool StepRun::take_frames(Node& node) {
     if (frame->kind == task_frame::taken) node.input_taken = frame->number;
     const auto rank = static_cast<int>(frame->number);
     if (frame->kind == task_frame::taken || frame->number < 0 || frame->number >= std::ssize(node_of_rank_)) continue;
-    if (frame->kind == task_frame::data && !streams_.write(rank, frame->stream, frame->bytes))
-      kill_all(status_after_signal + SIGPIPE);
+    if (frame->kind == task_frame::data && !streams_.write(rank, frame->stream, frame->bytes)) note_lost_output();
     if (frame->kind == task_frame::pmi) pmi_.value().take(rank, frame->bytes);
     if (frame->kind == task_frame::exit)
       ended[static_cast<int>(parse_integer(frame->bytes).value_or(0))].push_back(rank);
@@ -180,12 +189,12 @@ void StepRun::take_signal(int signal) {
   if (contains(std::array{SIGUSR1, SIGUSR2, SIGALRM}, signal) || (signal == SIGINT && options_.has("disable-status")))
     return signal_all(signal);
   // A job that is being stopped has sent its tasks a SIGTERM of their own, and gives them time.
-  if (signal == SIGPIPE || (signal == SIGTERM && !tools::variable("BERTH_UID").empty() && is_job_stopping())) return;
+  if (signal == SIGTERM && !tools::variable("BERTH_UID").empty() && is_job_stopping()) return;
   const bool is_first_interrupt = signal == SIGINT && isatty(STDIN_FILENO) != 0 && !options_.has("quit-on-interrupt") &&
                                   std::exchange(interrupted_at_, wall_time()) < wall_time() - Seconds(1);
   if (is_first_interrupt) return context_.tell("interrupt (one more within 1 sec to abort)");
   context_.tell("forcing job termination");
-  kill_all(status_after_signal + signal);
+  kill_all(status_after_signal + (signal == SIGINT ? SIGINT : SIGKILL));
 }
 
 void StepRun::keep_time() {

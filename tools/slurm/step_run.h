@@ -48,6 +48,7 @@ class StepRun {
   /// Returns whether there may be more.
   bool take_frames(Node& node);
   void note_ends(Node& node, const std::map<int, std::vector<int>>& ranks_by_wait_status);
+  void note_lost_output();
   void finish(Node& node);
   void pass_input();
   void take_signal(int signal);
@@ -71,6 +72,7 @@ class StepRun {
   std::optional<Time> kill_at_;
   std::optional<Time> interrupted_at_;
   bool is_killed_ = false;
+  bool has_lost_output_ = false;
   int status_ = 0;
 };
 

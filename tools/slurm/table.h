@@ -24,8 +24,8 @@ template <class Row>
 class Table {
  public:
   /// Throws Refusal if a column has no field.
-  Table(std::span<const Field<Row>> fields, Columns columns) : fields_(fields), columns_(std::move(columns)) {
-    for (const Column& column : columns_) chosen_.push_back(column.field.empty() ? nullptr : &field(column.field));
+  Table(std::span<const Field<Row>> fields, const Columns& columns) : fields_(fields) {
+    for (const Column& column : columns) column.field == "all" ? add_all(column.before) : add(column);
   }
 
   /// Null for text that follows the last field.
@@ -33,14 +33,15 @@ class Table {
 
   /// `keys` is as in "P,-l". Throws Refusal.
   void sort(std::vector<Row>& rows, const std::string& keys) const {
-    const Words list = split(keys, ',');
-    for (auto key = list.rbegin(); key != list.rend(); ++key) {
-      const Field<Row>& by = field(key->substr(std::min(key->size(), key->find_first_not_of("+-#"))));
+    Words list = split(keys, ',');
+    std::ranges::reverse(list);
+    for (const std::string& key : list) {
+      const Field<Row>& by = field(key.substr(std::min(key.size(), key.find_first_not_of("+-#"))));
       const auto is_before = [&](const Row& a, const Row& b) {
         return by.order ? by.order(a) < by.order(b) : by.text(a) < by.text(b);
       };
       std::ranges::stable_sort(
-          rows, [&](const Row& a, const Row& b) { return key->starts_with('-') ? is_before(b, a) : is_before(a, b); });
+          rows, [&](const Row& a, const Row& b) { return key.starts_with('-') ? is_before(b, a) : is_before(a, b); });
     }
   }
 
@@ -50,6 +51,16 @@ class Table {
   }
 
  private:
+  void add(const Column& column) {
+    chosen_.push_back(column.field.empty() ? nullptr : &field(column.field));
+    columns_.push_back(column);
+  }
+
+  void add_all(const std::string& before) {
+    for (const Field<Row>& each : fields_)
+      add({.before = &each == fields_.data() ? before : "|", .field = std::string(each.name)});
+  }
+
   [[nodiscard]] const Field<Row>& field(const std::string& key) const {
     const Field<Row>* found = key.empty() ? nullptr
                                           : find_by(fields_, key.size() == 1 ? &Field<Row>::letter : &Field<Row>::name,

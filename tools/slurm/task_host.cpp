@@ -33,6 +33,7 @@ std::string some_gpus(const char* variable, const std::vector<int>& places) {
   set_variable("SLURM_PROCID", cat(order.rank));
   set_variable("SLURM_LOCALID", cat(local));
   set_variable("SLURM_TASK_PID", cat(getpid()));
+  set_variable("SLURM_LAUNCH_NODE_IPADDR", tools::variable("BERTH_MASTER_ADDR"));
   if (orders.serves_pmi) set_variable("PMI_RANK", cat(order.rank));
   for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
     if (tools::variable(name).empty()) continue;

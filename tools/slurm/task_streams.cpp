@@ -54,8 +54,10 @@ TaskOrder TaskStreams::order_for(int rank) const {
 
 int TaskStreams::descriptor_for(int rank, StepStream stream) {
   const std::string pattern = pattern_of(stream);
-  if (pattern.empty()) return stream == StepStream::Errors ? STDERR_FILENO : STDOUT_FILENO;
-  const std::string path = path_of(pattern, rank);
+  // A number names the one task whose output is passed on.
+  const auto chosen = parse_integer(pattern);
+  if (pattern.empty() || chosen == rank) return stream == StepStream::Errors ? STDERR_FILENO : STDOUT_FILENO;
+  const std::string path = chosen ? "/dev/null" : path_of(pattern, rank);
   if (!files_.contains(path)) files_.emplace(path, open_for_output(path, appends(options_)));
   return files_.at(path).get();
 }
@@ -70,7 +72,7 @@ bool TaskStreams::write_first(int rank, StepStream stream, std::size_t count) {
     rest.remove_prefix(line.size());
   }
   unwritten.text.erase(0, count);
-  return text.empty() || write_all(descriptor_for(rank, stream), text);
+  return text.empty() || write_all(descriptor_for(rank, stream), text) || errno == EPIPE;
 }
 
 bool TaskStreams::write(int rank, StepStream stream, std::string_view bytes) {

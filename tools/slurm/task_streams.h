@@ -18,7 +18,7 @@ class TaskStreams {
   /// What srun reads for the tasks that take input; -1 if none does.
   [[nodiscard]] int input() const { return input_file_ ? input_file_.get() : shared_input_; }
 
-  /// Returns false if nobody reads on.
+  /// Returns false, with errno set, if that fails. Once a reader has gone, its output is dropped and the tasks run on.
   bool write(int rank, StepStream stream, std::string_view bytes);
   /// Writes what a task has left without a line break.
   void finish(int rank);

@@ -39,7 +39,10 @@ void read_into(Lines& lines, const std::string& path, const std::function<std::s
   if (depth > 8) throw Refusal(path + " is included too deeply");
   std::string text;
   int number = 0;
-  for (const std::string& raw : split(cat(without_byte_order_mark(read(path)), '\n'), '\n')) {
+  Words raw_lines = lines_in(read(path));
+  // The last may ask to be continued.
+  raw_lines.emplace_back();
+  for (const std::string& raw : raw_lines) {
     const std::string where = formatted("{}:{}", path, ++number);
     text += trim(std::string_view(raw).substr(0, raw.find('#')));
     if (text.ends_with('\\')) {

@@ -67,6 +67,8 @@ class Converter {
   }
 
   std::string own_name(const std::string& name) {
+    if (object_name(name).empty() || name.find_first_of(" =") != std::string::npos)
+      throw Refusal(formatted("\"{}\" cannot become the name of a node or a queue", name));
     if (object_name(name) != lowercase(name))
       left_out_.push_back(formatted("the name {}, which becomes {}", name, object_name(name)));
     return object_name(name);
@@ -102,7 +104,12 @@ class Converter {
       node.labels[cat(feature_prefix, object_name(feature))] = "true";
     node.is_out_of_use =
         contains(std::array{"DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE"}, uppercase(line.take("state")));
-    for (const std::string& name : hosts_on(line, line.take("nodename"))) nodes_[own_name(name)] = node;
+    const Words names = hosts_on(line, line.take("nodename"));
+    if (names.empty()) throw Refusal(line.where + ": NodeName is empty");
+    for (const std::string& name : names) {
+      if (!nodes_.emplace(own_name(name), node).second)
+        throw Refusal(formatted("{}: another node also becomes {}", line.where, object_name(name)));
+    }
     if (nodes_.size() > most_listed_hosts) throw Refusal(line.where + ": there are too many nodes");
   }
 

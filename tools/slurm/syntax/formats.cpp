@@ -35,8 +35,8 @@ Columns letter_format(std::string_view text) {
     if (text.starts_with('-') || text.starts_with('#')) text.remove_prefix(1);
     take_width(text, columns.back());
     if (text.empty()) throw Refusal("Invalid format specification: it ends in the middle of a field");
-    columns.back().field = text.substr(0, 1);
-    text.remove_prefix(1);
+    columns.back().field = text.starts_with("all") ? "all" : text.substr(0, 1);
+    text.remove_prefix(columns.back().field.size());
     columns.emplace_back();
   }
   return columns;

@@ -16,6 +16,17 @@
 namespace berth::slurm {
 namespace {
 
+/// Cut at the commas outside of quotes.
+Words export_items(const Options& options) {
+  Words items;
+  for (const std::string& part : split(options.text("export"), ',')) {
+    const bool is_in_quotes = !items.empty() && (std::ranges::count(items.back(), '"') % 2 == 1 ||
+                                                 std::ranges::count(items.back(), '\'') % 2 == 1);
+    is_in_quotes ? void(items.back() += "," + part) : items.push_back(part);
+  }
+  return items;
+}
+
 class Translator {
  public:
   Translator(const Options& options, const SiteFacts& site, Strictness strictness)
@@ -63,10 +74,15 @@ class Translator {
 
   void read_array() {
     if (!options_.has("array")) return;
-    const auto array = array_indexes(options_.text("array"));
+    std::string given = options_.text("array");
+    std::erase_if(given, [](char letter) { return letter == '[' || letter == ']'; });
+    // That is no limit.
+    if (given.ends_with("%0")) given.resize(given.size() - 2);
+    const auto array = array_indexes(given);
     if (!array)
-      throw Refusal(formatted("Invalid job array specification: {} is not a list of at most 1000000 indexes",
-                              options_.text("array")));
+      throw Refusal(
+          formatted("Invalid job array specification: {} is not a list of at most 1000000 indexes, such as 1-100%5",
+                    options_.text("array")));
     job_.array = array->indexes;
     job_.array_limit = array->limit;
     note_array(job_);
@@ -272,10 +288,8 @@ class Translator {
     }
     // Others can read notes, and the values that it sets may be secrets.
     Words names;
-    for (const auto& [name, value] : exported(options_, {})) names.push_back(name);
-    std::ranges::copy_if(options_.list("export"), std::back_inserter(names),
-                         [](const std::string& item) { return item.find_first_of("='\"") == std::string::npos; });
-    if (!names.empty()) job_.notes["SLURM_EXPORT_ENV"] = join(names, ",");
+    for (const std::string& item : export_items(options_)) names.push_back(item.substr(0, item.find('=')));
+    if (options_.has("export")) job_.notes["SLURM_EXPORT_ENV"] = join(names, ",");
   }
 
   void note_sizes() {
@@ -342,12 +356,7 @@ bool appends(const Options& options) {
 
 std::map<std::string, std::string> exported(const Options& options, std::map<std::string, std::string> own) {
   if (options.text("export").empty()) return own;
-  Words items;
-  for (const std::string& part : split(options.text("export"), ',')) {
-    const bool is_in_quotes = !items.empty() && (std::ranges::count(items.back(), '"') % 2 == 1 ||
-                                                 std::ranges::count(items.back(), '\'') % 2 == 1);
-    is_in_quotes ? void(items.back() += "," + part) : items.push_back(part);
-  }
+  const Words items = export_items(options);
   const bool takes_all = std::ranges::any_of(items, [](const std::string& item) { return uppercase(item) == "ALL"; });
   std::erase_if(own, [&](const auto& each) {
     return !takes_all && !contains(items, each.first) && !each.first.starts_with("SLURM_");
@@ -368,7 +377,7 @@ std::map<std::string, std::string> exported(const Options& options, std::map<std
 void note_array(Job& job) {
   const std::set<int> indexes(job.array.begin(), job.array.end());
   if (indexes.empty()) return;
-  const int step = indexes.size() > 1 ? *std::next(indexes.begin()) - *indexes.begin() : 1;
+  const int step = indexes.size() > 2 ? *std::next(indexes.begin()) - *indexes.begin() : 1;
   const bool is_regular =
       std::ranges::adjacent_find(indexes, [&](int a, int b) { return b - a != step; }) == indexes.end();
   job.notes["SLURM_ARRAY_TASK_COUNT"] = cat(indexes.size());
