@@ -87,7 +87,8 @@ finish() {
   # In a cgroup that is not the task's own, the kill may have been a neighbour's.
   if [ "$(kills_for_memory)" != "$berth_earlier_kills" ] &&
     { [ $berth_status != 0 ] || grep -Eq '^(0:|[0-9]+:memory):.*[.]main' /proc/self/cgroup; }; then
-    berth_status=$((berth_status == 0 ? 137 : berth_status))
+    # 141 is SIGPIPE, if it was the copier of the output that was killed.
+    berth_status=$((berth_status == 0 || berth_status == 141 ? 137 : berth_status))
     echo "$berth_memory_notice" >&9
     [ -z "$berth_error_file" ] || echo "$berth_memory_notice" >>"$berth_error_file"
   fi
