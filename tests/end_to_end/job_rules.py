@@ -133,7 +133,7 @@ class JobRules(GangCase):
         script = """i=$BERTH_ARRAY_INDEX; echo $i >> runs; echo "out $i"; [ -e go ] && exit
                     case $i in 2|3) echo first >&2; echo "bad input $i" >&2; echo after; exit 3;;
                                5) kill -SEGV $$;; esac"""
-        self.submit("sweep", script, "--array", "1-5", "--memory", "128Mi", "--time", "1h")
+        self.submit("sweep", script, "--array", "1-5", "--memory", "512Mi", "--time", "1h")
         self.submit("next", "true", "--after", "sweep")
         summary = (
             r"of 5 tasks, 2 Succeeded, 3 Failed\n.*tasks 2-3 - exited with 3\n.*stderr of 2: bad input 2\n"
@@ -149,12 +149,12 @@ class JobRules(GangCase):
         self.assertIn("retry that too", self.berth("retry", "next", status=1))
 
         self.go()
-        said = self.berth("retry", "sweep", "next", "--memory", "200Mi", "--time", "2h")
+        said = self.berth("retry", "sweep", "next", "--memory", "600Mi", "--time", "2h")
         self.assertEqual(said, "workload/sweep[2-3,5] retried\nworkload/next retried\n")
         self.berth("wait", "sweep", "next")
         self.assertEqual(sorted(self.text("runs").split()), list("12233455"))
         sizes = "SELECT attempt, requested_memory_bytes >> 20 FROM audit_pods WHERE workload = 'sweep-5' ORDER BY 1"
-        self.assertEqual(self.sql(sizes), [(1, 128), (2, 200)])
+        self.assertEqual(self.sql(sizes), [(1, 512), (2, 600)])
         self.assertRegex(self.berth("get", "sweep[4-5]"), r"sweep-4 .*/1h .*\nsweep-5 .*/2h ")
         self.assertIn("without success", self.berth("retry", "sweep", status=1))
         self.berth("verify")

@@ -14,7 +14,10 @@ CLOSE_WAIT = "08"
 
 class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules, slurm_rules.SlurmRules):
     more_rights = ["read-fs", "alloc-exec", "alloc-node-exec"]
+    # Under the sanitizers, each berth process in a pod takes over 100 MiB.
     server_flags = [
+        "--nomad-memory",
+        "1Gi",
         "--executor",
         "nomad",
         "--listen",

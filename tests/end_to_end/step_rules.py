@@ -193,7 +193,7 @@ class StepRules(GangCase):
                 "--cpu",
                 "10m",
                 "--memory",
-                "512Mi",
+                "1500Mi",
                 "--",
                 "env",
                 "FROM_SCRIPT=passed",
