@@ -24,7 +24,8 @@ restarts() {
   as ann berth logs -f lasting >followed 2>&1 &
   as bob berth wait lasting 2>waited &
   local waiter=$!
-  as bob berth run -- sh -c "$await_go; echo through" >ran 2>&1 &
+  as bob berth run -- sh -c "touch submitted; $await_go; echo through" >ran 2>&1 &
+  eventually test -e /home/bob/submitted
   local step
   for step in 'systemctl restart berth' 'systemctl daemon-reload' crash 'dpkg -i new.deb'; do
     # shellcheck disable=SC2086 # each is a command with its words
