@@ -13,12 +13,12 @@ namespace berth {
 /// As manifests spell them.
 inline constexpr auto kind_names =
     named("Configuration", "Namespace", "Node", "Pod", "Topology", "ResourceFlavor", "AdmissionCheck",
-          "WorkloadPriorityClass", "Cohort", "ClusterQueue", "LocalQueue", "Workload");
+          "WorkloadPriorityClass", "Cohort", "ClusterQueue", "LocalQueue", "Budget", "NodeReservation", "Workload");
 
 /// One of `kind_names`, or Job or JobSet. The word may be in any case, plural or short, and have its group after a dot.
 inline std::optional<std::string_view> kind_named(std::string_view word) {
   using Alias = std::pair<std::string_view, std::string_view>;
-  constexpr std::array<Alias, 13> aliases{{{"wl", "Workload"},
+  constexpr std::array<Alias, 14> aliases{{{"wl", "Workload"},
                                            {"cq", "ClusterQueue"},
                                            {"lq", "LocalQueue"},
                                            {"rf", "ResourceFlavor"},
@@ -30,6 +30,7 @@ inline std::optional<std::string_view> kind_named(std::string_view word) {
                                            {"topologies", "Topology"},
                                            {"priorityclass", "WorkloadPriorityClass"},
                                            {"job", "Job"},
+                                           {"reservation", "NodeReservation"},
                                            {"jobset", "JobSet"}}};
   const std::string given = lowercase(word.substr(0, word.find('.')));
   const auto is = [&](std::string_view singular) {

@@ -65,7 +65,7 @@ struct MoreMembers<Job> {
 BOOST_DESCRIBE_STRUCT(RestOfJob, (),
                       (title, account, comment, after_any_one, singleton, waits_in_vain, starts_afresh, warns_steps,
                        must_fit, least_pods, node_labels, input_file, truncates_output, fallback_directory, slurm,
-                       notes))
+                       notes, reservation))
 BOOST_DESCRIBE_STRUCT(Submitted, (), (name, workload, warnings, outlook, step, id))
 BOOST_DESCRIBE_STRUCT(Query, (), (kind, name, space, selector, user, mine, states, queue, active, indexes))
 BOOST_DESCRIBE_STRUCT(Control, (), (action, workloads, priority, force, selections, signal, target, step_group))
@@ -83,16 +83,17 @@ BOOST_DESCRIBE_STRUCT(JobRecord, (),
                       (workload, array_index, array_id, array_limit, title, account, comment, priority_class, deleted,
                        held_by_admin, cancelled_by, pods, cpu_millis, memory_bytes, gpus, exclusive, requeue,
                        not_before, awaited, after_any_one, awaits_namesakes, notes, runs, has_script, command, script,
-                       directory, input_file, output_file, error_file, steps))
+                       directory, input_file, output_file, error_file, steps, reservation))
 BOOST_DESCRIBE_STRUCT(InventoryQuery, (), (space, with_nodes))
 BOOST_DESCRIBE_STRUCT(Inventory::Queue, (),
                       (name, is_default, is_open, default_time_limit_seconds, maximum_time_limit_seconds, flavors,
                        resources, levels))
-BOOST_DESCRIBE_STRUCT(Inventory::Node, (), (name, labels, is_ready, is_cordoned, capacity, used, queues))
-BOOST_DESCRIBE_STRUCT(Inventory, (), (queues, nodes, priority_classes))
+BOOST_DESCRIBE_STRUCT(Inventory::Node, (), (name, labels, is_ready, is_cordoned, capacity, used, queues, reason))
+BOOST_DESCRIBE_STRUCT(Inventory::Reservation, (), (name, from, until, nodes, users, reason))
+BOOST_DESCRIBE_STRUCT(Inventory, (), (queues, nodes, priority_classes, reservations))
 BOOST_DESCRIBE_STRUCT(Report, (), (workload, event, exit_code))
 BOOST_DESCRIBE_STRUCT(CheckAnswer, (), (workload, check, verdict, option, message, requeue_after_seconds))
-BOOST_DESCRIBE_STRUCT(NodeControl, (), (action, nodes, dry_run, force))
+BOOST_DESCRIBE_STRUCT(NodeControl, (), (action, nodes, dry_run, force, reason))
 BOOST_DESCRIBE_STRUCT(Prune, (), (before, dry_run))
 BOOST_DESCRIBE_STRUCT(Pruned, (), (workloads, more, warnings))
 BOOST_DESCRIBE_STRUCT(Cycle, (), (rounds))
@@ -107,6 +108,14 @@ BOOST_DESCRIBE_STRUCT(Use, (), (resource, used, capacity, free))
 BOOST_DESCRIBE_STRUCT(Top::Queue, (), (name, cohort, pending, admitted, uses))
 BOOST_DESCRIBE_STRUCT(Top::Domain, (), (flavor, level, path, uses))
 BOOST_DESCRIBE_STRUCT(Top, (), (queues, domains))
+BOOST_DESCRIBE_STRUCT(Standings::Limit, (), (resource, held, most))
+BOOST_DESCRIBE_STRUCT(Standings::User, (),
+                      (user, cluster_queue, running, max_running, submitted, max_submitted, resources, score))
+BOOST_DESCRIBE_STRUCT(Standings::Balance, (),
+                      (budget, user, resource, hours, spent, committed, left, from, until, users))
+BOOST_DESCRIBE_STRUCT(Standings, (), (users, budgets))
+BOOST_DESCRIBE_STRUCT(PassedOverQuery, (), (ids))
+BOOST_DESCRIBE_STRUCT(PassedOver, (), (reason, resource, ids))
 BOOST_DESCRIBE_STRUCT(LogQuery, (),
                       (workload_uid, attempt, pod_set, rank, with_prefix, flush, offsets, tail, failed, label,
                        first_rank, only_errors))

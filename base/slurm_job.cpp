@@ -44,6 +44,7 @@ SlurmJob::Texts SlurmJob::variables() const {
   all["SLURM_TASKS_PER_NODE"] = fold_counts(tasks_by_node());
   if (const auto tasks = asked_tasks()) all["SLURM_NTASKS"] = all["SLURM_NPROCS"] = cat(*tasks);
   if (!account.empty()) all["SLURM_JOB_ACCOUNT"] = account;
+  if (!reservation.empty()) all["SLURM_JOB_RESERVATION"] = reservation;
   all["SLURM_JOB_QOS"] = priority_class.empty() ? "normal" : priority_class;
   if (earlier_runs > 0) all["SLURM_RESTART_COUNT"] = cat(earlier_runs);
   if (array_index) {

@@ -21,6 +21,7 @@ struct SlurmJob {
   std::string user;
   std::string queue;
   std::string account;
+  std::string reservation;
   std::string priority_class;
   std::vector<std::string> nodes;  ///< By rank. An empty name is that of a site without nodes.
   std::int64_t cpus_per_node = 1;

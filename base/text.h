@@ -94,6 +94,14 @@ inline std::string fixed(double number, int decimals) {
   return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::fixed, decimals).ptr};
 }
 
+/// With two decimals at most, as in "5000" and "0.25".
+inline std::string rounded(double number) {
+  std::string text = fixed(number, 2);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
 /// Lists in messages are cut to this many.
 inline constexpr std::size_t most_named = 5;
 

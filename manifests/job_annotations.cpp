@@ -27,6 +27,7 @@ void read_job_annotations(const Field& annotations, Definition& definition) {
   definition.comment = short_text(annotations[annotation::comment]);
   definition.exclusive = is_set(annotations[annotation::exclusive]);
   definition.spread = is_set(annotations[annotation::spread]);
+  definition.reservation = annotations[annotation::reservation].optional_text(subdomain);
   run.once = is_set(annotations[annotation::once]);
   run.sealed_environment = annotations[annotation::sealed_environment].optional_text();
   if (const Field requeue = annotations[annotation::requeue]) run.requeue = annotation_boolean(requeue);

@@ -20,6 +20,9 @@ inline constexpr std::string_view begin = "berth/begin";
 inline constexpr std::string_view exclusive = "berth/exclusive";
 inline constexpr std::string_view spread = "berth/spread";
 inline constexpr std::string_view once = "berth/once";
+inline constexpr std::string_view reservation = "berth/reservation";
+inline constexpr std::string_view memory_per_cpu =
+    "berth/memory-per-cpu";  ///< berth's note of the default that it gave.
 inline constexpr std::string_view sealed_environment = "berth/sealed-environment";
 }  // namespace annotation
 

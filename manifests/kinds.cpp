@@ -24,6 +24,7 @@ constexpr auto job_versions = named("batch/v1", "jobset.x-k8s.io/v1alpha2");
 
 std::string_view api_version_of(Kind kind) {
   if (kind == Kind::Configuration) return "config.kueue.x-k8s.io/v1beta2";
+  if (kind == Kind::Budget || kind == Kind::NodeReservation) return "berth/v1";
   return kind <= Kind::Pod ? "v1" : kueue_version;
 }
 
@@ -53,7 +54,7 @@ std::optional<Kind> identify(const Field& object, Reading& reading) {
   const std::array<std::string_view, 2> versions{current, old};
   reading.kind = name_of(*kind);
   reading.strict = current != "v1";
-  reading.old_version = object["apiVersion"].one_of(std::span(versions).first(reading.strict ? 2 : 1)) == 1;
+  reading.old_version = object["apiVersion"].one_of(std::span(versions).first(current == old ? 1 : 2)) == 1;
   return kind;
 }
 
@@ -70,6 +71,8 @@ Object read_object(Kind kind, const Field& object) {
     case Kind::Cohort: return read_cohort(object);
     case Kind::ClusterQueue: return read_cluster_queue(object);
     case Kind::LocalQueue: return read_local_queue(object);
+    case Kind::Budget: return read_budget(object);
+    case Kind::NodeReservation: return read_node_reservation(object);
     case Kind::Workload: break;
   }
   throw std::logic_error("a Workload is no site object");

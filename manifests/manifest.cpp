@@ -80,6 +80,20 @@ void read_queue_status(const Field& status, Manifest& manifest) {
     QueueMemory& read = manifest.queue_memory.emplace(memory["sticky"].optional_text());
     for (const Field& item : memory["blockedClasses"].items())
       read.blocked.insert(static_cast<ClassId>(item.long_integer()));
+    read.wake_at = memory["wakeAt"].optional_time();
+    if (const Field promises = memory["promises"]) read.promises = static_cast<std::uint64_t>(promises.long_integer());
+    for (const Field& item : memory["shares"].items())
+      manifest.shares[item["user"].text()] = {
+          .share = item["share"].real(), .average = item["average"].real(), .since = item["since"].time()};
+  }
+  for (const Field& ledger : status["berth"]["ledgers"].items()) {
+    for (const Field& line : ledger["lines"].items()) {
+      const Expense expense{.by = {.cluster_queue = line["clusterQueue"].text(), .user = line["user"].text()},
+                            .resource = line["resource"].text()};
+      const double used = line["amountMicroseconds"].real();
+      line.check(used >= 0 && used < 1e30, "its amountMicroseconds is out of range");
+      manifest.ledgers[{.from = ledger["from"].time(), .until = ledger["until"].time()}][expense] = used;
+    }
   }
   if (const Field usage = status["fairSharing"]["admissionFairSharingStatus"];
       usage && manifest.key.kind == Kind::LocalQueue) {

@@ -46,6 +46,8 @@ struct Manifest {
   std::string document;
   std::optional<engine::QueueMemory> queue_memory;
   std::optional<engine::UsageHistory> usage_history;
+  ByName<engine::ShareHistory> shares;  ///< By user.
+  std::map<engine::Period, engine::Ledger> ledgers;
 
   std::unique_ptr<WorkloadManifest> workload;
 

@@ -86,7 +86,7 @@ PreemptionPolicy read_policy(const Field& block, std::string_view key, std::span
 }
 
 Preemption read_preemption(const Field& block) {
-  block.expect({"withinClusterQueue", "reclaimWithinCohort", "borrowWithinCohort"});
+  block.expect({"withinClusterQueue", "reclaimWithinCohort", "borrowWithinCohort", "minimumRunSeconds"});
   const Field borrow = block.map_at("borrowWithinCohort");
   borrow.expect({"policy", "maxPriorityThreshold"});
   const Preemption read{
@@ -94,7 +94,8 @@ Preemption read_preemption(const Field& block) {
           read_policy(block, "withinClusterQueue", named("Never", "LowerPriority", "LowerOrNewerEqualPriority")),
       .reclaim = read_policy(block, "reclaimWithinCohort", named("Never", "LowerPriority", "Any")),
       .while_borrowing = read_policy(borrow, "policy", named("Never", "LowerPriority")) != PreemptionPolicy::Never,
-      .max_priority_while_borrowing = borrow["maxPriorityThreshold"].optional_integer()};
+      .max_priority_while_borrowing = borrow["maxPriorityThreshold"].optional_integer(),
+      .minimum_run = Seconds(block["minimumRunSeconds"].optional_integer(0).value_or(0))};
   borrow["policy"].check(!read.while_borrowing || read.reclaim != PreemptionPolicy::Never,
                          "must be Never while reclaimWithinCohort is Never");
   return read;
@@ -122,6 +123,20 @@ void read_time_limits(const Field& spec, ClusterQueue& queue) {
               "must not exceed maximumExecutionTimeSeconds");
   if (const Field grace = spec["maximumGracePeriodSeconds"]) queue.maximum_grace = Seconds(grace.integer(0));
   if (const Field requeue = spec["requeueOnEviction"]) queue.requeue_on_eviction = requeue.boolean();
+}
+
+void read_site_rules(const Field& spec, ClusterQueue& queue) {
+  if (const Field memory = spec["defaultMemoryPerCpu"]) {
+    queue.default_memory_per_cpu = memory.quantity();
+    memory.check(queue.default_memory_per_cpu >= Quantity(1 << 20), "must be at least 1Mi");
+    memory.check(queue.covers("memory"), "needs memory among the coveredResources");
+  }
+  if (const Field rules = spec["perUser"]) queue.per_user = read_per_user(rules, queue);
+  if (const Field scope = spec["promiseScope"]) {
+    queue.promise_scope = scope.choice<PromiseScope>();
+    scope.check(queue.promise_scope == PromiseScope::Queue || queue.strategy == QueueingStrategy::Backfill,
+                "needs queueingStrategy: Backfill");
+  }
 }
 
 void upgrade_queue(const Field& spec) {
@@ -167,12 +182,13 @@ ClusterQueue read_cluster_queue(const Field& object) {
   spec.expect({"cohortName", "resourceGroups", "namespaceSelector", "queueingStrategy", "flavorFungibility",
                "preemption", "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope",
                "concurrentAdmissionPolicy", "defaultExecutionTimeSeconds", "maximumExecutionTimeSeconds",
-               "maximumGracePeriodSeconds", "requeueOnEviction"});
+               "maximumGracePeriodSeconds", "requeueOnEviction", "defaultMemoryPerCpu", "perUser", "promiseScope"});
   ClusterQueue queue;
   read_owner(spec, queue, {.parent_key = "cohortName", .is_queue = true});
   if (const Field selector = spec["namespaceSelector"]) queue.namespace_selector = read_label_selector(selector);
   queue.strategy = spec.with_default("queueingStrategy", "BestEffortFIFO").choice<QueueingStrategy>();
   read_time_limits(spec, queue);
+  read_site_rules(spec, queue);
   queue.fungibility = read_fungibility(spec.map_at("flavorFungibility"));
   queue.preemption = read_preemption(spec.map_at("preemption"));
   queue.checks = read_check_rules(spec["admissionChecksStrategy"], queue.flavor_names());

@@ -18,7 +18,10 @@ engine::PriorityClass read_priority_class(const Field& object);
 engine::Cohort read_cohort(const Field& object);
 engine::ClusterQueue read_cluster_queue(const Field& object);
 engine::LocalQueue read_local_queue(const Field& object);
+engine::Budget read_budget(const Field& object);
+engine::NodeReservation read_node_reservation(const Field& object);
 
+engine::PerUser read_per_user(const Field& block, const engine::ClusterQueue& queue);
 engine::OptionPolicy read_option_policy(const Field& policy, const engine::ClusterQueue& queue);
 
 /// Distinct names, each one of `flavors`.

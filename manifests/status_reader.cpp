@@ -42,6 +42,7 @@ void read_queue_state(const Field& own, WorkloadStatus& status) {
   if (const Field ending = own["ending"])
     status.run.ending = {.reason = ending["reason"].text(), .message = ending["message"].optional_text()};
   if (const Field parking = own["parking"]) status.turn.parking = parking.choice<Parking>();
+  status.turn.passed_over_until = own["passedOverUntil"].optional_time();
   const Field bookmarks = own["bookmarks"];
   for (const Field& mark : bookmarks["marks"].items()) {
     status.turn.bookmarks.marks.push_back(
@@ -59,6 +60,8 @@ void read_queue_state(const Field& own, WorkloadStatus& status) {
       status.admin.settings.push_back({.field = from_name<AdminSetting::Field>(field).value(), .by = by.text()});
   }
   status.admin.deleted_by = own["deletedBy"].optional_text();
+  status.admin.limit_waived = own["limitWaived"].boolean_or(false);
+  status.admin.reserved_as = own["reservedAs"].optional_text();
 }
 
 IndexSet read_runs(const Field& runs) {
@@ -94,6 +97,9 @@ void read_job_state(const Field& own, Workload& workload) {
   status.run.port = own["port"].optional_integer(0).value_or(0);
   status.run.warned = own["warned"].boolean_or(false);
   status.run.starts_over = own["startsOver"].boolean_or(false);
+  status.ties.awaits_reservation = own["awaitsReservation"].boolean_or(false);
+  status.run.has_had_its_time = own["hadMinimumRun"].boolean_or(false);
+  if (const Field delay = own["clockDelayMicroseconds"]) status.run.clock_delay = Duration(delay.long_integer());
 }
 
 void read_details(const Field& field, Workload& workload) {

@@ -82,6 +82,9 @@ void write_job_state(const WorkloadStatus& status, Json& own) {
   if (status.run.port != 0) own["port"] = status.run.port;
   if (status.run.warned) own["warned"] = true;
   if (status.run.starts_over) own["startsOver"] = true;
+  if (status.ties.awaits_reservation) own["awaitsReservation"] = true;
+  if (status.run.has_had_its_time) own["hadMinimumRun"] = true;
+  if (status.run.clock_delay != Duration(0)) own["clockDelayMicroseconds"] = status.run.clock_delay.count();
 }
 
 Json write_queue_state(const WorkloadStatus& status) {
@@ -89,6 +92,7 @@ Json write_queue_state(const WorkloadStatus& status) {
   if (status.run.ending)
     own["ending"] = {{"reason", status.run.ending->reason}, {"message", status.run.ending->message}};
   if (status.turn.parking != Parking::None) own["parking"] = name_of(status.turn.parking);
+  if (status.turn.parking == Parking::PassedOver) put_time(own, "passedOverUntil", status.turn.passed_over_until);
   if (const Bookmarks& bookmarks = status.turn.bookmarks; !bookmarks.marks.empty()) {
     Json& written = own["bookmarks"] = {{"recent", bookmarks.recent}, {"outdated", bookmarks.outdated}};
     put_text(written, "option", bookmarks.option);
@@ -101,6 +105,8 @@ Json write_queue_state(const WorkloadStatus& status) {
   put(own, "penalty", write_resources(status.turn.penalty));
   for (const auto& [field, by] : status.admin.settings) own["setByAdmin"][name_of(field)] = by;
   put_text(own, "deletedBy", status.admin.deleted_by);
+  if (status.admin.limit_waived) own["limitWaived"] = true;
+  put_text(own, "reservedAs", status.admin.reserved_as);
   write_job_state(status, own);
   return own;
 }

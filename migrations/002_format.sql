@@ -123,3 +123,31 @@ FROM steps AS s
 JOIN workloads_with_status AS w ON w.id = s.workload
 LEFT JOIN reserved_pod_sets AS r ON (r.workload, r.attempt, r.position) = (w.id, coalesce(s.attempt, w.attempt), s.pod_set)
 LEFT JOIN pods AS p ON (p.workload, p.attempt, p.pod_set, p.rank, p.try) = (w.id, r.attempt, s.pod_set, s.rank, s.try);
+
+-- What the classes that a rule of the site has blocked wait for, beside free room.
+CREATE TABLE queue_expectations (
+  cluster_queue TEXT PRIMARY KEY,
+  wake_at TEXT,
+  promises INTEGER -- A digest of the workloads that they must not delay.
+) STRICT, WITHOUT ROWID;
+
+-- For perUser.order: the dominant share that a user has held since a moment, and its decayed average up to then.
+CREATE TABLE user_shares (
+  cluster_queue TEXT NOT NULL,
+  user TEXT NOT NULL,
+  share REAL NOT NULL,
+  average REAL NOT NULL,
+  since TEXT NOT NULL,
+  PRIMARY KEY (cluster_queue, user)
+) STRICT, WITHOUT ROWID;
+
+-- What the attempts that have ended used in the period of a Budget. Pruning leaves it.
+CREATE TABLE ledgers (
+  period_from TEXT NOT NULL,
+  period_until TEXT NOT NULL,
+  cluster_queue TEXT NOT NULL,
+  user TEXT NOT NULL,
+  resource TEXT NOT NULL,
+  amount_microseconds REAL NOT NULL CHECK (amount_microseconds >= 0),
+  PRIMARY KEY (period_from, period_until, cluster_queue, user, resource)
+) STRICT, WITHOUT ROWID;

@@ -7,7 +7,7 @@ namespace berth::storage {
 std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<Time> since, std::optional<Time> until) {
   Rows row = sql.query(R"(
       SELECT w.id, r.admitted_at, r.held_until, namespace, local_queue, priority, priority_class, definition,
-             time_limit_seconds, created_at
+             time_limit_seconds, created_at, submitted_by
       FROM workloads AS w LEFT JOIN reservations AS r ON r.workload = w.id
       WHERE finished_at IS NOT NULL AND (?1 IS NULL OR created_at >= ?1) AND (?2 IS NULL OR created_at < ?2)
       ORDER BY w.id, r.attempt)",
@@ -24,7 +24,8 @@ std::vector<PastWorkload> past_workloads(Sql& sql, std::optional<Time> since, st
                            .priority_class = row.text(),
                            .definition = row.integer(),
                            .time_limit = std::optional<Seconds>(row.optional_small()),
-                           .created_at = row.time()});
+                           .created_at = row.time(),
+                           .submitted_by = row.text()});
     }
     if (from && to) workloads.back().runs.push_back(std::max(*to - *from, Duration(0)));
   }

@@ -19,6 +19,7 @@ struct PastWorkload {
   std::int64_t definition = 0;
   std::optional<Seconds> time_limit;
   Time created_at;
+  std::string submitted_by;
   std::vector<Duration> runs;  ///< How long each attempt was admitted for.
 };
 

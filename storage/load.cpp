@@ -3,6 +3,7 @@
 #include "manifests/status.h"
 #include "storage/condition_text.h"
 #include "storage/objects.h"
+#include "storage/site_rules.h"
 #include "storage/word_list.h"
 
 namespace berth::storage {
@@ -202,6 +203,11 @@ void load_queue_memory(Sql& sql, Site& site) {
     QueueMemory& memory = site.queue_memory[rows.text()];
     memory.blocked.insert(static_cast<ClassId>(rows.integer()));
   }
+  for (Rows rows = sql.query("SELECT cluster_queue, wake_at, promises FROM queue_expectations"); rows.next();) {
+    QueueMemory& memory = site.queue_memory[rows.text()];
+    memory.wake_at = rows.optional_time();
+    memory.promises = rows.optional_integer();
+  }
   Rows rows = sql.query(R"(
       SELECT local_queue, namespace, sampled_at, each.key, each.value
       FROM usage_history LEFT JOIN json_each(consumed) AS each)");
@@ -223,6 +229,7 @@ Site load_site(Sql& sql, Definitions& definitions) {
             .load(sql.query(SELECT_WORKLOADS "INDEXED BY workloads_unfinished WHERE finished_at IS NULL ORDER BY id"));
   });
   load_queue_memory(sql, site);
+  load_shares_and_ledgers(sql, site);
   return site;
 }
 

@@ -4,6 +4,7 @@
 
 #include "manifests/status.h"
 #include "storage/condition_text.h"
+#include "storage/site_rules.h"
 #include "storage/word_list.h"
 
 namespace berth::storage {
@@ -140,6 +141,11 @@ void save_queue_memory(Sql& sql, const QueueMemoryChange& change) {
     sql.run("DELETE FROM sticky_workloads WHERE cluster_queue = ?", queue);
     if (!after.sticky.empty()) sql.run("INSERT INTO sticky_workloads VALUES (?, ?)", queue, after.sticky);
   }
+  if (before.wake_at != after.wake_at || before.promises != after.promises) {
+    sql.run("DELETE FROM queue_expectations WHERE cluster_queue = ?", queue);
+    if (after.wake_at || after.promises)
+      sql.run("INSERT INTO queue_expectations VALUES (?, ?, ?)", queue, after.wake_at, after.promises);
+  }
   for (const ClassId blocked : before.blocked) {
     if (after.blocked.contains(blocked)) continue;
     sql.run("DELETE FROM blocked_classes WHERE (cluster_queue, class) = (?, ?)", queue, blocked);
@@ -172,6 +178,7 @@ void save(Sql& sql, const Changes& changes, Time now) {
   for (const Event& event : changes.events) save_event(sql, event);
   for (const QueueMemoryChange& change : changes.queue_memory) save_queue_memory(sql, change);
   for (const auto& [queue, history] : changes.usage_history) save_history(sql, queue, history);
+  save_shares_and_ledgers(sql, changes);
 }
 
 }  // namespace berth::storage

@@ -16,6 +16,10 @@ std::optional<gid_t> KnownNames::group(const std::string& name) {
   return groups.contains(name) ? groups[name] : groups[name] = find_group(name);
 }
 
+const std::vector<std::string>& KnownNames::groups_of(const std::string& user) {
+  return memberships.contains(user) ? memberships[user] : memberships[user] = ask_about("id -Gnz", user, '\0');
+}
+
 const std::string& Caller::name() const {
   if (!access.user.empty()) return access.user;
   if (own_name_.empty()) own_name_ = user_name(geteuid());

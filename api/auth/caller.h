@@ -14,10 +14,12 @@ namespace berth::api {
 struct KnownNames {
   ByName<std::optional<Account>> users;
   ByName<std::optional<gid_t>> groups;
+  ByName<std::vector<std::string>> memberships;
 
   /// Each asks the machine if it has to, and remembers.
   std::optional<Account> user(const std::string& name);
   std::optional<gid_t> group(const std::string& name);
+  const std::vector<std::string>& groups_of(const std::string& user);
 };
 
 /// On whose behalf a call is made. Which calls a role may make is in the table of verbs; this says on what.

@@ -13,6 +13,7 @@ void add_check_tasks(const Workload& workload, const Objects& objects, std::vect
       if (check.verdict != Verdict::Pending || !source || source->command.empty()) continue;
       tasks.push_back({.key = {.workload = workload.id, .attempt = admission.attempt, .check = check.name},
                        .workload = workload.name,
+                       .submitted_by = workload.submitted_by,
                        .option = workload.has_options() ? admission.option : "",
                        .command = source->command,
                        .timeout = source->timeout,

@@ -20,6 +20,7 @@ struct CheckTask {
 
   Key key;
   Name workload;
+  std::string submitted_by;
   std::string option;
   std::vector<std::string> command;
   Duration timeout{};

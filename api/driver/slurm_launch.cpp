@@ -17,6 +17,7 @@ SlurmJob slurm_view_of(storage::Sql& sql, const Workload& workload, std::int64_t
                .user = workload.submitted_by,
                .queue = workload.spec.queue,
                .account = definition.account,
+               .reservation = definition.reservation,
                .priority_class = workload.spec.priority_class,
                .cpus_per_node = std::max<std::int64_t>(1, (cpu_millis + 999) / 1000),
                .earlier_runs = attempt > 1 ? storage::runs_before(sql, workload.id, attempt) : 0,

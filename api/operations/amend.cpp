@@ -6,7 +6,9 @@
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
 #include "api/operations/selection.h"
+#include "api/operations/site_rules.h"
 #include "engine/commands/commands.h"
+#include "engine/explain/rules.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/time_limits.h"
@@ -25,7 +27,7 @@ class Amender {
   Amender(SiteStore& store, const Caller& caller, const Amend& request)
       : store_(store), caller_(caller), request_(request) {}
 
-  void amend(const Workload& workload) {
+  void amend(const Workload& workload, Applied& result) {
     State& state = store_.state();
     if (workload.holds_quota() && (request_.queue || request_.not_before || request_.after))
       refuse(workload, "no longer waits, so its queue, its start and its dependencies stay");
@@ -35,33 +37,48 @@ class Amender {
       throw Error(Error::Code::NotFound,
                   formatted("namespace {} has no LocalQueue {}", workload.name.space, spec.queue));
     if (request_.time_limit_seconds) spec.time_limit = time_limit_for(workload);
-    const auto excess = excess_time_limit(queue_for(state.objects(), workload.name.space, spec), spec);
-    if (request_.queue && excess) refuse(workload, "has " + *excess);
+    const bool exceeds_queue = exceeds_its_queue(workload, spec);
     const SpecFields fields = changed_fields(workload.spec, spec);
     check_may_change(caller_, workload, fields);
     const auto [known, is_new] = amended_.try_emplace(spec.definition);
     if (is_new) known->second = amended(workload);
     spec.definition = known->second;
-    workload.admitted() ? change_spec(state, workload, std::move(spec)) : update(state, workload, std::move(spec));
+    if (request_.queue) memory_.fill_in(workload.name.space, spec);
+    change_spec(state, workload, std::move(spec), exceeds_queue);
     if (workload.finished()) return;
+    if (request_.time_limit_seconds && workload.holds_quota()) warn_of_stop(workload, result);
     note_admin_settings(store_, caller_, workload, fields);
-    if (request_.time_limit_seconds) state.amend(workload).run.warned = false;
+
     if (request_.after || request_.array_limit) renew_ties(workload);
   }
 
  private:
   using DefinitionPtr = std::shared_ptr<const Definition>;
 
-  [[noreturn]] static void refuse(const Workload& workload, std::string_view why) {
-    throw Error(Error::Code::Conflict, formatted("workload {} {}", workload.name.text(), why));
-  }
-
   [[nodiscard]] std::optional<Seconds> time_limit_for(const Workload& workload) const {
     const Seconds given(request_.time_limit_seconds.value());
     const auto& old = workload.spec.time_limit;
-    if (workload.admitted() && old && (given == Seconds(0) || given > *old))
+    if (workload.holds_quota() && old && (given == Seconds(0) || given > *old))
       caller_.check_admin("give a running job more time");
     return given > Seconds(0) ? std::optional(given) : std::nullopt;
+  }
+
+  /// Only an admin may give it more time than its queue allows.
+  [[nodiscard]] bool exceeds_its_queue(const Workload& workload, const WorkloadSpec& spec) const {
+    if (!request_.queue && !request_.time_limit_seconds) return workload.status.admin.limit_waived;
+    const auto excess = excess_time_limit(queue_for(store_.state().objects(), workload.name.space, spec), spec);
+    const bool is_allowed =
+        request_.time_limit_seconds && (caller_.access.role == Role::Admin || workload.holds_quota());
+    if (excess && !is_allowed) refuse(workload, "would have " + *excess);
+    return excess && (caller_.access.role == Role::Admin || workload.status.admin.limit_waived);
+  }
+
+  void warn_of_stop(const Workload& holder, Applied& result) const {
+    State& state = store_.state();
+    const auto stop = state.snapshot().policy().calendar.stop_of(state.snapshot().of(holder.id), state.now());
+    if (stop && !holder.leaving() && result.warnings.size() < most_named)
+      result.warnings.push_back(formatted("NodeReservation {} will stop {} at {}, before its time limit",
+                                          stop->booking->name, holder.name.name, format_second(stop->at)));
   }
 
   void amend_policy(const Workload& workload, Json& annotations) const {
@@ -119,6 +136,7 @@ class Amender {
   const Amend& request_;
   std::map<DefinitionPtr, DefinitionPtr> amended_;  ///< The tasks of an array share one.
   DependencyFinder dependencies_{store_, caller_};
+  MemoryDefaults memory_{store_};
 };
 
 }  // namespace
@@ -128,19 +146,23 @@ Applied amend(SiteStore& store, const Caller& caller, const Amend& request) {
     throw Error(Error::Code::Invalid, "a limit cannot be negative");
   Applied result;
   Amender amender(store, caller, request);
+  const Promises promises = request.time_limit_seconds ? promises_of(store.state()) : Promises();
   for (const Query& query : request.selections) {
     const auto selected = selected_own_workloads(store, caller, query);
     std::vector<const WorkloadRecord*> changed;
     for (const auto& [record, definition, id] : selected) {
       const Workload* live = lookup(store.state().site().workloads, id);
       if (!live || live->finished()) continue;
-      amender.amend(*live);
+      amender.amend(*live, result);
       changed.push_back(&record);
     }
     if (changed.empty() && !query.name.empty())
       throw Error(Error::Code::Conflict, formatted("workload {} has finished already", name_in(query).text()));
     report_changes(changed, "configured", result);
   }
+  if (!promises.empty())
+    std::ranges::move(moved_promises(store.state(), promises, caller.name_filter()),
+                      std::back_inserter(result.warnings));
   return result;
 }
 

@@ -4,8 +4,10 @@
 #include <random>
 
 #include "api/operations/naming.h"
+#include "api/operations/site_rules.h"
 #include "engine/commands/commands.h"
 #include "engine/commands/site_edit.h"
+#include "engine/explain/rules.h"
 #include "manifests/node_marks.h"
 #include "storage/records.h"
 
@@ -145,11 +147,24 @@ void warn_of_missing(const Objects& objects, const std::vector<Manifest*>& manif
   }
 }
 
+void warn_of_user_limit(State& state, const Workload& workload, Applied& result) {
+  constexpr std::size_t most_warnings = 100;
+  const WorkloadSnapshot& seen = state.snapshot().of(workload.id);
+  if (!seen.user || result.warnings.size() >= most_warnings) return;
+  if (const auto excess = exceeds_user_limit_alone(state.snapshot(), seen, *state.snapshot().queue_of(workload)))
+    result.warnings.push_back(formatted("{} can never fit this site as it is: {}", workload.name.name, *excess));
+}
+
 void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) {
   ByName<QueueMemory> memory;
   for (const Manifest* manifest : manifests) {
     if (manifest->queue_memory) memory[manifest->key.name.name] = *manifest->queue_memory;
     if (manifest->usage_history) state.set_history(manifest->key.name, *manifest->usage_history);
+    for (const auto& [user, history] : manifest->shares)
+      state.set_share({.cluster_queue = manifest->key.name.name, .user = user}, history);
+    for (const auto& [period, ledger] : manifest->ledgers) {
+      for (const auto& [expense, used] : ledger) state.set_spent(period, expense, used);
+    }
   }
   if (!memory.empty()) state.restore_memory(memory);
 }
@@ -163,6 +178,9 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   const auto manifests = distinct(store, input.items, result);
   check_before_any_change(store, caller, manifests, request);
 
+  // A new Budget reads what has been stored.
+  if (std::ranges::any_of(manifests, [](const Manifest* each) { return each->key.kind == Kind::Budget; }))
+    store.flush();
   SiteEdit edit{.allow_cohort_cycles = importing, .allow_evictions = request.force || importing};
   for (Manifest* manifest : manifests) {
     result.changes.push_back(
@@ -173,6 +191,7 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);
   if (!importing) warn_of_missing(state.objects(), manifests, result);
+  follow_site_rules(store, manifests, result);
 
   std::set<std::string> uids;
   bool has_pods_elsewhere = false;
@@ -188,14 +207,17 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
     if (manifest.workload->written->definition.run.array) caller.check_admin("make a task of an array from a manifest");
     if (!storage::array_tasks(store.sql(), manifest.key.name).empty())
       manifest.refuse("metadata.name", "an array has this name");
-    Workload workload = new_workload(store, caller, manifest, result);
+    Workload workload = new_workload(store, caller, manifest, importing, result);
     if (!uids.insert(workload.uid).second) manifest.refuse("metadata.uid", "appears twice in the input");
     if (workload.status.run.runner == Runner::Executor && !std::exchange(has_pods_elsewhere, true)) {
       result.warnings.emplace_back(
           "some workloads have pods on the site that they came from; a server here runs them again");
     }
-    importing ? restore(state, std::move(workload), !manifest.workload->exact)
-              : engine::submit(state, std::move(workload));
+    if (importing) {
+      restore(state, std::move(workload), !manifest.workload->exact);
+    } else {
+      warn_of_user_limit(state, engine::submit(state, std::move(workload)), result);
+    }
   }
   restore_queue_state(state, manifests);
   return result;

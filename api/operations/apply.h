@@ -10,7 +10,8 @@ namespace berth::api {
 Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manifests input, const Apply& request);
 
 /// Gives a manifest's workload its id, uid and stored definition, ready to be added.
-engine::Workload new_workload(SiteStore& store, const Caller& caller, manifests::Manifest& manifest, Applied& result);
+engine::Workload new_workload(SiteStore& store, const Caller& caller, manifests::Manifest& manifest, bool importing,
+                              Applied& result);
 
 /// Returns what happened to it.
 std::string update_workload(SiteStore& store, const Caller& caller, engine::WorkloadId id,

@@ -1,8 +1,10 @@
 #include "api/auth/sealed_environment.h"
 #include "api/operations/admin_settings.h"
 #include "api/operations/apply.h"
+#include "api/operations/site_rules.h"
 #include "engine/commands/commands.h"
 #include "engine/model/time_limits.h"
+#include "manifests/default_memory.h"
 #include "manifests/definition.h"
 #include "manifests/job_annotations.h"
 #include "manifests/workload.h"
@@ -58,7 +60,7 @@ void default_queue(const Objects& objects, const Manifest& manifest) {
 
 }  // namespace
 
-Workload new_workload(SiteStore& store, const Caller& caller, Manifest& manifest, Applied& result) {
+Workload new_workload(SiteStore& store, const Caller& caller, Manifest& manifest, bool importing, Applied& result) {
   State& state = store.state();
   complete_spec(store, manifest, result);
   default_queue(state.objects(), manifest);
@@ -77,6 +79,9 @@ Workload new_workload(SiteStore& store, const Caller& caller, Manifest& manifest
   workload.created_at = manifest.created_at.value_or(state.now());
   workload.generation = manifest.generation;
   if (workload.submitted_by.empty()) workload.submitted_by = store.signature().actor;
+  if (!workload.status.admission && !workload.finished())
+    MemoryDefaults(store).fill_in(workload.name.space, workload.spec);
+  if (!importing) workload.status.admin.reserved_as = let_into_reservation(store, caller, workload);
   warn_of_grace(state.objects(), workload, result);
   return workload;
 }
@@ -99,6 +104,8 @@ std::string update_workload(SiteStore& store, const Caller& caller, WorkloadId i
     spec.priority = old.spec.priority;
   if (!spec.time_limit && default_time_limit(queue_for(state.objects(), old.name.space, spec)))
     spec.time_limit = old.spec.time_limit;
+  if (const auto kept = manifests::memory_per_cpu_of(*old.spec.definition); kept || (live && !old.status.admission))
+    MemoryDefaults(store).fill_in(old.name.space, spec, kept);
   if (spec.definition->id == old.spec.definition->id) spec.definition = old.spec.definition;
   if (spec == old.spec && !(importing && live)) return "unchanged";
   if (spec.priority != old.spec.priority || spec.priority_class != old.spec.priority_class)
@@ -118,7 +125,7 @@ std::string update_workload(SiteStore& store, const Caller& caller, WorkloadId i
   if (!old.status.run.progress.empty() && !std::ranges::equal(tasks, old_tasks, {}, numbering, numbering))
     manifest.refuse("spec", "its completions cannot change once it has done part of its work");
   if ((old.holds_quota() || !old.status.run.progress.empty()) && spec.definition != old.spec.definition &&
-      !manifests::same_pod_sets(manifest.workload->written->document,
+      !manifests::same_pod_sets(store.definitions().document(spec.definition->id),
                                 store.definitions().document(old.spec.definition->id))) {
     manifest.refuse("spec.podSets",
                     "cannot change while the workload holds quota, nor once it has done part of its work");
@@ -128,7 +135,16 @@ std::string update_workload(SiteStore& store, const Caller& caller, WorkloadId i
   } else {
     const SpecFields fields = changed_fields(old.spec, spec);
     check_may_change(caller, old, fields);
+    std::string reserved_as = old.status.admin.reserved_as;
+    if (spec.definition->reservation != old.spec.definition->reservation) {
+      if (old.holds_quota()) refuse(old, "holds quota, so its reservation cannot change");
+      reserved_as = let_into_reservation(store, caller, {.submitted_by = old.submitted_by, .spec = spec});
+    }
+    if (old.holds_quota() && old.spec.time_limit && spec.time_limit.value_or(Seconds::max()) > *old.spec.time_limit &&
+        state.snapshot().policy().is_in_use())
+      caller.check_admin("give more time to a job that holds quota");
     update(state, *live, std::move(spec));
+    if (reserved_as != old.status.admin.reserved_as) state.amend(*live).admin.reserved_as = std::move(reserved_as);
     note_admin_settings(store, caller, *live, fields);
     warn_of_grace(state.objects(), *live, result);
   }

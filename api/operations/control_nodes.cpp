@@ -15,13 +15,17 @@ Applied control_nodes(SiteStore& store, const Caller& caller, const NodeControl&
                         : request.action == NodeControl::Action::Drain ? NodeMark::Drained
                                                                        : NodeMark::None;
   if (request.force && mark != NodeMark::Drained) throw Error(Error::Code::Invalid, "force: only draining takes it");
+  if (!request.reason.empty() && mark == NodeMark::None)
+    throw Error(Error::Code::Invalid, "reason: only cordoning and draining take it");
+  if (request.reason.size() > 1024 || valid_text(request.reason) != request.reason)
+    throw Error(Error::Code::Invalid, "reason: must be UTF-8 text of at most 1024 bytes");
   State& state = store.state();
   SiteEdit edit;
   Applied result;
   for (const std::string& name : request.nodes) {
     storage::StoredObject stored = existing_object(store, caller, key_of(Kind::Node, {name}));
     auto document = Json::parse(stored.document);
-    manifests::mark_node(document, mark);
+    manifests::mark_node(document, mark, request.reason);
     const bool same = std::exchange(stored.document, document.dump()) == stored.document;
     result.changes.push_back({.kind = "Node", .name = name, .action = same ? "unchanged" : "configured"});
     if (same) continue;

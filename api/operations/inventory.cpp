@@ -1,5 +1,9 @@
 #include "api/operations/operations.h"
+
+#include <nlohmann/json.hpp>
+#include "api/operations/standings.h"
 #include "engine/model/time_limits.h"
+#include "manifests/node_marks.h"
 
 namespace berth::api {
 
@@ -70,8 +74,22 @@ Inventory inventory(SiteStore& store, const Caller& caller, const InventoryQuery
   choose_default(found.queues);
   for (const auto& [name, priority] : objects.priority_classes) found.priority_classes.push_back(name);
   if (!query.with_nodes) return found;
-  for (const auto& [name, node] : objects.nodes)
-    found.nodes.push_back(node_record(store.state().snapshot(), name, node, found.queues));
+  for (const auto& [name, node] : objects.nodes) {
+    Inventory::Node& record = found.nodes.emplace_back(node_record(store.state().snapshot(), name, node, found.queues));
+    if (!node.unschedulable) continue;
+    const auto stored = storage::find_object(store.sql(), {.kind = Kind::Node, .name = {.name = name, .space = ""}});
+    record.reason = manifests::reason_for_mark(Json::parse(stored.value().document));
+  }
+  for (const Calendar::Booking& booking : store.state().snapshot().policy().calendar.bookings()) {
+    const NodeReservation& spec = *booking.spec;
+    if (spec.window.until <= store.state().now()) continue;
+    found.reservations.push_back({.name = std::string(booking.name),
+                                  .from = format_time(spec.window.from),
+                                  .until = format_time(spec.window.until),
+                                  .nodes = nodes_of(store.state(), booking),
+                                  .users = spec.users,
+                                  .reason = spec.reason});
+  }
   return found;
 }
 

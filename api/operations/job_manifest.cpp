@@ -83,6 +83,7 @@ void add_wishes(const Job& job, Json& annotations) {
                                   {keys::begin, job.not_before},
                                   {keys::title, job.title},
                                   {keys::account, job.account},
+                                  {keys::reservation, job.reservation},
                                   {keys::comment, job.comment}}) {
     if (!text.empty()) annotations[key] = text;
   }

@@ -43,6 +43,7 @@ class JobLister {
     if (array) job.array_limit = array->most_at_once;
     job.title = !definition_->title.empty() ? definition_->title : array ? array->name : workload.name.name;
     job.account = definition_->account;
+    job.reservation = definition_->reservation;
     job.comment = definition_->comment;
     job.priority_class = workload.spec.priority_class;
     job.deleted = workload.finished() && storage::is_deleted(store_.sql(), workload.id);

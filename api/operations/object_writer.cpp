@@ -1,6 +1,7 @@
 #include "api/operations/object_writer.h"
 
 #include "api/auth/redaction.h"
+#include "api/operations/standings.h"
 
 namespace berth::api {
 
@@ -51,6 +52,8 @@ Json ObjectWriter::status_of(const storage::StoredObject& stored) {
   if (stored.key.kind == Kind::AdmissionCheck && form_ == Form::Kueue) return check_status(stored);
   if (stored.key.kind < Kind::Cohort) return nullptr;
   if (form_ == Form::Exact) return remembered_status(store_.state().site(), stored.key);
+  if (stored.key.kind == Kind::Budget) return budget_status(store_.state(), stored.key.name.name);
+  if (stored.key.kind == Kind::NodeReservation) return reservation_status(store_.state(), stored.key.name.name);
   if (!queues_) queues_.emplace(store_.state());
   return queues_->of(stored);
 }

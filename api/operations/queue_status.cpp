@@ -85,6 +85,17 @@ Json share_status(const QuotaNode* node, const Configuration& configuration) {
   return {{"fairSharing", {{"weightedShare", boundless ? unlimited : static_cast<Amount>(std::ceil(share.value))}}}};
 }
 
+Json written_ledger(const Period& period, const Ledger& ledger) {
+  Json written{{"from", format_time(period.from)}, {"until", format_time(period.until)}};
+  for (const auto& [expense, used] : ledger) {
+    written["lines"].push_back({{"clusterQueue", expense.by.cluster_queue},
+                                {"user", expense.by.user},
+                                {"resource", expense.resource},
+                                {"amountMicroseconds", used}});
+  }
+  return written;
+}
+
 Json history_status(const UsageHistory& history) {
   Json status{{"consumedResources", Json::object()}};
   if (!history.consumed.empty()) status["consumedResources"] = manifests::write_resources(history.consumed);
@@ -147,6 +158,19 @@ Json remembered_status(const Site& site, const ObjectKey& key) {
     // As text, since many JSON tools round integers this large.
     for (const ClassId blocked : memory->blocked)
       status["berth"]["blockedClasses"].push_back(cat(static_cast<std::int64_t>(blocked)));
+    if (memory->wake_at) status["berth"]["wakeAt"] = format_time(*memory->wake_at);
+    if (memory->promises) status["berth"]["promises"] = cat(static_cast<std::int64_t>(*memory->promises));
+    for (auto next = site.shares.lower_bound({key.name.name, ""});
+         next != site.shares.end() && next->first.cluster_queue == key.name.name; ++next) {
+      const auto& [share, average, since] = next->second;
+      status["berth"]["shares"].push_back(
+          {{"user", next->first.user}, {"share", share}, {"average", average}, {"since", format_time(since)}});
+    }
+  }
+  // The ledgers are the site's, so the first Budget carries them all.
+  if (key.kind == Kind::Budget && key.name.name == site.objects.budgets.begin()->first) {
+    for (const auto& [period, ledger] : site.ledgers)
+      status["berth"]["ledgers"].push_back(written_ledger(period, ledger));
   }
   return status;
 }

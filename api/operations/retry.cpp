@@ -1,6 +1,8 @@
 #include "api/operations/after.h"
 #include "api/operations/operations.h"
 #include "api/operations/selection.h"
+#include "api/operations/site_rules.h"
+#include "engine/commands/commands.h"
 #include "engine/commands/run_again.h"
 #include "engine/explain/explain.h"
 #include "manifests/workload.h"
@@ -27,6 +29,8 @@ class Retrier {
     const auto [known, is_new] = resized_.try_emplace(spec.definition);
     if (is_new) known->second = request_.resources.empty() ? spec.definition : resized(workload);
     spec.definition = known->second;
+    memory_.fill_in(workload.name.space, spec);
+    workload.status.admin.reserved_as = let_into_reservation(store_, caller_, workload);
     spec.active = !request_.held;
     if (request_.time_limit_seconds) spec.time_limit = Seconds(*request_.time_limit_seconds);
     if (!request_.priority.empty()) set_priority(spec, request_.priority, state.objects());
@@ -38,10 +42,6 @@ class Retrier {
 
  private:
   using DefinitionPtr = std::shared_ptr<const Definition>;
-
-  [[noreturn]] static void refuse(const Workload& workload, const std::string& why) {
-    throw Error(Error::Code::Conflict, formatted("workload {} {}", workload.name.text(), why));
-  }
 
   /// One that has never run may have ended before its time had come.
   void await_dependencies(Workload& workload) {
@@ -74,6 +74,7 @@ class Retrier {
   const Retry& request_;
   std::map<DefinitionPtr, DefinitionPtr> resized_;  ///< The tasks of an array share one.
   DependencyFinder dependencies_{store_, caller_};
+  MemoryDefaults memory_{store_};
 };
 
 }  // namespace

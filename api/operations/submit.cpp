@@ -116,11 +116,12 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   add_sealed_environment(store, manifest, job.sealed_environment);
   if (!job.priority.empty()) set_priority(manifest.workload->workload.spec, job.priority, state.objects());
   manifest.workload->gives_priority = !job.priority.empty();
-  Workload model = new_workload(store, caller, manifest, result);
+  Workload model = new_workload(store, caller, manifest, false, result);
   model.status.ties.throttled = !job.array.empty() && job.array_limit.has_value();
 
   DependencyFinder dependencies(store, caller);
   const auto names = workload_names(store, job);
+  check_room_to_submit(state, model, std::ssize(names));
   const auto uids = store.new_uids(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     Workload workload = model;

@@ -38,6 +38,7 @@ constexpr std::size_t kept_output_bytes = 4096;
   for (const auto& [name, value] : Environment{{"PATH", path},
                                                {"BERTH_WORKLOAD", task.workload.name},
                                                {"BERTH_NAMESPACE", task.workload.space},
+                                               {"BERTH_SUBMITTER", task.submitted_by},
                                                {"BERTH_CHECK", task.key.check},
                                                {"BERTH_OPTION", task.option}}) {
     setenv(name.c_str(), value.c_str(), 1);

@@ -1,6 +1,7 @@
 #include "api/server/dispatcher.h"
 
 #include "api/client/wire.h"
+#include "api/operations/site_rules.h"
 #include "base/log.h"
 
 namespace berth::api {
@@ -113,7 +114,9 @@ void Dispatcher::queue_write(Task task) {
 void Dispatcher::look_up_and_queue(const std::shared_ptr<Task>& task) {
   const auto look_up = [task] {
     try {
-      task->match.route->look_up(task->exchange->request(), task->caller.known_names);
+      KnownNames& names = task->caller.known_names;
+      task->match.route->look_up ? task->match.route->look_up(task->exchange->request(), names)
+                                 : void(names.groups_of(task->caller.name()));
     } catch (const Error& error) {
       task->match.route = nullptr;
       task->reply = {refusal(error)};
@@ -122,9 +125,16 @@ void Dispatcher::look_up_and_queue(const std::shared_ptr<Task>& task) {
   lookups_.run(look_up, [this, task] { task->match.route ? queue_write(std::move(*task)) : answer(*task); });
 }
 
+bool Dispatcher::needs_groups(const Task& task) try {
+  return task.match.route->lane == Lane::Write && may_need_groups(store_, task.caller, task.exchange->request().body);
+} catch (const Error&) {
+  return false;  // The write will fail in the same way, and say so.
+}
+
 void Dispatcher::receive(Task task) {
   if (!task.match.route) return answer(task);
-  if (task.match.route->look_up) return look_up_and_queue(std::make_shared<Task>(std::move(task)));
+  if (task.match.route->look_up || needs_groups(task))
+    return look_up_and_queue(std::make_shared<Task>(std::move(task)));
 
   if (task.match.route->lane == Lane::Write) {
     queue_write(std::move(task));

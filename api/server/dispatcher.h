@@ -44,6 +44,7 @@ class Dispatcher {
   /// The task has a reply instead of a route if the request is refused.
   void admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then);
   void receive(Task task);
+  bool needs_groups(const Task& task);
   void look_up_and_queue(const std::shared_ptr<Task>& task);
   void queue_write(Task task);
   void carry_out(Task& task, const Readers::Open& open) const;

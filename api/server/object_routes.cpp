@@ -139,7 +139,7 @@ Route creation(Kind kind, std::string path, std::string_view what) {
 
 void add_kind(Kind kind, std::vector<Route>& routes) {
   const std::string_view name = name_of(kind);
-  const std::string root = kind <= Kind::Pod ? "/api/v1/" : formatted("/apis/{}/", manifests::kueue_version);
+  const std::string root = kind <= Kind::Pod ? "/api/v1/" : formatted("/apis/{}/", manifests::api_version_of(kind));
   const std::string plural =
       kind == Kind::Topology ? "topologies" : cat(lowercase(name), name.ends_with('s') ? "es" : "s");
   const std::string all = cat(root, is_namespaced(kind) ? "namespaces/{namespace}/" : "", plural);

@@ -1,86 +1,77 @@
 #include "engine/backfill/forecast.h"
 
+#include <utility>
+
 #include "engine/model/time_limits.h"
 #include "engine/snapshot/what_if.h"
 
 namespace berth::engine {
 namespace {
 
-struct Departure {
-  Time at;  ///< Time::max() if it is not known.
-  const WorkloadSnapshot* holder;
+bool leaves_earlier(const Departure& a, const Departure& b) {
+  if (a.at != b.at) return a.at < b.at;
+  return std::pair(a.holder->reserved_at, a.holder->workload->id) <
+         std::pair(b.holder->reserved_at, b.holder->workload->id);
+}
 
-  [[nodiscard]] auto key() const { return std::tuple(at, holder->reserved_at, holder->workload->id); }
-};
-
-/// The latest time at which a holder lets go: its time limit, or its eviction, and then its grace period.
-std::optional<Time> latest_end(const WorkloadSnapshot& seen, Time now) {
+/// Its time limit, its eviction or a reservation of its nodes, and then its grace period.
+Time latest_end(const WorkloadSnapshot& seen, const Calendar& calendar, Time now) {
   const Workload& holder = *seen.workload;
   std::optional<Time> stop = time_limit_reached_at(holder);
   const Condition* evicted = holder.status.conditions.if_true(condition::evicted);
   if (evicted && !find_by(holder.status.options, &Option::destination, true)) keep_earliest(stop, evicted->since);
-  return stop ? std::optional(std::max(now, *stop + seen.grace_period())) : std::nullopt;
+  if (const auto booked = seen.leaving ? std::nullopt : calendar.stop_of(seen, now)) keep_earliest(stop, booked->at);
+  return stop ? std::max(now, *stop + seen.grace_period()) : Time::max();
 }
 
-/// Those of its cohort tree, and those of other trees that may be on its nodes.
-std::vector<Departure> departures_that_matter(Snapshot& snapshot, const WorkloadSnapshot& waiter, Time now) {
-  std::vector<Departure> departures;
-  const auto add = [&](const WorkloadSnapshot* holder) {
-    if (holder != &waiter)
-      departures.push_back({.at = latest_end(*holder, now).value_or(Time::max()), .holder = holder});
-  };
-  const CohortTree* tree = waiter.waits_in->tree;
-  for (const ClusterQueueSnapshot* queue : tree->queues) std::ranges::for_each(queue->holders, add);
-  if (waiter.waits_in->uses_topology()) {
-    for (const auto& [uid, workload] : snapshot.holders()) {
-      const WorkloadSnapshot& holder = snapshot.of(workload->id);
-      if (!holder.node_usage.empty() && (!holder.holds_in || holder.holds_in->tree != tree)) add(&holder);
-    }
-  }
-  std::ranges::sort(departures, {}, &Departure::key);
-  return departures;
-}
-
-bool fits_an_empty_site(Attempt attempt) {
-  attempt.site_to_itself = true;
-  const std::vector<int> counts = least_counts(attempt);
-  return walk_flavors(
-             attempt, [&](const Attempt& each) { return assign_flavors(each, counts); }, Mode::Preempt)
-      .has_value();
+Forecast forecast_of(const WorkloadSnapshot& waiter, const Assignment& fit, Time from) {
+  return {.waiter = &waiter,
+          .at = from,
+          .calendar_time = from,
+          .quota = fit.usage,
+          .nodes = usage_of(fit.placements),
+          .borrows = fit.level > 0};
 }
 
 }  // namespace
 
-std::vector<int> least_counts(const Attempt& attempt) {
-  const Workload& workload = *attempt.workload.workload;
-  std::vector<int> counts;
-  for (const PodSet& pod_set : workload.pod_sets()) {
-    const int step = pod_set.topology.slice_size();
-    const int least = attempt.queue.spec->option_policy ? pod_set.count : pod_set.min_count.value_or(pod_set.count);
-    counts.push_back(std::min(workload.count(counts.size()), pod_set.count - (pod_set.count - least) / step * step));
+/// Those of its cohort tree, and those of other trees that may be on its nodes.
+const std::vector<Departure>& Forecaster::departures_for(const ClusterQueueSnapshot& queue) {
+  if (std::exchange(holdings_version_, snapshot_.holdings_version()) != snapshot_.holdings_version())
+    departures_.clear();
+  const auto [place, is_new] = departures_.try_emplace({queue.tree, queue.uses_topology()});
+  std::vector<Departure>& departures = place->second;
+  if (!is_new) return departures;
+
+  const auto add = [&](const WorkloadSnapshot* holder) {
+    departures.push_back({.at = latest_end(*holder, snapshot_.policy().calendar, now_), .holder = holder});
+  };
+  for (const ClusterQueueSnapshot* member : queue.tree->queues) std::ranges::for_each(member->holders, add);
+  if (queue.uses_topology() && departures.size() < snapshot_.holders().size()) {
+    for (const auto& [uid, workload] : snapshot_.holders()) {
+      const WorkloadSnapshot& holder = snapshot_.of(workload->id);
+      if (!holder.node_usage.empty() && (!holder.holds_in || holder.holds_in->tree != queue.tree)) add(&holder);
+    }
   }
-  return counts;
+  std::ranges::sort(departures, leaves_earlier);
+  return departures;
 }
 
-bool could_fit(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
-  return std::ranges::any_of(attempts_of(snapshot, waiter), fits_an_empty_site);
-}
-
-std::optional<Forecast> forecast(Snapshot& snapshot, const WorkloadSnapshot& waiter, Time now) {
-  const std::vector<Departure> departures = departures_that_matter(snapshot, waiter, now);
-  // A bisection for the fewest departures. What has proved too few stays taken out, so each step costs half the last.
+/// Looks for the fewest departures, by doubling and then by bisection. What has proved too few stays taken out.
+std::optional<Forecast> Forecaster::first_fit(const WorkloadSnapshot& waiter, std::span<const Departure> departures,
+                                              Time from) {
   std::optional<Forecast> found;
-  WhatIf too_few(snapshot.fleet());
+  WhatIf too_few(snapshot_.fleet());
   std::size_t taken_out = 0;
   std::size_t enough = departures.size() + 1;
   for (std::size_t low = 0; low < enough;) {
-    const std::size_t count = (low + enough) / 2;
-    WhatIf probe(snapshot.fleet());
+    const std::size_t count = found ? (low + enough) / 2 : std::min(2 * low, departures.size());
+    WhatIf probe(snapshot_.fleet());
     for (std::size_t i = taken_out; i < count; ++i) probe.take_out(*departures[i].holder);
-    const auto fit = fit_without_preemption(snapshot, waiter);
+    const auto fit = fit_without_preemption(snapshot_, waiter, from);
     probe.undo();
     if (fit) {
-      found = {.waiter = &waiter, .nodes = usage_of(fit->placements)};
+      found = forecast_of(waiter, *fit, from);
       enough = count;
     } else {
       while (taken_out < count) too_few.take_out(*departures[taken_out++].holder);
@@ -89,11 +80,34 @@ std::optional<Forecast> forecast(Snapshot& snapshot, const WorkloadSnapshot& wai
   }
   if (!found) return std::nullopt;
 
-  const Time at = enough == 0 ? now : departures[enough - 1].at;
-  if (at != Time::max()) found->at = at;
+  const Time at = enough == 0 ? from : std::max(from, departures[enough - 1].at);
+  found->at = at == Time::max() ? std::nullopt : std::optional(at);
   while (found->at && enough < departures.size() && departures[enough].at <= at) ++enough;
   for (std::size_t i = 0; i < enough; ++i) found->gone.push_back(departures[i].holder);
   return found;
+}
+
+std::optional<Forecast> Forecaster::forecast(const WorkloadSnapshot& waiter, std::span<const Departure> ahead) {
+  WhatIf with_those_ahead(snapshot_.fleet());
+  for (const Departure& each : ahead) with_those_ahead.put_back(*each.holder);
+  std::optional<Forecast> best;
+  if (const auto fit = fit_without_preemption(snapshot_, waiter, now_)) {
+    best = forecast_of(waiter, *fit, now_);
+  } else {
+    std::vector<Departure> departures = departures_for(*waiter.waits_in);
+    if (waiter.holds_in) std::erase_if(departures, [&](const Departure& each) { return each.holder == &waiter; });
+    for (const Departure& each : ahead)
+      departures.insert(std::ranges::upper_bound(departures, each, leaves_earlier), each);
+
+    // Each span of time in which the same nodes are open to it is tried by itself.
+    for (std::optional<Time> from = now_; from && !(best && best->at);) {
+      auto found = first_fit(waiter, departures, *from);
+      from = snapshot_.policy().calendar.next_change(waiter, *from);
+      if (found && (found->at ? *found->at < from.value_or(Time::max()) : !best)) best = std::move(found);
+    }
+  }
+  if (best) best->ahead = {ahead.begin(), ahead.end()};
+  return best;
 }
 
 }  // namespace berth::engine

@@ -6,22 +6,43 @@
 
 namespace berth::engine {
 
-/// The fewest pods with which it could be admitted, by pod set.
-std::vector<int> least_counts(const Attempt& attempt);
-
-/// Whether it would fit if it had the site to itself.
-bool could_fit(Snapshot& snapshot, const WorkloadSnapshot& waiter);
+/// The latest time at which a holder lets go.
+struct Departure {
+  Time at;  ///< Time::max() if it is not known.
+  const WorkloadSnapshot* holder = nullptr;
+};
 
 struct Forecast {
   const WorkloadSnapshot* waiter = nullptr;
   std::optional<Time> at;                     ///< Nothing if it needs a holder to end that has no known end.
   std::vector<const WorkloadSnapshot*> gone;  ///< The holders that will have ended by then, the earliest first.
-  NodeUsage nodes;                            ///< Where it would go.
+  std::vector<Departure> ahead;               ///< Those that hold nothing yet, and were counted as if they did.
+  Time calendar_time;                         ///< The nodes that are set aside are as at this time.
+
+  // What it would get.
+  Usage quota;
+  NodeUsage nodes;
+  bool borrows = false;
 };
 
-/// The earliest time at which it fits if nothing else is admitted. Holders without a known end are taken to end last,
-/// in the order in which they began: a later one must never count as gone, or a stream of them would starve it.
-/// Nothing if it does not fit even when all have ended.
-std::optional<Forecast> forecast(Snapshot& snapshot, const WorkloadSnapshot& waiter, Time now);
+/// Makes forecasts. It keeps the holders in order of departure for as long as they stay the same.
+class Forecaster {
+ public:
+  Forecaster(Snapshot& snapshot, Time now) : snapshot_(snapshot), now_(now) {}
+
+  /// The earliest time at which it fits if nothing else is admitted but those `ahead`. Holders without a known end are
+  /// taken to end last, in the order in which they began: a later one must never count as gone, or a stream of them
+  /// would starve it. Nothing if it does not fit even when all have ended.
+  std::optional<Forecast> forecast(const WorkloadSnapshot& waiter, std::span<const Departure> ahead = {});
+
+ private:
+  const std::vector<Departure>& departures_for(const ClusterQueueSnapshot& queue);
+  std::optional<Forecast> first_fit(const WorkloadSnapshot& waiter, std::span<const Departure> departures, Time from);
+
+  Snapshot& snapshot_;
+  Time now_;
+  std::uint64_t holdings_version_ = 0;
+  std::map<std::pair<const CohortTree*, bool>, std::vector<Departure>> departures_;  ///< By tree, and use of topology.
+};
 
 }  // namespace berth::engine

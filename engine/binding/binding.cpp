@@ -6,6 +6,8 @@
 #include "engine/binding/early_starts.h"
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/tasks.h"
+#include "engine/lifecycle/transitions.h"
+#include "engine/model/time_limits.h"
 
 namespace berth::engine {
 namespace {
@@ -45,8 +47,9 @@ class Binder {
   enum class Prospect : std::uint8_t { Never, Later, Now };
 
   /// The pods have their nodes only if the prospect is Now, and then no room is left taken for them.
-  Prospect find_nodes(const Workload& workload, std::vector<Pod>& pods) {
+  Prospect find_nodes(const Workload& workload, std::vector<Pod>& pods, const ClosedNodes* closed) {
     if (fleet_.nodes().empty()) return Prospect::Now;
+    closed_ = closed;
     const std::size_t mark = taken_.size();
     Prospect prospect = Prospect::Now;
     // Pods that are tied to a domain have less choice, so they choose first.
@@ -58,6 +61,14 @@ class Binder {
     }
     if (prospect != Prospect::Later) give_back(mark);
     return prospect;
+  }
+
+  /// Whether it would ever bind if no node were set aside.
+  bool could_bind_to_any(const Workload& workload, std::vector<Pod> pods) {
+    const std::size_t mark = taken_.size();
+    const Prospect prospect = find_nodes(workload, pods, nullptr);
+    give_back(mark);
+    return prospect != Prospect::Never;
   }
 
  private:
@@ -113,7 +124,8 @@ class Binder {
       std::vector<NodeId>& eligible = nodes[first->domain];
       std::erase_if(eligible, [&](NodeId id) {
         const auto& [name, node] = fleet_.nodes()[id];
-        return !node->usable() || occupied.contains(*name) || !filter->accepts_node(*name, node->labels, node->taints);
+        return !node->usable() || (closed_ && closed_->is_closed[id]) || occupied.contains(*name) ||
+               !filter->accepts_node(*name, node->labels, node->taints);
       });
       prospect = std::min(prospect, place({first, last}, shape, eligible));
       first = last;
@@ -164,6 +176,7 @@ class Binder {
   State& state_;
   Fleet& fleet_;
   Room& room_;
+  const ClosedNodes* closed_ = nullptr;
   std::vector<Taken> taken_;
 };
 
@@ -185,8 +198,17 @@ void put_pods(State& state, const Workload& workload, std::vector<Pod> pods) {
 
 void restart_clock(State& state, const Workload& workload) {
   state.edit(workload, [&](Workload& edited) {
-    edited.status.conditions.erase(condition::admitted);
-    edited.status.conditions.set_true(condition::admitted, "Admitted", state.now());
+    delay_clock(edited, state.now() - edited.status.conditions.find(condition::admitted)->since);
+  });
+}
+
+/// Its nodes were open to it when it got its quota, and are no longer.
+void give_way_to_reservation(State& state, const Workload& workload) {
+  // Admission judges each pod set by itself, so it may well take the workload again.
+  constexpr Seconds pause(10);
+  state.edit(workload, [&](Workload& edited) {
+    edited.status.history.requeue_at = state.now() + pause;
+    evict(state, edited, {.reason = eviction::nodes_reserved, .message = "the nodes that it needs are set aside"});
   });
 }
 
@@ -232,7 +254,14 @@ std::int64_t bind_pods(State& state) {
     for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
       std::ranges::move(missing_pods(workload, i, state.now()), std::back_inserter(pods));
     }
-    const Binder::Prospect prospect = binder.find_nodes(workload, pods);
+    const ClosedNodes* closed =
+        state.snapshot().policy().calendar.closed_to_holder(state.snapshot().of(id), state.now());
+    const Binder::Prospect prospect = binder.find_nodes(workload, pods, closed);
+    if (closed && prospect == Binder::Prospect::Never &&
+        std::ranges::none_of(workload.status.run.pods, &Pod::takes_room) && binder.could_bind_to_any(workload, pods)) {
+      give_way_to_reservation(state, workload);
+      continue;
+    }
     if (prospect != Binder::Prospect::Now || workload.status.conditions.find(condition::pods_bound)) {
       state.note(workload, bound_condition(prospect, state.now()));
     }

@@ -7,16 +7,13 @@
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/requeuing.h"
 #include "engine/lifecycle/settle.h"
+#include "engine/lifecycle/site_rules.h"
 #include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/time_limits.h"
 
 namespace berth::engine {
 namespace {
-
-[[noreturn]] void refuse(const Workload& workload, std::string_view why) {
-  throw Error(Error::Code::Conflict, formatted("workload {} {}", workload.name.text(), why));
-}
 
 void edit_and_settle(State& state, const Workload& workload, const std::function<void(Workload&)>& change) {
   state.edit(workload, change);
@@ -180,10 +177,33 @@ const Option* addressed_option(const Workload& workload, const Answer& answer) {
 
 }  // namespace
 
+void refuse(const Workload& workload, std::string_view why) {
+  throw Error(Error::Code::Conflict, formatted("workload {} {}", workload.name.text(), why));
+}
+
+void check_room_to_submit(State& state, const Workload& like, std::int64_t count) {
+  const LocalQueueSnapshot* local =
+      state.snapshot().policy().is_in_use()
+          ? lookup(state.snapshot().local_queues(), Name{.name = like.spec.queue, .space = like.name.space})
+          : nullptr;
+  if (!local || !local->queue || !local->queue->spec->per_user) return;
+  const ClusterQueueSnapshot& queue = *local->queue;
+  const auto& most = queue.spec->per_user->limits_of(like.submitted_by).submitted;
+  const UserSnapshot* user = lookup(queue.users, like.submitted_by);
+  const int unfinished = user ? user->submitted : 0;
+  if (!most || unfinished + count <= *most) return;
+  throw Error(
+      Error::Code::Conflict,
+      formatted("ClusterQueue {} allows {} at most {} (perUser.maxSubmitted); {} there already, and this would add {}",
+                queue.name, like.submitted_by, counted(*most, "unfinished workload"),
+                formatted("{} {}", unfinished, unfinished == 1 ? "is" : "are"), count));
+}
+
 const Workload& submit(State& state, Workload workload) {
   WorkloadSpec& spec = workload.spec;
   if (!spec.time_limit) spec.time_limit = default_time_limit(queue_for(state.objects(), workload.name.space, spec));
   check_time_limit(state, workload, spec);
+  check_room_to_submit(state, workload, 1);
   workload.status.ties.behind_namesake = spec.definition->run.singleton;
   const Workload& added = state.add(std::move(workload));
   settle(state, added);
@@ -194,6 +214,7 @@ const Workload& restore(State& state, Workload workload, bool from_elsewhere) {
   if (from_elsewhere) take_status_from_elsewhere(state, workload);
   const Workload& added = state.add(std::move(workload));
   if (!added.finished()) follow_option_policy(state, added);
+  if (Timer timer(state.now()); !added.status.admission && !added.finished()) await_reservation(state, added, timer);
   return added;
 }
 
@@ -228,12 +249,17 @@ void update(State& state, const Workload& workload, WorkloadSpec spec) {
   change_spec(state, workload, std::move(spec));
 }
 
-void change_spec(State& state, const Workload& workload, WorkloadSpec spec) {
+void change_spec(State& state, const Workload& workload, WorkloadSpec spec, std::optional<bool> limit_waived) {
+  if (queue_for(state.objects(), workload.name.space, spec) !=
+      queue_for(state.objects(), workload.name.space, workload.spec))
+    check_room_to_submit(state, {.name = workload.name, .submitted_by = workload.submitted_by, .spec = spec}, 1);
   state.prepare_for(*spec.definition);
   edit_and_settle(state, workload, [&](Workload& edited) {
     WorkloadStatus& status = edited.status;
     const WorkloadSpec old = std::exchange(edited.spec, std::move(spec));
     if (edited.spec.queue != old.queue) status.turn.penalty.clear();
+    if (edited.spec.time_limit != old.time_limit) status.run.warned = status.admin.limit_waived = false;
+    if (limit_waived) status.admin.limit_waived = *limit_waived;
     if (!status.admission && edited.spec.definition != old.definition && status.run.progress.empty())
       status.reclaimable.clear();
     status.turn.parking = Parking::None;

@@ -9,6 +9,12 @@
 
 namespace berth::engine {
 
+/// Throws a conflict: "workload NAME", and then `why`.
+[[noreturn]] void refuse(const Workload& workload, std::string_view why);
+
+/// Refuses so many more workloads of that one's user and queue, if they would be more than the queue allows.
+void check_room_to_submit(State& state, const Workload& like, std::int64_t count);
+
 const Workload& submit(State& state, Workload workload);
 
 /// Adds a workload with the status that it has. One from elsewhere, not from berth's own export, counts as started
@@ -21,8 +27,9 @@ void overwrite(State& state, const Workload& workload, Workload imported);
 /// Refuses to change what is frozen while it holds quota; the caller has compared the pod sets.
 void update(State& state, const Workload& workload, WorkloadSpec spec);
 
-/// For a change of priority, or to hold or release it.
-void change_spec(State& state, const Workload& workload, WorkloadSpec spec);
+/// Checks only that its queue takes one more of its user's. `limit_waived` is as in AdminStatus.
+void change_spec(State& state, const Workload& workload, WorkloadSpec spec,
+                 std::optional<bool> limit_waived = std::nullopt);
 
 void cancel(State& state, const Workload& workload, const std::string& message = "");
 

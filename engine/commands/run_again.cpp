@@ -1,5 +1,6 @@
 #include "engine/commands/run_again.h"
 
+#include "engine/commands/commands.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/time_limits.h"
@@ -23,12 +24,14 @@ void requeue(State& state, const Workload& workload) {
 const Workload& retry(State& state, Workload workload) {
   if (const auto excess =
           excess_time_limit(queue_for(state.objects(), workload.name.space, workload.spec), workload.spec))
-    throw Error(Error::Code::Conflict, formatted("workload {} has {}", workload.name.text(), *excess));
+    refuse(workload, "has " + *excess);
+  check_room_to_submit(state, workload, 1);
   WorkloadStatus old = std::exchange(workload.status, {});
   WorkloadStatus& status = workload.status;
   status.history = {.attempts = old.history.attempts,
                     .first_admitted_at = old.history.first_admitted_at,
                     .evictions = std::move(old.history.evictions)};
+  status.admin.reserved_as = std::move(old.admin.reserved_as);
   status.ties.dependencies = std::move(old.ties.dependencies);
   status.ties.behind_namesake = workload.spec.definition->run.singleton;
   const auto& array = workload.spec.definition->run.array;

@@ -45,6 +45,26 @@ std::int64_t count_outdated_assignments(State& state) {
   });
 }
 
+void check_no_double_booking(State& state, const ObjectKey& key) {
+  const auto& bookings = state.snapshot().policy().calendar.bookings();
+  const Calendar::Booking* own = find_by(bookings, &Calendar::Booking::name, key.name.name);
+  for (const Calendar::Booking& other : bookings) {
+    if (!own || &other == own ||
+        own->spec->window.overlap(other.spec->window.from, other.spec->window.until) == Duration(0))
+      continue;
+    // A node that is listed need not exist yet.
+    const auto listed = std::ranges::find_first_of(own->spec->nodes, other.spec->nodes);
+    std::string shared = listed == own->spec->nodes.end() ? "" : *listed;
+    for (NodeId node = 0; node < own->takes.size() && shared.empty(); ++node) {
+      if (own->takes[node] && other.takes[node]) shared = *state.snapshot().fleet().nodes()[node].name;
+    }
+    if (shared.empty()) continue;
+    throw Error(Error::Code::Conflict,
+                formatted("{}: NodeReservation {} has node {} from {} until {}", key.text(), other.name, shared,
+                          format_second(other.spec->window.from), format_second(other.spec->window.until)));
+  }
+}
+
 bool is_touched(const ClusterQueueSnapshot& queue, const std::set<ObjectKey>& keys) {
   const auto touched = [&](Kind kind, std::string_view name) {
     return keys.contains({.kind = kind, .name = {.name = std::string(name), .space = ""}});
@@ -121,6 +141,7 @@ void edit_site(State& state, SiteEdit edit) {
   Names concerned = queues_concerned(state.snapshot().forest(), keys);
   const Names were_inactive = inactive_queues(state.snapshot().forest());
   const std::int64_t outdated_before = count_outdated_assignments(state);
+  const bool had_rules = state.snapshot().policy().is_in_use();
   state.edit_objects([&](Objects& objects) {
     for (auto& [name, object] : edit.puts) objects.put(name, std::move(object));
     for (const ObjectKey& key : edit.removals) objects.erase(key);
@@ -128,6 +149,7 @@ void edit_site(State& state, SiteEdit edit) {
 
   for (const ObjectKey& key : edit.removals) check_unused(key, state);
   for (const ObjectKey& key : keys) {
+    if (key.kind == Kind::NodeReservation) check_no_double_booking(state, key);
     if (key.kind != Kind::Cohort || edit.allow_cohort_cycles || !state.objects().leads_into_cycle(key.name.name))
       continue;
     throw Error(Error::Code::Invalid,
@@ -141,6 +163,11 @@ void edit_site(State& state, SiteEdit edit) {
   }
 
   wake(state, keys, std::move(concerned), were_inactive);
+  // The rules reach across trees, and take part in the classes.
+  if (had_rules || state.snapshot().policy().is_in_use()) {
+    state.reconsider_all();
+    for (const CohortTree& tree : state.snapshot().forest().trees()) state.wake(tree);
+  }
   for (const auto& [id, workload] : state.site().workloads) {
     if (!workload.finished()) let_workload_follow(state, workload, keys);
   }

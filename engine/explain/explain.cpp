@@ -2,6 +2,7 @@
 
 #include "engine/backfill/forecast.h"
 #include "engine/explain/obstacles.h"
+#include "engine/explain/rules.h"
 #include "engine/explain/turn.h"
 #include "engine/lifecycle/strays.h"
 #include "engine/round/cycle.h"
@@ -40,8 +41,12 @@ Explanation explain_waiting(State& settled, State& present, const Workload& work
   if (const Condition* end = workload.status.conditions.if_true(condition::finished)) {
     return because(end->reason, formatted("the next cycle ends it: {}", end->message));
   }
-  if (auto hindrance = hindrance_of(settled, workload))
-    return because(hindrance->reason, std::move(hindrance->message));
+  if (auto hindrance = hindrance_of(settled, workload)) {
+    Explanation hindered = because(hindrance->reason, std::move(hindrance->message));
+    const NodeReservation* own = lookup(settled.objects().node_reservations, workload.spec.definition->reservation);
+    if (own && own->window.from > settled.now()) hindered.earliest_start = SortableTime(own->window.from).text();
+    return hindered;
+  }
   if (const auto at = workload.status.history.requeue_at; at && *at > settled.now()) {
     Explanation backoff = because("BackingOff", formatted("it is backing off until {}", format_second(*at)));
     const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
@@ -75,7 +80,8 @@ Explanation explain_holding(const Workload& workload) {
   if (workload.admitted()) return because(reason, "it is admitted, and waits to be started");
   Explanation checks = because(reason, "it holds quota, and waits for its admission checks");
   for (const CheckState& check : status.checks) {
-    checks.details.push_back(formatted("check {} is {}", check.name, name_of(check.verdict)));
+    checks.details.push_back(formatted("check {} is {}{}{}", check.name, name_of(check.verdict),
+                                       check.message.empty() ? "" : ": ", check.message));
   }
   return checks;
 }
@@ -86,6 +92,11 @@ void explain_options(Snapshot& snapshot, const Workload& workload, const NameFil
     into.details.push_back(formatted("option {} is {}{}{}{}", option.name, name_of(option.state),
                                      is_delayed ? formatted(" for {}", format_second(*option.activates_at)) : "",
                                      option.reason.empty() ? "" : ": ", option.reason));
+    for (const CheckState& check : option.checks) {
+      if (!check.message.empty())
+        into.details.push_back(
+            formatted("option {}, check {} is {}: {}", option.name, check.name, name_of(check.verdict), check.message));
+    }
   }
   if (const WorkloadSnapshot& holder = snapshot.of(workload.id); holder.holds_in && holder.waits_in) {
     explain_attempts(snapshot, holder, names, into);
@@ -110,6 +121,10 @@ Explanation explain(State& state, const Workload& workload, const NameFilter& na
   if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
       evicted && workload.state() == WorkloadState::Held && evicted->reason.starts_with(eviction::deactivated_by_berth))
     result.details.push_back(evicted->message);
+  if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
+      evicted && workload.state() == WorkloadState::Pending && evicted->reason == eviction::admission_check &&
+      !contains(result.details, evicted->message))
+    result.details.push_back(evicted->message);
   if (workload.has_options()) explain_options(state.snapshot(), workload, names, result);
   return result;
 }
@@ -118,12 +133,17 @@ std::optional<std::string> why_it_never_fits(State& state, const Workload& workl
   WorkloadSnapshot& waiter = state.snapshot().of(workload.id);
   ClusterQueueSnapshot* queue = state.snapshot().queue_of(workload);
   if (!queue || !queue->active()) return std::nullopt;
+  if (auto excess = exceeds_user_limit_alone(state.snapshot(), waiter, *queue)) return excess;
   Attempt attempt{.snapshot = state.snapshot(), .workload = waiter, .queue = *queue};
   attempt.site_to_itself = true;
+  attempt.starts_at = Time::max();
 
   Explanation found;
-  const Assignment assignment = explain_obstacles(attempt, least_counts(attempt), names, found);
+  const Assignment assignment = explain_obstacles(attempt, least_counts(workload, *queue->spec), names, found);
   if (assignment.mode == Mode::NoFit) {
+    if (const std::string& own = workload.spec.definition->reservation;
+        !own.empty() && assignment.obstacle == Obstacle::NodesTooSmall)
+      found.details.push_back(formatted("the nodes of NodeReservation {} are too few or too small", own));
     return found.details.empty() ? hindrance_for(Obstacle::NoMatchingFlavor).message : join(found.details, "; ");
   }
   return assignment.gangs.empty() ? too_big_to_bind(state.snapshot(), waiter) : std::nullopt;

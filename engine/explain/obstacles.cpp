@@ -176,8 +176,10 @@ class ObstacleFinder {
     std::map<std::string, std::int64_t> excluded;
     for (const NamedNode& named : snapshot_.fleet().nodes()) {
       if (!NodeFilter{.selector = flavor.node_labels}.accepts_node(*named.name, named.node->labels, {})) continue;
-      const std::string cause = path_of(*named.node, topology) ? exclusion(named, filter, topology.host_level())
-                                                               : "lacking a label of the Topology";
+      std::string cause = path_of(*named.node, topology) ? exclusion(named, filter, topology.host_level())
+                                                         : "lacking a label of the Topology";
+      const auto id = static_cast<NodeId>(&named - snapshot_.fleet().nodes().data());
+      if (cause.empty() && gang.worker->closed && gang.worker->closed->is_closed[id]) cause = "a NodeReservation";
       if (!cause.empty()) ++excluded[cause];
     }
     return excluded;

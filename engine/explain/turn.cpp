@@ -3,6 +3,7 @@
 #include "engine/backfill/backfill.h"
 #include "engine/explain/explain.h"
 #include "engine/explain/obstacles.h"
+#include "engine/explain/rules.h"
 #include "engine/round/outcomes.h"
 
 namespace berth::engine {
@@ -34,7 +35,8 @@ class TurnExplainer {
       say("it can never fit the site as it is");
       return std::move(result_);
     }
-    add_victims();
+    if (entry_.objection) return std::move(result_);
+    if (!entry_.is_passed_over()) add_victims();
     add_start();
     return std::move(result_);
   }
@@ -44,6 +46,12 @@ class TurnExplainer {
 
   Hindrance leading_reason() {
     const auto& [assignment, victims] = entry_.nomination;
+    if (entry_.objection) return explain_objection(*entry_.objection, workload_, queue_);
+    if (entry_.site_promises.delayed && !entry_.nomination.viable())
+      return behind_promise(*entry_.site_promises.delayed);
+    if (assignment.mode == Mode::NoFit && assignment.obstacle == Obstacle::NodesReserved &&
+        !fit_without_preemption(snapshot_, waiter_))
+      return explain_reserved_nodes(snapshot_.policy(), waiter_);
     const bool has_room = entry_.nomination.viable() || assignment.obstacle == Obstacle::Promised ||
                           fit_without_preemption(snapshot_, waiter_);
     if (!has_room) return hindrance_for(assignment.obstacle);
@@ -54,7 +62,8 @@ class TurnExplainer {
           .reason = "WaitingForItsTurn",
           .message = formatted("{} is ahead of it in ClusterQueue {}", names_.name_of(*head->workload), queue_.name)};
     }
-    if (entry_.promised && (victims.empty() || queue_.waiting.is_parked(waiter_))) return behind_promise();
+    if (entry_.promised && (victims.empty() || queue_.waiting.is_parked(waiter_)))
+      return behind_promise(*entry_.promised);
     if (!victims.empty()) {
       const std::string some = counted(victims.size(), "workload");
       if (std::ranges::all_of(victims, [](const Victim& victim) { return victim.holder->leaving; })) {
@@ -72,9 +81,13 @@ class TurnExplainer {
                 "it gets another turn when quota is freed"};
   }
 
-  Hindrance behind_promise() {
-    const auto promise = forecast(snapshot_, *entry_.promised, settled_.now());
-    const std::string name = names_.name_of(*entry_.promised->workload);
+  Hindrance behind_promise(const WorkloadSnapshot& promised) {
+    const auto promise = backfill_.forecast(promised);
+    const std::string name = names_.name_of(*promised.workload);
+    if (snapshot_.policy().would_shut_out(waiter_, least_counts(workload_, *queue_.spec), promised)) {
+      return {.reason = reasons::room_is_reserved,
+              .message = formatted("it would use up a limit or a Budget that {} needs to start as promised", name)};
+    }
     const bool dated = promise && promise->at;
     if (!workload_.spec.time_limit || dated) {
       return {.reason = hindrance_for(Obstacle::Promised).reason,
@@ -102,25 +115,34 @@ class TurnExplainer {
       say("it keeps preempting while nothing finishes, so it may not preempt again until something does");
     } else if (queue_.spec->preemption.never()) {
       say("its ClusterQueue does not preempt");
+    } else if (const auto time = when_it_may_preempt(snapshot_, waiter_)) {
+      say(*time == Time::max()
+              ? "those whom it may preempt are not admitted yet, and will then have their minimumRunSeconds"
+              : formatted("those whom it may preempt have their minimumRunSeconds until {}", format_second(*time)));
     } else {
       say("those whom it may preempt would not free enough");
     }
   }
 
   void add_start() {
-    const auto expected = forecast(snapshot_, waiter_, settled_.now());
+    const auto expected = backfill_.forecast(waiter_);
     result_.reserved = backfill_.promised_in(queue_) == &waiter_;
-    if (!expected || expected->gone.empty()) return;
+    if (!expected || (expected->gone.empty() && expected->at == settled_.now())) return;
     if (expected->at) {
       result_.earliest_start = SortableTime(*expected->at).text();
       const std::string time = format_second(*expected->at);
       return say(result_.reserved
                      ? formatted("room is reserved for it, and time limits let it start by {}", time)
-                     : formatted("time limits will free its room by {}, unless others take it first", time));
+                     : formatted("{} will free its room by {}, unless others take it first",
+                                 expected->calendar_time > settled_.now() ? "the end of a reservation" : "time limits",
+                                 time));
     }
     const Workload& last = *expected->gone.back()->workload;
     say(formatted("{}no start can be guaranteed, because {}{}", result_.reserved ? "room is reserved for it, but " : "",
-                  names_.name_of(last), last.admitted() ? " has no time limit" : " waits for its admission checks"));
+                  names_.name_of(last),
+                  last.admitted()      ? " has no time limit"
+                  : last.holds_quota() ? " waits for its admission checks"
+                                       : " goes first, and has no known end"));
   }
 
   State& settled_;

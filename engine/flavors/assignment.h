@@ -20,6 +20,10 @@ enum class Obstacle : std::uint8_t {
   NodesTooSmall,
   NodesInUse,
   Promised,  ///< To an earlier workload of its Backfill queue.
+  // With these it is passed over.
+  PromisedOnSite,
+  NodesReserved,
+  Objection,  ///< At this size.
 };
 
 /// A flavor for one resource of one pod set.
@@ -46,6 +50,13 @@ struct Assignment {
   std::vector<Bookmark> bookmarks;
   GangPlan gangs;
   Placements placements;
+
+  /// Of pods, by pod set.
+  [[nodiscard]] std::vector<int> counts() const {
+    std::vector<int> all;
+    std::ranges::transform(pod_sets, std::back_inserter(all), &PodSetGrants::count);
+    return all;
+  }
 
   /// The pairs that are short.
   [[nodiscard]] std::vector<PairId> contested() const {

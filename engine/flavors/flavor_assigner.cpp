@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "engine/flavors/flavor_scan.h"
+#include "engine/flavors/open_nodes.h"
 #include "engine/preemption/search.h"
 
 namespace berth::engine {
@@ -10,7 +11,7 @@ namespace {
 class FlavorAssigner {
  public:
   FlavorAssigner(const Attempt& attempt, std::span<const int> counts)
-      : attempt_(attempt), queue_(attempt.queue), demand_(*attempt.workload.demand) {
+      : attempt_(attempt), queue_(attempt.queue), demand_(*attempt.workload.demand), closed_(attempt.closed_nodes()) {
     const bool counts_pods = queue_.covers(ResourceIds::pods);
     for (std::size_t i = 0; i < counts.size(); ++i) {
       Request& request = requests_.emplace_back();
@@ -33,6 +34,11 @@ class FlavorAssigner {
       return !requests_[i].empty() && result_.pod_sets[i].grants.empty();
     });
     if (result_.mode != Mode::NoFit && !unmetered) check_topology();
+    for (std::size_t i = 0; closed_ && result_.mode != Mode::NoFit && i < requests_.size(); ++i) {
+      if (const auto lack =
+              is_placed(i) && !unmetered ? std::nullopt : lack_of_open_nodes(attempt_, result_, i, *closed_))
+        fail(*lack);
+    }
     return std::move(result_);
   }
 
@@ -168,7 +174,7 @@ class FlavorAssigner {
       const Checks& checks = attempt_.option ? attempt_.option->checks : attempt_.workload.workload->status.checks;
       Gang gang{.topology = only_topology(i),
                 .request = &demand_.definition->pod_sets[i].topology,
-                .worker = attempt_.workload.pod_shape(i, checks),
+                .worker = kept_off(attempt_.workload.pod_shape(i, checks), closed_),
                 .count = result_.pod_sets[i].count};
       if (!gang.topology || !gang.worker) return false;
       result_.gangs.add(i, std::move(gang));
@@ -201,6 +207,7 @@ class FlavorAssigner {
   const Attempt& attempt_;
   const ClusterQueueSnapshot& queue_;
   const Demand& demand_;
+  const ClosedNodes* closed_;
   std::vector<Request> requests_;
   Assignment result_;
 };
@@ -218,7 +225,8 @@ Victims Attempt::find_victims(const Usage& usage, std::vector<PairId> contested,
                                   .need = std::move(need),
                                   .contested = std::move(contested),
                                   .gangs = gangs,
-                                  .earlier_victims_gone = earlier_victims_gone};
+                                  .earlier_victims_gone = earlier_victims_gone,
+                                  .now = preempts_at.value_or(snapshot.policy().now())};
   return engine::find_victims(problem, snapshot.fleet(), snapshot.configuration());
 }
 

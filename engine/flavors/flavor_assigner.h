@@ -36,6 +36,16 @@ struct Attempt {
   bool earlier_victims_gone = false;
   bool site_to_itself = false;  ///< All quota up to the ceiling counts as free.
   std::vector<FlavorNote>* notes = nullptr;
+  bool asks_policy = false;  ///< Only sizes that limits and budgets allow are tried.
+
+  // For questions about later on.
+  std::optional<Time> starts_at;    ///< Decides which nodes are set aside. At Time::max(), none are for others.
+  std::optional<Time> preempts_at;  ///< Decides who has had their minimum run.
+
+  /// Null if it may use all.
+  [[nodiscard]] const ClosedNodes* closed_nodes() const {
+    return snapshot.policy().calendar.closed_to_start(workload, starts_at.value_or(snapshot.policy().now()));
+  }
 
   [[nodiscard]] Victims find_victims(const Usage& usage, std::vector<PairId> contested, const GangPlan* gangs) const;
 };

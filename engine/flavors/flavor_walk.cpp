@@ -26,15 +26,30 @@ std::optional<Assignment> walk_flavors(Attempt attempt, const std::function<Assi
   }
 }
 
-std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+std::optional<Assignment> fit_without_preemption(Snapshot& snapshot, const WorkloadSnapshot& waiter,
+                                                 std::optional<Time> starts_at) {
   WhatIf without_siblings(snapshot.fleet());
   without_siblings.take_out(waiter);
-  for (const Attempt& attempt : attempts_of(snapshot, waiter)) {
+  for (Attempt& attempt : attempts_of(snapshot, waiter)) {
+    attempt.starts_at = starts_at;
     auto fit = walk_flavors(
         attempt, [](const Attempt& each) { return nominate(each).assignment; }, Mode::Fit);
     if (fit) return fit;
   }
   return std::nullopt;
+}
+
+bool fits_an_empty_site(Attempt attempt) {
+  attempt.site_to_itself = true;
+  attempt.bookmarks = {};
+  const std::vector<int> counts = least_counts(*attempt.workload.workload, *attempt.queue.spec);
+  return walk_flavors(
+             attempt, [&](const Attempt& each) { return assign_flavors(each, counts); }, Mode::Preempt)
+      .has_value();
+}
+
+bool could_fit(Snapshot& snapshot, const WorkloadSnapshot& waiter) {
+  return std::ranges::any_of(attempts_of(snapshot, waiter), fits_an_empty_site);
 }
 
 }  // namespace berth::engine

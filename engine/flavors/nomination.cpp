@@ -7,6 +7,8 @@ namespace berth::engine {
 namespace {
 
 Nomination try_counts(const Attempt& attempt, std::span<const int> counts) {
+  if (attempt.asks_policy && attempt.snapshot.policy().objection_to(attempt.workload, counts))
+    return {.assignment = {.mode = Mode::NoFit, .obstacle = Obstacle::Objection}};
   Nomination nomination{.assignment = assign_flavors(attempt, counts)};
   const Assignment& assignment = nomination.assignment;
   if (assignment.mode == Mode::Preempt) {
@@ -59,6 +61,8 @@ Nomination nominate(const Attempt& attempt) {
   if (!nomination.viable()) {
     if (auto smaller = try_fewer_pods(attempt, std::move(counts))) nomination = std::move(*smaller);
   }
+  if (nomination.assignment.obstacle == Obstacle::Objection)
+    nomination = try_counts(attempt, least_counts(*attempt.workload.workload, *attempt.queue.spec));
   if (nomination.assignment.mode == Mode::Preempt && !nomination.assignment.gangs.empty()) {
     place_preemptor(nomination, attempt.snapshot.fleet());
   }
@@ -70,7 +74,7 @@ std::optional<Refusal> refusal_of(const WorkloadSnapshot& workload, const Cluste
   const auto against = [](const CheckState& check) { return check.verdict >= Verdict::Retry; };
   if (std::ranges::any_of(workload.workload->status.checks, against)) return Refusal::CheckNotReset;
   if (!objects.selects(*queue.spec, workload.workload->name.space)) return Refusal::NamespaceNotSelected;
-  if (excess_time_limit(queue.spec, workload.workload->spec)) return Refusal::TimeLimitTooLong;
+  if (excess_time_limit(queue.spec, *workload.workload)) return Refusal::TimeLimitTooLong;
   if (workload.demand->exceeds_limits) return Refusal::RequestAboveLimit;
   return std::nullopt;
 }

@@ -31,6 +31,12 @@ void shift(WorkloadStatus& status, Seconds jump) {
 }  // namespace
 
 void shift_statuses(State& state, Seconds jump) {
+  // Budgets and reservations go by the date, so their answers are no longer known.
+  state.reconsider_all();
+  for (auto [user, history] : std::map(state.site().shares)) {
+    history.since += jump;
+    state.set_share(user, history);
+  }
   for (const auto& [id, workload] : state.site().workloads) {
     const WorkloadStatus& status = workload.status;
     const bool has_times = !status.conditions.all().empty() || !status.checks.empty() || !status.options.empty();

@@ -50,12 +50,7 @@ bool discount_outage(State& state, const Workload& workload) {
   const Duration outage = state.now() - state.idle_since(workload);
   if (outage < shortest_outage) return false;
   state.agenda().just_reported.erase(workload.id);
-  state.edit(workload, [&](Workload& edited) {
-    Condition admitted = *edited.status.conditions.find(condition::admitted);
-    admitted.since += outage;
-    edited.status.conditions.erase(condition::admitted);
-    edited.status.conditions.set(std::move(admitted));
-  });
+  state.edit(workload, [&](Workload& edited) { delay_clock(edited, outage); });
   return true;
 }
 
@@ -85,8 +80,9 @@ bool enforce_readiness(State& state, const Workload& workload, Timer& timer) {
   return true;
 }
 
-void end_for_time(State& state, Workload& workload) {
-  std::string message = formatted("it reached its time limit of {}s", workload.spec.time_limit.value().count());
+void end_for_time(State& state, Workload& workload, std::string message) {
+  if (message.empty())
+    message = formatted("it reached its time limit of {}s", workload.spec.time_limit.value().count());
   if (workload.spec.definition->run.origin == Origin::Command) {
     return conclude(state, workload, WorkloadState::TimedOut, std::move(message));
   }

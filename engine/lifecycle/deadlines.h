@@ -17,8 +17,9 @@ bool enforce_time_limit(State& state, const Workload& workload, Timer& timer);
 /// Deletes a workload that berth itself deactivated long enough ago.
 bool enforce_retention(State& state, const Workload& workload, Timer& timer);
 
-/// Inside State::edit(): ends a job that has spent its time limit, and holds a workload from a manifest.
-void end_for_time(State& state, Workload& workload);
+/// Inside State::edit(): ends a job whose time is up, and holds a workload from a manifest. Without a message, the
+/// cause is its time limit.
+void end_for_time(State& state, Workload& workload, std::string message = "");
 
 /// Keeps a waiting workload out of its queue until the time at which it may begin.
 bool await_beginning(State& state, const Workload& workload, Timer& timer);

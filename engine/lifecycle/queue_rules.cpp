@@ -1,6 +1,7 @@
 #include "engine/lifecycle/queue_rules.h"
 
 #include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/site_rules.h"
 #include "engine/model/time_limits.h"
 
 namespace berth::engine {
@@ -83,12 +84,14 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
   }
   if (seen.demand->exceeds_limits)
     return Hindrance{.reason = "Misconfigured", .message = "a container requests more than its own limit"};
-  if (const auto excess = excess_time_limit(local->queue->spec, workload.spec))
+  if (const auto excess = excess_time_limit(local->queue->spec, workload))
     return Hindrance{.reason = "Misconfigured", .message = "it has " + *excess};
   if (auto tie = tie_of(workload)) return tie;
   if (const auto& time = workload.spec.definition->run.not_before; time && workload.status.ties.too_early)
     return Hindrance{.reason = "WaitingForBeginTime",
                      .message = formatted("it is not to begin before {}", format_second(*time))};
+  if (workload.status.ties.awaits_reservation)
+    return Hindrance{.reason = "WaitingForReservation", .message = why_it_awaits_reservation(state, workload)};
   if (workload.status.ties.throttled)
     return Hindrance{.reason = "WaitingForArrayLimit", .message = "as many tasks of its array as may are under way"};
   if (workload.spec.definition->gated) {
@@ -98,9 +101,10 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
 }
 
 bool is_hindrance(std::string_view reason) {
-  return contains(std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated", "WaitingForDependency",
-                             "WaitingForArrayLimit", "WaitingForBeginTime", "DependencyNeverMet"},
-                  reason);
+  return contains(
+      std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated", "WaitingForDependency",
+                 "WaitingForArrayLimit", "WaitingForBeginTime", "WaitingForReservation", "DependencyNeverMet"},
+      reason);
 }
 
 void note_hindrance(State& state, const Workload& workload, Hindrance hindrance) {

@@ -7,6 +7,7 @@
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/queue_rules.h"
 #include "engine/lifecycle/requeuing.h"
+#include "engine/lifecycle/site_rules.h"
 #include "engine/lifecycle/tasks.h"
 #include "engine/model/checks.h"
 #include "engine/model/time_limits.h"
@@ -26,9 +27,12 @@ class Stepper {
         refuse_second_run(state_, workload_))
       return true;
     if (status_.run.ending || workload_.leaving()) return leave();
+    if (end_pass_over(state_, workload_, timer_)) return true;
     if (!workload_.holds_quota()) return wait();
     if (!workload_.spec.active) return edit([this](Workload& edited) { deactivate(state_, edited); });
-    if (advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts()) return true;
+    if (advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts() ||
+        follow_calendar(state_, workload_, timer_))
+      return true;
     return workload_.admitted() ? run() : await_checks();
   }
 
@@ -51,8 +55,8 @@ class Stepper {
 
   bool wait() {
     return advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts() || take_default_limit() ||
-           await_beginning(state_, workload_, timer_) || end_backoff(state_, workload_, timer_) ||
-           enforce_retention(state_, workload_, timer_) || explain_wait();
+           await_beginning(state_, workload_, timer_) || await_reservation(state_, workload_, timer_) ||
+           end_backoff(state_, workload_, timer_) || enforce_retention(state_, workload_, timer_) || explain_wait();
   }
 
   bool await_checks() {
@@ -70,7 +74,7 @@ class Stepper {
   bool run() {
     if (auto drain = drained_by(state_, workload_)) return evict_for(std::move(*drain));
     return follow_topology() || check_launch(state_, workload_) || check_nodes(state_, workload_) ||
-           track_readiness(state_, workload_) || enforce_deadlines();
+           track_readiness(state_, workload_) || enforce_deadlines() || end_protection(state_, workload_, timer_);
   }
 
   bool enforce_deadlines() {

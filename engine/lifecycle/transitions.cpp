@@ -33,13 +33,14 @@ std::string condition_reason(const Eviction& eviction) {
 bool requeues_at_once(std::string_view reason) {
   using namespace eviction;
   return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped,
-                             machine_shutdown, requeued},
+                             machine_shutdown, requeued, nodes_reserved},
                   reason);
 }
 
 void forget_run(WorkloadStatus& status, Time now) {
   status.run.port = 0;
-  status.run.warned = false;
+  status.run.warned = status.run.has_had_its_time = false;
+  status.run.clock_delay = {};
   status.run.runner = Runner::Nobody;
   status.run.pods.clear();
   status.run.unhealthy_nodes.clear();
@@ -181,7 +182,8 @@ void finish(State& state, Workload& workload) {
   status.run.progress.clear();
   status.ties = {};
   status.run.port = 0;
-  status.run.warned = status.run.starts_over = false;
+  status.run.warned = status.run.starts_over = status.run.has_had_its_time = false;
+  status.run.clock_delay = {};
   status.admin.settings.clear();
   status.turn.preemptions = 0;
   // A pod that failed and was tried again does not give the status of a job that was stopped later.

@@ -83,8 +83,9 @@ struct Definition {
   std::vector<PodSet> pod_sets;
   std::optional<std::vector<std::string>> allowed_flavors;
   bool gated = false;
-  bool exclusive = false;  ///< Each pod has a node to itself.
-  bool spread = false;     ///< No two pods of a pod set share a node.
+  bool exclusive = false;   ///< Each pod has a node to itself.
+  bool spread = false;      ///< No two pods of a pod set share a node.
+  std::string reservation;  ///< The NodeReservation that it is to run in.
   RunPolicy run;
   std::string title;  ///< These three are as in Job.
   std::string account;

@@ -10,6 +10,7 @@
 #include "base/time.h"
 #include "engine/model/device.h"
 #include "engine/model/selectors.h"
+#include "engine/model/site_rules.h"
 
 namespace berth::engine {
 
@@ -108,6 +109,7 @@ struct Preemption {
   PreemptionPolicy reclaim = PreemptionPolicy::Never;
   bool while_borrowing = false;
   std::optional<int> max_priority_while_borrowing;
+  Seconds minimum_run{};  ///< Before which none of this queue's holders is preempted.
 
   [[nodiscard]] bool never() const {
     return within_queue == PreemptionPolicy::Never && reclaim == PreemptionPolicy::Never;
@@ -141,6 +143,10 @@ struct OptionPolicy {
 
 inline constexpr Seconds default_maximum_grace = std::chrono::hours(1);
 
+/// Whom the promise of a Backfill queue binds.
+enum class PromiseScope : std::uint8_t { Queue, Site };
+constexpr auto names_of(PromiseScope) { return named("Queue", "Site"); }
+
 struct ClusterQueue : QuotaOwner {
   std::optional<LabelSelector> namespace_selector;  ///< Absent selects nothing.
   QueueingStrategy strategy = QueueingStrategy::BestEffortFIFO;
@@ -154,6 +160,14 @@ struct ClusterQueue : QuotaOwner {
   std::optional<Seconds> maximum_time_limit;
   Seconds maximum_grace = default_maximum_grace;
   std::optional<bool> requeue_on_eviction;  ///< For the workloads that do not say.
+  std::optional<Quantity> default_memory_per_cpu;
+  std::optional<PerUser> per_user;
+  PromiseScope promise_scope = PromiseScope::Queue;
+
+  [[nodiscard]] bool covers(std::string_view resource) const {
+    return std::ranges::any_of(groups, [&](const ResourceGroup& group) { return contains(group.resources, resource); });
+  }
+  [[nodiscard]] bool orders_users() const { return per_user && per_user->least_usage; }
 
   [[nodiscard]] std::vector<std::string> flavor_names() const {
     std::vector<std::string> names;

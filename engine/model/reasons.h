@@ -14,6 +14,10 @@ inline constexpr const char* out_of_memory = "OutOfMemory";
 inline constexpr const char* machine_out_of_memory = "MachineOutOfMemory";
 inline constexpr const char* check_rejected = "CheckRejected";
 inline constexpr const char* removed = "Removed";
+inline constexpr const char* user_limit = "UserLimit";
+inline constexpr const char* budget_spent = "BudgetSpent";
+inline constexpr const char* nodes_reserved = "NodesReserved";
+inline constexpr const char* room_is_reserved = "RoomIsReserved";
 }  // namespace reasons
 
 namespace eviction {
@@ -30,6 +34,7 @@ inline constexpr std::string_view topology_changed = "TopologyChanged";
 inline constexpr std::string_view pods_lost = "PodsLost";
 inline constexpr std::string_view pods_stopped = "PodsStopped";
 inline constexpr std::string_view machine_shutdown = "MachineShutdown";
+inline constexpr std::string_view nodes_reserved = reasons::nodes_reserved;
 inline constexpr std::string_view requeued = "Requeued";  ///< By `requeue` or `retry`.
 }  // namespace eviction
 

@@ -18,6 +18,8 @@ void with_table(Objects& objects, Kind kind, const Name& name, const auto& use) 
     case Kind::Cohort: return use(objects.cohorts, name.name);
     case Kind::ClusterQueue: return use(objects.cluster_queues, name.name);
     case Kind::LocalQueue: return use(objects.local_queues, name);
+    case Kind::Budget: return use(objects.budgets, name.name);
+    case Kind::NodeReservation: return use(objects.node_reservations, name.name);
     case Kind::Configuration:
     case Kind::Workload: throw std::logic_error("this kind has no table");
   }

@@ -26,6 +26,8 @@ enum class Kind : std::uint8_t {
   Cohort,
   ClusterQueue,
   LocalQueue,
+  Budget,
+  NodeReservation,
   Workload,
 };
 constexpr auto names_of(Kind) { return kind_names; }
@@ -45,7 +47,7 @@ struct ObjectKey {
 
 /// Any object but a workload, in the order of Kind.
 using Object = std::variant<Configuration, Namespace, Node, OutsidePod, Topology, ResourceFlavor, AdmissionCheck,
-                            PriorityClass, Cohort, ClusterQueue, LocalQueue>;
+                            PriorityClass, Cohort, ClusterQueue, LocalQueue, Budget, NodeReservation>;
 
 /// Every object but the workloads.
 struct Objects {
@@ -60,6 +62,8 @@ struct Objects {
   ByName<Cohort> cohorts;
   ByName<ClusterQueue> cluster_queues;
   std::map<Name, LocalQueue> local_queues;
+  ByName<Budget> budgets;
+  ByName<NodeReservation> node_reservations;
   Amount default_pod_memory = 0;  ///< What a pod that asks for no memory takes; the executor sets it.
 
   void put(const Name& name, Object object);
@@ -76,8 +80,12 @@ enum class ClassId : std::uint64_t {};
 
 /// What a ClusterQueue remembers from round to round.
 struct QueueMemory {
-  std::string sticky;  ///< The uid of the workload that goes first because it has preempted.
+  std::string sticky;  ///< The uid of the workload that goes first because it has preempted, or has the promise.
   std::set<ClassId> blocked;
+
+  // Set while some of those are blocked by a rule of the site.
+  std::optional<Time> wake_at;            ///< When time alone may change the rule's answer.
+  std::optional<std::uint64_t> promises;  ///< A digest of those that they must not delay.
 
   bool operator==(const QueueMemory&) const = default;
 };
@@ -94,6 +102,8 @@ struct Site {
   std::map<WorkloadId, Workload> workloads;  ///< Only the unfinished.
   ByName<QueueMemory> queue_memory;
   std::map<Name, UsageHistory> usage_history;
+  std::map<QueueUser, ShareHistory> shares;  ///< In the queues that order their users.
+  std::map<Period, Ledger> ledgers;          ///< For the periods of Budgets.
 };
 
 }  // namespace berth::engine

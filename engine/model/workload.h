@@ -89,9 +89,10 @@ struct ClaimedVictim {
   bool operator==(const ClaimedVictim&) const = default;
 };
 
-/// Set aside on its own account, whatever happens to its class.
-enum class Parking : std::uint8_t { None, UntilWoken, UntilSelected };
-constexpr auto names_of(Parking) { return named("None", "UntilWoken", "UntilSelected"); }
+/// Set aside on its own account, whatever happens to its class. One that is PassedOver by a rule for its user stands
+/// for all of that user's workloads of its class.
+enum class Parking : std::uint8_t { None, UntilWoken, UntilSelected, PassedOver };
+constexpr auto names_of(Parking) { return named("None", "UntilWoken", "UntilSelected", "PassedOver"); }
 
 /// Who has started the present attempt, and so has to say when it is over.
 enum class Runner : std::uint8_t { Nobody, Outside, Executor };
@@ -183,9 +184,11 @@ struct RunStatus {
   std::optional<int> exit_code;
   std::optional<Ending> last_failure;  ///< The pod failure that `exit_code` is from.
   std::optional<Ending> ending;
-  int port = 0;              ///< Its own while an executor runs it, for its ranks to meet at.
-  bool warned = false;       ///< Of its time limit, in this attempt.
-  bool starts_over = false;  ///< It has been asked to run again, whatever its pods exit with.
+  int port = 0;                   ///< Its own while an executor runs it, for its ranks to meet at.
+  bool warned = false;            ///< Of its time limit, in this attempt.
+  bool starts_over = false;       ///< It has been asked to run again, whatever its pods exit with.
+  bool has_had_its_time = false;  ///< Its minimum run is over, and those who could preempt it have been woken.
+  Duration clock_delay{};         ///< How much later than its admission its time limit counts from.
 };
 
 /// What it waits for from other workloads.
@@ -194,11 +197,13 @@ struct TieStatus {
   bool throttled = false;                ///< It waits for a turn within its array.
   bool too_early = false;                ///< The time at which it may begin has not come.
   bool behind_namesake = false;          ///< It is a singleton, and has not yet been the first of its title.
+  bool awaits_reservation = false;       ///< The NodeReservation that it names is not open to it.
 };
 
 /// What its turns at the head of its queue have left.
 struct TurnStatus {
   Parking parking = Parking::None;
+  std::optional<Time> passed_over_until;  ///< When time alone may end that.
   Bookmarks bookmarks;
   std::vector<ClaimedVictim> claim;  ///< Not empty while it has first call on the room that it made.
   int preemptions = 0;  ///< The turns in which it has evicted others, since anything in its tree last finished.
@@ -208,7 +213,12 @@ struct TurnStatus {
 /// Who has done what to it, as far as that still matters.
 struct AdminStatus {
   std::vector<AdminSetting> settings;
-  std::string deleted_by;  ///< Whom the audit names when its pods have gone.
+  std::string deleted_by;     ///< Whom the audit names when its pods have gone.
+  bool limit_waived = false;  ///< An admin has given it more time than its queue allows.
+  /// Why its NodeReservation took it: a group as in "@staff", or `by_an_admin`. Empty if its user is listed.
+  std::string reserved_as;
+
+  static constexpr std::string_view by_an_admin = "admin";
 };
 
 struct WorkloadStatus {

@@ -17,7 +17,8 @@ bool PreemptionProblem::reaches(const ClusterQueueSnapshot& other) const {
 }
 
 bool PreemptionProblem::allows(const WorkloadSnapshot& holder) const {
-  if (&holder == &preemptor || (earlier_victims_gone && holder.victim_in_this_round)) return false;
+  if (&holder == &preemptor || (earlier_victims_gone && holder.victim_in_this_round) || holder.protected_until > now)
+    return false;
   const Preemption& policies = queue.spec->preemption;
   const PreemptionPolicy policy = holder.holds_in == &queue ? policies.within_queue : policies.reclaim;
   const bool newer_peer = holder.priority == preemptor.priority && holder.order_time > preemptor.order_time;

@@ -34,6 +34,7 @@ struct PreemptionProblem {
   std::vector<PairId> contested;    ///< Only holders of these may be evicted.
   const GangPlan* gangs = nullptr;  ///< Null if quota alone decides.
   bool earlier_victims_gone = false;
+  Time now;  ///< Decides who has had their minimum run.
 
   /// Whether the policies of the preemptor's queue let it evict this holder.
   [[nodiscard]] bool allows(const WorkloadSnapshot& holder) const;

@@ -35,6 +35,11 @@ struct ClusterQueueSnapshot : QuotaNode {
   bool all_flavors_have_topology = true;
   bool orders_by_usage = false;
 
+  bool has_timed_rules = false;  ///< Some rule of the site goes by how long a workload may run.
+  bool knows_users = false;
+  std::vector<const Budget*> budgets_of_some;  ///< Those that some of its users share, and others are free of.
+  ByName<UserSnapshot> users;
+
   WaitingLine waiting;
   std::set<WorkloadId> parked_until_woken;
   std::set<WorkloadId> bookmarked;

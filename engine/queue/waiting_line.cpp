@@ -11,7 +11,11 @@ WaitingLine::Ordered& WaitingLine::fronts_of(const WorkloadSnapshot& workload) {
 void WaitingLine::add(WorkloadSnapshot& workload) {
   if (workload.workload->uid == memory_->sticky) sticky_ = &workload;
   if (workload.has_claim()) return claimants_.push_back(&workload);
+  if (!workload.user) return enter_class(workload);
+  change_strand(workload, [&](Strand& strand) { strand.members.insert(Place(workload, 0)); });
+}
 
+void WaitingLine::enter_class(WorkloadSnapshot& workload) {
   SortedLine<Place>& peers = classes_[{workload.class_id, lane_of(workload)}];
   if (peers.insert(Place(workload)) > 0) return;
   Ordered& fronts = fronts_of(workload);
@@ -22,7 +26,11 @@ void WaitingLine::add(WorkloadSnapshot& workload) {
 void WaitingLine::remove(WorkloadSnapshot& workload) {
   if (sticky_ == &workload) sticky_ = nullptr;
   if (std::erase(claimants_, &workload) > 0) return;
+  if (!workload.user) return leave_class(workload);
+  change_strand(workload, [&](Strand& strand) { strand.members.erase(Place(workload, 0)); });
+}
 
+void WaitingLine::leave_class(WorkloadSnapshot& workload) {
   const auto peers = classes_.find({workload.class_id, lane_of(workload)});
   if (peers == classes_.end() || !peers->second.erase(Place(workload))) return;
   const auto left = peers->second.items();
@@ -34,35 +42,85 @@ void WaitingLine::remove(WorkloadSnapshot& workload) {
   if (left.empty()) classes_.erase(peers);
 }
 
+void WaitingLine::change_strand(const WorkloadSnapshot& of, const std::function<void(Strand&)>& change) {
+  const auto place = strands_.try_emplace(strand_of(of)).first;
+  Strand& strand = place->second;
+  WorkloadSnapshot* before = strand.in_class();
+  change(strand);
+  if (WorkloadSnapshot* after = strand.in_class(); after != before) {
+    if (before) leave_class(*before);
+    if (after) enter_class(*after);
+  }
+  if (strand.passed_over == 0 && strand.members.items().empty()) strands_.erase(place);
+}
+
+void WaitingLine::withhold(const WorkloadSnapshot& passed_over, int sign) {
+  change_strand(passed_over, [sign](Strand& strand) { strand.passed_over += sign; });
+}
+
+void WaitingLine::rescore(UserSnapshot& user, double score) {
+  if (score == user.score) return;
+  std::vector<WorkloadSnapshot*> in_classes;
+  for (auto next = strands_.lower_bound({&user, ClassId{}, nullptr});
+       next != strands_.end() && std::get<0>(next->first) == &user; ++next) {
+    if (WorkloadSnapshot* first = next->second.in_class()) leave_class(*in_classes.emplace_back(first));
+  }
+  user.score = score;
+  for (WorkloadSnapshot* first : in_classes) enter_class(*first);
+}
+
 bool WaitingLine::goes_before(const WorkloadSnapshot& a, const WorkloadSnapshot& b) const {
   if (by_usage_ && a.has_claim() != b.has_claim()) return a.has_claim();
   if (by_usage_ && a.local_usage() != b.local_usage()) return a.local_usage() < b.local_usage();
-  if (&a == sticky_ || &b == sticky_) return &b != sticky_;
+  const bool are_peers = a.priority == b.priority;
+  if ((&a == sticky_ || &b == sticky_) && (are_peers || !sticky_has_promise_)) return &b != sticky_;
+  if (by_user_ && are_peers && a.has_claim() != b.has_claim()) return a.has_claim();
+  if (by_user_ && are_peers && a.user_score() != b.user_score()) return a.user_score() < b.user_score();
   return QueueOrder()(&a, &b);
 }
 
+bool WaitingLine::is_set_aside(const WorkloadSnapshot& workload) const {
+  if (workload.workload->status.turn.parking != Parking::None) return true;
+  const Strand* strand = workload.user && !workload.has_claim() ? lookup(strands_, strand_of(workload)) : nullptr;
+  return strand && strand->passed_over > 0;
+}
+
 bool WaitingLine::is_parked(const WorkloadSnapshot& workload) const {
-  return workload.workload->status.turn.parking != Parking::None ||
-         (!workload.has_claim() && memory_->blocked.contains(workload.class_id));
+  return is_set_aside(workload) || (!workload.has_claim() && memory_->blocked.contains(workload.class_id));
+}
+
+WorkloadSnapshot* WaitingLine::earlier(WorkloadSnapshot* a, WorkloadSnapshot* b) const {
+  return !a || (b && goes_before(*b, *a)) ? b : a;
 }
 
 WorkloadSnapshot* WaitingLine::head() const {
   WorkloadSnapshot* first = sticky_ && !is_parked(*sticky_) ? sticky_ : nullptr;
-  const auto consider = [&](WorkloadSnapshot* other) {
-    if (!first || goes_before(*other, *first)) first = other;
-  };
   for (const auto& [lane, fronts] : fronts_) {
-    if (!fronts.empty()) consider(fronts.begin()->workload);
+    if (!fronts.empty()) first = earlier(first, fronts.begin()->workload);
   }
-  std::ranges::for_each(claimants_, consider);
+  for (WorkloadSnapshot* claimant : claimants_) first = earlier(first, claimant);
   return first;
 }
 
-const WorkloadSnapshot* WaitingLine::first_parked(const std::function<bool(const WorkloadSnapshot&)>& test) const {
-  const WorkloadSnapshot* first = nullptr;
-  for (const auto& [lane, fronts] : parked_fronts_) {
-    const auto found = std::ranges::find_if(fronts, [&](const Place& each) { return test(*each.workload); });
-    if (found != fronts.end() && (!first || goes_before(*found->workload, *first))) first = found->workload;
+WorkloadSnapshot* WaitingLine::first_among(const std::map<Lane, Ordered>& fronts, const Test& test) const {
+  WorkloadSnapshot* first = nullptr;
+  for (const auto& [lane, ordered] : fronts) {
+    const auto found = std::ranges::find_if(ordered, [&](const Place& each) { return test(*each.workload); });
+    if (found != ordered.end()) first = earlier(first, found->workload);
+  }
+  return first;
+}
+
+WorkloadSnapshot* WaitingLine::first_parked(const Test& test) const {
+  const bool sticky_counts = sticky_ && is_parked(*sticky_) && !is_set_aside(*sticky_) && test(*sticky_);
+  return earlier(sticky_counts ? sticky_ : nullptr, first_among(parked_fronts_, test));
+}
+
+WorkloadSnapshot* WaitingLine::first_of_all(const Test& test) const {
+  WorkloadSnapshot* first = earlier(first_parked(test), first_among(fronts_, test));
+  if (sticky_ && !is_set_aside(*sticky_) && test(*sticky_)) first = earlier(first, sticky_);
+  for (WorkloadSnapshot* claimant : claimants_) {
+    if (test(*claimant)) first = earlier(first, claimant);
   }
   return first;
 }
@@ -70,6 +128,9 @@ const WorkloadSnapshot* WaitingLine::first_parked(const std::function<bool(const
 std::int64_t WaitingLine::count_if(const std::function<bool(const WorkloadSnapshot*)>& test) const {
   std::int64_t count = std::ranges::count_if(claimants_, test);
   for (const auto& [key, peers] : classes_) count += std::ranges::count_if(peers.items(), test, &Place::workload);
+  for (const auto& [key, strand] : strands_) {
+    if (strand.in_class()) count += std::ranges::count_if(strand.members.items().subspan(1), test, &Place::workload);
+  }
   return count;
 }
 
@@ -92,11 +153,18 @@ void WaitingLine::block(ClassId blocked) {
 
 void WaitingLine::unblock_all() {
   memory_->blocked.clear();
+  memory_->wake_at.reset();
+  memory_->promises.reset();
   for (auto& [lane, parked] : parked_fronts_) {
     Ordered& fronts = fronts_[lane];
     if (fronts.size() < parked.size()) fronts.swap(parked);
     fronts.merge(parked);
   }
+}
+
+void WaitingLine::expect(std::optional<Time> time, std::optional<std::uint64_t> promises) {
+  keep_earliest(memory_->wake_at, time);
+  if (promises) memory_->promises = promises;
 }
 
 void WaitingLine::make_sticky(WorkloadSnapshot* workload) {

@@ -64,6 +64,15 @@ PodShapePtr WorkloadSnapshot::pod_shape(std::size_t pod_set, const Checks& check
   return shape;
 }
 
+Request WorkloadSnapshot::quota_needed(std::span<const int> counts) const {
+  Request needed;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    for (const auto& [resource, amount] : demand->pod_sets[i].quota) needed.add(resource, times(amount, counts[i]));
+    needed.add(ResourceIds::pods, counts[i]);
+  }
+  return needed;
+}
+
 Seconds WorkloadSnapshot::grace_period() const {
   const ClusterQueueSnapshot* queue = holds_in ? holds_in : waits_in;
   return std::min(workload->grace_period(), maximum_grace_in(queue ? queue->spec : nullptr));
@@ -74,7 +83,7 @@ bool competes(const Workload& workload) {
   if (!workload.spec.active || workload.spec.definition->gated || status.run.ending || workload.finished())
     return false;
   if (!status.ties.dependencies.empty() || status.ties.too_early || status.ties.behind_namesake ||
-      (status.ties.throttled && !status.admission))
+      status.ties.awaits_reservation || (status.ties.throttled && !status.admission))
     return false;
   if (status.conditions.if_true(condition::waiting_for_replacement_pods)) return false;
   const Condition* unreserved = status.conditions.if_false(condition::quota_reserved);
@@ -83,7 +92,17 @@ bool competes(const Workload& workload) {
   return !workload.leaving() && find_by(status.options, &Option::state, OptionState::Pending);
 }
 
-ClassId class_of(const Workload& workload, const ClusterQueue& queue) {
+std::vector<int> least_counts(const Workload& workload, const ClusterQueue& queue) {
+  std::vector<int> counts;
+  for (const PodSet& pod_set : workload.pod_sets()) {
+    const int step = pod_set.topology.slice_size();
+    const int least = queue.option_policy ? pod_set.count : pod_set.min_count.value_or(pod_set.count);
+    counts.push_back(std::min(workload.count(counts.size()), pod_set.count - (pod_set.count - least) / step * step));
+  }
+  return counts;
+}
+
+ClassId class_of(const Workload& workload, const ClusterQueueSnapshot& queue) {
   Digest digest;
   digest.number(static_cast<std::uint64_t>(workload.spec.priority));
   for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
@@ -93,7 +112,10 @@ ClassId class_of(const Workload& workload, const ClusterQueue& queue) {
   if (workload.spec.definition->exclusive) digest.word("exclusive");
   if (workload.spec.definition->spread) digest.word("spread");
   if (workload.has_preempted_too_often()) digest.word("barred");
-  if (queue.strategy == QueueingStrategy::Backfill) mix_duration(digest, workload, queue);
+  if (queue.spec->strategy == QueueingStrategy::Backfill || queue.has_timed_rules)
+    mix_duration(digest, workload, *queue.spec);
+  if (const std::string& name = workload.spec.definition->reservation; !name.empty()) digest.word("in").word(name);
+  for (const Budget* budget : queue.budgets_of_some) digest.number(budget->covers_user(workload.submitted_by) ? 1 : 0);
   mix_options(digest, workload);
   return ClassId{digest.value()};
 }

@@ -3,6 +3,7 @@
 // A workload as a round sees it, and the orders in which workloads are admitted and preempted.
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/model/site.h"
@@ -39,11 +40,21 @@ struct LocalQueueSnapshot {
   double usage = 0;
 };
 
+/// One user's part in one ClusterQueue. It is kept only where a rule asks who the user is.
+struct UserSnapshot {
+  const UserLimits* limits = nullptr;  ///< Null without `perUser`.
+  int submitted = 0;
+  int running = 0;
+  Request held;
+  double score = 0;  ///< Only WaitingLine::rescore() changes it.
+};
+
 /// What a round needs of one unfinished workload. With options it can hold quota and wait at the same time.
 struct WorkloadSnapshot {
   const Workload* workload = nullptr;
   std::shared_ptr<const Demand> demand;
   LocalQueueSnapshot* local_queue = nullptr;
+  UserSnapshot* user = nullptr;
   int priority = 0;
   Time order_time;
 
@@ -54,12 +65,18 @@ struct WorkloadSnapshot {
   Usage charge;
   NodeUsage node_usage;
   Time reserved_at;
+  Time protected_until;
   bool leaving = false;
 
   bool victim_in_this_round = false;
 
   [[nodiscard]] bool has_claim() const { return !workload->status.turn.claim.empty(); }
   [[nodiscard]] double local_usage() const { return local_queue ? local_queue->usage : 0; }
+
+  [[nodiscard]] double user_score() const { return user ? user->score : 0; }
+
+  /// What it takes of its queue's quota at these counts of pods, over all flavors.
+  [[nodiscard]] Request quota_needed(std::span<const int> counts) const;
 
   /// Its own, as far as its queue allows.
   [[nodiscard]] Seconds grace_period() const;
@@ -90,7 +107,10 @@ struct VictimOrder {
 /// Whether it wants quota, as far as the workload itself has a say.
 bool competes(const Workload& workload);
 
-ClassId class_of(const Workload& workload, const ClusterQueue& queue);
+/// The fewest pods with which it could be admitted, by pod set.
+std::vector<int> least_counts(const Workload& workload, const ClusterQueue& queue);
+
+ClassId class_of(const Workload& workload, const ClusterQueueSnapshot& queue);
 Time order_time_of(const Workload& workload, const Configuration& configuration);
 
 }  // namespace berth::engine

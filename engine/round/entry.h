@@ -5,11 +5,9 @@
 #include <functional>
 #include <span>
 
-#include "engine/flavors/nomination.h"
+#include "engine/backfill/backfill.h"
 
 namespace berth::engine {
-
-class Backfill;
 
 enum class Outcome : std::uint8_t {
   Refused,
@@ -29,11 +27,24 @@ struct Entry {
   const Option* option = nullptr;
   const WorkloadSnapshot* promised = nullptr;  ///< The one that it must not delay, in a Backfill queue.
   std::optional<Refusal> refusal;
+  std::optional<Objection> objection;
+  SitePromises::Verdict site_promises;
+  std::uint64_t promises = 0;  ///< Backfill::promises_binding(), on a site with rules.
   Nomination nomination;
   bool recomputed = false;                       ///< Against what earlier entries had booked.
   Outcome outcome = Outcome::AwaitingReadiness;  ///< Stays so if the round ends before its turn.
 
   [[nodiscard]] bool failed() const { return outcome == Outcome::NoFit || outcome == Outcome::Blocked; }
+
+  /// A rule of the site keeps it out, so it is no head.
+  [[nodiscard]] bool is_passed_over() const {
+    const Assignment& assignment = nomination.assignment;
+    return objection || (assignment.mode == Mode::NoFit && assignment.obstacle >= Obstacle::PromisedOnSite &&
+                         assignment.bookmarks.empty());
+  }
+
+  /// A try with its workload, queue and option.
+  [[nodiscard]] Attempt attempt(Snapshot& snapshot) const;
 };
 
 /// Nominates a workload; of its options, the best that gets anywhere.

@@ -63,6 +63,7 @@ class Applier {
       edited.status.turn.bookmarks = {};
       reserve(state_, edited, std::move(admission));
     });
+    if (entry_.site_promises.overtakes) state_.wake_those_behind_rules();
   }
 
   void preempt(const Victim& victim) {
@@ -137,7 +138,7 @@ class Applier {
 
     if (entry_.failed() && best_effort_ && assignment.bookmarks.empty() && workload_.status.turn.claim.empty()) {
       ++progress_.parked;
-      state_.block(queue_, entry_.workload->class_id);
+      park_class(state_, entry_);
     }
     if (!had_its_turn) return say(earlier_pods_not_ready());
     say(hindrance_for(assignment.obstacle));
@@ -210,9 +211,34 @@ Hindrance hindrance_for(Obstacle obstacle) {
       return {.reason = "TopologyPlacementFailed", .message = "even empty nodes offer no placement"};
     case Obstacle::NodesInUse: return {.reason = "WaitingForQuota", .message = "the nodes have no room for it now"};
     case Obstacle::Promised:
-      return {.reason = "RoomIsReserved", .message = "it would delay an earlier workload of its queue"};
+      return {.reason = reasons::room_is_reserved, .message = "it would delay an earlier workload of its queue"};
+    case Obstacle::PromisedOnSite:
+      return {.reason = reasons::room_is_reserved, .message = "it would delay a workload whose start is promised"};
+    case Obstacle::NodesReserved:
+      return {.reason = reasons::nodes_reserved, .message = "it fits only with nodes that are set aside"};
     default: return {.reason = "WaitingForQuota", .message = "too little quota is free"};
   }
+}
+
+Hindrance hindrance_for(const Objection& objection) {
+  return {.reason = objection.reason(),
+          .message = objection.draw ? formatted("too little is left of Budget {}", objection.draw->balance.name)
+                                    : "it would take its user past a limit of its ClusterQueue"};
+}
+
+void park_class(State& state, const Entry& entry) {
+  const Policy& policy = state.snapshot().policy();
+  const WorkloadSnapshot& waiter = *entry.workload;
+  if (!policy.is_in_use()) return state.block(*entry.queue, waiter.class_id);
+
+  const Obstacle obstacle = entry.nomination.assignment.obstacle;
+  const WorkloadSnapshot* promised = entry.site_promises.delayed ? entry.site_promises.delayed : entry.promised;
+  const bool is_behind = promised || obstacle == Obstacle::PromisedOnSite;
+  std::optional<Time> until = promised ? policy.next_change(*promised) : std::nullopt;
+  if (entry.objection) keep_earliest(until, entry.objection->draw.value().may_change_at(state.now()));
+  if (!entry.objection && policy.calendar.closed_to_start(waiter, state.now()))
+    keep_earliest(until, policy.calendar.next_change(waiter, state.now()));
+  state.block(*entry.queue, waiter.class_id, until, is_behind ? std::optional(entry.promises) : std::nullopt);
 }
 
 void apply_decisions(State& state, const Decisions& decisions, Progress& progress) {

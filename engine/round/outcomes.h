@@ -18,9 +18,13 @@ struct Progress {
 };
 
 Hindrance hindrance_for(Obstacle obstacle);
+Hindrance hindrance_for(const Objection& objection);
 inline Hindrance earlier_pods_not_ready() {
   return {.reason = "WaitingForPodsReady", .message = "the pods of an earlier workload are not ready yet"};
 }
+
+/// Parks the class of an entry that has failed, and notes what beside free room would help it.
+void park_class(State& state, const Entry& entry);
 
 /// Carries out the decisions of a round, and counts them.
 void apply_decisions(State& state, const Decisions& decisions, Progress& progress);

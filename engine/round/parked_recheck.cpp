@@ -12,7 +12,8 @@ void ParkedRecheck::note(std::span<const Entry> entries) {
 
 bool ParkedRecheck::is_parked_but_fits(const WorkloadSnapshot& waiter) {
   return waiter.waits_in && waiter.waits_in->waiting.is_parked(waiter) &&
-         fit_without_preemption(state_.snapshot(), waiter);
+         fit_without_preemption(state_.snapshot(), waiter) && !state_.snapshot().policy().objection_to(waiter) &&
+         !backfill_.is_held_back(waiter);
 }
 
 bool ParkedRecheck::wake_unless_tried(const WorkloadSnapshot& waiter) {
@@ -26,6 +27,7 @@ bool ParkedRecheck::wake_unless_tried(const WorkloadSnapshot& waiter) {
 bool ParkedRecheck::wake_one(std::int64_t reserved) {
   Snapshot& snapshot = state_.snapshot();
   if (std::exchange(reserved_, reserved) != reserved) tried_.clear();
+  backfill_.renew_site_promises();
   for (auto next = doubtful_.begin(); next != doubtful_.end();) {
     const WorkloadSnapshot& waiter = snapshot.of(*next);
     if (!is_parked_but_fits(waiter)) {

@@ -32,11 +32,12 @@ void keep_off(NodeFilter& filter, const std::vector<DomainAssignment>& hosts) {
 
 class Repairer {
  public:
-  Repairer(const WorkloadSnapshot& holder, Fleet& fleet, bool balanced)
+  Repairer(const WorkloadSnapshot& holder, Fleet& fleet, bool balanced, const ClosedNodes* closed)
       : holder_(holder),
         workload_(*holder.workload),
         fleet_(fleet),
         balanced_(balanced),
+        closed_(closed),
         taken_(fleet),
         repair_{.pod_sets = workload_.status.admission->pod_sets, .added = Placements(workload_.pod_sets().size())} {}
 
@@ -147,6 +148,7 @@ class Repairer {
 
     // A node that the pod tolerates only for a while would soon be unhealthy in its turn.
     PodShape lasting = *pod;
+    lasting.closed = closed_;
     lasting.filter.drop_temporary_tolerations();
     if (lasting.spread) keep_off(lasting.filter, kept);
     TopologyRequest request = workload_.pod_sets()[pod_set].topology;
@@ -173,14 +175,16 @@ class Repairer {
   const Workload& workload_;
   Fleet& fleet_;
   bool balanced_;
+  const ClosedNodes* closed_;
   WhatIf taken_;
   Repair repair_;
 };
 
 }  // namespace
 
-std::optional<Repair> plan_repair(const WorkloadSnapshot& holder, Fleet& fleet, bool balanced) {
-  return Repairer(holder, fleet, balanced).plan();
+std::optional<Repair> plan_repair(const WorkloadSnapshot& holder, Fleet& fleet, bool balanced,
+                                  const ClosedNodes* closed) {
+  return Repairer(holder, fleet, balanced, closed).plan();
 }
 
 std::optional<std::string> full_path(const DomainAssignment& domain, const TopologyAssignment& assignment,

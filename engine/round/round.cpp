@@ -44,17 +44,17 @@ bool shares_a_victim(const Entry& entry) {
 
 class Round {
  public:
-  explicit Round(Snapshot& snapshot)
-      : snapshot_(snapshot), fleet_(snapshot.fleet()), booked_(fleet_), not_ready_(snapshot.holders_not_ready()) {}
+  Round(Snapshot& snapshot, Backfill& backfill)
+      : snapshot_(snapshot),
+        fleet_(snapshot.fleet()),
+        backfill_(backfill),
+        booked_(fleet_),
+        drawings_(snapshot.policy()),
+        not_ready_(snapshot.holders_not_ready()) {}
 
-  Decisions run(Backfill& backfill) {
+  Decisions run(std::vector<Entry> entries) {
+    decisions_.entries = std::move(entries);
     nominate_repairs();
-    decisions_.entries.reserve(snapshot_.forest().queues().size());
-    for (ClusterQueueSnapshot& queue : snapshot_.forest().queues()) {
-      WorkloadSnapshot* head = queue.active() ? queue.waiting.head() : nullptr;
-      if (head) decisions_.entries.push_back(make_entry(snapshot_, *head, backfill));
-    }
-
     for (RepairDecision& decision : decisions_.repairs) settle_repair(decision);
     take_turns(decisions_.entries, snapshot_.configuration().fair_sharing(), [this](Entry& entry) {
       entry.outcome = settle(entry);
@@ -72,7 +72,9 @@ class Round {
   enum class Shortfall : std::uint8_t { None, Quota, Nodes };
 
   std::optional<Repair> plan(const WorkloadSnapshot& holder) {
-    return plan_repair(holder, fleet_, snapshot_.configuration().balanced_placement);
+    const Policy& policy = snapshot_.policy();
+    return plan_repair(holder, fleet_, snapshot_.configuration().balanced_placement,
+                       policy.calendar.closed_to_holder(holder, policy.now()));
   }
 
   void nominate_repairs() {
@@ -112,9 +114,9 @@ class Round {
     WhatIf gone(fleet_);
     if (earlier_victims_gone) earlier_victims_.take_out(gone);
     take_out_siblings(gone, entry);
-    Attempt attempt{.snapshot = snapshot_, .workload = *entry.workload, .queue = *entry.queue, .option = entry.option};
+    Attempt attempt = entry.attempt(snapshot_);
     attempt.pinned = &entry.nomination.assignment;
-    attempt.may_preempt = may_preempt(*entry.workload->workload, entry.option);
+
     attempt.earlier_victims_gone = earlier_victims_gone;
     entry.nomination = nominate(attempt);
     entry.recomputed = true;
@@ -146,11 +148,26 @@ class Round {
     return book(entry, Outcome::Preempting);
   }
 
-  Outcome reserve(const Entry& entry) {
+  /// Each entry has passed the rules by itself, and on the nodes that it was first nominated for.
+  bool passes_rules_beside_others(Entry& entry) {
+    WhatIf gone(fleet_);
+    take_out_siblings(gone, entry);
+    if ((has_reserved_ || entry.recomputed) &&
+        !backfill_.still_keeps_site_promises(entry.attempt(snapshot_), entry.nomination)) {
+      entry.nomination.assignment.obstacle = Obstacle::PromisedOnSite;
+      return false;
+    }
+    return drawings_.take(*entry.workload, entry.nomination.assignment.counts());
+  }
+
+  Outcome reserve(Entry& entry) {
     const Workload& workload = *entry.workload->workload;
     const auto& readiness = snapshot_.configuration().wait_for_pods_ready;
     const int own = workload.holds_quota() && !workload.pods_ready() ? 1 : 0;
     if (readiness && readiness->block_admission && not_ready_ > own) return Outcome::AwaitingReadiness;
+    if (snapshot_.policy().is_in_use() && !passes_rules_beside_others(entry))
+      return has_reserved_ ? Outcome::Skipped : Outcome::NoFit;
+    has_reserved_ = true;
     if (!workload.holds_quota()) ++not_ready_;
     return book(entry, Outcome::Reserved);
   }
@@ -188,7 +205,10 @@ class Round {
 
   Snapshot& snapshot_;
   Fleet& fleet_;
+  Backfill& backfill_;
   WhatIf booked_;
+  Drawings drawings_;
+  bool has_reserved_ = false;
   EarlierVictims earlier_victims_;
   std::int64_t not_ready_;
   Decisions decisions_;
@@ -196,6 +216,8 @@ class Round {
 
 }  // namespace
 
-Decisions decide_round(Snapshot& snapshot, Backfill& backfill) { return Round(snapshot).run(backfill); }
+Decisions decide_round(Snapshot& snapshot, std::vector<Entry> entries, Backfill& backfill) {
+  return Round(snapshot, backfill).run(std::move(entries));
+}
 
 }  // namespace berth::engine

@@ -20,8 +20,8 @@ struct Decisions {
   std::vector<Entry*> turns;   ///< All of them, in the order in which they were settled.
 };
 
-/// One round: repairs, then the head of every active queue. All are nominated against the same state, then settled
+/// One round: repairs, then the entry of every active queue. All are nominated against the same state, then settled
 /// one at a time against what the earlier ones booked. Leaves the snapshot as it was.
-Decisions decide_round(Snapshot& snapshot, Backfill& backfill);
+Decisions decide_round(Snapshot& snapshot, std::vector<Entry> entries, Backfill& backfill);
 
 }  // namespace berth::engine

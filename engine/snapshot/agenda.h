@@ -22,6 +22,8 @@ class Schedule {
     ordered_.emplace(*time, id);
   }
 
+  [[nodiscard]] std::size_t size() const { return times_.size(); }
+
   [[nodiscard]] std::optional<Time> earliest() const {
     return ordered_.empty() ? std::nullopt : std::optional(ordered_.begin()->first);
   }

@@ -56,6 +56,12 @@ struct QueueMemoryChange {
   QueueMemory after;
 };
 
+struct LedgerChange {
+  Period period;
+  std::optional<Expense> expense;  ///< Nothing if the whole ledger has gone.
+  double used = 0;
+};
+
 /// What has happened to a Site since it was last stored. The pointers hold until the Site changes again.
 struct Changes {
   std::map<WorkloadId, WorkloadChange> workloads;
@@ -64,6 +70,8 @@ struct Changes {
   std::vector<Event> events;
   std::vector<QueueMemoryChange> queue_memory;
   std::map<Name, std::optional<UsageHistory>> usage_history;
+  std::map<QueueUser, std::optional<ShareHistory>> shares;
+  std::vector<LedgerChange> ledgers;
 
   /// Those that finished: they have left the Site, and live on here.
   std::map<WorkloadId, Workload> retired;

@@ -164,7 +164,7 @@ Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
     queues_by_name_[name] = &queue;
     queue.inactivity = inactivity_of(spec, objects);
     queue.orders_by_usage = spec.order_by_usage && objects.configuration.admission_fair_sharing;
-    queue.waiting = WaitingLine(site.queue_memory[name], queue.orders_by_usage);
+    queue.waiting = WaitingLine(site.queue_memory[name], spec, queue.orders_by_usage);
     queue.parent = link_cohort(objects, spec.parent);
     if (queue.parent) queue.parent->queues.push_back(&queue);
   }

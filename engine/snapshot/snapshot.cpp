@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/ensure.h"
+#include "engine/model/time_limits.h"
 
 namespace berth::engine {
 namespace {
@@ -43,7 +44,8 @@ Snapshot::Snapshot(Site& site, Time now, bool whole_nodes)
       now_(now),
       resources_(whole_nodes || has_exclusive_workload(site)),
       fleet_(site.objects, resources_),
-      forest_(site, resources_, fleet_) {
+      forest_(site, resources_, fleet_),
+      policy_(site, forest_.queues(), resources_, fleet_, now) {
   for (const auto& [name, spec] : site.objects.local_queues) {
     ClusterQueueSnapshot* target = forest_.queue(spec.cluster_queue);
     LocalQueueSnapshot& queue = local_queues_[name];
@@ -69,10 +71,11 @@ void Snapshot::attach(const Workload& workload) {
     count_holding(snapshot, 1);
   }
   const LocalQueueSnapshot* local = snapshot.local_queue;
+  if (policy_.is_in_use()) policy_.count(snapshot, queue_of(workload), 1);
   if (local && local->queue && local->spec->stop_policy == StopPolicy::None && competes(workload) &&
       (!workload.holds_quota() || snapshot.holds_in == local->queue)) {
     snapshot.waits_in = local->queue;
-    snapshot.class_id = class_of(workload, *local->queue->spec);
+    snapshot.class_id = class_of(workload, *local->queue);
     count_waiting(snapshot, 1);
   }
   count_local_usage(snapshot, 1);
@@ -86,6 +89,7 @@ void Snapshot::detach(const Workload& workload) {
   ties_.count(workload, -1);
   count_preemptor(workload, -1);
   if (snapshot.waits_in) count_waiting(snapshot, -1);
+  if (policy_.is_in_use()) policy_.count(snapshot, nullptr, -1);
   if (workload.holds_quota()) count_holding(snapshot, -1);
   snapshot.waits_in = snapshot.holds_in = nullptr;
   snapshot.charge = {};
@@ -129,6 +133,7 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
   holder.holds_in = forest_.queue(workload.status.admission->cluster_queue);
   holder.leaving = workload.leaving();
   holder.reserved_at = workload.status.admission->held_from;
+  holder.protected_until = holder.holds_in ? protected_until(workload, *holder.holds_in->spec) : Time::min();
   // Only one of a workload's options will run, so together they take the most that any of them takes.
   for (const AdmissionPtr& admission : workload.reservations()) {
     Usage charge;
@@ -190,6 +195,10 @@ void Snapshot::count_waiting(WorkloadSnapshot& waiter, int sign) {
   ClusterQueueSnapshot& queue = *waiter.waits_in;
   if (!status.turn.bookmarks.marks.empty()) count_bookmarks(waiter, sign);
   if (status.turn.parking == Parking::UntilWoken) include(queue.parked_until_woken, workload.id, sign);
+  if (status.turn.parking == Parking::PassedOver) {
+    queue.waiting.withhold(waiter, sign);
+    policy_.count_passed_over(waiter, sign);
+  }
   if (status.turn.parking != Parking::None || status.conditions.if_false(condition::requeued)) return;
 
   if (status.history.requeue_at && *status.history.requeue_at > now_) {
@@ -218,6 +227,7 @@ void Snapshot::count_bookmarks(const WorkloadSnapshot& waiter, int sign) {
 }
 
 void Snapshot::advance(Time now) {
+  policy_.advance(now);
   // Never backwards: a workload must be looked for where it was put.
   now_ = std::max(now_, now);
   while (!backing_off_.empty() && backing_off_.begin()->first <= now_) {

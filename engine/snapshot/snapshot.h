@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "engine/policy/policy.h"
 #include "engine/queue/ties.h"
 #include "engine/snapshot/forest.h"
 #include "engine/snapshot/ports.h"
@@ -45,6 +46,7 @@ class Snapshot {
   ResourceIds& resources() { return resources_; }
   Fleet& fleet() { return fleet_; }
   Forest& forest() { return forest_; }
+  Policy& policy() { return policy_; }
   [[nodiscard]] const Ties& ties() const { return ties_; }
   [[nodiscard]] const Devices& devices() const { return devices_; }
   [[nodiscard]] const Ports& ports() const { return ports_; }
@@ -88,6 +90,7 @@ class Snapshot {
   ResourceIds resources_;
   Fleet fleet_;
   Forest forest_;
+  Policy policy_;
   Ties ties_;
   Devices devices_;
   Ports ports_;

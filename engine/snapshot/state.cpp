@@ -2,6 +2,7 @@
 
 #include "base/ensure.h"
 #include "base/option_name.h"
+#include "engine/model/time_limits.h"
 
 namespace berth::engine {
 
@@ -14,7 +15,9 @@ struct State::Before {
         reservations(workload.reservations()),
         admitted_attempt(workload.admitted() ? workload.status.admission->attempt : 0),
         queue(snapshot.queue_of(workload)),
-        on_nodes(!snapshot.of(workload.id).node_usage.empty()) {}
+        on_nodes(!snapshot.of(workload.id).node_usage.empty()),
+        had_had_its_time(workload.status.run.has_had_its_time),
+        running_since(admitted_attempt != 0 ? admitted_at(workload) : Time()) {}
 
   WorkloadSpec spec;
   std::vector<int> reclaimable;
@@ -23,6 +26,8 @@ struct State::Before {
   int admitted_attempt = 0;
   ClusterQueueSnapshot* queue = nullptr;
   bool on_nodes = false;
+  bool had_had_its_time = false;
+  Time running_since;
   Time idle_since;  ///< When the admitted attempt has ended, if it does so in this edit.
 };
 
@@ -98,7 +103,10 @@ const Workload& State::add(Workload workload) {
                                      .before = nullptr,
                                      .admitted_at = added.status.history.first_admitted_at,
                                      .released_at = end->since});
+    if (const auto& admitted = added.status.history.first_admitted_at)
+      spend(added, *added.status.admission, {.from = *admitted, .until = end->since});
   }
+  if (added.holds_quota()) follow_share(added, snapshot_->queue_of(added));
   return added;
 }
 
@@ -125,6 +133,10 @@ void State::edit(const Workload& workload, const std::function<void(Workload&)>&
   tidy_queue_state(edited, seen.waits_in == waited_in ? nullptr : waited_in, seen.class_id != old_class);
   log_reservations(edited, before);
   log_options(edited, before);
+  if (!before.reservations.empty() || edited.holds_quota()) {
+    follow_share(edited, before.queue);
+    if (snapshot_->queue_of(edited) != before.queue) follow_share(edited, snapshot_->queue_of(edited));
+  }
   wake_others(edited, before);
 }
 
@@ -136,21 +148,23 @@ void State::tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, boo
   snapshot_->detach(workload);
   status.turn.bookmarks = {};
   if (left) status.turn.claim.clear();
-  if (left || status.turn.parking == Parking::UntilWoken) status.turn.parking = Parking::None;
+  if (left || status.turn.parking != Parking::UntilSelected) status.turn.parking = Parking::None;
   snapshot_->attach(workload);
 }
 
 void State::log_reservations(const Workload& workload, const Before& before) {
   const auto held = workload.reservations();
   for (const AdmissionPtr& old : before.reservations) {
-    if (!same_attempt(held, *old))
-      changes_.reservations.push_back(
-          {.workload = workload.id,
-           .at = now_,
-           .admission = old,
-           .before = old,
-           .admitted_at = std::nullopt,
-           .released_at = old->attempt == before.admitted_attempt ? before.idle_since : now_});
+    if (same_attempt(held, *old)) continue;
+    if (old->attempt == before.admitted_attempt)
+      spend(workload, *old, {.from = before.running_since, .until = before.idle_since});
+    changes_.reservations.push_back(
+        {.workload = workload.id,
+         .at = now_,
+         .admission = old,
+         .before = old,
+         .admitted_at = std::nullopt,
+         .released_at = old->attempt == before.admitted_attempt ? before.idle_since : now_});
   }
   for (const AdmissionPtr& admission : held) {
     ReservationChange change{.workload = workload.id,
@@ -181,8 +195,18 @@ void State::log_options(const Workload& workload, const Before& before) {
 void State::wake_others(const Workload& workload, const Before& before) {
   const auto held = workload.reservations();
   const bool gave_up = std::ranges::any_of(before.reservations, [&](const auto& old) { return !contains(held, old); });
-  const bool holder_changed = !held.empty() && (workload.spec.priority != before.spec.priority ||
-                                                workload.status.reclaimable != before.reclaimable);
+  const bool holder_changed =
+      !held.empty() &&
+      (workload.spec.priority != before.spec.priority || workload.status.reclaimable != before.reclaimable ||
+       (before.admitted_attempt != 0 && workload.spec.time_limit != before.spec.time_limit) ||
+       (workload.status.run.has_had_its_time && !before.had_had_its_time));
+  if (snapshot_->policy().is_in_use() && !before.reservations.empty() &&
+      (gave_up || holder_changed || workload.spec.time_limit != before.spec.time_limit ||
+       workload.admitted() != (before.admitted_attempt != 0))) {
+    while (const auto* ids = lookup(snapshot_->policy().passed_over(), workload.submitted_by))
+      reconsider(this->workload(*ids->begin()));
+    wake_those_behind_rules();
+  }
   // Trees that share no quota can still share nodes.
   if (gave_up && before.on_nodes) wake_topology_users();
   if (!before.queue) return;
@@ -244,8 +268,12 @@ void State::edit_objects(const std::function<void(Objects&)>& change) {
 
   for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
     if (queue.waiting.memory().sticky.empty()) continue;
-    if (queue.spec->strategy != QueueingStrategy::BestEffortFIFO) make_sticky(queue, nullptr);
+    const QueueingStrategy strategy = queue.spec->strategy;
+    if (strategy == QueueingStrategy::StrictFIFO ||
+        (strategy == QueueingStrategy::Backfill && !queue.spec->orders_users()))
+      make_sticky(queue, nullptr);
   }
+  follow_all_shares();
   agenda_.changed.clear();
   for (auto& [id, workload] : site_.workloads) {
     agenda_.changed.push_back(id);
@@ -284,6 +312,12 @@ void State::block(ClusterQueueSnapshot& queue, ClassId blocked) {
   queue.waiting.block(blocked);
 }
 
+void State::block(ClusterQueueSnapshot& queue, ClassId blocked, std::optional<Time> until,
+                  std::optional<std::uint64_t> promises) {
+  block(queue, blocked);
+  queue.waiting.expect(until, promises);
+}
+
 void State::make_sticky(ClusterQueueSnapshot& queue, WorkloadSnapshot* workload) {
   remember(queue.name);
   queue.waiting.make_sticky(workload);
@@ -306,11 +340,14 @@ void State::set_history(const Name& queue, UsageHistory history) {
   if (seen.tracked) snapshot_->refresh_usage(seen);
 }
 
+void State::unblock(ClusterQueueSnapshot& queue) {
+  if (queue.waiting.memory().blocked.empty()) return;
+  remember(queue.name);
+  queue.waiting.unblock_all();
+}
+
 void State::wake(ClusterQueueSnapshot& queue) {
-  if (!queue.waiting.memory().blocked.empty()) {
-    remember(queue.name);
-    queue.waiting.unblock_all();
-  }
+  unblock(queue);
   while (!queue.parked_until_woken.empty()) {
     edit(workload(*queue.parked_until_woken.begin()),
          [](Workload& parked) { parked.status.turn.parking = Parking::None; });
@@ -333,6 +370,26 @@ void State::wake_topology_users() {
   for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
     if (!queue.waiting.memory().blocked.empty() && queue.uses_topology()) wake(queue);
   }
+}
+
+void State::wake_those_behind_rules() {
+  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
+    if (queue.waiting.memory().wake_at || queue.waiting.memory().promises) wake(queue);
+  }
+}
+
+void State::reconsider(const Workload& passed_over) {
+  edit(passed_over, [this](Workload& edited) {
+    edited.status.turn.parking = Parking::None;
+    edited.status.turn.passed_over_until.reset();
+    if (!edited.holds_quota()) edited.status.conditions.set_false(condition::quota_reserved, "PendingEvaluation", now_);
+  });
+}
+
+void State::reconsider_all() {
+  const auto& by_user = snapshot_->policy().passed_over();
+  while (!by_user.empty()) reconsider(workload(*by_user.begin()->second.begin()));
+  wake_those_behind_rules();
 }
 
 void State::outdate_bookmarks(const ClusterQueueSnapshot& queue) {

@@ -59,14 +59,33 @@ class State {
   void edit_objects(const std::function<void(Objects&)>& change);
 
   void block(ClusterQueueSnapshot& queue, ClassId blocked);
+
+  /// The same, if a rule of the site may be the cause. The rest is as in QueueMemory.
+  void block(ClusterQueueSnapshot& queue, ClassId blocked, std::optional<Time> until,
+             std::optional<std::uint64_t> promises);
+
+  /// Leaves those that are parked on their own account.
+  void unblock(ClusterQueueSnapshot& queue);
+
   void make_sticky(ClusterQueueSnapshot& queue, WorkloadSnapshot* workload);
   void restore_memory(const ByName<QueueMemory>& memory);
   void set_history(const Name& queue, UsageHistory history);
+  void set_share(const QueueUser& user, std::optional<ShareHistory> history);
+  void set_spent(const Period& period, const Expense& expense, double used);
 
   /// Makes every parked workload in the tree ready again.
   void wake(const CohortTree& tree);
   void wake(ClusterQueueSnapshot& queue);
   void wake_topology_users();
+
+  /// Wakes the queues in which a rule of the site has blocked a class.
+  void wake_those_behind_rules();
+
+  /// Has the rules asked again about a workload that is Parking::PassedOver.
+  void reconsider(const Workload& passed_over);
+
+  /// The same for all that any rule keeps out.
+  void reconsider_all();
 
   /// Lets all in the tree preempt afresh, because something has happened that was not their doing.
   void forget_preemptions(const CohortTree& tree);
@@ -87,6 +106,11 @@ class State {
   void log_reservations(const Workload& workload, const Before& before);
   void log_options(const Workload& workload, const Before& before);
   void wake_others(const Workload& workload, const Before& before);
+  void follow_share(const Workload& workload, ClusterQueueSnapshot* queue);
+  void follow_share(ClusterQueueSnapshot& queue, const std::string& user);
+  void follow_all_shares();
+  void spend(const Workload& workload, const Admission& admission, Period run);
+
   void check_in_step(const Workload& workload);
   void forget_deleted_queues();
 

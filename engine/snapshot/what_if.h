@@ -39,6 +39,11 @@ class WhatIf {
     assign(holder.node_usage, -1);
   }
 
+  void put_back(const WorkloadSnapshot& holder) {
+    if (holder.holds_in) use(*holder.holds_in, holder.charge, 1);
+    assign(holder.node_usage, 1);
+  }
+
   void undo() {
     for (; !quota_log_.empty(); quota_log_.pop_back()) {
       const auto& [queue, pair, amount, passed_up] = quota_log_.back();

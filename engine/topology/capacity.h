@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/model/resource_ids.h"
+#include "engine/topology/closed_nodes.h"
 #include "engine/topology/domain_tree.h"
 
 namespace berth::engine {
@@ -17,6 +18,7 @@ struct PodShape {
   Request request;
   NodeFilter filter;
   bool spread = false;  ///< A node takes one of them at most.
+  const ClosedNodes* closed = nullptr;
 
   /// How many of them may be on a node that has room for so many.
   [[nodiscard]] std::int64_t at_most(std::int64_t fit) const { return spread ? std::min<std::int64_t>(fit, 1) : fit; }
@@ -25,6 +27,14 @@ struct PodShape {
 };
 
 using PodShapePtr = std::shared_ptr<const PodShape>;
+
+/// The same pod, but kept off these nodes. Either may be null.
+inline PodShapePtr kept_off(PodShapePtr pod, const ClosedNodes* closed) {
+  if (!pod || !closed) return pod;
+  PodShape narrowed = *pod;
+  narrowed.closed = closed;
+  return std::make_shared<PodShape>(std::move(narrowed));
+}
 
 /// How much of a gang one domain can hold. For a gang without a leader, the leader always fits and costs nothing.
 struct Capacity {

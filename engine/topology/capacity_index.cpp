@@ -24,13 +24,18 @@ CapacityIndex::CapacityIndex(const DomainTree& tree, const Room& room, GangShape
 
 Capacity CapacityIndex::count_leaf(LeafId leaf) const {
   if (!eligibility_.worker[leaf]) return {.holds_leader = !shape_.leader};
-  const std::int64_t most = shape_.worker->spread ? std::ssize(tree_->leaves()[leaf].nodes) : unlimited;
-  const std::int64_t pods = std::min(most, room_->fit(leaf, shape_.worker->request));
+  const PodShape& worker = *shape_.worker;
+  const auto& nodes = tree_->leaves()[leaf].nodes;
+  const std::int64_t most = worker.closed ? worker.closed->room_among(nodes, worker.request, worker.at_most(unlimited))
+                            : worker.spread ? std::ssize(nodes)
+                                            : unlimited;
+  const std::int64_t pods = std::min(most, room_->fit(leaf, worker.request));
   if (!shape_.leader) return {.pods = pods, .pods_beside_leader = pods, .holds_leader = true};
   const Request& leader = shape_.leader->request;
-  const bool holds_leader = eligibility_.leader[leaf] && room_->fit(leaf, leader) > 0;
+  const bool holds_leader = eligibility_.leader[leaf] && room_->fit(leaf, leader) > 0 &&
+                            (!worker.closed || worker.closed->room_among(nodes, leader, 1) > 0);
   return {.pods = pods,
-          .pods_beside_leader = holds_leader ? std::min(most, room_->fit(leaf, shape_.worker->request, &leader)) : pods,
+          .pods_beside_leader = holds_leader ? std::min(most, room_->fit(leaf, worker.request, &leader)) : pods,
           .holds_leader = holds_leader};
 }
 

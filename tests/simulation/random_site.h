@@ -2,6 +2,7 @@
 
 // Seeded sites and jobs.
 
+#include "tests/simulation/random_rules.h"
 #include "tests/support/chance.h"
 #include "tests/support/test_site.h"
 
@@ -14,7 +15,8 @@ class RandomSite {
       : chance_(chance),
         queues_(chance.between(1, 4)),
         hosts_(chance.one_in(4) ? 0 : chance.between(2, 6)),
-        on_racks_(hosts_ > 0 && !chance.one_in(4)) {}
+        on_racks_(hosts_ > 0 && !chance.one_in(4)),
+        has_rules_(!chance.one_in(3)) {}
 
   [[nodiscard]] int hosts() const { return hosts_; }
   [[nodiscard]] bool on_racks() const { return on_racks_; }
@@ -25,10 +27,11 @@ class RandomSite {
                       : object("ResourceFlavor", "racks") + object("ResourceFlavor", "other");
     for (int i = 0; i < hosts_; ++i) site += host(i, "");
     for (int i = 0; i < queues_; ++i) site += any_queue(i, "None");
-    return site;
+    return site + (has_rules_ ? any_rule(chance_, hosts_) : "");
   }
 
   std::string edit() {
+    if (has_rules_ && chance_.one_in(2)) return any_rule(chance_, hosts_);
     if (chance_.one_in(5)) return cohort();
     return any_queue(chance_.between(0, queues_ - 1), chance_.one_of({"None", "None", "None", "Hold", "HoldAndDrain"}));
   }
@@ -64,8 +67,9 @@ class RandomSite {
     spec += cat(", priority: ", chance_.between(0, 2));
     spec += cat(", podSets: [",
                 pod_set(pods, cat(chance_.between(1, 2)), cat("topologyRequest: {", request, "}", least)), leader, "]");
-    if (chance_.one_in(4)) spec += cat(", maximumExecutionTimeSeconds: ", chance_.one_of({20, 90, 300}));
-    return object("Workload", cat(name, ", uid: ", name), spec);
+    if (chance_.one_in(has_rules_ ? 2 : 4))
+      spec += cat(", maximumExecutionTimeSeconds: ", chance_.one_of({20, 90, 300}));
+    return by(chance_.one_of({"ann", "ann", "bob"}), object("Workload", cat(name, ", uid: ", name), spec));
   }
 
   /// Often an array, and often after some of the `earlier` workloads.
@@ -82,6 +86,7 @@ class RandomSite {
     if (chance_.one_in(6)) job.not_before = "2030-01-01T00:04:00Z";
     if (hosts_ > 1 && chance_.one_in(6)) job.excluded_nodes = {"h0"};
     job.starts_afresh = chance_.one_in(3);
+    if (has_rules_) job.reservation = maybe(4, "r0");
     job.title = maybe(2, "same");
     job.singleton = !job.title.empty() && chance_.one_in(3);
     for (int i = earlier > 0 ? chance_.between(0, 2) : 0; i > 0; --i) {
@@ -123,11 +128,14 @@ class RandomSite {
     more += chance_.one_of({"", ", cohortName: root", ", cohortName: root", ", cohortName: inner"});
     more += cat(", preemption: {withinClusterQueue: ",
                 chance_.one_of({"Never", "LowerPriority", "LowerOrNewerEqualPriority"}));
+    if (has_rules_) more += maybe(3, ", minimumRunSeconds: 45");
     more +=
         cat(", reclaimWithinCohort: ",
             chance_.one_of({"Never", "LowerPriority", "Any", "Any, borrowWithinCohort: {policy: LowerPriority}"}), "}");
-    more += cat(", queueingStrategy: ",
-                chance_.one_of({"BestEffortFIFO", "BestEffortFIFO", "BestEffortFIFO", "StrictFIFO", "Backfill"}));
+    more += cat(", queueingStrategy: ", chance_.one_of({"BestEffortFIFO", "BestEffortFIFO",
+                                                        has_rules_ ? "Backfill, promiseScope: Site" : "BestEffortFIFO",
+                                                        "StrictFIFO", "Backfill"}));
+    if (has_rules_) more += any_user_rules(chance_);
     more += maybe(10, ", defaultExecutionTimeSeconds: 150");
     more += maybe(4, cat(", fairSharing: {weight: ", chance_.between(0, 2), "}"));
     more += maybe(4, ", admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}");
@@ -141,6 +149,7 @@ class RandomSite {
   int queues_;
   int hosts_;
   bool on_racks_;
+  bool has_rules_;
 };
 
 }  // namespace berth::testing

@@ -1,10 +1,12 @@
 // Random sites live through random events, twice over: in a process that keeps its snapshot, and in one that is
-// restarted at random. BERTH_SEEDS sets how many seeds run, and BERTH_FIRST_SEED where they start.
+// restarted at random.
 
 #include "base/lookup.h"
 #include "tests/simulation/foresight.h"
 #include "tests/simulation/invariants.h"
 #include "tests/simulation/random_site.h"
+#include "tests/simulation/rule_invariants.h"
+#include "tests/simulation/seeds.h"
 
 namespace berth::testing {
 namespace {
@@ -36,11 +38,11 @@ class Simulation {
       refusals.push_back(refusal([&] { act(*world); }));
     }
     ASSERT_EQ(refusals[0], refusals[1]);
-    ASSERT_THAT(
-        refusals[0],
-        ::testing::ContainsRegex(
-            "not refused|does not exist|has (not )?finished|has no |there is no |is not running|retry that too"));
+    ASSERT_THAT(refusals[0],
+                ::testing::ContainsRegex("not refused|does not exist|has (not )?finished|has no |there is no |is not "
+                                         "running|retry that too|maxSubmitted|NodeReservation r"));
     ASSERT_EQ(kept_.contents(), restarted_.contents());
+    rules_.check(now_);
   }
 
   void apply(const std::string& yaml, bool keep_status = false) {
@@ -70,6 +72,8 @@ class Simulation {
     check_ties(kept_, awaited_);
     check_usage();
     check_nodes();
+    rules_.check_calendar();
+    rules_.check_that_none_is_passed_over_in_vain();
   }
 
   void random_event() {
@@ -242,22 +246,13 @@ class Simulation {
   Time now_ = parse_time("2030-01-01T00:00:00Z").value();
   World kept_;
   World restarted_;
+  RuleWatcher rules_{kept_};
   int submitted_ = 0;
   Awaited awaited_;
 };
 
-std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise) {
-  const char* given = std::getenv(name);
-  return given ? std::stoull(given) : otherwise;
-}
-
 TEST(Simulation, NothingLoopsLeaksOrDependsOnARestart) {
-  const std::uint64_t first = number_from_environment("BERTH_FIRST_SEED", 1);
-  const std::uint64_t count = number_from_environment("BERTH_SEEDS", 25);
-  for (std::uint64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
-    SCOPED_TRACE(cat("to run only this seed: BERTH_FIRST_SEED=", seed, " BERTH_SEEDS=1"));
-    ASSERT_NO_THROW(Simulation(seed).run());
-  }
+  for_each_seed([](std::uint64_t seed) { Simulation(seed).run(); });
 }
 
 }  // namespace

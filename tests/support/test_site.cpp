@@ -55,6 +55,15 @@ std::string node(const std::string& path, int cpu, const std::string& more) {
              "}", more.starts_with("conditions") ? and_also(more) + "}" : "}" + and_also(more), "}\n");
 }
 
+std::string by(const std::string& user, const std::string& workload) {
+  return cat(workload.substr(0, workload.rfind('}')), ", status: {berth: {submittedBy: ", user,
+             ", attempts: 0, runner: Nobody}}}\n");
+}
+
+std::string rule(const std::string& kind, const std::string& name, const std::string& spec) {
+  return cat("---\n{apiVersion: berth/v1, kind: ", kind, ", metadata: {name: ", name, "}, spec: {", spec, "}}\n");
+}
+
 std::string rack_flavor() {
   return object("Topology", "dc",
                 "levels: [{nodeLabel: block}, {nodeLabel: rack}, {nodeLabel: kubernetes.io/hostname}]") +

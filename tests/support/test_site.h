@@ -31,6 +31,12 @@ std::string workload(const std::string& name, const std::string& queue, int cpu,
 std::string gang(const std::string& name, const std::string& queue, int pods, const std::string& request,
                  const std::string& more = "");
 
+/// For an import: the same workload, as if that user had submitted it.
+std::string by(const std::string& user, const std::string& workload);
+
+/// A Budget or a NodeReservation.
+std::string rule(const std::string& kind, const std::string& name, const std::string& spec);
+
 /// `path` is "block/rack/host".
 std::string node(const std::string& path, int cpu, const std::string& more = "");
 

@@ -36,14 +36,14 @@ def turn_over(site: Site, jobs: int) -> tuple[list[float], float]:
         ], start_up
 
 
-def compare(labelled: dict[str, Site]) -> None:
+def compare(labelled: dict[str, Site], jobs: int = 400) -> None:
     """In turns, so that the machine's moods fall on all alike."""
     times: dict[str, list[float]] = {label: [] for label in labelled}
     start_ups: dict[str, list[float]] = {label: [] for label in labelled}
     floors = []
     for _ in range(8):
         for label, site in labelled.items():
-            some, start_up = turn_over(site, 400)
+            some, start_up = turn_over(site, jobs)
             times[label] += some
             start_ups[label].append(start_up)
         floors.append(bare_commit_ms(site.path.parent))
@@ -107,6 +107,17 @@ def history(site: Site) -> None:
         print(f"{milliseconds(lambda: site.rows(query)):.1f} ms: {query}")
 
 
+def rules(site: Site) -> None:
+    for strategy in ("BestEffortFIFO", "Backfill"):
+        labelled = {}
+        for label, flags in {"no rules": [False], "all rules": [True], "and a hoarder": [True, True]}.items():
+            own = Site(site.command[0], site.path.with_stem(f"{strategy}-{len(labelled)}"))
+            own.run("import", "-f", "-", given=sites.as_text(sites.many_users(strategy, *flags)))
+            own.run("cycle")
+            labelled[f"{strategy}, {label}"] = own
+        compare(labelled, 100)
+
+
 def idle(site: Site) -> None:
     with site.served():
         latency = statistics.median(milliseconds(lambda: site.run("run", "true")) for _ in range(15))
@@ -124,9 +135,9 @@ def idle(site: Site) -> None:
 
 
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (idle, cycle, warm, history)}
+    measures = {each.__name__: each for each in (idle, cycle, warm, history, rules)}
     if len(sys.argv) < 2 or not measures.keys() >= set(sys.argv[2:]):
         sys.exit(f"Usage: bench.py BERTH [{'|'.join(measures)}]...")
-    for chosen in sys.argv[2:] or ["idle", "cycle", "history"]:
+    for chosen in sys.argv[2:] or ["idle", "cycle", "history", "rules"]:
         with tempfile.TemporaryDirectory(prefix="berth-bench-") as folder:
             measures[chosen](Site(sys.argv[1], Path(folder) / "berth.db"))

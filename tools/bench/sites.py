@@ -1,7 +1,9 @@
 """Large sites, the same on every run."""
 
+import copy
 import json
 import random
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 Manifest = dict[str, Any]
@@ -35,6 +37,49 @@ def many_queues() -> list[Manifest]:
     chance = random.Random(1)
     jobs = [job(i, i % 1000, 1, {"cpu": chance.choice([1, 1, 1, 5, 20])}) for i in range(50_000)]
     return [kueue("ResourceFlavor", "main"), *queues(1000, 100, "cpu", 50), *jobs]
+
+
+def own(kind: str, name: str, **spec: Any) -> Manifest:
+    return {**kueue(kind, name, **spec), "apiVersion": "berth/v1"}
+
+
+def many_users(strategy: str, has_rules: bool, with_a_hoarder: bool = False) -> list[Manifest]:
+    """For an import: the site of many_hosts(), with 1,000 users and four time limits."""
+    chance = random.Random(2)
+    items = many_hosts()
+    if with_a_hoarder:
+        items += [job(-i, 0, 1, {GPU: 8}, topologyRequest={"required": "rack"}) for i in range(1, 50_001)]
+    for item in items:
+        if item["kind"] == "Workload":
+            user = "hoarder" if "-" in item["metadata"]["name"] else f"u{chance.randrange(1000)}"
+            item["spec"]["maximumExecutionTimeSeconds"] = 3600 * chance.choice([1, 4, 12, 24])
+            item["status"] = {"berth": {"submittedBy": user, "attempts": 0, "runner": "Nobody"}}
+        if item["kind"] == "ClusterQueue":
+            item["spec"]["queueingStrategy"] = strategy
+        if item["kind"] == "ClusterQueue" and has_rules:
+            add_rules(item["spec"])
+    if not has_rules:
+        return items
+    tomorrow = datetime.now(timezone.utc) + timedelta(hours=20)
+    window = {"from": tomorrow.isoformat(), "until": (tomorrow + timedelta(hours=4)).isoformat()}
+    return items + [
+        own("Budget", "site", period="Year", hours={GPU: 10**9}),
+        own("Budget", "each", period="Month", eachUser=True, hours={GPU: 1500}),
+        own("NodeReservation", "firmware", nodeSelector={"block": "b7"}, **window),
+    ]
+
+
+def add_rules(queue: Manifest) -> None:
+    (group,) = copy.deepcopy(queue["resourceGroups"])
+    group["coveredResources"].append("memory")
+    group["flavors"][0]["resources"].append({"name": "memory", "nominalQuota": "1Pi"})
+    queue.update(
+        resourceGroups=[group],
+        defaultMemoryPerCpu="4Gi",
+        perUser={"maxRunning": 2, "maxSubmitted": 10**6, "maxResources": {GPU: 48}, "order": "LeastUsage"},
+        preemption={"minimumRunSeconds": 1800},
+        promiseScope="Site" if queue["queueingStrategy"] == "Backfill" else "Queue",
+    )
 
 
 def many_hosts() -> list[Manifest]:

@@ -1,4 +1,4 @@
-// cancel, hold, release, priority, requeue, signal and retry; cordon, drain and uncordon.
+// cancel, hold, release, priority, requeue, signal, retry and extend; cordon, drain and uncordon.
 
 #include <array>
 #include <iostream>
@@ -102,6 +102,29 @@ class RetryCommand final : public Command {
   SelectionFlags selection_;
 };
 
+class ExtendCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("names", names_, "Workloads, or arrays");
+    flags.add("--time", time_,
+              formatted("{}. It takes the place of the old one, and counts from the same start", time_limit_help),
+              Flags::Need::Required);
+    selection_.declare(flags);
+  }
+
+  int run(Session& session) override {
+    const Amend request{.selections = selection_.queries(session, names_), .time_limit_seconds = time_limit(time_)};
+    Applied result;
+    session.call([&](Client& client) { result = client.amend(request); });
+    return print_changes(session, result);
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::string time_;
+  SelectionFlags selection_;
+};
+
 class NodeCommand final : public Command {
  public:
   explicit NodeCommand(NodeControl::Action action) { request_.action = action; }
@@ -110,6 +133,8 @@ class NodeCommand final : public Command {
     flags.add("names", request_.nodes, "Nodes", Flags::Need::Required);
     if (request_.action == NodeControl::Action::Drain)
       flags.add("--force", request_.force, "Kill their pods at once, without the grace period");
+    if (request_.action != NodeControl::Action::Uncordon)
+      flags.add("--reason", request_.reason, "Why, for `berth get nodes` to show");
     flags.dry_run(request_.dry_run, format_);
   }
 
@@ -139,6 +164,7 @@ class NodeCommand final : public Command {
 CommandPtr make_control(Control::Action action) { return std::make_unique<ControlCommand>(action); }
 CommandPtr make_node_control(NodeControl::Action action) { return std::make_unique<NodeCommand>(action); }
 
+CommandPtr make_extend() { return std::make_unique<ExtendCommand>(); }
 CommandPtr make_retry() { return std::make_unique<RetryCommand>(); }
 
 }  // namespace berth::tools

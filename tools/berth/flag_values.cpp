@@ -39,6 +39,8 @@ int whole_seconds(std::string_view flag, const std::string& given, std::optional
   return static_cast<int>(*seconds);
 }
 
+int time_limit(const std::string& given) { return whole_seconds("--time", given, slurm::clock_seconds(given), 1); }
+
 std::vector<int> parse_array(const std::string& text, std::optional<int>& limit) {
   auto array = slurm::array_indexes(text);
   if (!array)
@@ -74,11 +76,11 @@ void SizeFlags::declare(Flags& flags) {
   flags.add("--memory", memory_, "Memory for each pod, as in 16Gi");
   flags.add("--gpus", gpus_, "GPUs for each pod", 0);
   flags.add("--resource", resources_, "NAME=AMOUNT of any other resource for each pod; may be repeated");
-  flags.add("--time", time_, "A time limit, as in 90s, 1h30m, 1:30:00 or 2-0; a bare number is minutes");
+  flags.add("--time", time_, time_limit_help);
 }
 
 void SizeFlags::read(std::map<std::string, std::string>& resources, std::optional<int>& time_limit_seconds) const {
-  if (!time_.empty()) time_limit_seconds = whole_seconds("--time", time_, slurm::clock_seconds(time_), 1);
+  if (!time_.empty()) time_limit_seconds = time_limit(time_);
   if (!cpu_.empty()) resources["cpu"] = quantity("--cpu", cpu_);
   if (!memory_.empty()) {
     const auto bytes = Quantity::parse(resources["memory"] = quantity("--memory", memory_)).value().amount("");

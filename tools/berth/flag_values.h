@@ -18,6 +18,12 @@ std::pair<std::string, std::string> name_and_value(std::string_view flag, const 
 const std::string& checked_name(std::string_view flag, const std::string& given, const Grammar& grammar);
 /// `seconds` is what the text means if it has no unit.
 int whole_seconds(std::string_view flag, const std::string& given, std::optional<std::int64_t> seconds, int least);
+inline constexpr const char* time_limit_help =
+    "A time limit, as in 90s, 1h30m, 1:30:00 or 2-0; a bare number is minutes";
+
+/// In seconds.
+int time_limit(const std::string& given);
+
 /// The indexes of "1-10", "1,4,9" or "0-100:5"; "%N" at the end gives the limit.
 std::vector<int> parse_array(const std::string& text, std::optional<int>& limit);
 /// Of a flag that may be repeated, and whose values may have commas.

@@ -1,9 +1,11 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/names.h"
 #include "tools/berth/object_name.h"
 #include "tools/berth/selection_flags.h"
+#include "tools/berth/standings.h"
 #include "tools/berth/tables.h"
 
 namespace berth::tools {
@@ -78,7 +80,8 @@ class GetCommand final : public Command {
           std::ranges::move(objects_of(session.reader(), *next), std::back_inserter(objects));
       }
       if (format_ != "name") {
-        show(names_workloads(first) ? workload_table(workloads, style) : object_table(objects, style));
+        names_workloads(first) ? show_workloads(session.reader(), std::move(workloads), style)
+                               : show_objects(session.reader(), std::move(objects), style);
         continue;
       }
       for (const WorkloadRecord& workload : workloads) print_name("workload", workload.name, session);
@@ -86,6 +89,36 @@ class GetCommand final : public Command {
         print_name(lowercase(text_at(object, "/kind")),
                    {text_at(object, "/metadata/name"), text_at(object, "/metadata/namespace")}, session);
     }
+  }
+
+  static void show_workloads(Client& client, std::vector<WorkloadRecord> workloads, const TableStyle& style) {
+    std::vector<const WorkloadRecord*> all;
+    std::ranges::transform(workloads, std::back_inserter(all), [](const WorkloadRecord& each) { return &each; });
+    const auto causes = passed_over_among(client, all);
+    for (WorkloadRecord& each : workloads) {
+      if (const PassedOver* cause = lookup(causes, each.id);
+          cause && std::exchange(each.reason, cause->reason) != cause->reason)
+        each.message.clear();
+    }
+    show(workload_table(workloads, style));
+  }
+
+  static void show_objects(Client& client, Json objects, const TableStyle& style) {
+    if (text_at(objects, "/0/kind") == "Node")
+      add_reservations(objects_of(client, {.kind = "NodeReservation"}), objects);
+    show(object_table(objects, style));
+  }
+
+  /// To each node, those that have not ended.
+  static void add_reservations(const Json::array_t& reservations, Json& nodes) {
+    ByName<Row> by_node;
+    for (const Json& each : reservations) {
+      const std::string phase = text_at(each, "/status/phase");
+      if (phase == "Ended") continue;
+      const std::string name = text_at(each, "/metadata/name") + (phase == "Active" ? "(active)" : "");
+      for (const Json& node : value_at(each, "/status/nodes")) by_node[node].push_back(name);
+    }
+    for (Json& node : nodes) node["reservations"] = join(by_node[text_at(node, "/metadata/name")], ",");
   }
 
   /// In a form that the other commands take.

@@ -70,6 +70,7 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--any-one", job_.after_any_one, "One of those that it is to start after is enough");
   flags.add("--singleton", job_.singleton, "Start only once your earlier jobs of the same --title have finished");
   flags.add("--title", job_.title, "What people call it: any text, and others may have the same");
+  flags.add("--reservation", job_.reservation, "A NodeReservation to run in");
   flags.add("--account", job_.account, "What `berth usage --by account` adds it up under");
   flags.add("--comment", job_.comment, "Any text to keep with it");
   flags.add("--output", job_.output_file,

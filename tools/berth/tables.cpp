@@ -4,10 +4,12 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "base/host_list.h"
 #include "base/lookup.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/vocabulary.h"
+#include "tools/berth/standings.h"
 
 namespace berth::tools {
 namespace {
@@ -62,6 +64,38 @@ std::string allocatable(const Json& node) {
   return join(parts, ",");
 }
 
+/// But for that of a drain, which shows in the status.
+std::string taints(const Json& node) {
+  Row parts;
+  for (const Json& taint : value_at(node, "/spec/taints")) {
+    const std::string key = text_at(taint, "/key");
+    const std::string value = text_at(taint, "/value");
+    if (key != "berth/drain")
+      parts.push_back(formatted("{}{}{}:{}", key, value.empty() ? "" : "=", value, text_at(taint, "/effect")));
+  }
+  return join(parts, ",");
+}
+
+std::vector<Row> table_of_budgets(const Json& budgets) {
+  std::vector<Standings::Balance> balances;
+  for (const Json& budget : budgets) {
+    for (const Json& line : value_at(budget, "/status/balances")) {
+      balances.push_back({.budget = text_at(budget, "/metadata/name"),
+                          .user = text_at(line, "/user"),
+                          .resource = line["resource"],
+                          .hours = line["hours"],
+                          .spent = line["spent"],
+                          .committed = line["committed"],
+                          .left = line["left"],
+                          .until = text_at(budget, "/status/until"),
+                          .users = budget["spec"].value("users", Row())});
+    }
+  }
+  std::vector<Row> rows = budget_table(balances);
+  rows.front().front() = "NAME";
+  return rows;
+}
+
 std::vector<Column> columns_of(const std::string& kind) {
   const Column pending("PENDING", "/status/pendingWorkloads");
   const Column admitted("ADMITTED", "/status/admittedWorkloads");
@@ -78,6 +112,13 @@ std::vector<Column> columns_of(const std::string& kind) {
       {"Cohort", {{"PARENT", "/spec/parentName"}}},
       {"ClusterQueue",
        {{"COHORT", "/spec/cohortName"}, {"STRATEGY", "/spec/queueingStrategy"}, pending, admitted, active}},
+      {"NodeReservation",
+       {{"STATUS", "/status/phase"},
+        {"FROM (UTC)", +[](const Json& each) { return short_time(text_at(each, "/spec/from")); }},
+        {"UNTIL (UTC)", +[](const Json& each) { return short_time(text_at(each, "/spec/until")); }},
+        {"NODES", +[](const Json& each) { return fold_hosts(sorted_hosts(each["status"].value("nodes", Row()))); }},
+        {"USERS", +[](const Json& each) { return join(each["spec"].value("users", Row()), ","); }},
+        {"REASON", "/spec/reason"}}},
       {"LocalQueue", {{"CLUSTERQUEUE", "/spec/clusterQueue"}, pending, admitted, active}}};
   const auto* found = lookup(all, kind);
   return found ? *found : std::vector<Column>();
@@ -181,6 +222,7 @@ std::vector<Row> event_table(const std::vector<EventRecord>& events, bool with_o
 }
 
 std::vector<Row> object_table(const Json& objects, const TableStyle& style) {
+  if (text_at(objects, "/0/kind") == "Budget") return table_of_budgets(objects);
   std::vector<Column> columns;
   if (style.with_namespace && !text_at(objects, "/0/metadata/namespace").empty())
     columns.emplace_back("NAMESPACE", "/metadata/namespace");
@@ -190,6 +232,10 @@ std::vector<Row> object_table(const Json& objects, const TableStyle& style) {
     columns.emplace_back(
         "LABELS", +[](const Json& object) { return pairs(value_at(object, "/metadata/labels")); });
 
+  if (text_at(objects, "/0/kind") == "Node")
+    columns.insert(columns.end(), {{"TAINTS", taints},
+                                   {"RESERVATIONS", "/reservations"},
+                                   {"REASON", "/metadata/annotations/berth~1closed-reason"}});
   std::vector<Row> rows(objects.size() + 1);
   for (const Column& column : columns) {
     rows[0].push_back(column.heading);

@@ -2,9 +2,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/lookup.h"
+#include "base/public_json.h"
 #include "base/text.h"
 #include "tools/berth/commands.h"
 #include "tools/berth/output.h"
+#include "tools/berth/standings.h"
 
 namespace berth::tools {
 namespace {
@@ -76,11 +78,15 @@ class TopCommand final : public Command {
     std::erase_if(top.domains, [this](const Top::Domain& domain) {
       return depth_ && std::ranges::count(domain.path, '/') >= *depth_;
     });
+    const Standings standings = session.reader().standings();
     if (!format_.empty()) {
-      print_document(to_document(top), format_);
+      Json document = to_document(top);
+      document.update(to_tree(standings));
+      print_document(document, format_);
       return 0;
     }
     print_queues(top.queues);
+    print_standings(standings);
     ByName<std::vector<const Top::Domain*>> by_flavor;
     for (const Top::Domain& domain : top.domains) by_flavor[domain.flavor].push_back(&domain);
     for (const auto& [flavor, domains] : by_flavor) print_domains(flavor, domains);

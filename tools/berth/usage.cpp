@@ -7,6 +7,7 @@
 #include "tools/berth/commands.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
+#include "tools/berth/standings.h"
 
 namespace berth::tools {
 namespace {
@@ -51,6 +52,7 @@ class UsageCommand final : public Command {
                            .until = time("--until", until_),
                            .by_account = by_ == "account"};
     efficiency_ ? print_efficiency(session.reader().efficiency(query)) : print_usage(session.reader().usage(query));
+    if (by_ == "user" && !efficiency_ && format_.empty()) print_standings(session.reader().standings());
     return 0;
   }
 

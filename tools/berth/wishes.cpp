@@ -76,7 +76,7 @@ std::string flags_in(const Json& annotations) {
   }
   if (lowercase(given("requeue")) == "false") flags.emplace_back("--no-requeue");
   if (!given("sealed-environment").empty()) flags.emplace_back("--all-env");
-  for (const std::string_view name : {"signal", "begin"}) {
+  for (const std::string_view name : {"signal", "begin", "reservation"}) {
     if (!given(name).empty()) flags.push_back(formatted("--{} {}", name, given(name)));
   }
   return join(flags, " ");

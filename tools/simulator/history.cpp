@@ -51,12 +51,14 @@ Trace read_history(const std::string& database, std::optional<Time> since, std::
           {.at = past.created_at.time_since_epoch(),
            .run_time = in_parts ? std::reduce(past.runs.begin(), past.runs.end()) : past.runs.back(),
            .time_limit = past.time_limit,
-           .kind = kind->second});
+           .kind = kind->second,
+           .user = past.submitted_by});
     }
   });
   if (trace.arrivals.empty()) return trace;
   const Duration first = std::ranges::min(trace.arrivals, {}, &Arrival::at).at;
   for (Arrival& arrival : trace.arrivals) arrival.at -= first;
+  trace.start = Time(first);
   return trace;
 }
 

@@ -56,6 +56,7 @@ Trace trace_of(const JobLog& log, const std::string& name, std::vector<File> sit
   const bool is_sites_own = !site.empty();
   Trace trace{.source = formatted("the log {}", name),
               .site = is_sites_own ? std::move(site) : site_of_size(log.processors),
+              .start = log.start,
               .skipped = log.skipped};
   if (!is_sites_own) trace.site_name = formatted("one queue of {}", counted(log.processors, "core"));
   const auto objects = manifests::read_manifests(trace.site, manifests::Purpose::Delete, queue.space);
@@ -85,7 +86,8 @@ Trace trace_of(const JobLog& log, const std::string& name, std::vector<File> sit
     trace.arrivals.push_back({.at = std::chrono::round<Duration>(Fractional(job.submit_time)),
                               .run_time = std::chrono::round<Duration>(Fractional(job.run_time)),
                               .time_limit = std::chrono::ceil<Seconds>(limit),
-                              .kind = kinds[examples[key_of(job)]]});
+                              .kind = kinds[examples[key_of(job)]],
+                              .user = job.user});
   }
   return trace;
 }

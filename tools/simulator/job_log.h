@@ -12,6 +12,8 @@ struct LoggedJob {
   double run_time = 0;
   double requested_time = 0;
   std::int64_t processors = 0;
+  std::string user;
+
   // Only Slurm's log has the rest, which is for all its nodes together.
   std::int64_t nodes = 0;
   std::int64_t gpus = 0;
@@ -22,6 +24,7 @@ struct LoggedJob {
 struct JobLog {
   std::vector<LoggedJob> jobs;
   std::int64_t skipped = 0;
+  Time start;
   std::int64_t processors = 0;  ///< Of the machine.
 };
 

@@ -2,7 +2,10 @@
 
 #include "engine/backfill/backfill.h"
 #include "engine/commands/commands.h"
+#include "engine/model/time_limits.h"
 #include "engine/round/cycle.h"
+#include "engine/round/heads.h"
+#include "manifests/default_memory.h"
 
 namespace berth::simulator {
 namespace {
@@ -31,6 +34,13 @@ ByName<double> capacity_of(const Objects& objects) {
     if (const double* has = lookup(on_nodes, resource)) amount = std::min(amount, *has);
   }
   return quota;
+}
+
+std::shared_ptr<const manifests::WrittenDefinition> with_queues_memory(const JobKind& kind, const Objects& objects) {
+  const ClusterQueue* queue = queue_for(objects, kind.space, {.queue = kind.queue});
+  if (!queue || !queue->default_memory_per_cpu || !manifests::lacks_memory(kind.definition->definition))
+    return kind.definition;
+  return manifests::with_default_memory(*kind.definition, *queue->default_memory_per_cpu, objects);
 }
 
 class Player {
@@ -76,31 +86,33 @@ class Player {
     }
     if (has_limits_) note_promises(state);
     deadline_ = next_deadline(state);
-    has_timers_ = state.agenda().deadlines.earliest().has_value();
+    has_timers_ = state.agenda().deadlines.earliest() || next_change_of_rules(state);
   }
 
   void arrive(State& state) {
     const Arrival& arrival = trace_.arrivals[arrived_++];
     const JobKind& kind = trace_.kinds[arrival.kind];
     auto& definition = definitions_[arrival.kind];
-    if (!definition) definition = site_.define(kind.definition);
+    if (!definition) definition = site_.define(with_queues_memory(kind, state.objects()));
     const LocalQueue* local = lookup(state.objects().local_queues, Name{.name = kind.queue, .space = kind.space});
     result_.jobs[arrived_ - 1].cluster_queue = local ? local->cluster_queue : "(none)";
 
     Workload workload{.id = static_cast<WorkloadId>(arrived_),
                       .name = {.name = cat("job-", arrived_), .space = kind.space},
                       .uid = cat(1'000'000'000 + arrived_),
-                      .submitted_by = "simulator",
+                      .submitted_by = arrival.user.empty() ? "simulator" : arrival.user,
                       .created_at = start_ + arrival.at,
                       .spec = {.queue = kind.queue,
                                .priority = kind.priority,
                                .time_limit = arrival.time_limit,
                                .definition = definition}};
+    workload.status.admin.reserved_as = AdminStatus::by_an_admin;
     workload.status.ties.throttled = definition->run.array && definition->run.array->most_at_once;
     try {
       submit(state, std::move(workload));
     } catch (const Error&) {
-      // Its queue does not allow its time limit. The report counts it among those that never started.
+      // Its queue does not allow its time limit, or one more of its user's.
+      // The report counts it among those that never started.
     }
   }
 
@@ -165,7 +177,7 @@ class Player {
     Backfill backfill(state.snapshot(), state.now());
     for (const ClusterQueueSnapshot& queue : state.snapshot().forest().queues()) {
       const WorkloadSnapshot* first = backfill.promised_in(queue);
-      const auto promise = first ? forecast(state.snapshot(), *first, state.now()) : std::nullopt;
+      const auto promise = first ? backfill.forecast(*first) : std::nullopt;
       if (!promise || !promise->at) continue;
       Replay::Job& job = result_.jobs[index_of(first->workload->id)];
       if (!job.first_start) job.promised = std::min(job.promised.value_or(Duration::max()), *promise->at - start_);

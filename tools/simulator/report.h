@@ -30,6 +30,7 @@ struct Outcome {
   Waits waits;
   std::vector<Waits> waits_by_class;
   std::vector<Waits> waits_by_queue;
+  std::vector<Waits> waits_by_user;  ///< Empty if the source names none.
   std::int64_t cycles = 0;
 
   /// Means over equal parts of the span.

@@ -65,22 +65,24 @@ ReportTable waits_by_class(const Report& report) {
   return table;
 }
 
-ReportTable waits_by_queue(const Report& report) {
-  constexpr std::size_t most_queues = 12;
+/// `what` is "queue" or "user".
+ReportTable slowest_waits(const Report& report, std::string_view what, const char* heading,
+                          std::vector<Waits> Outcome::*groups) {
+  constexpr std::size_t most_rows = 12;
   ByName<double> longest;
   for (const Outcome& outcome : report.outcomes) {
-    for (const Waits& each : outcome.waits_by_queue)
-      longest[each.name] = std::max(longest[each.name], each.mean_seconds);
+    for (const Waits& each : outcome.*groups) longest[each.name] = std::max(longest[each.name], each.mean_seconds);
   }
-  std::vector<std::pair<std::string, double>> queues(longest.begin(), longest.end());
-  std::ranges::stable_sort(queues, {}, [](const auto& each) { return -each.second; });
+  std::vector<std::pair<std::string, double>> slowest(longest.begin(), longest.end());
+  std::ranges::stable_sort(slowest, {}, [](const auto& each) { return -each.second; });
   const std::string cut =
-      queues.size() > most_queues ? formatted(", for the {} slowest of {}", most_queues, queues.size()) : "";
-  ReportTable table{.title = formatted("Waits by queue (mean / p95 / worst){}", cut),
-                    .rows = {across(report, "CLUSTERQUEUE", [](const Outcome& each) { return each.policy; })}};
-  for (const auto& queue : std::span(queues).first(std::min(queues.size(), most_queues))) {
-    table.rows.push_back(across(report, queue.first, [&](const Outcome& each) {
-      return waits_text(find_by(each.waits_by_queue, &Waits::name, queue.first));
+      slowest.size() > most_rows ? formatted(", for the {} slowest of {}", most_rows, slowest.size()) : "";
+
+  ReportTable table{.title = formatted("Waits by {} (mean / p95 / worst){}", what, cut),
+                    .rows = {across(report, heading, [](const Outcome& each) { return each.policy; })}};
+  for (const auto& group : std::span(slowest).first(std::min(slowest.size(), most_rows))) {
+    table.rows.push_back(across(report, group.first, [&](const Outcome& each) {
+      return waits_text(find_by(each.*groups, &Waits::name, group.first));
     }));
   }
   return table;
@@ -105,7 +107,11 @@ std::vector<std::string> report_preamble(const Report& report) {
 }
 
 std::vector<ReportTable> report_tables(const Report& report) {
-  return {totals(report), waits_by_class(report), waits_by_queue(report)};
+  std::vector tables{totals(report), waits_by_class(report),
+                     slowest_waits(report, "queue", "CLUSTERQUEUE", &Outcome::waits_by_queue)};
+  if (!report.outcomes.front().waits_by_user.empty())
+    tables.push_back(slowest_waits(report, "user", "USER", &Outcome::waits_by_user));
+  return tables;
 }
 
 }  // namespace berth::simulator

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* needed_columns =
     "sacct --allusers --allocations --parsable2 "
-    "--format=JobID,Partition,Submit,Start,End,Timelimit,NNodes,NCPUS,AllocTRES";
+    "--format=JobID,User,Partition,Submit,Start,End,Timelimit,NNodes,NCPUS,AllocTRES";
 
 /// One line, by the headings in lower case.
 class SacctLine {
@@ -95,6 +95,7 @@ std::optional<LoggedJob> job_on(const SacctLine& line) {
                                  : -1,
       .requested_time = static_cast<double>(slurm::time_limit(line.text_of({"timelimit", "timelimitraw"})).value_or(0)),
       .processors = line.count_of({"ncpus", "alloccpus", "tres cpu", "reqcpus"}),
+      .user = valid_text(line.text_of({"user", "uid"})),
       .nodes = line.count_of({"nnodes", "allocnodes", "tres node"}),
       .gpus = line.count_of({"tres gres/gpu"}),
       .memory_bytes = memory.empty() ? 0 : std::llround(line.amount_in(memory, 1 << 20)),
@@ -139,8 +140,9 @@ JobLog parse_sacct(const File& file) {
   for (std::int64_t in_use = 0; const auto& [time, change] : changes)
     log.processors = std::max(log.processors, in_use += change);
   std::ranges::stable_sort(log.jobs, {}, &LoggedJob::submit_time);
-  for (const double first = log.jobs.empty() ? 0 : log.jobs.front().submit_time; LoggedJob & job : log.jobs)
-    job.submit_time -= first;
+  const double first = log.jobs.empty() ? 0 : log.jobs.front().submit_time;
+  for (LoggedJob& job : log.jobs) job.submit_time -= first;
+  log.start = Time(Seconds(std::llround(first)));
   return log;
 }
 

@@ -12,7 +12,7 @@ constexpr const char* simulator_actor = "simulator";
 
 class VirtualTimeSite final : public SimulatedSite {
  public:
-  explicit VirtualTimeSite(engine::Objects objects) : state_({.objects = std::move(objects)}, Time()) {}
+  VirtualTimeSite(engine::Objects objects, Time start) : state_({.objects = std::move(objects)}, start) {}
 
   [[nodiscard]] Time now() const override { return state_.now(); }
 
@@ -51,10 +51,10 @@ class RealTimeSite final : public SimulatedSite {
 
 }  // namespace
 
-std::unique_ptr<SimulatedSite> site_in_virtual_time(api::SiteStore& site) {
+std::unique_ptr<SimulatedSite> site_in_virtual_time(api::SiteStore& site, Time start) {
   engine::Objects objects;
   site.read([&] { objects = site.state().objects(); });
-  return std::make_unique<VirtualTimeSite>(std::move(objects));
+  return std::make_unique<VirtualTimeSite>(std::move(objects), start);
 }
 
 std::unique_ptr<SimulatedSite> site_in_real_time(api::SiteStore& site) { return std::make_unique<RealTimeSite>(site); }

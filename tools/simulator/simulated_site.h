@@ -27,7 +27,7 @@ class SimulatedSite {
 };
 
 /// Takes the database's objects into memory, and jumps from one event to the next.
-std::unique_ptr<SimulatedSite> site_in_virtual_time(api::SiteStore& site);
+std::unique_ptr<SimulatedSite> site_in_virtual_time(api::SiteStore& site, Time start);
 
 /// Sleeps, and commits each step to the database.
 std::unique_ptr<SimulatedSite> site_in_real_time(api::SiteStore& site);

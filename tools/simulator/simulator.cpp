@@ -36,7 +36,10 @@ void set_up(Client& site, const Trace& trace, const Policy& policy, const std::s
   }
   if (!policy.strategy) return;
   Json queues = Json::parse(site.get({"ClusterQueue"}));
-  for (Json& queue : queues["items"]) queue["spec"]["queueingStrategy"] = name_of(*policy.strategy);
+  for (Json& queue : queues["items"]) {
+    queue["spec"]["queueingStrategy"] = name_of(*policy.strategy);
+    if (policy.strategy != engine::QueueingStrategy::Backfill) queue["spec"].erase("promiseScope");
+  }
   site.apply({{{.name = "", .text = queues.dump()}}});
 }
 
@@ -64,7 +67,8 @@ Report simulate(Trace trace, const Plan& plan) {
     const auto progress = [&](std::size_t finished) {
       plan.progress(policy, static_cast<double>(finished) / static_cast<double>(report.jobs));
     };
-    const Replay played = replay(trace, *(plan.real_time ? site_in_real_time : site_in_virtual_time)(store), progress);
+    const Replay played = replay(
+        trace, *(plan.real_time ? site_in_real_time(store) : site_in_virtual_time(store, trace.start)), progress);
     report.outcomes.emplace_back(summarise(trace, played)).policy = valid_text(policy.name);
     paths.pop_front();
   }

@@ -25,13 +25,14 @@ void add_waits(const Trace& trace, const Replay& replay, Outcome& outcome) {
   std::vector<double> all;
   ByName<std::vector<double>> by_class;
   ByName<std::vector<double>> by_queue;
+  ByName<std::vector<double>> by_user;
   Timeline waiting(replay.span);
   for (std::size_t i = 0; i < replay.jobs.size(); ++i) {
     const auto& start = replay.jobs[i].first_start;
     const Arrival& arrival = trace.arrivals[i];
     waiting.add(arrival.at, start.value_or(replay.span), 1);
-    for (auto* group :
-         {&all, &by_class[trace.kinds[arrival.kind].class_name], &by_queue[replay.jobs[i].cluster_queue]}) {
+    for (auto* group : {&all, &by_class[trace.kinds[arrival.kind].class_name], &by_queue[replay.jobs[i].cluster_queue],
+                        &by_user[arrival.user]}) {
       if (start) group->push_back(in_seconds(*start - arrival.at));
     }
   }
@@ -41,6 +42,8 @@ void add_waits(const Trace& trace, const Replay& replay, Outcome& outcome) {
       outcome.waits_by_class.push_back(waits_of(group.key(), std::move(group.mapped())));
   }
   for (auto& [name, seconds] : by_queue) outcome.waits_by_queue.push_back(waits_of(name, std::move(seconds)));
+  by_user.erase("");
+  for (auto& [name, seconds] : by_user) outcome.waits_by_user.push_back(waits_of(name, std::move(seconds)));
   outcome.waiting_over_time = waiting.means();
 }
 
@@ -82,7 +85,7 @@ BOOST_DESCRIBE_STRUCT(Waits, (), (name, jobs, mean_seconds, p95_seconds, worst_s
 BOOST_DESCRIBE_STRUCT(Outcome, (),
                       (policy, finished, timed_out, never_started, span_seconds, utilisation, evictions, hours_lost,
                        promises, promises_broken, waits, waits_by_class, waits_by_queue, cycles, utilisation_over_time,
-                       waiting_over_time))
+                       waiting_over_time, waits_by_user))
 BOOST_DESCRIBE_STRUCT(Report, (), (clock, source, site, jobs, skipped, outcomes))
 
 Json report_document(const Report& report) { return to_tree(report); }

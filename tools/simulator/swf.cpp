@@ -24,7 +24,8 @@ LoggedJob parse_job(const std::string& line, const std::string& where) {
   return {.submit_time = fields[1],
           .run_time = fields[3],
           .requested_time = fields[8],
-          .processors = std::llround(processors)};
+          .processors = std::llround(processors),
+          .user = fields[11] >= 0 ? "user" + fixed(fields[11], 0) : ""};
 }
 
 JobLog parse_swf(const File& file) {
@@ -50,6 +51,7 @@ JobLog parse_swf(const File& file) {
   }
   const std::int64_t stated = header["MaxProcs"] > 0 ? header["MaxProcs"] : header["MaxNodes"];
   log.processors = std::max(log.processors, stated);
+  log.start = Time(Seconds(std::clamp<std::int64_t>(header["UnixStartTime"], 0, 4'000'000'000)));
   return log;
 }
 

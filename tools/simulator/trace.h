@@ -22,12 +22,14 @@ struct Arrival {
   Duration run_time{};
   std::optional<Seconds> time_limit;
   std::size_t kind = 0;
+  std::string user;  ///< Empty if the source does not say.
 };
 
 struct Trace {
   std::string source;  ///< Both in words, for the report.
   std::string site_name;
   std::vector<File> site;  ///< To be imported.
+  Time start;              ///< Where the source has dates, so that Budgets and NodeReservations fall where they did.
   std::vector<JobKind> kinds;
   std::vector<Arrival> arrivals;
   std::int64_t skipped = 0;  ///< Jobs of the source that never ran, so that nobody knows for how long they would.

@@ -186,7 +186,7 @@ constexpr auto accounting_table = std::to_array<AccountingField>({
     {"AveDiskWrite", 10, not_measured},
     {"MaxPages", 10, not_measured},
     {"ConsumedEnergy", 10, not_measured},
-    {"Reservation", 10, not_measured},
+    {"Reservation", 10, [](const AccountingRow& row) -> std::string { return row.job->job().reservation; }},
     {"AdminComment", 10, not_measured},
 });
 

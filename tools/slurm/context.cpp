@@ -6,6 +6,7 @@
 #include "base/account.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/output.h"
+#include "tools/berth/standings.h"
 
 namespace berth::slurm {
 
@@ -45,6 +46,13 @@ std::vector<JobRecord> Context::jobs(JobQuery query) {
   auto found = session_.reader().jobs(query);
   for (const std::string& user : found.empty() ? query.users : Words()) {
     if (!find_account(user)) throw Refusal("Invalid user name: " + user);
+  }
+  std::vector<const WorkloadRecord*> workloads;
+  std::ranges::transform(found, std::back_inserter(workloads), [](const JobRecord& job) { return &job.workload; });
+  const auto causes = tools::passed_over_among(session_.reader(), workloads);
+  for (JobRecord& job : found) {
+    if (const PassedOver* cause = lookup(causes, job.workload.id))
+      job.workload.reason = cat(cause->reason, cause->resource.empty() ? "" : "/", cause->resource);
   }
   return found;
 }

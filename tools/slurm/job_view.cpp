@@ -24,16 +24,33 @@ std::vector<Run> runs_of(std::vector<PodRecord> pods) {
   return runs;
 }
 
+/// The resource of a limit or a budget follows the reason, after a slash.
 std::string reason_for_waiting(const std::string& reason) {
-  static const ByName<std::string> words{
-      {"WaitingForDependency", "Dependency"}, {"DependencyNeverMet", "DependencyNeverSatisfied"},
-      {"WaitingForBeginTime", "BeginTime"},   {"WaitingForArrayLimit", "JobArrayTaskLimit"},
-      {"Suspended", "PartitionDown"},         {"Misconfigured", "PartitionConfig"},
-      {"AdmissionGated", "JobHeldAdmin"},     {"NoMatchingFlavor", "BadConstraints"},
-      {"ExceedsMaxQuota", "PartitionConfig"}, {"", "Priority"},
-      {"PendingEvaluation", "Priority"},      {"GivingWay", "Priority"},
-      {"RoomIsReserved", "Priority"}};
+  static const ByName<std::string> words{{"WaitingForDependency", "Dependency"},
+                                         {"DependencyNeverMet", "DependencyNeverSatisfied"},
+                                         {"WaitingForBeginTime", "BeginTime"},
+                                         {"WaitingForArrayLimit", "JobArrayTaskLimit"},
+                                         {"Suspended", "PartitionDown"},
+                                         {"Misconfigured", "PartitionConfig"},
+                                         {"AdmissionGated", "JobHeldAdmin"},
+                                         {"NoMatchingFlavor", "BadConstraints"},
+                                         {"ExceedsMaxQuota", "PartitionConfig"},
+                                         {"", "Priority"},
+                                         {"PendingEvaluation", "Priority"},
+                                         {"GivingWay", "Priority"},
+                                         {"RoomIsReserved", "Priority"},
+                                         {"NodesReserved", "ReqNodeNotAvail"},
+                                         {"WaitingForReservation", "Reservation"},
+                                         {"UserLimit", "QOSMaxJobsPerUserLimit"},
+                                         {"UserLimit/cpu", "QOSMaxCpuPerUserLimit"},
+                                         {"UserLimit/memory", "QOSMaxMemoryPerUser"},
+                                         {"UserLimit/", "QOSMaxGRESPerUser"},
+                                         {"BudgetSpent", "AssocGrpBillingMinutes"},
+                                         {"BudgetSpent/cpu", "AssocGrpCPUMinutesLimit"},
+                                         {"BudgetSpent/memory", "AssocGrpMemMinutes"},
+                                         {"BudgetSpent/", "AssocGrpGRESMinutes"}};
   const std::string* known = lookup(words, reason);
+  if (!known && contains(reason, '/')) known = lookup(words, reason.substr(0, reason.find('/') + 1));
   return known ? *known : "Resources";
 }
 

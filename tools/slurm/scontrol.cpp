@@ -161,7 +161,9 @@ void update_jobs(Context& context, const std::string& id, const ByName<std::stri
   }
   if (jobs.size() > 1 && (request.queue || request.not_before || request.after))
     request.selections = selections_of(jobs, [](const JobView& job) { return job.state() == JobState::Pending; });
-  tools::call_patiently(context.session(), [&](Client& client) { client.amend(request); });
+  tools::call_patiently(context.session(), [&](Client& client) {
+    for (const std::string& warning : client.amend(request).warnings) context.warn(warning);
+  });
   if (!priority.empty())
     context.control({.action = Control::Action::SetPriority, .priority = priority, .selections = request.selections});
   context.session().ensure_server();
@@ -175,10 +177,12 @@ void update_nodes(Context& context, const std::string& list, ByName<std::string>
   const NodeControl::Action* action = lookup(actions, lowercase(settings["state"]));
   const auto nodes = expand_hosts(list);
   if (!nodes || nodes->empty()) throw Refusal("Invalid node name specified: " + list);
-  if (settings.erase("reason") > 0) context.warn("Reason is not kept");
+  const std::string reason = action && *action != Uncordon ? settings["reason"] : "";
+  settings.erase("reason");
   if (!action || settings.size() > 1)
-    throw Refusal("of a node, berth updates only the State, to DRAIN, DOWN or RESUME");
-  context.session().call([&](Client& client) { client.control_nodes({.action = *action, .nodes = *nodes}); });
+    throw Refusal("of a node, berth updates only the State, to DRAIN, DOWN or RESUME, with its Reason");
+  context.session().call(
+      [&](Client& client) { client.control_nodes({.action = *action, .nodes = *nodes, .reason = reason}); });
 }
 
 void update(Context& context, const Words& words) {
@@ -236,6 +240,8 @@ int scontrol(Context& context, const Words& words) {
     update(context, rest);
   else if (verb == "write")
     write_script(context, rest);
+  else if (verb == "create" || verb == "delete")
+    throw Refusal("a reservation is made with `berth reserve`, and removed with `berth delete reservation NAME`");
   else if (verb == "ping")
     ping(context);
   else

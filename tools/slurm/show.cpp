@@ -58,6 +58,7 @@ Words lines_of(const JobView& view) {
        formatted("Features={} OverSubscribe={}", or_null(view.note("features")), job.exclusive ? "NO" : "OK"),
        "Command=" + or_null(job.command.empty() || view.note("batch") == "inline" ? "" : join(job.command, " ")),
        "WorkDir=" + job.directory});
+  if (!job.reservation.empty()) lines.push_back("Reservation=" + job.reservation);
   if (!job.comment.empty()) lines.push_back("Comment=" + job.comment);
   if (!job.output_file.empty())
     lines.insert(lines.end(), {"StdErr=" + view.path_of(job.error_file.empty() ? job.output_file : job.error_file),
@@ -77,19 +78,21 @@ Words lines_of(const Inventory::Node& node) {
   const NodeShare used = share_in(node.used);
   const std::string features = or_null(join(features_of(node), ","));
   const NodeState state = state_of(node);
-  return {"NodeName=" + node.name,
-          formatted("CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad=N/A", used.cpus, size.cpus, size.cpus),
-          "AvailableFeatures=" + features,
-          "ActiveFeatures=" + features,
-          "Gres=" + gres_text(node, node.capacity),
-          formatted("NodeAddr={} NodeHostName={}", node.name, node.name),
-          formatted("RealMemory={} AllocMem={} FreeMem=N/A", size.memory_bytes >> 20, used.memory_bytes >> 20),
-          "State=" + (state == NodeState::Drained    ? "IDLE+DRAIN"
-                      : state == NodeState::Draining ? "MIXED+DRAIN"
-                                                     : uppercase(long_name(state))),
-          "Partitions=" + join(node.queues, ","),
-          "CfgTRES=" + resources_in(size),
-          "AllocTRES=" + resources_in(used)};
+  Words lines{"NodeName=" + node.name,
+              formatted("CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad=N/A", used.cpus, size.cpus, size.cpus),
+              "AvailableFeatures=" + features,
+              "ActiveFeatures=" + features,
+              "Gres=" + gres_text(node, node.capacity),
+              formatted("NodeAddr={} NodeHostName={}", node.name, node.name),
+              formatted("RealMemory={} AllocMem={} FreeMem=N/A", size.memory_bytes >> 20, used.memory_bytes >> 20),
+              "State=" + (state == NodeState::Drained    ? "IDLE+DRAIN"
+                          : state == NodeState::Draining ? "MIXED+DRAIN"
+                                                         : uppercase(long_name(state))),
+              "Partitions=" + join(node.queues, ","),
+              "CfgTRES=" + resources_in(size),
+              "AllocTRES=" + resources_in(used)};
+  if (!node.reason.empty()) lines.push_back("Reason=" + node.reason);
+  return lines;
 }
 
 Words lines_of(const Inventory::Queue& queue, const Inventory& inventory) {
@@ -112,6 +115,24 @@ Words lines_of(const Inventory::Queue& queue, const Inventory& inventory) {
           formatted("State={} TotalCPUs={} TotalNodes={}", queue.is_open ? "UP" : "DOWN", all.cpus, names.size()),
           "DefMemPerNode=UNLIMITED MaxMemPerNode=UNLIMITED",
           formatted("TRES={},node={}", resources_in(all), names.size())};
+}
+
+Words lines_of(const Inventory::Reservation& reservation) {
+  const Time from = parse_time(reservation.from).value();
+  const Time until = parse_time(reservation.until).value();
+  Words users;
+  Words groups;
+  for (const std::string& each : reservation.users)
+    each.starts_with('@') ? groups.push_back(each.substr(1)) : users.push_back(each);
+  Words lines{formatted("ReservationName={} StartTime={} EndTime={} Duration={}", reservation.name, local_time(from),
+                        local_time(until), full_span(std::chrono::floor<Seconds>(until - from).count())),
+              formatted("Nodes={} NodeCnt={} Flags={}SPEC_NODES", fold_hosts(sorted_hosts(reservation.nodes)),
+                        reservation.nodes.size(), reservation.users.empty() ? "MAINT," : ""),
+              formatted("Users={} Groups={} Accounts=(null) State={}",
+                        reservation.users.empty() ? "root" : or_null(join(users, ",")), or_null(join(groups, ",")),
+                        from <= wall_time() ? "ACTIVE" : "INACTIVE")};
+  if (!reservation.reason.empty()) lines.push_back("Comment=" + reservation.reason);
+  return lines;
 }
 
 class Shower {
@@ -146,6 +167,17 @@ class Shower {
     if (!which_.empty() && !find_partition(inventory, which_)) return say_not_found("Partition", which_);
     for (const Inventory::Queue& queue : inventory.queues) {
       if (which_.empty() || queue.name == object_name(which_)) print(lines_of(queue, inventory));
+    }
+    return 0;
+  }
+
+  int reservations() {
+    const auto& all = context_.inventory(true).reservations;
+    if (!which_.empty() && !find_by(all, &Inventory::Reservation::name, object_name(which_)))
+      return say_not_found("Reservation", which_);
+    if (all.empty()) std::cout << "No reservations in the system\n";
+    for (const Inventory::Reservation& each : all) {
+      if (which_.empty() || each.name == object_name(which_)) print(lines_of(each));
     }
     return 0;
   }
@@ -208,11 +240,14 @@ int show(Context& context, const std::string& what, const std::string& which, bo
   if (begins("jobs") || begins("jobid")) return shower.jobs();
   if (begins("nodes") || begins("nodename")) return shower.nodes();
   if (begins("partitions") || begins("partitionname")) return shower.partitions();
+  if (begins("reservations") || begins("reservationname")) return shower.reservations();
   if (begins("config")) return Shower::configuration();
   if (begins("hostnames")) return shower.host_names();
   if (begins("hostlistsorted")) return shower.host_list(!begins("hostlist"));
-  throw Refusal(formatted(
-      "berth cannot show \"{}\"; it shows job, node, partition, config, hostnames, hostlist and hostlistsorted", what));
+  throw Refusal(
+      formatted("berth cannot show \"{}\"; it shows job, node, partition, reservation, config, hostnames, hostlist and "
+                "hostlistsorted",
+                what));
 }
 
 }  // namespace berth::slurm

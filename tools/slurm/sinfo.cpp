@@ -70,7 +70,10 @@ std::string span_or(std::optional<int> seconds, const char* otherwise) {
   return seconds ? brief_span(*seconds) : otherwise;
 }
 std::string reason_for(const Inventory::Node& node) {
-  return !node.is_ready ? "Not responding" : node.is_cordoned ? "cordoned" : "none";
+  return !node.reason.empty() ? node.reason
+         : !node.is_ready     ? "Not responding"
+         : node.is_cordoned   ? "cordoned"
+                              : "none";
 }
 
 std::span<const Field<NodeGroup>> node_fields() {

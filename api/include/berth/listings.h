@@ -63,6 +63,8 @@ struct JobRecord {
   std::string output_file;
   std::string error_file;
   std::vector<StepRecord> steps;
+
+  std::string reservation;
 };
 
 struct InventoryQuery {
@@ -96,11 +98,23 @@ struct Inventory {
     Amounts capacity;
     Amounts used;
     std::vector<std::string> queues;  ///< Those with a flavor that it is of.
+    std::string reason;               ///< For its cordon or drain.
+  };
+
+  /// A NodeReservation that has not ended.
+  struct Reservation {
+    std::string name;
+    std::string from;  ///< RFC 3339.
+    std::string until;
+    std::vector<std::string> nodes;
+    std::vector<std::string> users;  ///< Empty means maintenance.
+    std::string reason;
   };
 
   std::vector<Queue> queues;
   std::vector<Node> nodes;
   std::vector<std::string> priority_classes;
+  std::vector<Reservation> reservations;  ///< Only with the nodes.
 };
 
 }  // namespace berth

@@ -10,6 +10,7 @@
 
 #include "berth/explanation.h"
 #include "berth/records.h"
+#include "berth/standings.h"
 
 namespace berth {
 
@@ -191,6 +192,8 @@ struct Job {
   Slurm slurm = Slurm::None;
   /// Kept for whoever lists it. Unless `slurm` is None, those that begin with SLURM_ are variables of its pods.
   std::map<std::string, std::string> notes;
+
+  std::string reservation;  ///< The NodeReservation to run in.
 };
 
 struct Submitted {
@@ -258,7 +261,7 @@ struct Amend {
   std::optional<std::string> comment;
   std::optional<bool> requeue;
   std::optional<int> array_limit;  ///< 0 means none.
-  /// 0 means none. Once a workload is admitted, only an admin can make it longer.
+  /// 0 means none. Only an admin can make it longer once a workload holds quota, or longer than its queue allows.
   std::optional<int> time_limit_seconds;
   // Only while it waits.
   std::optional<std::string> queue;
@@ -327,6 +330,7 @@ struct NodeControl {
   std::vector<std::string> nodes;
   bool dry_run = false;  ///< As in Apply.
   bool force = false;    ///< With Drain: kills without a grace period, also what is stopping already.
+  std::string reason;    ///< Shown with the nodes until they are uncordoned.
 };
 
 struct Prune {

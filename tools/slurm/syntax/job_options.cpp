@@ -183,7 +183,7 @@ constexpr auto rows = std::to_array<JobOption>({
      Acts,
      "REQUEUE",
      "The default: after an eviction it runs again, whatever it exited with"},
-    {{"reservation", 0, Value}, all, Refused, "RESERVATION"},
+    {{"reservation", 0, Value}, all, Acts, "RESERVATION", "One NodeReservation"},
     {{"resv-ports", 0, OptionalValue}, srun, Ignored},
     {{"segment", 0, Value}, all, Acts, "SEGMENT_SIZE", "Keeps each run of so many nodes under one switch"},
     {{"signal", 0, Value},

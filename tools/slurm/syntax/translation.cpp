@@ -260,6 +260,7 @@ class Translator {
   void read_the_rest() {
     job_.title = options_.text("job-name");
     job_.account = options_.text("account");
+    job_.reservation = object_name(options_.text("reservation"));
     job_.comment = options_.text("comment");
     job_.held = options_.has("hold");
     job_.exclusive = options_.has("exclusive") && options_.text("exclusive") != "oversubscribe";

@@ -1,0 +1,132 @@
+#include "engine/policy/calendar.h"
+
+#include "engine/model/time_limits.h"
+
+namespace berth::engine {
+namespace {
+
+/// For how long before a reservation its nodes take no workload without a time limit.
+constexpr std::chrono::days notice_without_limit(1);
+
+std::optional<Duration> longest_stay(const WorkloadSnapshot& waiter) {
+  const auto left = time_left(*waiter.workload);
+  return left ? std::optional(*left + waiter.grace_period()) : std::nullopt;
+}
+
+}  // namespace
+
+Calendar::Calendar(const Objects& objects, Fleet& fleet) : fleet_(fleet) {
+  for (const auto& [name, spec] : objects.node_reservations) {
+    Booking& booking =
+        bookings_.emplace_back(Booking{.name = name, .spec = &spec, .takes = std::vector<bool>(fleet.nodes().size())});
+    for (const std::string& listed : spec.nodes) {
+      if (const auto node = fleet.node_named(listed)) booking.takes[*node] = true;
+    }
+    for (NodeId node = 0; spec.selector && node < fleet.nodes().size(); ++node)
+      booking.takes[node] = spec.takes(*fleet.nodes()[node].name, fleet.nodes()[node].node->labels);
+    last_end_ = std::max(last_end_, spec.window.until);
+  }
+}
+
+const Calendar::Booking* Calendar::own_of(const WorkloadSnapshot& workload) const {
+  return find_by(bookings_, &Booking::name, workload.workload->spec.definition->reservation);
+}
+
+std::vector<const Calendar::Booking*> Calendar::in_the_way(const WorkloadSnapshot& workload, Time now, End end) const {
+  const Booking* own = own_of(workload);
+  if (own) keep_earliest(end, own->spec->window.until);
+  std::vector<const Booking*> others;
+  for (const Booking& booking : bookings_) {
+    const auto& [from, until] = booking.spec->window;
+    if (&booking != own && now < until && (end ? *end > from : now >= from - notice_without_limit))
+      others.push_back(&booking);
+  }
+  return others;
+}
+
+std::vector<const Calendar::Booking*> Calendar::in_the_way(const WorkloadSnapshot& waiter, Time start) const {
+  if (!is_in_force(start)) return {};
+  const auto stay = longest_stay(waiter);
+  return in_the_way(waiter, start, stay ? End(start + *stay) : std::nullopt);
+}
+
+const ClosedNodes* Calendar::closed_by(const WorkloadSnapshot& workload, std::vector<const Booking*> others) const {
+  const Booking* own = own_of(workload);
+  if (!own && others.empty()) return nullptr;
+  const auto [place, is_new] = closures_.try_emplace({own, std::move(others)});
+  ClosedNodes& closed = place->second;
+  if (!is_new) return &closed;
+  closed.emptied = &fleet_.node_room(Occupancy::Emptied);
+  for (NodeId node = 0; node < fleet_.nodes().size(); ++node) {
+    const auto takes_it = [node](const Booking* booking) { return booking->takes[node]; };
+    closed.is_closed.push_back((own && !takes_it(own)) || std::ranges::any_of(place->first.second, takes_it));
+  }
+  return &closed;
+}
+
+const ClosedNodes* Calendar::closed_to_start(const WorkloadSnapshot& waiter, Time start) const {
+  return closed_by(waiter, in_the_way(waiter, start));
+}
+
+const ClosedNodes* Calendar::closed_to_holder(const WorkloadSnapshot& holder, Time now) const {
+  const auto limit = time_limit_reached_at(*holder.workload);
+  return closed_by(holder,
+                   in_the_way(holder, now, limit ? End(std::max(now, *limit) + holder.grace_period()) : std::nullopt));
+}
+
+std::optional<Time> Calendar::next_change(const WorkloadSnapshot& waiter, Time start) const {
+  if (!is_in_force(start)) return std::nullopt;
+  const auto stay = longest_stay(waiter);
+  std::optional<Time> next;
+  for (const Booking& booking : bookings_) {
+    const auto& [from, until] = booking.spec->window;
+    for (const Time change : {stay ? from - *stay + Duration(1) : from - notice_without_limit, until}) {
+      if (change > start) keep_earliest(next, change);
+    }
+  }
+  return next;
+}
+
+bool Calendar::is_on(const Workload& holder, const Booking& booking) const {
+  const auto is_taken = [&](NodeId node) { return booking.takes[node]; };
+  for (const Pod& pod : holder.status.run.pods) {
+    const auto node = pod.takes_room() ? fleet_.node_named(pod.node) : std::nullopt;
+    if (node && is_taken(*node)) return true;
+  }
+  // Its assignment keeps others off these hosts, whether or not it has pods there.
+  return std::ranges::any_of(holder.status.admission->pod_sets, [&](const PodSetAssignment& pod_set) {
+    return pod_set.topology && pod_set.topology->host_level() &&
+           std::ranges::any_of(pod_set.topology->domains, [&](const DomainAssignment& domain) {
+             return std::ranges::any_of(fleet_.nodes_of_host(domain.leaf()), is_taken);
+           });
+  });
+}
+
+std::optional<Calendar::Stop> Calendar::stop_of(const WorkloadSnapshot& holder, Time now) const {
+  if (bookings_.empty()) return std::nullopt;
+  const Booking* own = own_of(holder);
+  Stop first{.at = time_limit_reached_at(*holder.workload).value_or(Time::max())};
+  for (const Booking& booking : bookings_) {
+    const auto& [from, until] = booking.spec->window;
+    const Time at = &booking == own ? until : from - holder.grace_period();
+    if (at < first.at && (&booking == own || (now < until && is_on(*holder.workload, booking))))
+      first = {.at = at, .booking = &booking, .is_own = &booking == own};
+  }
+  return first.booking ? std::optional(first) : std::nullopt;
+}
+
+std::optional<std::string> why_not_let_in(const Workload& workload, const Objects& objects) {
+  const std::string& name = workload.spec.definition->reservation;
+  const NodeReservation* reservation = lookup(objects.node_reservations, name);
+  if (!reservation) return formatted("NodeReservation {} does not exist", name);
+  const std::string& taken_as = workload.status.admin.reserved_as;
+  if (taken_as == AdminStatus::by_an_admin || contains(reservation->users, workload.submitted_by) ||
+      contains(reservation->users, taken_as))
+    return std::nullopt;
+  return reservation->users.empty()
+             ? formatted("NodeReservation {} is for maintenance, and only admins may use it", name)
+             : formatted("NodeReservation {} is not for {}, but for {}", name, workload.submitted_by,
+                         some_of(reservation->users, std::ssize(reservation->users)));
+}
+
+}  // namespace berth::engine
