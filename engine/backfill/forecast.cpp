@@ -8,12 +8,6 @@
 namespace berth::engine {
 namespace {
 
-bool leaves_earlier(const Departure& a, const Departure& b) {
-  if (a.at != b.at) return a.at < b.at;
-  return std::pair(a.holder->reserved_at, a.holder->workload->id) <
-         std::pair(b.holder->reserved_at, b.holder->workload->id);
-}
-
 /// Its time limit, its eviction or a reservation of its nodes, and then its grace period.
 Time latest_end(const WorkloadSnapshot& seen, const Calendar& calendar, Time now) {
   const Workload& holder = *seen.workload;
@@ -22,6 +16,11 @@ Time latest_end(const WorkloadSnapshot& seen, const Calendar& calendar, Time now
   if (evicted && !find_by(holder.status.options, &Option::destination, true)) keep_earliest(stop, evicted->since);
   if (const auto booked = seen.leaving ? std::nullopt : calendar.stop_of(seen, now)) keep_earliest(stop, booked->at);
   return stop ? std::max(now, *stop + seen.grace_period()) : Time::max();
+}
+
+/// Those of the cohort tree do, and those of other trees that may be on its nodes.
+bool matters(const WorkloadSnapshot& holder, const CohortTree* tree, bool with_nodes) {
+  return (holder.holds_in && holder.holds_in->tree == tree) || (with_nodes && !holder.node_usage.empty());
 }
 
 Forecast forecast_of(const WorkloadSnapshot& waiter, const Assignment& fit, Time from) {
@@ -35,25 +34,37 @@ Forecast forecast_of(const WorkloadSnapshot& waiter, const Assignment& fit, Time
 
 }  // namespace
 
-/// Those of its cohort tree, and those of other trees that may be on its nodes.
+void Forecaster::catch_up() {
+  const auto changed = snapshot_.holdings_changed_since(std::exchange(holdings_version_, snapshot_.holdings_version()));
+  if (!changed) return departures_.clear();
+  for (auto& [scope, departures] : departures_) {
+    for (const WorkloadId id : *changed) {
+      std::erase_if(departures, [id](const Departure& each) { return each.id == id; });
+      const WorkloadSnapshot& holder = snapshot_.of(id);
+      if (!holder.workload->holds_quota() || !matters(holder, scope.first, scope.second)) continue;
+      const Departure departure(latest_end(holder, snapshot_.policy().calendar, now_), holder);
+      departures.insert(std::upper_bound(departures.begin(), departures.end(), departure), departure);
+    }
+  }
+}
+
 const std::vector<Departure>& Forecaster::departures_for(const ClusterQueueSnapshot& queue) {
-  if (std::exchange(holdings_version_, snapshot_.holdings_version()) != snapshot_.holdings_version())
-    departures_.clear();
+  catch_up();
   const auto [place, is_new] = departures_.try_emplace({queue.tree, queue.uses_topology()});
   std::vector<Departure>& departures = place->second;
   if (!is_new) return departures;
 
   const auto add = [&](const WorkloadSnapshot* holder) {
-    departures.push_back({.at = latest_end(*holder, snapshot_.policy().calendar, now_), .holder = holder});
+    departures.emplace_back(latest_end(*holder, snapshot_.policy().calendar, now_), *holder);
   };
   for (const ClusterQueueSnapshot* member : queue.tree->queues) std::ranges::for_each(member->holders, add);
   if (queue.uses_topology() && departures.size() < snapshot_.holders().size()) {
     for (const auto& [uid, workload] : snapshot_.holders()) {
       const WorkloadSnapshot& holder = snapshot_.of(workload->id);
-      if (!holder.node_usage.empty() && (!holder.holds_in || holder.holds_in->tree != queue.tree)) add(&holder);
+      if (matters(holder, queue.tree, true) && !matters(holder, queue.tree, false)) add(&holder);
     }
   }
-  std::ranges::sort(departures, leaves_earlier);
+  std::sort(departures.begin(), departures.end());
   return departures;
 }
 
@@ -81,6 +92,7 @@ std::optional<Forecast> Forecaster::first_fit(const WorkloadSnapshot& waiter, st
   if (!found) return std::nullopt;
 
   const Time at = enough == 0 ? from : std::max(from, departures[enough - 1].at);
+  found->needed = enough;
   found->at = at == Time::max() ? std::nullopt : std::optional(at);
   while (found->at && enough < departures.size() && departures[enough].at <= at) ++enough;
   for (std::size_t i = 0; i < enough; ++i) found->gone.push_back(departures[i].holder);
@@ -97,7 +109,7 @@ std::optional<Forecast> Forecaster::forecast(const WorkloadSnapshot& waiter, std
     std::vector<Departure> departures = departures_for(*waiter.waits_in);
     if (waiter.holds_in) std::erase_if(departures, [&](const Departure& each) { return each.holder == &waiter; });
     for (const Departure& each : ahead)
-      departures.insert(std::ranges::upper_bound(departures, each, leaves_earlier), each);
+      departures.insert(std::upper_bound(departures.begin(), departures.end(), each), each);
 
     // Each span of time in which the same nodes are open to it is tried by itself.
     for (std::optional<Time> from = now_; from && !(best && best->at);) {

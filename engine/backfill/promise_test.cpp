@@ -32,15 +32,23 @@ class PromiseTest {
   [[nodiscard]] bool leaves_room() const {
     WhatIf then(fleet_);
     for (const Departure& each : promise_.ahead) then.put_back(*each.holder);
-    for (const WorkloadSnapshot* holder : promise_.gone) {
-      if (holder != &attempt_.workload) then.take_out(*holder);
-    }
     for (const Victim& victim : nomination_.victims) {
       if (in_time(start_) && !contains(promise_.gone, victim.holder)) then.take_out(*victim.holder);
     }
     then.use(attempt_.queue, nomination_.assignment.usage, 1);
     then.assign(usage_of(nomination_.assignment.placements), 1);
-    return fit_without_preemption(attempt_.snapshot, *promise_.waiter, promise_.calendar_time).has_value();
+
+    // Many holders can end at the same time, and then a few more than it needed before are mostly enough.
+    auto rest = std::span(promise_.gone);
+    for (std::size_t batch = 2 * promise_.needed + 8;; batch *= 4) {
+      const auto next = rest.first(std::min(batch, rest.size()));
+      for (const WorkloadSnapshot* holder : next) {
+        if (holder != &attempt_.workload) then.take_out(*holder);
+      }
+      if (fit_without_preemption(attempt_.snapshot, *promise_.waiter, promise_.calendar_time)) return true;
+      rest = rest.subspan(next.size());
+      if (rest.empty()) return false;
+    }
   }
 
   /// The tightest fit is often the very room that is being collected, while other nodes would do.

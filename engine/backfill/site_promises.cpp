@@ -39,7 +39,7 @@ void SitePromises::add_forecast() {
   holder.reserved_at = Time::max();
   const auto left = time_left(*waiter.workload);
   const bool ends = found->at && left && waiter.waits_in->spec->checks.empty();
-  ahead_.push_back({.at = ends ? *found->at + *left + waiter.grace_period() : Time::max(), .holder = &holder});
+  ahead_.emplace_back(ends ? *found->at + *left + waiter.grace_period() : Time::max(), holder);
 }
 
 const std::optional<Forecast>& SitePromises::forecast(std::size_t place) {

@@ -8,6 +8,8 @@ namespace {
 /// For how long before a reservation its nodes take no workload without a time limit.
 constexpr std::chrono::days notice_without_limit(1);
 
+bool has_hosts(const PodSetAssignment& pod_set) { return pod_set.topology && pod_set.topology->host_level(); }
+
 std::optional<Duration> longest_stay(const WorkloadSnapshot& waiter) {
   const auto left = time_left(*waiter.workload);
   return left ? std::optional(*left + waiter.grace_period()) : std::nullopt;
@@ -87,23 +89,33 @@ std::optional<Time> Calendar::next_change(const WorkloadSnapshot& waiter, Time s
   return next;
 }
 
-bool Calendar::is_on(const Workload& holder, const Booking& booking) const {
-  const auto is_taken = [&](NodeId node) { return booking.takes[node]; };
-  for (const Pod& pod : holder.status.run.pods) {
-    const auto node = pod.takes_room() ? fleet_.node_named(pod.node) : std::nullopt;
-    if (node && is_taken(*node)) return true;
-  }
-  // Its assignment keeps others off these hosts, whether or not it has pods there.
-  return std::ranges::any_of(holder.status.admission->pod_sets, [&](const PodSetAssignment& pod_set) {
-    return pod_set.topology && pod_set.topology->host_level() &&
-           std::ranges::any_of(pod_set.topology->domains, [&](const DomainAssignment& domain) {
-             return std::ranges::any_of(fleet_.nodes_of_host(domain.leaf()), is_taken);
-           });
+bool Calendar::has_host_in(const PodSetAssignment& pod_set, const Booking& booking) const {
+  return has_hosts(pod_set) && std::ranges::any_of(pod_set.topology->domains, [&](const DomainAssignment& domain) {
+           return std::ranges::any_of(fleet_.nodes_of_host(domain.leaf()),
+                                      [&](NodeId node) { return booking.takes[node]; });
+         });
+}
+
+bool Calendar::may_concern(const Admission& admission) const {
+  return std::ranges::any_of(bookings_, [&](const Booking& booking) {
+    return std::ranges::any_of(admission.pod_sets, [&](const PodSetAssignment& each) {
+      return !has_hosts(each) || has_host_in(each, booking);
+    });
   });
 }
 
+bool Calendar::is_on(const Workload& holder, const Booking& booking) const {
+  for (const Pod& pod : holder.status.run.pods) {
+    const auto node = pod.takes_room() ? fleet_.node_named(pod.node) : std::nullopt;
+    if (node && booking.takes[*node]) return true;
+  }
+  // Its assignment keeps others off these hosts, whether or not it has pods there.
+  return std::ranges::any_of(holder.status.admission->pod_sets,
+                             [&](const PodSetAssignment& each) { return has_host_in(each, booking); });
+}
+
 std::optional<Calendar::Stop> Calendar::stop_of(const WorkloadSnapshot& holder, Time now) const {
-  if (bookings_.empty()) return std::nullopt;
+  if (!holder.may_be_on_booked_nodes) return std::nullopt;
   const Booking* own = own_of(holder);
   Stop first{.at = time_limit_reached_at(*holder.workload).value_or(Time::max())};
   for (const Booking& booking : bookings_) {

@@ -34,6 +34,9 @@ class Calendar {
   /// The first moment after `start` at which other nodes are closed to a new attempt.
   [[nodiscard]] std::optional<Time> next_change(const WorkloadSnapshot& waiter, Time start) const;
 
+  /// False if its assignment shows that none of its pods can be on the nodes of a reservation.
+  [[nodiscard]] bool may_concern(const Admission& admission) const;
+
   struct Stop {
     Time at;
     const Booking* booking = nullptr;
@@ -52,6 +55,7 @@ class Calendar {
   [[nodiscard]] const ClosedNodes* closed_by(const WorkloadSnapshot& workload,
                                              std::vector<const Booking*> others) const;
   [[nodiscard]] bool is_on(const Workload& holder, const Booking& booking) const;
+  [[nodiscard]] bool has_host_in(const PodSetAssignment& pod_set, const Booking& booking) const;
 
   Fleet& fleet_;
   std::vector<Booking> bookings_;

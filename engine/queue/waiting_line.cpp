@@ -142,6 +142,15 @@ std::int64_t WaitingLine::size() const {
   return count_if([](const WorkloadSnapshot*) { return true; });
 }
 
+std::vector<ClassId> WaitingLine::classes_like(ClassId one) const {
+  const std::uint64_t first = static_cast<std::uint64_t>(one) & ~time_limit_bits;
+  std::vector<ClassId> found;
+  for (auto next = classes_.lower_bound({ClassId{first}, nullptr});
+       next != classes_.end() && next->first.first <= ClassId{first | time_limit_bits}; ++next)
+    found.push_back(next->first.first);
+  return found;
+}
+
 void WaitingLine::block(ClassId blocked) {
   if (!memory_->blocked.insert(blocked).second) return;
   for (auto next = classes_.lower_bound({blocked, nullptr}); next != classes_.end() && next->first.first == blocked;

@@ -55,6 +55,9 @@ class WaitingLine {
   [[nodiscard]] bool is_parked(const WorkloadSnapshot& workload) const;
 
   [[nodiscard]] const QueueMemory& memory() const { return *memory_; }
+  /// Those of the waiting workloads that differ from this one only in `time_limit_bits`.
+  [[nodiscard]] std::vector<ClassId> classes_like(ClassId one) const;
+
   void block(ClassId blocked);
   void unblock_all();
 

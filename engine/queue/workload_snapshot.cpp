@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "engine/model/requests.h"
+#include "engine/model/time_limits.h"
 #include "engine/queue/queue_snapshot.h"
 
 namespace berth::engine {
@@ -112,12 +113,17 @@ ClassId class_of(const Workload& workload, const ClusterQueueSnapshot& queue) {
   if (workload.spec.definition->exclusive) digest.word("exclusive");
   if (workload.spec.definition->spread) digest.word("spread");
   if (workload.has_preempted_too_often()) digest.word("barred");
-  if (queue.spec->strategy == QueueingStrategy::Backfill || queue.has_timed_rules)
+  if (queue.spec->strategy == QueueingStrategy::Backfill && !queue.has_timed_rules)
     mix_duration(digest, workload, *queue.spec);
   if (const std::string& name = workload.spec.definition->reservation; !name.empty()) digest.word("in").word(name);
-  for (const Budget* budget : queue.budgets_of_some) digest.number(budget->covers_user(workload.submitted_by) ? 1 : 0);
   mix_options(digest, workload);
-  return ClassId{digest.value()};
+  if (!queue.has_timed_rules) return ClassId{digest.value()};
+
+  for (const Budget* budget : queue.budgets_of_some) digest.number(budget->covers_user(workload.submitted_by) ? 1 : 0);
+  const auto seconds = static_cast<std::uint64_t>(time_left(workload).value_or(Seconds::max()).count());
+  digest.number(seconds & ~time_limit_bits)
+      .number(static_cast<std::uint64_t>(std::min(workload.grace_period(), queue.spec->maximum_grace).count()));
+  return ClassId{(digest.value() & ~time_limit_bits) | (seconds & time_limit_bits)};
 }
 
 Time order_time_of(const Workload& workload, const Configuration& configuration) {

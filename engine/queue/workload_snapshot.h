@@ -67,6 +67,7 @@ struct WorkloadSnapshot {
   Time reserved_at;
   Time protected_until;
   bool leaving = false;
+  bool may_be_on_booked_nodes = false;
 
   bool victim_in_this_round = false;
 
@@ -111,6 +112,10 @@ bool competes(const Workload& workload);
 std::vector<int> least_counts(const Workload& workload, const ClusterQueue& queue);
 
 ClassId class_of(const Workload& workload, const ClusterQueueSnapshot& queue);
+
+/// In a queue with timed rules, these bits of a class are its time limit, so that classes which differ only in that
+/// are neighbours.
+inline constexpr std::uint64_t time_limit_bits = (std::uint64_t{1} << 24U) - 1;
 Time order_time_of(const Workload& workload, const Configuration& configuration);
 
 }  // namespace berth::engine

@@ -79,6 +79,7 @@ Entry make_entry(Snapshot& snapshot, WorkloadSnapshot& workload, Backfill& backf
   if (!entry.refusal) entry.objection = snapshot.policy().objection_to(workload);
   if (entry.refusal || entry.objection) return entry;
 
+  entry.resumed = !workload.workload->status.turn.bookmarks.marks.empty();
   entry.promised = backfill.promised_before(workload);
   if (snapshot.policy().is_in_use()) entry.promises = backfill.promises_binding(*entry.queue);
   if (workload.workload->has_options()) {

@@ -31,6 +31,7 @@ struct Entry {
   SitePromises::Verdict site_promises;
   std::uint64_t promises = 0;  ///< Backfill::promises_binding(), on a site with rules.
   Nomination nomination;
+  bool resumed = false;                          ///< Its scan began at a bookmark.
   bool recomputed = false;                       ///< Against what earlier entries had booked.
   Outcome outcome = Outcome::AwaitingReadiness;  ///< Stays so if the round ends before its turn.
 

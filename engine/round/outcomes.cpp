@@ -236,9 +236,17 @@ void park_class(State& state, const Entry& entry) {
   const bool is_behind = promised || obstacle == Obstacle::PromisedOnSite;
   std::optional<Time> until = promised ? policy.next_change(*promised) : std::nullopt;
   if (entry.objection) keep_earliest(until, entry.objection->draw.value().may_change_at(state.now()));
-  if (!entry.objection && policy.calendar.closed_to_start(waiter, state.now()))
-    keep_earliest(until, policy.calendar.next_change(waiter, state.now()));
+  const ClosedNodes* closed = entry.objection ? nullptr : policy.calendar.closed_to_start(waiter, state.now());
+  if (closed) keep_earliest(until, policy.calendar.next_change(waiter, state.now()));
   state.block(*entry.queue, waiter.class_id, until, is_behind ? std::optional(entry.promises) : std::nullopt);
+
+  // A time limit makes no difference to the room that a workload needs, and a longer one never helps with a promise.
+  if (entry.objection || entry.recomputed || entry.resumed || entry.option || !entry.queue->has_timed_rules) return;
+  const bool lacks_room = obstacle <= Obstacle::QuotaInUse || (obstacle == Obstacle::NodesInUse && !closed);
+  for (const ClassId other : entry.queue->waiting.classes_like(waiter.class_id)) {
+    if (lacks_room || (obstacle == Obstacle::PromisedOnSite && other > waiter.class_id))
+      state.block(*entry.queue, other);
+  }
 }
 
 void apply_decisions(State& state, const Decisions& decisions, Progress& progress) {

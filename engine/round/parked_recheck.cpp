@@ -4,9 +4,8 @@ namespace berth::engine {
 
 void ParkedRecheck::note(std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
-    const Workload& workload = *entry.workload->workload;
-    const bool saw_less = entry.recomputed || !workload.status.turn.bookmarks.marks.empty();
-    if (entry.failed() && saw_less && !entry.promised) doubtful_.insert(workload.id);
+    if (entry.failed() && (entry.recomputed || entry.resumed) && !entry.promised)
+      doubtful_.insert(entry.workload->workload->id);
   }
 }
 

@@ -132,6 +132,8 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
   const Workload& workload = *holder.workload;
   holder.holds_in = forest_.queue(workload.status.admission->cluster_queue);
   holder.leaving = workload.leaving();
+  holder.may_be_on_booked_nodes =
+      !workload.spec.definition->reservation.empty() || policy_.calendar.may_concern(*workload.status.admission);
   holder.reserved_at = workload.status.admission->held_from;
   holder.protected_until = holder.holds_in ? protected_until(workload, *holder.holds_in->spec) : Time::min();
   // Only one of a workload's options will run, so together they take the most that any of them takes.
@@ -153,7 +155,7 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
 }
 
 void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
-  ++holdings_version_;
+  latest_holdings_[holdings_version_++ % latest_holdings_.size()] = holder.workload->id;
   const Workload& workload = *holder.workload;
   if (sign > 0) {
     ensure(holders_.emplace(workload.uid, &workload).second, "no workload is charged twice");
@@ -266,6 +268,13 @@ bool Snapshot::count_pod(const Workload& workload, const Pod& pod, int sign) {
   fleet_.node_room(Occupancy::AsItIs).take(*node, request, sign);
   devices_.count(*node, pod.devices, sign);
   return fleet_.occupy_leaves(*node, workload.status.admission->pod_sets[pod.pod_set], request, sign);
+}
+
+std::optional<std::set<WorkloadId>> Snapshot::holdings_changed_since(std::uint64_t version) const {
+  if (holdings_version_ - version > latest_holdings_.size()) return std::nullopt;
+  std::set<WorkloadId> changed;
+  while (version < holdings_version_) changed.insert(latest_holdings_[version++ % latest_holdings_.size()]);
+  return changed;
 }
 
 const Workload* Snapshot::holder(std::string_view uid) const {

@@ -70,6 +70,9 @@ class Snapshot {
   /// Grows whenever a holder comes, goes or changes.
   [[nodiscard]] std::uint64_t holdings_version() const { return holdings_version_; }
 
+  /// Those that have come, gone or changed; nothing if that is too long ago to tell.
+  [[nodiscard]] std::optional<std::set<WorkloadId>> holdings_changed_since(std::uint64_t version) const;
+
   /// Changes whenever any bookmark does.
   [[nodiscard]] std::uint64_t bookmark_digest() const { return bookmark_digest_; }
 
@@ -106,6 +109,7 @@ class Snapshot {
   std::int64_t holders_not_ready_ = 0;
   std::uint64_t bookmark_digest_ = 0;
   std::uint64_t holdings_version_ = 0;
+  std::array<WorkloadId, 64> latest_holdings_{};  ///< A ring, by version.
 };
 
 /// What a pod set is charged for a resource: less than was reserved, once some of its pods are no longer needed.

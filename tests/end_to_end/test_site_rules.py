@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from api_harness import VERBS, ApiCase
+from api_harness import KUEUE, VERBS, ApiCase
 from harness import EXAMPLES, require_root
 from slurm_harness import SlurmCase
 
@@ -13,16 +13,17 @@ BUDGET = "{apiVersion: berth/v1, kind: Budget, metadata: {name: lab}, spec: {per
 class WithSlurmsCommands(SlurmCase):
     def test_every_job_that_a_limit_keeps_out_shows_that(self):
         self.apply_queue("perUser: {maxRunning: 1, maxResources: {nvidia.com/gpu: 1}, maxSubmitted: 4}")
+        self.assertIn("perUser.maxResources", self.shell("sbatch --gpus 2 --wrap true", status=1))
         first = self.sbatch("", "sleep 600")
-        for options in ("", "", "--gpus 2"):
-            self.sbatch(options)
-        self.await_queue("-S i -o %r", "None\nQOSMaxJobsPerUserLimit\nQOSMaxJobsPerUserLimit\nQOSMaxGRESPerUser\n")
+        for _ in range(3):
+            self.sbatch("")
+        self.await_queue("-S i -o %r", "None\n" + 3 * "QOSMaxJobsPerUserLimit\n")
         self.assertEqual(self.berth("get").count("UserLimit"), 3)
         self.assertIn("maxSubmitted", self.shell("sbatch job.sh", status=1))
         for command in (["top"], ["usage", "--by", "user"]):
             self.assertRegex(self.berth(*command), r"main +1/1 +4/4 +nvidia.com/gpu=0/1")
         self.shell(f"scancel {first}")
-        self.await_queue("-o %r", "QOSMaxGRESPerUser\n")
+        self.await_queue("-o %r", "")
 
     def test_a_shorter_limit_frees_a_budget(self):
         self.berth("apply", "-f", "-", stdin=BUDGET)
@@ -39,10 +40,10 @@ class WithSlurmsCommands(SlurmCase):
         done = self.attempt("reserve", "course", "--nodes", "n3", "--for", "1h", "--reason", "A course")
         self.assertIn("will stop 1 workload", done.stderr)
         self.await_queue("-o %r", "ReqNodeNotAvail\n")
-        self.assertEqual(self.ran("--reservation Course", "echo $SLURM_JOB_RESERVATION $SLURMD_NODENAME"), "course n3\n")
-        self.assertRegex(
-            self.shell("scontrol -o show reservation"), r"ReservationName=course .* Duration=01:00:00 Nodes=n3 .*=ACTIVE"
-        )
+        said = self.ran("--reservation Course", "echo $SLURM_JOB_RESERVATION $SLURMD_NODENAME")
+        self.assertEqual(said, "course n3\n")
+        shown = self.shell("scontrol -o show reservation")
+        self.assertRegex(shown, r"ReservationName=course .* Duration=01:00:00 Nodes=n3 .*=ACTIVE")
         self.assertRegex(self.berth("get", "nodes"), r"n3 .* course\(active\)")
         self.assertIn("no NodeReservation", self.shell("sbatch --reservation other job.sh", status=1))
         self.berth("delete", "reservation", "course")
@@ -76,9 +77,8 @@ class ThroughTheApi(ApiCase):
     def setUp(self):
         require_root(self)
         super().setUp()
-        site = (EXAMPLES / "site.yaml").read_text()
         self.listen("--executor", "none")
-        self.berth("apply", "-f", "-", stdin=site.replace("  cohortName:", "  maximumExecutionTimeSeconds: 600\n  cohortName:"))
+        self.call("PATCH", f"{KUEUE}/clusterqueues/vision", {"spec": {"maximumExecutionTimeSeconds": 600}})
         self.owner = self.token("submitter", "--user", "nobody")
 
     def submit_as_owner(self, name, status=200, **more):
@@ -118,9 +118,9 @@ class ThroughTheApi(ApiCase):
             "metadata": {"name": "licence", "annotations": {"berth/command": command}},
             "spec": {"controllerName": "berth/command"},
         }
-        queue = json.loads(self.berth("get", "cq", "vision", "-o", "json"))
-        queue["spec"]["admissionChecksStrategy"] = {"admissionChecks": [{"name": "licence"}]}
-        self.berth("apply", "-f", "-", stdin=json.dumps({"kind": "List", "items": [check, queue]}))
+        self.call("POST", f"{KUEUE}/admissionchecks", check, 201)
+        strategy = {"admissionChecks": [{"name": "licence"}]}
+        self.call("PATCH", f"{KUEUE}/clusterqueues/vision", {"spec": {"admissionChecksStrategy": strategy}})
         self.submit_as_owner("a")
         self.until(lambda: "nobody has no licence" in self.berth("why", "a"))
 

@@ -112,7 +112,9 @@ def rules(site: Site) -> None:
         labelled = {}
         for label, flags in {"no rules": [False], "all rules": [True], "and a hoarder": [True, True]}.items():
             own = Site(site.command[0], site.path.with_stem(f"{strategy}-{len(labelled)}"))
-            own.run("import", "-f", "-", given=sites.as_text(sites.many_users(strategy, *flags)))
+            items = sites.many_users(strategy, *flags)
+            own.run("apply", "-f", "-", given=sites.as_text([each for each in items if each["kind"] != "Workload"]))
+            own.run("import", "-f", "-", given=sites.as_text([each for each in items if each["kind"] == "Workload"]))
             own.run("cycle")
             labelled[f"{strategy}, {label}"] = own
         compare(labelled, 100)

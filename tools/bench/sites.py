@@ -44,7 +44,7 @@ def own(kind: str, name: str, **spec: Any) -> Manifest:
 
 
 def many_users(strategy: str, has_rules: bool, with_a_hoarder: bool = False) -> list[Manifest]:
-    """For an import: the site of many_hosts(), with 1,000 users and four time limits."""
+    """The site of many_hosts(), with 1,000 users and four time limits."""
     chance = random.Random(2)
     items = many_hosts()
     if with_a_hoarder:
