@@ -108,11 +108,17 @@ def history(site: Site) -> None:
 
 
 def rules(site: Site) -> None:
-    for strategy in ("BestEffortFIFO", "Backfill"):
+    for strategy, binding in ("BestEffortFIFO", 0), ("Backfill", 1):
+        variants = {
+            "no rules": sites.many_users(strategy, has_rules=False),
+            "all rules": sites.many_users(strategy, True, binding),
+            "and a hoarder": sites.many_users(strategy, True, binding, with_a_hoarder=True),
+        }
+        if binding:
+            variants["all rules, and 16 promises that bind the site"] = sites.many_users(strategy, True, binding=16)
         labelled = {}
-        for label, flags in {"no rules": [False], "all rules": [True], "and a hoarder": [True, True]}.items():
+        for label, items in variants.items():
             own = Site(site.command[0], site.path.with_stem(f"{strategy}-{len(labelled)}"))
-            items = sites.many_users(strategy, *flags)
             own.run("apply", "-f", "-", given=sites.as_text([each for each in items if each["kind"] != "Workload"]))
             own.run("import", "-f", "-", given=sites.as_text([each for each in items if each["kind"] == "Workload"]))
             own.run("cycle")

@@ -43,8 +43,8 @@ def own(kind: str, name: str, **spec: Any) -> Manifest:
     return {**kueue(kind, name, **spec), "apiVersion": "berth/v1"}
 
 
-def many_users(strategy: str, has_rules: bool, with_a_hoarder: bool = False) -> list[Manifest]:
-    """The site of many_hosts(), with 1,000 users and four time limits."""
+def many_users(strategy: str, has_rules: bool, binding: int = 0, with_a_hoarder: bool = False) -> list[Manifest]:
+    """The site of many_hosts(), with 1,000 users and four time limits. `binding` queues have promiseScope Site."""
     chance = random.Random(2)
     items = many_hosts()
     if with_a_hoarder:
@@ -58,6 +58,7 @@ def many_users(strategy: str, has_rules: bool, with_a_hoarder: bool = False) -> 
             item["spec"]["queueingStrategy"] = strategy
         if item["kind"] == "ClusterQueue" and has_rules:
             add_rules(item["spec"])
+            item["spec"]["promiseScope"] = "Site" if int(item["metadata"]["name"][1:]) < binding else "Queue"
     if not has_rules:
         return items
     tomorrow = datetime.now(timezone.utc) + timedelta(hours=20)
@@ -78,7 +79,6 @@ def add_rules(queue: Manifest) -> None:
         defaultMemoryPerCpu="4Gi",
         perUser={"maxRunning": 2, "maxSubmitted": 10**6, "maxResources": {GPU: 48}, "order": "LeastUsage"},
         preemption={"minimumRunSeconds": 1800},
-        promiseScope="Site" if queue["queueingStrategy"] == "Backfill" else "Queue",
     )
 
 
