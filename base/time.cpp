@@ -81,7 +81,8 @@ std::optional<std::int64_t> take_unit_ns(std::string_view& text) {
 }  // namespace
 
 std::optional<Time> parse_time(std::string_view text) {
-  if (!matches(text.substr(0, whole_seconds_length), "0000-00-00T00:00:00")) return std::nullopt;
+  const auto whole = text.substr(0, whole_seconds_length);
+  if (!matches(whole, "0000-00-00T00:00:00") && !matches(whole, "0000-00-00 00:00:00")) return std::nullopt;
   const auto date = date_in(text);
   if (!date.ok() || part(text, 11, 2) > 23 || part(text, 14, 2) > 59 || part(text, 17, 2) > 59) return std::nullopt;
   Time time = chrono::sys_days(date) + time_of_day_in(text);

@@ -101,8 +101,8 @@ class ThroughTheApi(ApiCase):
         self.assertEqual(self.state("waiting"), "Admitted")
 
     def test_a_reservation_takes_only_its_users_and_groups(self):
-        for hour, (name, users) in enumerate([("repair", []), ("theirs", ["ci,@root"]), ("ours", ["@nogroup"])]):
-            flags = ["--users", *users] if users else []
+        for hour, (name, users) in enumerate([("repair", ""), ("theirs", "ci,@root"), ("ours", "@nogroup")]):
+            flags = ["--users", users] if users else []
             self.berth("reserve", name, "--nodes", "h1", "--from", f"{2 * hour}h", "--for", "1h", *flags)
         self.assertIn("only admins", self.submit_as_owner("a", 403, reservation="repair")["message"])
         self.assertIn("is not for nobody", self.submit_as_owner("a", 403, reservation="theirs")["message"])

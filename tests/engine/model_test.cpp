@@ -66,6 +66,7 @@ TEST(Amount, UnlimitedStaysSo) {
 
 TEST(Time, ReadsOffsetsAndFractions) {
   EXPECT_EQ(format_time(parse_time("2030-03-01T00:30:00+01:00").value()), "2030-02-28T23:30:00Z");
+  EXPECT_EQ(format_time(parse_time("2030-03-01 08:00:00Z").value()), "2030-03-01T08:00:00Z");
   EXPECT_EQ(format_time(parse_time("2030-01-01t00:00:00.1234567z").value()), "2030-01-01T00:00:00.123456Z");
   for (const char* text : {"", "2030-02-30T00:00:00Z", "2030-01-01T24:00:00Z", "2030-01-01T00:00:00", "2030-01-01"}) {
     EXPECT_FALSE(parse_time(text)) << text;

@@ -116,7 +116,7 @@ def rules(site: Site) -> None:
         }
         if binding:
             variants["all rules, and 16 promises that bind the site"] = sites.many_users(strategy, True, binding=16)
-        labelled = {}
+        labelled: dict[str, Site] = {}
         for label, items in variants.items():
             own = Site(site.command[0], site.path.with_stem(f"{strategy}-{len(labelled)}"))
             own.run("apply", "-f", "-", given=sites.as_text([each for each in items if each["kind"] != "Workload"]))
