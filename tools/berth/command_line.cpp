@@ -38,6 +38,11 @@ auto first_operand(const CLI::App& app, std::vector<std::string>& arguments, int
   return word;
 }
 
+/// Short flags can be joined, as in -ih.
+bool may_ask_for_help(const std::string& word) {
+  return word.starts_with("--") ? word.starts_with("--help") : word.starts_with('-') && contains(word, 'h');
+}
+
 std::optional<int> parse(CLI::App& app, std::vector<std::string> arguments) {
   std::ranges::reverse(arguments);
   try {
@@ -68,13 +73,31 @@ const CommandEntry& find_command(const std::string& name) {
 
 }  // namespace
 
+void Flags::declare(const std::string& names, Need need, std::function<void()> add_to_app) {
+  const bool is_one_long_flag = names.starts_with("--") && !contains(names, ',');
+  if (when_ == Declare::All || need == Need::Required || !is_one_long_flag) return add_to_app();
+  not_typed_yet_.emplace_back(names, std::move(add_to_app));
+}
+
+void Flags::declare_those_in(const std::vector<std::string>& words) {
+  std::erase_if(not_typed_yet_, [&words](const auto& flag) {
+    const bool is_typed =
+        std::ranges::any_of(words, [&flag](const auto& word) { return word.starts_with(flag.first); });
+    if (is_typed) flag.second();
+    return is_typed;
+  });
+}
+
 void Flags::add(const std::string& names, std::string& value, const std::string& help, Need need) {
-  app_->add_option(names, value, help)->required(need == Need::Required)->take_last();
+  declare(names, need,
+          [=, this, &value] { app_->add_option(names, value, help)->required(need == Need::Required)->take_last(); });
 }
 
 void Flags::add(const std::string& names, std::vector<std::string>& values, const std::string& help, Need need) {
-  CLI::Option* option = app_->add_option(names, values, help)->required(need == Need::Required);
-  if (names.starts_with('-')) option->allow_extra_args(false);
+  declare(names, need, [=, this, &values] {
+    CLI::Option* option = app_->add_option(names, values, help)->required(need == Need::Required);
+    if (names.starts_with('-')) option->allow_extra_args(false);
+  });
 }
 
 void Flags::add(const std::string& names, std::optional<int>& value, const std::string& help, int least) {
@@ -88,7 +111,9 @@ void Flags::add(const std::string& names, std::optional<int>& value, const std::
   app_->add_option_function<std::string>(names, set, help)->type_name("N")->take_last();
 }
 
-void Flags::add(const std::string& names, bool& on, const std::string& help) { app_->add_flag(names, on, help); }
+void Flags::add(const std::string& names, bool& on, const std::string& help) {
+  declare(names, Need::Optional, [=, this, &on] { app_->add_flag(names, on, help); });
+}
 
 void Flags::choose(const std::string& names, const std::vector<std::string>& words, const std::string& help, Need need,
                    const std::function<void(std::size_t)>& take) {
@@ -111,6 +136,7 @@ void Flags::output(std::string& format, const std::string& otherwise) {
 }
 
 void Flags::dry_run(bool& on, std::string& format) {
+  declare_those_in({"--output"});
   const auto* taken = app_->get_option_no_throw("--output");
   CLI::Option* flag = app_->add_flag("--dry-run", on, "Say what would be admitted and evicted, and store nothing");
   app_->add_option(taken ? "--format" : "-o,--output,--format", format, "With --dry-run: the format (default: words)")
@@ -178,14 +204,16 @@ int run_command_line(std::vector<std::string> arguments) {
   arguments.erase(name);
   app.name(formatted("berth {}", entry.name))->description(std::string(entry.help));
   const auto command = entry.make();
-  Flags flags(app);
+  Flags flags(app, std::ranges::any_of(arguments, may_ask_for_help) ? Flags::Declare::All : Flags::Declare::WhenTyped);
   command->declare(flags);
+  flags.declare_those_in(arguments);
   if (std::vector<std::string>* rest_target = flags.rest_target()) {
     const auto rest = first_operand(app, arguments, flags.operands_before_rest());
     const bool after_dashes = rest != arguments.end() && *rest == "--";
     rest_target->assign(rest + (after_dashes ? 1 : 0), arguments.end());
     arguments.erase(rest, arguments.end());
     const auto implied = after_dashes ? std::vector<std::string>() : command->implied_flags();
+    flags.declare_those_in(implied);
     arguments.insert(arguments.begin(), implied.begin(), implied.end());
   }
   if (const auto status = parse(app, std::move(arguments))) return *status;

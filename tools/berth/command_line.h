@@ -22,7 +22,11 @@ namespace berth::tools {
 /// A name without a dash is a positional argument.
 class Flags {
  public:
-  explicit Flags(CLI::App& app) : app_(&app) {}
+  /// CLI11 compares each flag with all before it, which for `run` takes longer than the request. So a long flag can
+  /// wait until declare_those_in() finds it typed.
+  enum class Declare : std::uint8_t { All, WhenTyped };
+  explicit Flags(CLI::App& app, Declare when = Declare::All) : app_(&app), when_(when) {}
+  void declare_those_in(const std::vector<std::string>& words);
 
   enum class Need : std::uint8_t { Optional, Required };
 
@@ -66,7 +70,11 @@ class Flags {
   void choose(const std::string& names, const std::vector<std::string>& words, const std::string& help, Need need,
               const std::function<void(std::size_t)>& take);
 
+  void declare(const std::string& names, Need need, std::function<void()> add_to_app);
+
   CLI::App* app_;
+  Declare when_;
+  std::vector<std::pair<std::string, std::function<void()>>> not_typed_yet_;
   std::vector<std::string>* rest_ = nullptr;
   int operands_before_rest_ = 0;
 };
