@@ -11,9 +11,9 @@
 namespace berth {
 
 /// As manifests spell them.
-inline constexpr auto kind_names =
-    named("Configuration", "Namespace", "Node", "Pod", "Topology", "ResourceFlavor", "AdmissionCheck",
-          "WorkloadPriorityClass", "Cohort", "ClusterQueue", "LocalQueue", "Budget", "NodeReservation", "Workload");
+inline constexpr auto kind_names = named("Configuration", "Namespace", "Node", "Pod", "Topology", "ResourceFlavor",
+                                         "AdmissionCheck", "WorkloadPriorityClass", "Cohort", "ClusterQueue",
+                                         "LocalQueue", "Budget", "NodeReservation", "Hook", "Workload");
 
 /// One of `kind_names`, or Job or JobSet. The word may be in any case, plural or short, and have its group after a dot.
 inline std::optional<std::string_view> kind_named(std::string_view word) {

@@ -51,6 +51,7 @@ BOOST_DESCRIBE_STRUCT(Applied::Change, (), (kind, name, action))
 BOOST_DESCRIBE_STRUCT(Applied, (), (changes, warnings, outlook))
 BOOST_DESCRIBE_STRUCT(Job::Slice, (), (level, size))
 BOOST_DESCRIBE_STRUCT(Job::After, (), (name, on, each_task))
+BOOST_DESCRIBE_STRUCT(Mount, (), (source, target, read_only, creates_source))
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (name, queue, command, image, directory, base_environment, environment_file, environment, pods,
                        resources, flavors, priority, time_limit_seconds, grace_seconds, required_level, preferred_level,
@@ -65,7 +66,7 @@ struct MoreMembers<Job> {
 BOOST_DESCRIBE_STRUCT(RestOfJob, (),
                       (title, account, comment, after_any_one, singleton, waits_in_vain, starts_afresh, warns_steps,
                        must_fit, least_pods, node_labels, input_file, truncates_output, fallback_directory, slurm,
-                       notes, reservation))
+                       notes, reservation, notify, notify_on, mounts))
 BOOST_DESCRIBE_STRUCT(Submitted, (), (name, workload, warnings, outlook, step, id))
 BOOST_DESCRIBE_STRUCT(Query, (), (kind, name, space, selector, user, mine, states, queue, active, indexes))
 BOOST_DESCRIBE_STRUCT(Control, (), (action, workloads, priority, force, selections, signal, target, step_group))

@@ -17,7 +17,8 @@ std::unique_ptr<Executor> make_nomad_executor(const NomadExecutorOptions& option
                                                                 .driver = options.driver,
                                                                 .log_limit_bytes = options.log_limit_bytes,
                                                                 .default_memory_bytes = options.default_memory_bytes,
-                                                                .berth_program = options.berth_program});
+                                                                .berth_program = options.berth_program,
+                                                                .uses_all_images = options.uses_all_images});
 }
 
 int run_pod_helper(const std::vector<std::string>& arguments) { return pod::run_node_helper(arguments); }

@@ -18,6 +18,17 @@ std::string short_text(const Field& field) {
   return text;
 }
 
+void read_notification(const Field& address, const Field& occasions, Definition& definition) {
+  definition.notify = address.optional_text();
+  address.check(!address || is_address(definition.notify), formatted("must be {}", address_form));
+  if (address && !occasions) definition.notify_on = {Occasion::End};
+  for (const std::string& word : occasions ? split(occasions.text(), ',') : std::vector<std::string>()) {
+    const auto occasion = from_name<Occasion>(trim(word));
+    occasions.check(occasion.has_value(), formatted("must be some of {}", join(names_of(Occasion{}), ",")));
+    definition.notify_on.push_back(occasion.value());
+  }
+}
+
 }  // namespace
 
 void read_job_annotations(const Field& annotations, Definition& definition) {
@@ -25,6 +36,7 @@ void read_job_annotations(const Field& annotations, Definition& definition) {
   definition.title = short_text(annotations[annotation::title]);
   definition.account = short_text(annotations[annotation::account]);
   definition.comment = short_text(annotations[annotation::comment]);
+  read_notification(annotations[annotation::notify], annotations[annotation::notify_on], definition);
   definition.exclusive = is_set(annotations[annotation::exclusive]);
   definition.spread = is_set(annotations[annotation::spread]);
   definition.reservation = annotations[annotation::reservation].optional_text(subdomain);

@@ -24,7 +24,7 @@ constexpr auto job_versions = named("batch/v1", "jobset.x-k8s.io/v1alpha2");
 
 std::string_view api_version_of(Kind kind) {
   if (kind == Kind::Configuration) return "config.kueue.x-k8s.io/v1beta2";
-  if (kind == Kind::Budget || kind == Kind::NodeReservation) return "berth/v1";
+  if (kind == Kind::Budget || kind == Kind::NodeReservation || kind == Kind::Hook) return "berth/v1";
   return kind <= Kind::Pod ? "v1" : kueue_version;
 }
 
@@ -73,6 +73,7 @@ Object read_object(Kind kind, const Field& object) {
     case Kind::LocalQueue: return read_local_queue(object);
     case Kind::Budget: return read_budget(object);
     case Kind::NodeReservation: return read_node_reservation(object);
+    case Kind::Hook: return read_hook(object);
     case Kind::Workload: break;
   }
   throw std::logic_error("a Workload is no site object");

@@ -1,6 +1,9 @@
 #include "manifests/pod_template.h"
 
+#include <nlohmann/json.hpp>
+
 #include "manifests/selectors.h"
+#include "manifests/volumes.h"
 
 namespace berth::manifests {
 
@@ -30,18 +33,21 @@ EnvVar read_variable(const Field& field) {
   return variable;
 }
 
-Container read_container(const Field& field, Distinct& names) {
-  field.expect({"name", "image", "command", "args", "env", "workingDir", "resources", "restartPolicy", "ports"},
-               {"envFrom", "resizePolicy", "restartPolicyRules", "volumeMounts", "volumeDevices", "livenessProbe",
-                "readinessProbe", "startupProbe", "lifecycle", "terminationMessagePath", "terminationMessagePolicy",
-                "imagePullPolicy", "securityContext", "stdin", "stdinOnce", "tty"});
+Container read_container(const Field& field, Distinct& names, const std::map<std::string, Mount>& volumes) {
+  field.expect({"name", "image", "command", "args", "env", "workingDir", "resources", "restartPolicy", "ports",
+                "volumeMounts", "imagePullPolicy"},
+               {"envFrom", "resizePolicy", "restartPolicyRules", "volumeDevices", "livenessProbe", "readinessProbe",
+                "startupProbe", "lifecycle", "terminationMessagePath", "terminationMessagePolicy", "securityContext",
+                "stdin", "stdinOnce", "tty"});
   Container container{.name = field["name"].optional_text(dns_label),
                       .image = field["image"].optional_text(),
                       .command = field["command"].texts(),
                       .args = field["args"].texts(),
                       .working_directory = field["workingDir"].optional_text(),
                       .resources = read_needs(field["resources"]),
-                      .sidecar = field["restartPolicy"].optional_text() == "Always"};
+                      .sidecar = field["restartPolicy"].optional_text() == "Always",
+                      .mounts = read_mounts(field["volumeMounts"], volumes)};
+  if (const Field pull = field["imagePullPolicy"]; pull && pull.json().is_string()) container.pull_policy = pull.json();
   if (!container.name.empty()) names.add(field["name"], container.name);
   for (const Field& item : field["env"].items()) container.env.push_back(read_variable(item));
   return container;
@@ -51,38 +57,38 @@ Container read_container(const Field& field, Distinct& names) {
 
 PodTemplate read_pod(const Field& pod) {
   const Field spec = pod["spec"];
-  spec.expect({"containers", "initContainers", "resources", "overhead", "nodeSelector", "affinity", "tolerations",
-               "restartPolicy", "terminationGracePeriodSeconds", "priorityClassName", "priority", "nodeName"},
-              {"volumes",
-               "ephemeralContainers",
-               "activeDeadlineSeconds",
-               "dnsPolicy",
-               "dnsConfig",
-               "serviceAccountName",
-               "serviceAccount",
-               "automountServiceAccountToken",
-               "hostNetwork",
-               "hostPID",
-               "hostIPC",
-               "hostUsers",
-               "shareProcessNamespace",
-               "securityContext",
-               "imagePullSecrets",
-               "hostname",
-               "hostnameOverride",
-               "subdomain",
-               "schedulerName",
-               "hostAliases",
-               "readinessGates",
-               "runtimeClassName",
-               "enableServiceLinks",
-               "preemptionPolicy",
-               "topologySpreadConstraints",
-               "setHostnameAsFQDN",
-               "os",
-               "schedulingGates",
-               "resourceClaims",
-               "workloadRef"});
+  spec.expect(
+      {"containers", "initContainers", "resources", "overhead", "nodeSelector", "affinity", "tolerations",
+       "restartPolicy", "terminationGracePeriodSeconds", "priorityClassName", "priority", "nodeName", "volumes"},
+      {"ephemeralContainers",
+       "activeDeadlineSeconds",
+       "dnsPolicy",
+       "dnsConfig",
+       "serviceAccountName",
+       "serviceAccount",
+       "automountServiceAccountToken",
+       "hostNetwork",
+       "hostPID",
+       "hostIPC",
+       "hostUsers",
+       "shareProcessNamespace",
+       "securityContext",
+       "imagePullSecrets",
+       "hostname",
+       "hostnameOverride",
+       "subdomain",
+       "schedulerName",
+       "hostAliases",
+       "readinessGates",
+       "runtimeClassName",
+       "enableServiceLinks",
+       "preemptionPolicy",
+       "topologySpreadConstraints",
+       "setHostnameAsFQDN",
+       "os",
+       "schedulingGates",
+       "resourceClaims",
+       "workloadRef"});
   PodTemplate read{.labels = read_labels(pod["metadata"]["labels"]),
                    .annotations = read_annotations(pod["metadata"]["annotations"]),
                    .resources = read_needs(spec["resources"]),
@@ -91,8 +97,10 @@ PodTemplate read_pod(const Field& pod) {
                               .affinity = read_required_affinity(spec["affinity"]),
                               .tolerations = read_pod_tolerations(spec["tolerations"])}};
   Distinct names;
-  for (const Field& item : spec["initContainers"].items()) read.init_containers.push_back(read_container(item, names));
-  for (const Field& item : spec["containers"].items()) read.containers.push_back(read_container(item, names));
+  const auto volumes = read_volumes(spec["volumes"]);
+  for (const Field& item : spec["initContainers"].items())
+    read.init_containers.push_back(read_container(item, names, volumes));
+  for (const Field& item : spec["containers"].items()) read.containers.push_back(read_container(item, names, volumes));
   if (const Field grace = spec["terminationGracePeriodSeconds"]) read.grace_period = Seconds(grace.integer(0));
   return read;
 }

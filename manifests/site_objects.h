@@ -20,6 +20,7 @@ engine::ClusterQueue read_cluster_queue(const Field& object);
 engine::LocalQueue read_local_queue(const Field& object);
 engine::Budget read_budget(const Field& object);
 engine::NodeReservation read_node_reservation(const Field& object);
+engine::Hook read_hook(const Field& object);
 
 engine::PerUser read_per_user(const Field& block, const engine::ClusterQueue& queue);
 engine::OptionPolicy read_option_policy(const Field& policy, const engine::ClusterQueue& queue);

@@ -168,7 +168,8 @@ Pod read_pod_run(const Field& field, const Workload& workload) {
           .ended_at = field["endedAt"].optional_time(),
           .task = field["task"].integer(0),
           .devices = parse_devices(field["devices"].texts(&device_text)),
-          .forced = field["forced"].boolean_or(false)};
+          .forced = field["forced"].boolean_or(false),
+          .awaits_hooks = field["awaitsHooks"].boolean_or(false) && field["endedAt"]};
 }
 
 void read_exact_parts(const Field& field, Workload& workload) {

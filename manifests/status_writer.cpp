@@ -160,6 +160,7 @@ Json write_pod_run(const Pod& pod, const Workload& workload) {
   written["task"] = pod.task;
   put(written, "devices", device_texts(pod.devices));
   if (pod.forced) written["forced"] = true;
+  if (pod.awaits_hooks) written["awaitsHooks"] = true;
   if (pod.exit_code) written["exitCode"] = *pod.exit_code;
   put_time(written, "startedAt", pod.started_at);
   put_time(written, "endedAt", pod.ended_at);

@@ -151,3 +151,14 @@ CREATE TABLE ledgers (
   amount_microseconds REAL NOT NULL CHECK (amount_microseconds >= 0),
   PRIMARY KEY (period_from, period_until, cluster_queue, user, resource)
 ) STRICT, WITHOUT ROWID;
+
+-- A pod that has ended, and keeps its room until the AfterPod hooks have run.
+ALTER TABLE pods ADD COLUMN awaits_hooks INTEGER NOT NULL DEFAULT 0 CHECK (NOT awaits_hooks OR ended_at IS NOT NULL);
+
+-- How far each Event hook has come.
+CREATE TABLE hook_places (
+  hook TEXT PRIMARY KEY,
+  delivered_seq INTEGER NOT NULL, -- No event up to this one is left to deliver.
+  failures INTEGER NOT NULL CHECK (failures >= 0), -- With the next one.
+  message TEXT NOT NULL -- Of the latest of those.
+) STRICT, WITHOUT ROWID;

@@ -48,7 +48,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The berth project")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/*)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS sqlite3)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, podman")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It queues jobs by quota, places gangs on close nodes, runs them, and keeps a
 record that sqlite3 can audit.")
 include(CPack)

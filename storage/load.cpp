@@ -142,7 +142,7 @@ class Loader {
 
   void read_pods() {
     each(R"(SELECT workload, attempt, pod_set, rank, try, node, domain, state, exit_code, started_at, ended_at, task,
-                   devices, forced FROM pods
+                   devices, forced, awaits_hooks FROM pods
             WHERE workload BETWEEN ? AND ? ORDER BY workload, attempt, pod_set, rank, try)",
          [](const Member& member, Rows& row) {
            const int attempt = row.small();
@@ -159,7 +159,8 @@ class Loader {
                    .ended_at = row.optional_time(),
                    .task = row.small(),
                    .devices = devices_in(row.view()),
-                   .forced = row.flag()};
+                   .forced = row.flag(),
+                   .awaits_hooks = row.flag()};
            auto& pods = member.workload->status.run.pods;
            if (!pods.empty() && pods.back().pod_set == pod.pod_set && pods.back().rank == pod.rank) pods.pop_back();
            pods.push_back(std::move(pod));

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "manifests/manifest.h"
+#include "storage/hooks.h"
 #include "storage/word_list.h"
 
 namespace berth::storage {
@@ -142,11 +143,13 @@ void put_object(Sql& sql, const StoredObject& stored, const Object& object, cons
   if (owner) insert_quotas(sql, id, *owner);
   if (const auto* node = std::get_if<Node>(&object)) insert_node(sql, id, key.name.name, *node);
   record(sql, stored, existed ? EventAction::Updated : EventAction::Created, {stored.document}, signature);
+  if (const auto* hook = std::get_if<Hook>(&object)) follow_hook(sql, key.name.name, hook);
 }
 
 void delete_object(Sql& sql, const StoredObject& stored, const Signature& signature) {
   erase(sql, stored.key);
   record(sql, stored, EventAction::Deleted, {}, signature);
+  if (stored.key.kind == Kind::Hook) follow_hook(sql, stored.key.name.name, nullptr);
 }
 
 bool has_had_objects(Sql& sql) {

@@ -26,6 +26,18 @@ namespace {
 #define SELECT_EVENT_RECORDS \
   "SELECT seq, at, actor, kind, name, namespace, uid, action, reason, detail FROM audit_events "
 
+EventRecord event_in(Rows& row) {
+  return {.seq = row.integer(),
+          .at = row.text(),
+          .actor = row.text(),
+          .kind = row.text(),
+          .name = {.name = row.text(), .space = row.text()},
+          .uid = row.text(),
+          .action = row.text(),
+          .reason = row.text(),
+          .detail = row.text()};
+}
+
 std::optional<WorkloadId> as_id(std::optional<std::int64_t> number) {
   return number ? std::optional(WorkloadId{*number}) : std::nullopt;
 }
@@ -217,19 +229,15 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
                        ORDER BY seq DESC LIMIT ?3)",
                                       filter.name, filter.space, filter.most, filter.kind, filter.owner);
   std::vector<EventRecord> events;
-  while (row.next()) {
-    events.push_back({.seq = row.integer(),
-                      .at = row.text(),
-                      .actor = row.text(),
-                      .kind = row.text(),
-                      .name = {.name = row.text(), .space = row.text()},
-                      .uid = row.text(),
-                      .action = row.text(),
-                      .reason = row.text(),
-                      .detail = row.text()});
-  }
+  while (row.next()) events.push_back(event_in(row));
   std::ranges::reverse(events);
   return events;
+}
+
+EventRecord event_record(Sql& sql, std::int64_t seq) {
+  Rows row = sql.query(SELECT_EVENT_RECORDS "WHERE seq = ?", seq);
+  ensure(row.next(), "an event that was listed can be read");
+  return event_in(row);
 }
 
 std::string delete_finished(Sql& sql, WorkloadId id, std::string_view reason, const Signature& signature) {

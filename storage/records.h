@@ -76,6 +76,8 @@ struct EventFilter {
 
 /// The latest that match, oldest first. Empty fields match anything.
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
+/// It has to exist.
+EventRecord event_record(Sql& sql, std::int64_t seq);
 
 /// Takes its name from a finished workload; the audit keeps the rest. Returns its uid.
 std::string delete_finished(Sql& sql, engine::WorkloadId id, std::string_view reason, const Signature& signature);

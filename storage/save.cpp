@@ -90,12 +90,13 @@ void save_workload(Sql& sql, const WorkloadChange& change, Time now) {
 
 void save_pod(Sql& sql, const PodChange& change) {
   const auto& [workload, pod, used] = change;
-  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)
-             ON CONFLICT DO UPDATE SET (state, exit_code, started_at, ended_at, forced) =
-               (excluded.state, excluded.exit_code, excluded.started_at, excluded.ended_at, excluded.forced))",
+  sql.run(R"(INSERT INTO pods VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL, ?)
+             ON CONFLICT DO UPDATE SET (state, exit_code, started_at, ended_at, forced, awaits_hooks) =
+               (excluded.state, excluded.exit_code, excluded.started_at, excluded.ended_at, excluded.forced,
+                excluded.awaits_hooks))",
           workload->id, pod.attempt, pod.pod_set, pod.rank, pod.try_number, OrNull{pod.node}, OrNull{pod.domain},
           OrNull{device_list(pod.devices)}, pod.state, pod.exit_code, pod.started_at, pod.ended_at, pod.task,
-          pod.forced);
+          pod.forced, pod.awaits_hooks);
   if (!used.cpu_seconds && !used.peak_memory_bytes && !used.gpu_utilisation && !used.gpu_memory_bytes) return;
   sql.run(R"(UPDATE pods SET (cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes) = (?, ?, ?, ?)
              WHERE (workload, attempt, pod_set, rank, try) = (?, ?, ?, ?, ?))",

@@ -24,6 +24,7 @@ MORE = """
   spec: {taints: [{key: repair, value: fan, effect: NoSchedule}]}
   status: {allocatable: {cpu: 2}}
 - {apiVersion: kueue.x-k8s.io/v1beta2, kind: WorkloadPriorityClass, metadata: {name: urgent}, value: 100}
+- {apiVersion: berth/v1, kind: Hook, metadata: {name: mail}, spec: {when: Event, command: [mail-hook]}}
 - {apiVersion: kueue.x-k8s.io/v1beta2, kind: Cohort, metadata: {name: lab}}
 - {apiVersion: kueue.x-k8s.io/v1beta2, kind: AdmissionCheck, metadata: {name: ok}, spec: {controllerName: berth/manual}}
 - apiVersion: kueue.x-k8s.io/v1beta2

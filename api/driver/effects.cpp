@@ -4,18 +4,32 @@
 
 namespace berth::api {
 
+void Effects::add_orders(LaunchBuilder& builder, const engine::Workload& workload, const engine::Pod& pod) {
+  using engine::PodState;
+  using When = engine::Hook::When;
+  const auto task = [&](When when) { return pod_hook_task(when, builder.objects(), workload, pod); };
+  const bool has_hooks_before = !pod.started_at && builder.runs_hooks(When::BeforePod);
+  if (pod.awaits_hooks) hooks.push_back(task(When::AfterPod));
+  if (pod.state == PodState::Stopping) stops.push_back(builder.stop(workload, pod));
+  if (pod.state == PodState::Stopping && has_hooks_before) unwanted_hooks.push_back(task(When::BeforePod));
+  if (pod.state != PodState::Starting && pod.state != PodState::Running) return;
+  if (pod.state == PodState::Starting && !builder.unsealed(workload)) {
+    without_key.insert(workload.id);
+  } else if (has_hooks_before && !builder.is_with_executor(workload, pod)) {
+    hooks.emplace_back(task(When::BeforePod)).then_start = builder.launch(workload, pod);
+  } else {
+    starts.push_back(builder.launch(workload, pod));
+  }
+}
+
 void EffectCollector::stored(const engine::Changes& changes, const engine::Objects& objects) {
   for (const auto& [id, change] : changes.workloads) uncommitted_.changed_uids.insert(change.workload->uid);
   observe(changes, objects, uncommitted_.observations);
   LaunchBuilder builder(objects, sources_);
   for (const auto& [workload, pod, used] : changes.pods) {
     if (workload->status.run.runner != engine::Runner::Executor) continue;
-    if (pod.state == engine::PodState::Starting && !builder.unsealed(*workload)) {
-      uncommitted_.without_key.insert(workload->id);
-    } else if (pod.state == engine::PodState::Starting) {
-      uncommitted_.starts.push_back(builder.launch(*workload, pod));
-    }
-    if (pod.state == engine::PodState::Stopping) add_stop(*workload, pod, builder.stop(*workload, pod));
+    if (pod.state != engine::PodState::Running) uncommitted_.add_orders(builder, *workload, pod);
+    if (pod.state == engine::PodState::Stopping) warn_steps(*workload, pod, uncommitted_.stops.back());
   }
   for (const engine::Event& event : changes.events) {
     if (event.action == EventAction::Signalled) add_signal(*changes.workloads.at(event.workload).workload, event);
@@ -30,22 +44,23 @@ void EffectCollector::add_signal(const engine::Workload& workload, const engine:
     uncommitted_.step_signals.push_back(
         {.workload_uid = workload.uid, .group = parse_integer(event.text_of("stepGroup")), .signal = signal});
   for (const engine::Pod& pod : workload.status.run.pods) {
-    if (target != Control::Target::Steps && pod.takes_room() && runs_the_command(workload, pod))
+    if (target != Control::Target::Steps && !pod.has_ended() && runs_the_command(workload, pod))
       uncommitted_.signals.emplace_back(pod_id(workload, pod), signal);
   }
 }
 
-void EffectCollector::add_stop(const engine::Workload& workload, const engine::Pod& pod, Stop order) {
+void EffectCollector::warn_steps(const engine::Workload& workload, const engine::Pod& pod, const Stop& order) {
   const auto& warning = workload.spec.definition->run.warning;
   if (warning && warning->goes_to_steps && order.warning_time > Duration(0) && pod.pod_set == 0 && pod.rank == 0)
     uncommitted_.step_signals.push_back({.workload_uid = workload.uid, .signal = warning->signal});
-  uncommitted_.stops.push_back(std::move(order));
 }
 
 void EffectCollector::committed() {
   Effects done = std::exchange(uncommitted_, {});
   std::ranges::move(done.starts, std::back_inserter(committed_.starts));
   std::ranges::move(done.stops, std::back_inserter(committed_.stops));
+  std::ranges::move(done.hooks, std::back_inserter(committed_.hooks));
+  std::ranges::move(done.unwanted_hooks, std::back_inserter(committed_.unwanted_hooks));
   std::ranges::move(done.signals, std::back_inserter(committed_.signals));
   std::ranges::move(done.step_signals, std::back_inserter(committed_.step_signals));
   committed_.without_key.merge(done.without_key);

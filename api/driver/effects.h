@@ -7,6 +7,7 @@
 
 #include <set>
 
+#include "api/driver/hook_task.h"
 #include "api/driver/launches.h"
 #include "api/metrics/counters.h"
 #include "api/transaction/site_store.h"
@@ -23,11 +24,16 @@ struct StepSignal {
 struct Effects {
   std::vector<Launch> starts;
   std::vector<Stop> stops;
+  std::vector<HookTask> hooks;
+  std::vector<HookTask> unwanted_hooks;  ///< Their pods were stopped before they could start.
   std::vector<std::pair<PodId, int>> signals;
   std::vector<StepSignal> step_signals;
   std::set<engine::WorkloadId> without_key;  ///< Their pods cannot start, since their environment cannot be unsealed.
   std::set<std::string> changed_uids;
   std::vector<Observation> observations;
+
+  /// Adds what the executor has to do for a pod in this state.
+  void add_orders(LaunchBuilder& builder, const engine::Workload& workload, const engine::Pod& pod);
 };
 
 class EffectCollector final : public ChangeListener {
@@ -45,7 +51,7 @@ class EffectCollector final : public ChangeListener {
 
  private:
   void add_signal(const engine::Workload& workload, const engine::Event& event);
-  void add_stop(const engine::Workload& workload, const engine::Pod& pod, Stop order);
+  void warn_steps(const engine::Workload& workload, const engine::Pod& pod, const Stop& order);
 
   Counters& counters_;
   const LaunchSources& sources_;

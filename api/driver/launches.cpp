@@ -64,9 +64,13 @@ Program program_of(const Workload& workload, const Pod& pod, const Container& co
                   .image = container.image,
                   .command = container.command,
                   .directory = container.working_directory,
-                  .environment = own};
-  if (!program.command.empty())
-    program.command.insert(program.command.end(), container.args.begin(), container.args.end());
+                  .environment = own,
+                  .mounts = container.mounts,
+                  .pull = container.pull_policy == "Always"  ? Program::Pull::Always
+                          : container.pull_policy == "Never" ? Program::Pull::Never
+                                                             : Program::Pull::IfMissing};
+  std::vector<std::string>& words = program.command.empty() ? program.arguments : program.command;
+  words.insert(words.end(), container.args.begin(), container.args.end());
   const bool literal = workload.spec.definition->run.origin == Origin::Command;
   for (const auto& [name, value, field] : container.env) {
     if (own.contains(name)) continue;
@@ -75,7 +79,7 @@ Program program_of(const Workload& workload, const Pod& pod, const Container& co
                                           : expand(value, program.environment);
     program.environment[name] = std::move(resolved);
   }
-  for (std::string& word : program.command) word = literal ? word : expand(word, program.environment);
+  for (std::string& word : words) word = literal ? word : expand(word, program.environment);
   return program;
 }
 
@@ -132,7 +136,9 @@ std::string file_name(std::string_view pattern, const Workload& workload, const 
 void only_wait(Launch& launch) {
   launch.script.clear();
   for (Program& program : launch.programs) {
-    if (program.role == Program::Role::Main) program.command = {"/bin/sleep", "2000000000"};
+    if (program.role != Program::Role::Main) continue;
+    program.command = {"/bin/sleep", "2000000000"};
+    program.arguments.clear();
   }
   launch.input_file = launch.output_file = launch.error_file = "";
 }
@@ -279,7 +285,8 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
                 .guarded_resources = guarded_resources(gpu_kinds(), request, pod.devices),
                 .input_file = in_directory(file_name(policy.input_file, workload, pod, slurm)),
                 .truncates_output = policy.truncates_output,
-                .fallback_directory = policy.fallback_directory};
+                .fallback_directory = policy.fallback_directory,
+                .needs_images = policy.origin == Origin::Command};
   // Device numbers are then those that nvidia-smi shows, and not CUDA's order by speed.
   if (!launch.devices.empty()) launch.base_environment.emplace("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   Environment own = variables(workload, pod);

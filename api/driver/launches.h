@@ -38,6 +38,17 @@ class LaunchBuilder {
   Launch launch(const engine::Workload& workload, const engine::Pod& pod);
   [[nodiscard]] Stop stop(const engine::Workload& workload, const engine::Pod& pod) const;
 
+  [[nodiscard]] const engine::Objects& objects() const { return objects_; }
+  /// Whether the site has such hooks, and its executor can run them.
+  [[nodiscard]] bool runs_hooks(engine::Hook::When when) const {
+    return objects_.has_hook(when) && sources_.executor && !sources_.executor->hook_user().empty();
+  }
+  /// It may be, though no word of its start has been stored.
+  [[nodiscard]] bool is_with_executor(const engine::Workload& workload, const engine::Pod& pod) const {
+    std::error_code unreadable;
+    return std::filesystem::exists(sources_.state.folder_of(pod_id(workload, pod)), unreadable);
+  }
+
  private:
   [[nodiscard]] Seconds grace_of(const engine::Workload& workload, const engine::Pod& pod) const;
   Environment variables(const engine::Workload& workload, const engine::Pod& pod);

@@ -2,7 +2,9 @@
 
 #include "api/driver/launches.h"
 #include "api/driver/reconciler.h"
+#include "api/operations/site_abilities.h"
 #include "engine/commands/commands.h"
+#include "engine/commands/pod_reports.h"
 #include "engine/lifecycle/clock_jump.h"
 #include "storage/clock_jump.h"
 #include "storage/records.h"
@@ -113,6 +115,7 @@ void Scheduler::attach(Executor* executor) {
       store_.state().edit_objects([memory](Objects& objects) { objects.default_pod_memory = memory; });
       store_.state().wake_topology_users();
     }
+    if (auto warning = warning_of_idle_hooks(store_.state().objects(), executor)) news_.push_back(std::move(*warning));
     const auto& holders = store_.state().snapshot().holders();
     if (former == name) return;
     const auto live =
@@ -125,12 +128,14 @@ void Scheduler::attach(Executor* executor) {
     store_.file().set("executor", name);
   });
   sources_.executor = executor_ = executor;
-  store_.reaches_into_pods = executor && executor->reaches_into_pods();
+  store_.executor = executor;
+  if (runs_hooks()) hooks_.pods().clear_old_health_checks();
   store_.listen(effects_);
   announced_load_.reset();
 }
 
-void Scheduler::announce_live_pods() {
+Effects Scheduler::orders_for_live_pods() {
+  Effects orders;
   LaunchBuilder builder(store_.state().objects(), sources_);
   for (const auto& [id, workload] : store_.state().site().workloads) {
     const bool has_to_start =
@@ -140,12 +145,9 @@ void Scheduler::announce_live_pods() {
   }
   for (const auto& [uid, workload] : store_.state().snapshot().holders()) {
     if (workload->status.run.runner != Runner::Executor) continue;
-    for (const Pod& pod : workload->status.run.pods) {
-      if ((pod.state == PodState::Starting && !without_key_.contains(workload->id)) || pod.state == PodState::Running)
-        start(builder.launch(*workload, pod));
-      if (pod.state == PodState::Stopping) stop(builder.stop(*workload, pod));
-    }
+    for (const Pod& pod : workload->status.run.pods) orders.add_orders(builder, *workload, pod);
   }
+  return orders;
 }
 
 void Scheduler::hold_those_without_key() {
@@ -160,7 +162,10 @@ void Scheduler::hold_those_without_key() {
 }
 
 void Scheduler::take_in_events() {
-  for (const PodEvent& event : events_) report_pod(store_.state(), event);
+  const bool hooks_follow = runs_hooks() && store_.state().objects().has_hook(Hook::When::AfterPod);
+  for (const PodEvent& event : events_)
+    report_pod(store_.state(), event, hooks_follow ? AfterPodHooks::Follow : AfterPodHooks::None);
+  if (runs_hooks()) hooks_.take_in_results();
 }
 
 std::vector<std::string> Scheduler::take_in_survey() {
@@ -189,27 +194,37 @@ void Scheduler::try_telling(const std::function<void()>& tell) {
   }
 }
 
-void Scheduler::start(const Launch& pod) {
-  try_telling([&] { executor_->start(pod); });
-}
-
-void Scheduler::stop(const Stop& order) {
-  try_telling([&] { executor_->stop_as_ordered(order); });
+void Scheduler::carry_out(Effects effects) {
+  without_key_.merge(effects.without_key);
+  for (const Launch& launch : effects.starts) try_telling([&] { executor_->start(launch); });
+  for (const auto& order : effects.signals) try_telling([&] { executor_->signal(order.first, order.second); });
+  for (const Stop& order : effects.stops) try_telling([&] { executor_->stop_as_ordered(order); });
+  for (HookTask& task : effects.hooks) hooks_.pods().begin(std::move(task));
+  for (const HookTask& task : effects.unwanted_hooks) hooks_.pods().abandon(task);
 }
 
 void Scheduler::tell_executor() {
   Effects effects = effects_.take_orders();
   if (!executor_) return;
-  without_key_.merge(effects.without_key);
   executor_failure_.clear();
   const bool knows_the_rest = std::exchange(announced_load_, store_.loads()) == store_.loads();
-  for (const Launch& launch : effects.starts) start(launch);
-  for (const auto& order : effects.signals) try_telling([&] { executor_->signal(order.first, order.second); });
-  for (const Stop& order : effects.stops) stop(order);
+  carry_out({.starts = hooks_.take_cleared()});
+  carry_out(std::move(effects));
   try_telling([&] {
-    if (!knows_the_rest) store_.read([this] { announce_live_pods(); });
+    if (!knows_the_rest) carry_out(store_.read([this] { return orders_for_live_pods(); }));
     dismiss_strays();
   });
+  try_telling([&] { hooks_.tell(*executor_); });
+}
+
+void Scheduler::hear_executor() {
+  std::ranges::move(executor_->collect(), std::back_inserter(events_));
+  hooks_.take_own(events_);
+  if (auto survey = executor_->survey(known_until_)) {
+    survey_ = std::move(*survey);
+    survey_is_new_ = true;
+    hooks_.take_own(survey_);
+  }
 }
 
 std::vector<std::string> Scheduler::follow_clock() {
@@ -226,11 +241,7 @@ CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommi
   failing_ = true;
   jump_ += store_.clock().catch_up();
   tell_executor();
-  if (executor_) std::ranges::move(executor_->collect(), std::back_inserter(events_));
-  if (auto survey = executor_ ? executor_->survey(known_until_) : std::nullopt) {
-    survey_ = std::move(*survey);
-    survey_is_new_ = true;
-  }
+  if (executor_) hear_executor();
   std::vector<std::string> news;
   CycleReport report = run({.budget = step_budget, .launch = executor_ != nullptr}, [&] {
     news = follow_clock();
@@ -241,17 +252,22 @@ CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommi
     store_.flush();
     requests();
     store_.sign(actor);
+    if (runs_hooks()) hooks_.begin_health_checks();
   });
   events_.clear();
   without_key_.clear();
   jump_ = {};
   survey_is_new_ = false;
   std::ranges::move(news, std::back_inserter(news_));
+  std::ranges::move(hooks_.committed(), std::back_inserter(news_));
   failing_ = false;
   committed(effects_.take_changed_uids());
   tell_executor();
   report.settled = report.settled && without_key_.empty();
-  if (!executor_failure_.empty()) report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(retry_ms), retry_ms);
+  const auto step_within = [&](double ms) { report.next_cycle_ms = std::min(report.next_cycle_ms.value_or(ms), ms); };
+  if (!executor_failure_.empty()) step_within(retry_ms);
+  if (const auto due = hooks_.next_deadline())
+    step_within(std::max(0.0, Milliseconds(*due - std::chrono::steady_clock::now()).count()));
   return report;
 }
 

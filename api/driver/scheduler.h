@@ -5,6 +5,7 @@
 #include <berth/requests.h>
 
 #include "api/driver/effects.h"
+#include "api/driver/node_hooks.h"
 #include "engine/round/cycle.h"
 
 namespace berth::api {
@@ -48,11 +49,12 @@ class Scheduler {
   void finish_cycle(CycleReport& report);
   void take_in_events();
   std::vector<std::string> take_in_survey();
-  void announce_live_pods();
+  Effects orders_for_live_pods();
   void hold_those_without_key();
   void try_telling(const std::function<void()>& tell);
-  void start(const Launch& pod);
-  void stop(const Stop& order);
+  void carry_out(Effects effects);
+  void hear_executor();
+  [[nodiscard]] bool runs_hooks() const { return executor_ && !executor_->hook_user().empty(); }
   void tell_executor();
   std::vector<std::string> follow_clock();
   void dismiss_strays();
@@ -61,6 +63,7 @@ class Scheduler {
   Counters counters_;
   LaunchSources sources_{store_.state_folder(), store_.sql()};
   EffectCollector effects_{counters_, sources_};
+  NodeHooks hooks_{store_};
   std::set<engine::WorkloadId> without_key_;  ///< To be held in the next step.
   Executor* executor_ = nullptr;
   std::optional<std::uint64_t> announced_load_;  ///< The load of the state whose live pods the executor knows of.

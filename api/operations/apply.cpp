@@ -4,6 +4,7 @@
 #include <random>
 
 #include "api/operations/naming.h"
+#include "api/operations/site_abilities.h"
 #include "api/operations/site_rules.h"
 #include "engine/commands/commands.h"
 #include "engine/commands/site_edit.h"
@@ -155,6 +156,16 @@ void warn_of_user_limit(State& state, const Workload& workload, Applied& result)
     result.warnings.push_back(formatted("{} can never fit this site as it is: {}", workload.name.name, *excess));
 }
 
+bool has_kind(const std::vector<Manifest*>& manifests, Kind kind) {
+  return std::ranges::any_of(manifests, [kind](const Manifest* each) { return each->key.kind == kind; });
+}
+
+void warn_of_idle_hooks(SiteStore& store, Applied& result) {
+  if (!store.file().lock().serving()) return;
+  if (auto warning = warning_of_idle_hooks(store.state().objects(), store.executor))
+    result.warnings.push_back(std::move(*warning));
+}
+
 void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) {
   ByName<QueueMemory> memory;
   for (const Manifest* manifest : manifests) {
@@ -179,8 +190,7 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   check_before_any_change(store, caller, manifests, request);
 
   // A new Budget reads what has been stored.
-  if (std::ranges::any_of(manifests, [](const Manifest* each) { return each->key.kind == Kind::Budget; }))
-    store.flush();
+  if (has_kind(manifests, Kind::Budget)) store.flush();
   SiteEdit edit{.allow_cohort_cycles = importing, .allow_evictions = request.force || importing};
   for (Manifest* manifest : manifests) {
     result.changes.push_back(
@@ -191,6 +201,7 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);
   if (!importing) warn_of_missing(state.objects(), manifests, result);
+  if (has_kind(manifests, Kind::Hook)) warn_of_idle_hooks(store, result);
   follow_site_rules(store, manifests, result);
 
   std::set<std::string> uids;

@@ -1,6 +1,7 @@
 #include "api/auth/sealed_environment.h"
 #include "api/operations/admin_settings.h"
 #include "api/operations/apply.h"
+#include "api/operations/site_abilities.h"
 #include "api/operations/site_rules.h"
 #include "engine/commands/commands.h"
 #include "engine/model/time_limits.h"
@@ -83,6 +84,9 @@ Workload new_workload(SiteStore& store, const Caller& caller, Manifest& manifest
     MemoryDefaults(store).fill_in(workload.name.space, workload.spec);
   if (!importing) workload.status.admin.reserved_as = let_into_reservation(store, caller, workload);
   warn_of_grace(state.objects(), workload, result);
+  if (!workload.finished()) {
+    for (std::string& warning : unmet_wishes(store, *workload.spec.definition)) warn_once(result, std::move(warning));
+  }
   return workload;
 }
 

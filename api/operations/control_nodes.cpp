@@ -1,3 +1,5 @@
+#include "api/operations/control_nodes.h"
+
 #include "api/operations/force.h"
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
@@ -9,6 +11,27 @@ namespace berth::api {
 
 using namespace engine;
 
+Applied edit_nodes(SiteStore& store, const Caller& caller, const std::vector<std::string>& names,
+                   const std::function<void(Json& node)>& change) {
+  State& state = store.state();
+  SiteEdit edit;
+  Applied result;
+  for (const std::string& name : names) {
+    storage::StoredObject stored = existing_object(store, caller, key_of(Kind::Node, {name}));
+    auto document = Json::parse(stored.document);
+    change(document);
+    const bool same = std::exchange(stored.document, document.dump()) == stored.document;
+    result.changes.push_back({.kind = "Node", .name = name, .action = same ? "unchanged" : "configured"});
+    if (same) continue;
+    ++stored.generation;
+    const Object& node =
+        edit.puts.emplace_back(stored.key.name, manifests::parse_object(Kind::Node, stored.document)).second;
+    storage::put_object(store.sql(), stored, node, store.signature());
+  }
+  edit_site(state, std::move(edit));
+  return result;
+}
+
 Applied control_nodes(SiteStore& store, const Caller& caller, const NodeControl& request) {
   using manifests::NodeMark;
   const NodeMark mark = request.action == NodeControl::Action::Cordon  ? NodeMark::Cordoned
@@ -19,23 +42,9 @@ Applied control_nodes(SiteStore& store, const Caller& caller, const NodeControl&
     throw Error(Error::Code::Invalid, "reason: only cordoning and draining take it");
   if (request.reason.size() > 1024 || valid_text(request.reason) != request.reason)
     throw Error(Error::Code::Invalid, "reason: must be UTF-8 text of at most 1024 bytes");
-  State& state = store.state();
-  SiteEdit edit;
-  Applied result;
-  for (const std::string& name : request.nodes) {
-    storage::StoredObject stored = existing_object(store, caller, key_of(Kind::Node, {name}));
-    auto document = Json::parse(stored.document);
-    manifests::mark_node(document, mark, request.reason);
-    const bool same = std::exchange(stored.document, document.dump()) == stored.document;
-    result.changes.push_back({.kind = "Node", .name = name, .action = same ? "unchanged" : "configured"});
-    if (same) continue;
-    ++stored.generation;
-    const Object& node =
-        edit.puts.emplace_back(stored.key.name, manifests::parse_object(Kind::Node, stored.document)).second;
-    storage::put_object(store.sql(), stored, node, store.signature());
-  }
-  edit_site(state, std::move(edit));
-  if (request.force) kill_on_nodes(state, {request.nodes.begin(), request.nodes.end()}, result);
+  Applied result =
+      edit_nodes(store, caller, request.nodes, [&](Json& node) { manifests::mark_node(node, mark, request.reason); });
+  if (request.force) kill_on_nodes(store.state(), {request.nodes.begin(), request.nodes.end()}, result);
   return result;
 }
 

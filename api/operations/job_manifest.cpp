@@ -84,8 +84,21 @@ void add_wishes(const Job& job, Json& annotations) {
                                   {keys::title, job.title},
                                   {keys::account, job.account},
                                   {keys::reservation, job.reservation},
+                                  {keys::notify, job.notify},
+                                  {keys::notify_on, join(job.notify_on, ",")},
                                   {keys::comment, job.comment}}) {
     if (!text.empty()) annotations[key] = text;
+  }
+}
+
+void add_mounts(const std::vector<Mount>& mounts, Json& spec) {
+  for (const Mount& mount : mounts) {
+    const std::string name = cat("mount-", spec["volumes"].size());
+    Json host{{"path", mount.source}};
+    if (mount.creates_source) host["type"] = "DirectoryOrCreate";
+    spec["volumes"].push_back({{"name", name}, {"hostPath", host}});
+    spec["containers"][0]["volumeMounts"].push_back(
+        {{"name", name}, {"mountPath", mount.target}, {"readOnly", mount.read_only}});
   }
 }
 
@@ -98,6 +111,7 @@ Json pod_set(const Job& job, const ClusterQueue* queue, const Objects& objects) 
   if (const std::string* memory = lookup(job.resources, "memory")) container["resources"]["limits"]["memory"] = *memory;
   for (const auto& [name, value] : job.environment) container["env"].push_back({{"name", name}, {"value", value}});
   Json spec{{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", job.grace_seconds}};
+  add_mounts(job.mounts, spec);
   if (Json affinity = node_affinity(job, objects); !affinity.is_null()) spec["affinity"] = std::move(affinity);
   Json written{{"count", job.pods},
                {"template", {{"spec", spec}}},

@@ -2,6 +2,7 @@
 
 #include "api/auth/redaction.h"
 #include "api/operations/standings.h"
+#include "storage/hooks.h"
 
 namespace berth::api {
 
@@ -20,6 +21,12 @@ Json check_status(const storage::StoredObject& stored) {
                     {"message", ""},
                     {"lastTransitionTime", format_time(stored.created_at)}};
   return {{"conditions", Json::array({active})}};
+}
+
+Json hook_status(storage::Sql& sql, const storage::StoredObject& stored) {
+  const auto place = storage::hook_place(sql, stored.key.name.name);
+  if (!place) return nullptr;
+  return {{"deliveredSeq", place->delivered_seq}, {"failures", place->failures}, {"message", place->message}};
 }
 
 }  // namespace
@@ -50,6 +57,7 @@ Json ObjectWriter::write(const storage::StoredObject& stored) {
 
 Json ObjectWriter::status_of(const storage::StoredObject& stored) {
   if (stored.key.kind == Kind::AdmissionCheck && form_ == Form::Kueue) return check_status(stored);
+  if (stored.key.kind == Kind::Hook) return form_ == Form::Exact ? Json() : hook_status(store_.sql(), stored);
   if (stored.key.kind < Kind::Cohort) return nullptr;
   if (form_ == Form::Exact) return remembered_status(store_.state().site(), stored.key);
   if (stored.key.kind == Kind::Budget) return budget_status(store_.state(), stored.key.name.name);

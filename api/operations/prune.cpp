@@ -2,6 +2,7 @@
 #include "api/operations/naming.h"
 #include "api/operations/operations.h"
 #include "api/transaction/pod_files.h"
+#include "storage/hooks.h"
 
 namespace berth::api {
 
@@ -14,10 +15,12 @@ Pruned prune(SiteStore& store, const Caller& /*caller*/, const Prune& request) {
   // A server does nothing else during a batch.
   constexpr std::size_t batch_size = 1000;
   const auto old = storage::old_workloads(store.sql(), before, request.dry_run ? SIZE_MAX : batch_size);
-  if (request.dry_run) return {std::ssize(old)};
+  Pruned result{.workloads = std::ssize(old), .more = !request.dry_run && old.size() >= batch_size};
+  for (const std::string& hook : result.more ? std::vector<std::string>() : storage::hooks_behind(store.sql(), before))
+    result.warnings.push_back(formatted("Hook {} is failing, and will never get the events that are pruned", hook));
+  if (request.dry_run) return result;
 
   // The logs go first: that leaves room for the commit on a full disk, and no folder without a row after a crash.
-  Pruned result{.workloads = std::ssize(old), .more = old.size() >= batch_size};
   for (const storage::OldWorkload& each : old) {
     if (auto left = store.pod_files().remove(each.uid)) result.warnings.push_back(std::move(*left));
   }

@@ -40,8 +40,8 @@ StepPlace locate_step(SiteStore& store, const StepId& step) {
     const PodId id = pod_id(*workload, pod);
     if (step.number > 0 ? id != wanted : pod.pod_set != 0 || pod.rank != 0) continue;
     wanted = id;
-    if (pod.takes_room()) place.state = pod.started_at ? StepPlace::State::Running : StepPlace::State::NotYet;
-    if (pod.takes_room() || pod.started_at) return place;
+    if (!pod.has_ended()) place.state = pod.started_at ? StepPlace::State::Running : StepPlace::State::NotYet;
+    if (!pod.has_ended() || pod.started_at) return place;
   }
   if (step.number == 0) place.state = StepPlace::State::NotYet;
   return place;

@@ -2,6 +2,7 @@
 #include "api/operations/apply.h"
 #include "api/operations/job_manifest.h"
 #include "api/operations/naming.h"
+#include "api/operations/site_abilities.h"
 #include "api/operations/site_of_one.h"
 #include "base/names.h"
 #include "engine/commands/commands.h"
@@ -27,9 +28,11 @@ bool is_taken(SiteStore& store, const Name& name) {
 /// The program's name and a number, as in "train-17".
 std::string made_up_name(SiteStore& store, const Job& job) {
   std::string stem;
+  const std::filesystem::path program =
+      job.command.empty() ? job.image.substr(job.image.rfind('/') + 1) : job.command.front();
   const std::string given = !job.name_stem.empty() ? job.name_stem
                             : !job.title.empty()   ? job.title
-                                                   : std::filesystem::path(job.command.front()).stem().string();
+                                                   : program.stem().string();
   for (const char letter : lowercase(given.substr(0, 40))) {
     const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0;
     if (plain) stem += letter;
@@ -80,7 +83,7 @@ void check_reach(SiteStore& store, const Job& job, Applied& result) {
   if (is_interactive && (!job.array.empty() || job.retries > 0 || job.requeue == true || !job.script.empty()))
     throw Error(Error::Code::Invalid,
                 "an interactive job runs one command, once: it takes no --array, --retries, --requeue or script");
-  if (store.reaches_into_pods || !store.file().lock().serving()) return;
+  if (store.reaches_into_pods() || !store.file().lock().serving()) return;
   if (is_interactive)
     throw Error(Error::Code::Conflict, "this server's executor cannot give a job input or a terminal");
   if (!job.warning_signal.empty()) result.warnings.emplace_back("--signal: this server's executor cannot send it");
@@ -93,7 +96,9 @@ void check_reach(SiteStore& store, const Job& job, Applied& result) {
 
 Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   Job job = request;
-  if (job.command.empty() || job.command.front().empty()) throw Error(Error::Code::Invalid, "the job has no command");
+  const bool has_entrypoint = !job.image.empty() && job.script.empty() && job.interaction == Interaction::None;
+  if (job.command.empty() ? !has_entrypoint : job.command.front().empty())
+    throw Error(Error::Code::Invalid, "the job has no command");
   State& state = store.state();
   caller.check_namespace(job.name.space);
   if (job.array.size() > most_tasks_of_a_submitter)
@@ -101,6 +106,7 @@ Submitted submit(SiteStore& store, const Caller& caller, const Job& request) {
   if (state.objects().cluster_queues.empty()) create_site_of_one(store, caller, job.name.space);
   Applied result;
   check_reach(store, job, result);
+  check_container(store, job);
   if (!store.file().lock().serving() && !is_site_of_one(store)) {
     object_if(job.attended, "no server is running for this site; nothing starts without `berth serve`", result);
   }

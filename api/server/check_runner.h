@@ -4,13 +4,9 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 
 #include "api/driver/check_tasks.h"
-
-namespace boost::asio {
-class io_context;
-}
+#include "api/server/site_program.h"
 
 namespace berth::api {
 
@@ -23,21 +19,17 @@ class CheckRunner {
 
   static constexpr std::size_t most_at_once = 16;
 
-  CheckRunner(boost::asio::io_context& context, Input input, Finished finished);
-  CheckRunner(const CheckRunner&) = delete;
-  CheckRunner& operator=(const CheckRunner&) = delete;
-  ~CheckRunner();
+  CheckRunner(boost::asio::io_context& context, Input input, Finished finished)
+      : context_(context), input_(std::move(input)), finished_(std::move(finished)) {}
 
   /// Stops the programs that are no longer wanted, and starts the first of the others as far as there is room.
   void follow(const std::vector<CheckTask>& wanted);
 
  private:
-  class Run;
-
   boost::asio::io_context& context_;
   Input input_;
   Finished finished_;
-  std::map<CheckTask::Key, std::shared_ptr<Run>> runs_;
+  std::map<CheckTask::Key, SiteProgram> runs_;
 };
 
 }  // namespace berth::api

@@ -11,6 +11,7 @@
 #include "api/server/backups.h"
 #include "api/server/check_runner.h"
 #include "api/server/dispatcher.h"
+#include "api/server/event_hooks.h"
 #include "api/transaction/file_modes.h"
 #include "base/descriptor.h"
 #include "base/log.h"
@@ -122,6 +123,7 @@ class Server {
       const CycleReport report = scheduler_.step(
           [this] {
             give_verdicts();
+            event_hooks_.store_places();
             dispatcher_.carry_out_writes();
           },
           [this](const std::set<std::string>& changed_uids) {
@@ -167,12 +169,20 @@ class Server {
       engine::State& state = store_.state();
       idle = state.snapshot().holders().empty() && !state.agenda().deadlines.earliest();
       tasks = pending_check_tasks(store_);
+      event_hooks_.follow();
+      idle = idle && !event_hooks_.is_busy() && !state.objects().has_hook(engine::Hook::When::NodeHealth);
     });
     checks_.follow(tasks);
     next_step_.cancel();
     if (!report.settled) request_step();
-    if (report.next_cycle_ms)
-      step_after(std::chrono::milliseconds(static_cast<std::int64_t>(*report.next_cycle_ms) + 1));
+    auto next = event_hooks_.next_try();
+    const auto now = std::chrono::steady_clock::now();
+    if (report.next_cycle_ms) {
+      const auto cycle =
+          now + std::chrono::milliseconds(static_cast<std::int64_t>(std::min(*report.next_cycle_ms, 1e9)));
+      next = std::min(cycle, next.value_or(cycle));
+    }
+    if (next) step_after(std::chrono::floor<std::chrono::milliseconds>(*next - now) + 1ms);
     idle_.cancel();
     if (idle && idle_limit_) stop_after(*idle_limit_);
   }
@@ -196,6 +206,7 @@ class Server {
     log_info(formatted("stopping: {}", reason));
     dispatcher_.close();
     checks_.follow({});
+    event_hooks_.stop();
     signals_.cancel();
     next_step_.cancel();
     idle_.cancel();
@@ -213,6 +224,7 @@ class Server {
   asio::posix::stream_descriptor executor_events_{context_};
   Dispatcher dispatcher_;
   CheckRunner checks_;
+  EventHooks event_hooks_{context_, store_, [this] { request_step(); }};
   std::vector<std::pair<CheckTask::Key, CheckAnswer>> verdicts_;
   std::atomic<Time> backed_up_at_;
   bool step_requested_ = false;

@@ -3,6 +3,8 @@
 // The file with the engine's state kept beside it, and the three kinds of transaction on both. The file is the truth:
 // the state is dropped whenever the two might differ, and loaded again when it is next needed.
 
+#include <berth/executor.h>
+
 #include <functional>
 #include <memory>
 
@@ -85,8 +87,9 @@ class SiteStore {
   /// The state will outlive this object, until the process ends.
   void leave_memory() { leaves_memory_ = true; }
 
-  /// Whether this process has an executor that takes signals and steps.
-  bool reaches_into_pods = false;
+  /// That of this process, to ask what it can do; null if there is none.
+  const Executor* executor = nullptr;
+  [[nodiscard]] bool reaches_into_pods() const { return executor && executor->reaches_into_pods(); }
 
  private:
   void run_write(const std::string& actor, const Work& work);

@@ -2,13 +2,11 @@
 
 #include <berth/error.h>
 
-#include "base/signals.h"
 #include "engine/lifecycle/options.h"
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/requeuing.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/site_rules.h"
-#include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
 #include "engine/model/time_limits.h"
 
@@ -103,52 +101,6 @@ void report_ended(State& state, const Workload& workload, Report::Event report, 
     if (!edited.status.run.ending) edited.status.run.exit_code = exit_code;
     conclude(state, edited, report == Report::Event::Succeeded ? WorkloadState::Succeeded : WorkloadState::Failed,
              report == Report::Event::Succeeded ? note_on_success(edited) : "");
-  });
-}
-
-PodState end_of(const Pod& pod, const PodEvent& report, bool runs_again) {
-  if (report.interrupted || (runs_again && pod.state == PodState::Stopping)) return PodState::Stopped;
-  if (report.exit_code == 0) return PodState::Succeeded;
-  if (pod.state == PodState::Stopping) return PodState::Stopped;
-  return report.kind == PodEvent::Kind::Lost ? PodState::Lost : PodState::Failed;
-}
-
-const Container* container_without_command(const PodTemplate& pod) {
-  const Container* found = find_by(pod.init_containers, &Container::command, std::vector<std::string>());
-  return found ? found : find_by(pod.containers, &Container::command, std::vector<std::string>());
-}
-
-Ending failure_of(const std::string& pod, const PodEvent& report) {
-  if (report.machine_out_of_memory)
-    return {.reason = reasons::machine_out_of_memory,
-            .message = formatted(
-                "{} was killed because its machine ran out of memory; it had reached no limit of its own", pod)};
-  if (report.out_of_memory)
-    return {.reason = reasons::out_of_memory,
-            .message = formatted("{} was killed for exceeding its memory limit", pod)};
-  return {.reason = "Failed",
-          .message = formatted("{} exited with {}", pod, describe_exit(report.exit_code.value_or(1)))};
-}
-
-void note_outcome(State& state, const Workload& workload, const Pod& pod, const PodEvent& report) {
-  WorkloadStatus& status = state.amend(workload);
-  status.run.progress.resize(workload.pod_sets().size());
-  const bool had_given_up =
-      std::ranges::any_of(status.run.progress, [](const TaskProgress& each) { return !each.given_up.runs().empty(); });
-  count_outcome(status, pod, workload.spec.definition->run.tasks[pod.pod_set]);
-  // The first task that fails for good gives the workload its status.
-  if (pod.state != PodState::Failed || had_given_up) return;
-  status.run.exit_code = pod.exit_code;
-  status.run.last_failure = failure_of(pod_label(workload, pod), report);
-  state.record(workload, EventAction::PodFailed, status.run.last_failure->reason,
-               {{"message", status.run.last_failure->message}});
-  // No retry would find a program that only the image has.
-  const Container* bare = container_without_command(workload.pod_sets()[pod.pod_set].pod);
-  if (!bare || pod.exit_code != 127) return;
-  state.edit(workload, [&](Workload& edited) {
-    conclude(state, edited,
-             {.reason = "FailedToStart",
-              .message = formatted("container {} has no command, and its image is not used", bare->name)});
   });
 }
 
@@ -318,50 +270,16 @@ void assume_stopped(State& state) {
   for (const auto& [id, workload] : state.site().workloads) {
     for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
       Pod pod = workload.status.run.pods[i];
-      if (pod.state != PodState::Stopping) continue;
-      pod.state = PodState::Stopped;
-      pod.ended_at = state.now();
+      if (pod.state == PodState::Stopping) {
+        pod.state = PodState::Stopped;
+        pod.ended_at = state.now();
+      } else if (!std::exchange(pod.awaits_hooks, false)) {
+        continue;
+      }
       state.put_pod(workload, std::move(pod));
     }
     if (workload.leaving()) state.edit(workload, [](Workload& edited) { edited.status.run.runner = Runner::Nobody; });
   }
-}
-
-void report_pod(State& state, const PodEvent& report) {
-  const Workload* workload = state.snapshot().holder(report.id.workload_uid);
-  const PodSet* pod_set = workload ? find_by(workload->pod_sets(), &PodSet::name, report.id.pod_set) : nullptr;
-  if (!pod_set || workload->status.run.runner != Runner::Executor) return;
-  const auto index =
-      workload->pod_index(static_cast<std::size_t>(pod_set - workload->pod_sets().data()), report.id.rank);
-  if (index == workload->status.run.pods.size()) return;
-  Pod pod = workload->status.run.pods[index];
-  if (pod.attempt != report.id.attempt || pod.try_number != report.id.try_number || !pod.takes_room()) return;
-
-  if (report.kind == PodEvent::Kind::Started) {
-    if (pod.started_at) return;
-    pod.started_at = std::chrono::floor<Duration>(report.at);
-    if (pod.live()) pod.state = PodState::Running;
-  } else {
-    pod.state = end_of(pod, report, !workload->status.run.ending && requeue_rule(state.objects(), *workload) == true);
-    pod.exit_code = report.exit_code;
-    pod.ended_at = std::chrono::floor<Duration>(report.at);
-    state.agenda().just_reported.insert(workload->id);
-  }
-  if (pod.state == PodState::Succeeded || pod.state == PodState::Failed) note_outcome(state, *workload, pod, report);
-  if (pod.state == PodState::Lost && report.may_have_finished) {
-    state.edit(*workload, [&](Workload& edited) {
-      conclude(
-          state, edited,
-          {.reason = "OutcomeUnknown",
-           .message = formatted("no record is left of how {} ended; it may have done its work, so it is not run again",
-                                pod_label(edited, pod))});
-    });
-  }
-  state.put_pod(*workload, std::move(pod), report.used);
-  if (!report.interrupted || workload->leaving()) return;
-  state.edit(*workload, [&](Workload& edited) {
-    evict(state, edited, {.reason = eviction::machine_shutdown, .message = "its machine was shut down"});
-  });
 }
 
 void answer_check(State& state, const Workload& workload, const Answer& answer) {

@@ -49,9 +49,6 @@ void report(State& state, const Workload& workload, Report::Event report, std::o
 /// For a dry run: as if every pod that has been told to stop had done so.
 void assume_stopped(State& state);
 
-/// From an executor; takes effect in the next cycle. A report that is stale or repeated is ignored.
-void report_pod(State& state, const PodEvent& report);
-
 struct Answer {
   std::string check;
   std::string option;  ///< May be empty unless several options await the check.

@@ -61,9 +61,11 @@ Explanation explain_waiting(State& settled, State& present, const Workload& work
   return because("NotQueued", "a condition that it was imported with keeps it out of its queue");
 }
 
-Explanation explain_holding(const Workload& workload) {
+Explanation explain_holding(const Workload& workload, const Objects& objects) {
   const WorkloadStatus& status = workload.status;
   const std::string_view reason = workload.reason();
+  if (workload.only_awaits_hooks())
+    return because(reason, "its pods have ended, and it keeps their room until the site's AfterPod hooks have run");
   if (workload.leaving()) {
     const std::string& cause =
         status.run.ending ? status.run.ending->message : status.conditions.find(condition::evicted)->message;
@@ -77,6 +79,8 @@ Explanation explain_holding(const Workload& workload) {
     return because(reason, "it is running, and a pod has failed", {status.run.last_failure->message});
   }
   if (workload.state() == WorkloadState::Running) return because(reason, "it is running");
+  if (objects.has_hook(Hook::When::BeforePod) && find_by(status.run.pods, &Pod::state, PodState::Starting))
+    return because(reason, "it is admitted, and starts when the site's BeforePod hooks have run");
   if (workload.admitted()) return because(reason, "it is admitted, and waits to be started");
   Explanation checks = because(reason, "it holds quota, and waits for its admission checks");
   for (const CheckState& check : status.checks) {
@@ -112,7 +116,7 @@ Explanation explain(State& state, const Workload& workload, const NameFilter& na
   std::optional<State> rehearsal;
   if (!workload.holds_quota() && !is_at_rest(state)) run_cycle(rehearsal.emplace(state.site(), state.now()), {});
   State& settled = rehearsal ? *rehearsal : state;
-  Explanation result = workload.holds_quota() ? explain_holding(workload)
+  Explanation result = workload.holds_quota() ? explain_holding(workload, state.objects())
                                               : explain_waiting(settled, state, settled.workload(workload.id), names);
   result.state = name_of(workload.state());
   const AdminSetting* hold = find_by(workload.status.admin.settings, &AdminSetting::field, AdminSetting::Field::Hold);
@@ -122,7 +126,8 @@ Explanation explain(State& state, const Workload& workload, const NameFilter& na
       evicted && workload.state() == WorkloadState::Held && evicted->reason.starts_with(eviction::deactivated_by_berth))
     result.details.push_back(evicted->message);
   if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
-      evicted && workload.state() == WorkloadState::Pending && evicted->reason == eviction::admission_check &&
+      evicted && workload.state() == WorkloadState::Pending &&
+      (evicted->reason == eviction::admission_check || evicted->reason == eviction::hook_failed) &&
       !contains(result.details, evicted->message))
     result.details.push_back(evicted->message);
   if (workload.has_options()) explain_options(state.snapshot(), workload, names, result);

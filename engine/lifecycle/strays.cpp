@@ -13,8 +13,10 @@ constexpr const char* stray_message = "an attempt that this file did not know of
 void give_up_attempt(State& state, const Workload& workload) {
   for (Pod pod : std::vector(workload.status.run.pods)) {
     if (!pod.takes_room()) continue;
-    pod.state = PodState::Stopped;
-    pod.ended_at = state.now();
+    if (!std::exchange(pod.awaits_hooks, false)) {
+      pod.state = PodState::Stopped;
+      pod.ended_at = state.now();
+    }
     state.put_pod(workload, std::move(pod));
   }
   state.edit(workload, [&](Workload& edited) {

@@ -78,7 +78,7 @@ class Tasks {
   [[nodiscard]] int replicas_done() const {
     std::set<int> running;
     for (const Pod& pod : pods_) {
-      if (pod.takes_room()) running.insert(pod.task / size_);
+      if (!pod.has_ended()) running.insert(pod.task / size_);
     }
     int done = 0;
     for (int replica = 0; replica < rules_.replicas; ++replica)
@@ -123,7 +123,8 @@ class Tasks {
 
   bool may_start_again(const Pod& last, Timer& timer) const {
     const int* failures = lookup(progress_.failures, last.task);
-    if (last.state != PodState::Failed || !failures) return !last.takes_room() && last.state != PodState::Lost;
+    if (last.takes_room()) return false;
+    if (last.state != PodState::Failed || !failures) return last.state != PodState::Lost;
     const Seconds first_delay(workload_.spec.definition->run.keeps_progress() ? 10 : 1);
     return timer.reached(last.ended_at.value_or(Time()) +
                          std::min(first_delay * (1 << std::min(*failures - 1, 10)), Seconds(360)));

@@ -33,7 +33,7 @@ std::string condition_reason(const Eviction& eviction) {
 bool requeues_at_once(std::string_view reason) {
   using namespace eviction;
   return contains(std::array{preempted, node_failures, flavor_migration, topology_changed, pods_lost, pods_stopped,
-                             machine_shutdown, requeued, nodes_reserved},
+                             machine_shutdown, requeued, nodes_reserved, hook_failed},
                   reason);
 }
 
@@ -116,7 +116,9 @@ void release(State& state, Workload& workload) {
   WorkloadStatus& status = workload.status;
   const Time now = state.now();
   const std::string reason = status.conditions.find(condition::evicted)->reason;
-  if (const Condition* admitted = status.conditions.if_true(condition::admitted)) {
+  // What a hook has kept from running has used none of its time.
+  if (const Condition* admitted = status.conditions.if_true(condition::admitted);
+      admitted && reason != eviction::hook_failed) {
     status.history.past_execution +=
         std::chrono::floor<Seconds>(std::max(state.idle_since(workload) - admitted->since, Duration(0)));
   }
@@ -163,7 +165,7 @@ void deactivate(State& state, Workload& workload, std::string_view cause, std::s
 
 void conclude(State& state, Workload& workload, Ending ending) {
   if (workload.status.run.ending) return;
-  if (workload.may_have_processes())
+  if (workload.may_have_processes() && !workload.only_awaits_hooks())
     state.record(workload, EventAction::Stopping, ending.reason, {{"message", ending.message}});
   workload.status.run.ending = std::move(ending);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/notify.h"
 #include "base/quantity.h"
 #include "base/time.h"
 #include "engine/model/run_policy.h"
@@ -34,6 +35,8 @@ struct Container {
   std::string working_directory;
   ResourceNeeds resources;
   bool sidecar = false;
+  std::vector<Mount> mounts;  ///< The source of an emptyDir is its name.
+  std::string pull_policy;
 };
 
 struct PodTemplate {
@@ -90,6 +93,8 @@ struct Definition {
   std::string title;  ///< These three are as in Job.
   std::string account;
   std::string comment;
+  std::string notify;  ///< An address. Empty means its submitter.
+  std::vector<Occasion> notify_on;
 };
 
 }  // namespace berth::engine

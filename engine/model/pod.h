@@ -40,9 +40,11 @@ struct Pod {
   std::optional<Time> ended_at;
   int task = 0;  ///< In a gang, its rank.
   std::vector<Device> devices;
-  bool forced = false;  ///< It is to be killed without a grace period.
+  bool forced = false;        ///< It is to be killed without a grace period.
+  bool awaits_hooks = false;  ///< It has ended, and keeps its room until the AfterPod hooks have run.
 
-  [[nodiscard]] bool takes_room() const { return state <= PodState::Stopping; }
+  [[nodiscard]] bool has_ended() const { return state > PodState::Stopping; }
+  [[nodiscard]] bool takes_room() const { return !has_ended() || awaits_hooks; }
   [[nodiscard]] bool live() const { return state <= PodState::Running; }
 };
 

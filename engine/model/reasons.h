@@ -34,6 +34,7 @@ inline constexpr std::string_view topology_changed = "TopologyChanged";
 inline constexpr std::string_view pods_lost = "PodsLost";
 inline constexpr std::string_view pods_stopped = "PodsStopped";
 inline constexpr std::string_view machine_shutdown = "MachineShutdown";
+inline constexpr std::string_view hook_failed = "HookFailed";
 inline constexpr std::string_view nodes_reserved = reasons::nodes_reserved;
 inline constexpr std::string_view requeued = "Requeued";  ///< By `requeue` or `retry`.
 }  // namespace eviction

@@ -20,6 +20,7 @@ void with_table(Objects& objects, Kind kind, const Name& name, const auto& use) 
     case Kind::LocalQueue: return use(objects.local_queues, name);
     case Kind::Budget: return use(objects.budgets, name.name);
     case Kind::NodeReservation: return use(objects.node_reservations, name.name);
+    case Kind::Hook: return use(objects.hooks, name.name);
     case Kind::Configuration:
     case Kind::Workload: throw std::logic_error("this kind has no table");
   }
@@ -57,6 +58,10 @@ bool Objects::selects(const ClusterQueue& queue, const std::string& space) const
   Labels labels = declared ? declared->labels : Labels();
   labels["kubernetes.io/metadata.name"] = space;
   return queue.namespace_selector->matches(labels);
+}
+
+bool Objects::has_hook(Hook::When when) const {
+  return std::ranges::any_of(hooks, [when](const auto& entry) { return entry.second.when == when; });
 }
 
 bool Objects::leads_into_cycle(std::string_view cohort) const {

@@ -8,6 +8,7 @@
 
 #include "base/kind_words.h"
 #include "engine/model/configuration.h"
+#include "engine/model/hook.h"
 #include "engine/model/objects.h"
 #include "engine/model/workload.h"
 
@@ -28,6 +29,7 @@ enum class Kind : std::uint8_t {
   LocalQueue,
   Budget,
   NodeReservation,
+  Hook,
   Workload,
 };
 constexpr auto names_of(Kind) { return kind_names; }
@@ -47,7 +49,7 @@ struct ObjectKey {
 
 /// Any object but a workload, in the order of Kind.
 using Object = std::variant<Configuration, Namespace, Node, OutsidePod, Topology, ResourceFlavor, AdmissionCheck,
-                            PriorityClass, Cohort, ClusterQueue, LocalQueue, Budget, NodeReservation>;
+                            PriorityClass, Cohort, ClusterQueue, LocalQueue, Budget, NodeReservation, Hook>;
 
 /// Every object but the workloads.
 struct Objects {
@@ -64,12 +66,15 @@ struct Objects {
   std::map<Name, LocalQueue> local_queues;
   ByName<Budget> budgets;
   ByName<NodeReservation> node_reservations;
+  ByName<Hook> hooks;
   Amount default_pod_memory = 0;  ///< What a pod that asks for no memory takes; the executor sets it.
 
   void put(const Name& name, Object object);
   void erase(const ObjectKey& key);
 
   [[nodiscard]] bool selects(const ClusterQueue& queue, const std::string& space) const;
+
+  [[nodiscard]] bool has_hook(Hook::When when) const;
 
   /// Whether following the parents from this cohort never ends.
   [[nodiscard]] bool leads_into_cycle(std::string_view cohort) const;

@@ -24,6 +24,11 @@ bool Workload::may_have_processes() const {
                              [](const Pod& pod) { return pod.takes_room() && pod.state != PodState::Bound; });
 }
 
+bool Workload::only_awaits_hooks() const {
+  return std::ranges::all_of(status.run.pods, &Pod::has_ended) &&
+         std::ranges::any_of(status.run.pods, &Pod::awaits_hooks);
+}
+
 std::vector<AdmissionPtr> Workload::reservations() const {
   if (!holds_quota()) return {};
   std::vector<AdmissionPtr> held{status.admission};

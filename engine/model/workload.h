@@ -274,6 +274,8 @@ struct Workload {
 
   [[nodiscard]] bool pods_ready() const;
   [[nodiscard]] bool may_have_processes() const;
+  /// All its pods have ended, and the AfterPod hooks of some have not.
+  [[nodiscard]] bool only_awaits_hooks() const;
   /// Whether an executor runs it, and a supervisor of format 1 does not, which would take any order for one to stop.
   [[nodiscard]] bool takes_signals() const { return status.run.port != 0; }
 

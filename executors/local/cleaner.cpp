@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/remove_tree.h"
+#include "executors/pod/pod_folder.h"
 
 namespace berth::local {
 
@@ -12,9 +13,12 @@ void Cleaner::clean(pod::PodCgroups cgroups, std::filesystem::path temporary_fol
   waiting_.push_back({.cgroups = std::move(cgroups), .temporary_folder = std::move(temporary_folder)});
   if (is_working_) return;
   worker_ = std::async(std::launch::async, [this] {
+    std::error_code unreadable;
     while (const auto next = take_next()) {
-      // Killed processes take a moment to go.
-      for (int tries = 0; tries < 500 && !next->cgroups.remove(); ++tries)
+      // Killed processes take a moment to go, and podman needs one to remove a container that has ended.
+      const int spared_tries =
+          exists(next->temporary_folder.parent_path() / pod::containers_marker, unreadable) ? 250 : 0;
+      for (int tries = 0; tries < 750 && !next->cgroups.remove(tries >= spared_tries); ++tries)
         std::this_thread::sleep_for(std::chrono::milliseconds(20));
       if (const auto left = remove_tree(next->temporary_folder)) log_warning(*left);
     }

@@ -16,6 +16,7 @@
 
 #include "base/account.h"
 #include "base/log.h"
+#include "base/programs.h"
 #include "base/text.h"
 #include "base/unix_socket.h"
 #include "executors/pod/control_line.h"
@@ -78,6 +79,8 @@ LocalExecutor::LocalExecutor(LocalExecutorOptions options)
       watcher_(checked(epoll_create1(EPOLL_CLOEXEC), "watch pods")),
       bell_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "watch pods")) {
   if (options_.most_processes == 0) options_.most_processes = processes_of_machine() / 4;
+  if (const std::string obstacle = options_.uses_all_images ? why_no_images() : ""; !obstacle.empty())
+    throw Error(Error::Code::Invalid, "--containers: " + obstacle);
   // A supervisor may end just as it is told to stop.
   std::signal(SIGPIPE, SIG_IGN);
   epoll_event rung{.events = EPOLLIN, .data = {.ptr = nullptr}};
@@ -87,11 +90,11 @@ LocalExecutor::LocalExecutor(LocalExecutorOptions options)
 void LocalExecutor::start(const Launch& pod) {
   if (adopt(pod.id)) return;
   if (pod.started_before) return report({.id = pod.id, .kind = Kind::Lost, .at = Clock::now()});
-  const auto has_image = [](const Program& program) { return !program.image.empty(); };
-  if (std::ranges::any_of(pod.programs, has_image) && !std::exchange(has_mentioned_images_, true)) {
-    log_warning("the local executor runs each container's command on this machine; images are not used");
-  }
   spawn(pod);
+}
+
+std::string LocalExecutor::why_no_images() const {
+  return options_.berth_program.empty() ? "this server was not told where the berth command is" : why_no_podman();
 }
 
 void LocalExecutor::stop_as_ordered(const Stop& order) {
@@ -185,7 +188,12 @@ bool LocalExecutor::adopt(const PodId& pod) {
   return true;
 }
 
-void LocalExecutor::spawn(const Launch& pod) {
+void LocalExecutor::spawn(Launch pod) {
+  if (pod::drop_unused_images(pod, options_.uses_all_images) && !std::exchange(has_mentioned_images_, true)) {
+    log_warning(
+        "the local executor runs each container's command on this machine; images are not used without --containers "
+        "podman");
+  }
   const pod::PodFolder folder(state_.folder_of(pod.id));
   const std::string what = "start pods in " + state_.pods().string();
   for (const auto& top : {state_.pods(), state_.scratch()}) {
@@ -245,7 +253,8 @@ PodEvent LocalExecutor::end_of(const PodId& pod) {
             .out_of_memory = exit->out_of_memory,
             .machine_out_of_memory = exit->machine_out_of_memory,
             .interrupted = exit->interrupted,
-            .used = used};
+            .used = used,
+            .failure = pod::failure_to_start(folder.path(), exit->code)};
   kill_processes_of(pod);
   return {.id = pod, .kind = Kind::Lost, .at = Clock::now(), .used = used};
 }

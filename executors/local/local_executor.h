@@ -31,6 +31,9 @@ class LocalExecutor final : public Executor {
   [[nodiscard]] bool reaches_into_pods() const override { return true; }
   void signal(const PodId& pod, int signal) override;
   int connect_to_steps(const PodId& pod) override;
+  [[nodiscard]] std::string hook_user() const override { return own_user_.name; }
+  [[nodiscard]] bool uses_all_images() const override { return options_.uses_all_images; }
+  [[nodiscard]] std::string why_no_images() const override;
   /// Whatever their Nodes are called, all pods are on this machine.
   [[nodiscard]] std::string address_of(const std::string& /*node*/) const override { return "127.0.0.1"; }
   std::vector<PodEvent> collect() override;
@@ -45,7 +48,7 @@ class LocalExecutor final : public Executor {
   void look_for_strays(std::chrono::system_clock::time_point known_until);
 
   void kill_processes_of(const PodId& pod) const;
-  void spawn(const Launch& pod);
+  void spawn(Launch pod);
   void watch(const PodId& pod, Descriptor control);
   PodEvent end_of(const PodId& pod);
   void report(PodEvent event);

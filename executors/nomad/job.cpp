@@ -52,6 +52,22 @@ Json resources_of(const Launch& pod, const Client& client) {
   return resources;
 }
 
+/// Nomad's driver brings the image, and mounts nothing of the node's.
+Launch as_seen_in_docker(Launch pod) {
+  for (Program& program : pod.programs) {
+    if (program.command.empty())
+      cannot_run(
+          formatted("container {} has no command, and Nomad's docker driver takes none from an image", program.name));
+    program.image.clear();
+    if (!pod.needs_images) continue;
+    for (const Mount& mount : program.mounts) {
+      if (mount.target != program.directory) cannot_run("--mount does not work with Nomad's docker driver");
+      pod.fallback_directory = ".";
+    }
+  }
+  return pod;
+}
+
 Json task_of(const Launch& pod, const Client& client, const std::string& driver,
              std::optional<std::string> berth_program) {
   const bool on_the_host = driver == "raw_exec";
@@ -63,7 +79,9 @@ Json task_of(const Launch& pod, const Client& client, const std::string& driver,
       {"LogConfig", {{"MaxFiles", 10}, {"MaxFileSizeMB", 10}}},
       {"Resources", resources_of(pod, client)}};
   const std::string command = pack_into_variables(
-      pod::pod_script(pod, {.as_root = on_the_host, .berth_program = std::move(berth_program)}), task["Env"]);
+      pod::pod_script(on_the_host ? pod : as_seen_in_docker(pod),
+                      {.as_root = on_the_host, .berth_program = std::move(berth_program), .is_in_image = !on_the_host}),
+      task["Env"]);
   if (on_the_host) {
     task["Config"] = {{"command", "/bin/sh"}, {"args", Json::array({"-c", command})}};
     return task;

@@ -28,6 +28,8 @@ class NomadExecutor final : public Executor {
   [[nodiscard]] bool reaches_into_pods() const override { return true; }
   void signal(const PodId& pod, int signal) override { order(Signal{pod, signal}); }
   int connect_to_steps(const PodId& pod) override;
+  [[nodiscard]] std::string hook_user() const override { return "root"; }
+  [[nodiscard]] bool uses_all_images() const override { return settings_.uses_all_images; }
   [[nodiscard]] std::string address_of(const std::string& node) const override;
   std::vector<PodEvent> collect() override;
   std::optional<Survey> survey(std::chrono::system_clock::time_point known_until) override;

@@ -1,4 +1,5 @@
 #include "executors/nomad/pod_files.h"
+#include "base/log_notices.h"
 
 #include <fstream>
 
@@ -31,14 +32,7 @@ void PodFiles::append_to_log(const std::string& stream, std::string_view text) c
   write_file(stream, text, O_APPEND);
 }
 
-bool PodFiles::tells_of_memory() const {
-  constexpr std::int64_t longest_notice = 100;
-  std::ifstream log(folder_ / error_log);
-  log.seekg(std::max<std::int64_t>(0, log_size(error_log) - longest_notice));
-  std::string last;
-  for (std::string line; std::getline(log, line);) last = line;
-  return last.find(std::string("berth: ") + pod::memory_notice_start) != std::string::npos;
-}
+bool PodFiles::tells_of_memory() const { return !last_notice(folder_, {pod::memory_notice_start}).empty(); }
 
 void PodFiles::record(const Registration& registration) const {
   write_file("registration", Json{{"user", registration.user}, {"errorFile", registration.error_file}}.dump(), O_TRUNC);

@@ -25,7 +25,7 @@ class PodFiles {
   [[nodiscard]] std::int64_t log_size(const std::string& stream) const;
   void append_to_log(const std::string& stream, std::string_view text) const;
 
-  /// Whether the last line of stderr is the script's notice of a kill for memory.
+  /// Whether the last line of a log is the script's notice of a kill for memory.
   [[nodiscard]] bool tells_of_memory() const;
 
   void record(const Registration& registration) const;

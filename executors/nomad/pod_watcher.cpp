@@ -60,7 +60,6 @@ void PodWatcher::copy_order(const Allocation& allocation) {
 }
 
 /// Nomad gives only the present rate, so the processor time is a sum of samples.
-/// Nomad gives only the present rate, so the processor time is a sum of samples.
 void PodWatcher::measure(const Allocation& allocation) {
   const auto now = std::chrono::system_clock::now();
   if (!allocation.started_at || (measured_at_ && now - *measured_at_ < 1s)) return;

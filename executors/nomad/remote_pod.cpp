@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "executors/nomad/job.h"
+#include "executors/pod/container.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/pod_commands.h"
 #include "executors/pod/pod_script.h"
@@ -30,6 +31,7 @@ PodEvent event_now(const PodId& pod, PodEvent::Kind kind, std::optional<int> exi
 void RemotePod::start(Launch launch) {
   if (!launch_ && !launch.secret_variables.empty())
     deliveries_.add({.command = pod::take_secrets_command(), .input = pod::secrets_text(launch), .is_secrets = true});
+  if (settings_.runs_as_root()) pod::drop_unused_images(launch, settings_.uses_all_images);
   launch_ = std::move(launch);
 }
 
@@ -74,6 +76,7 @@ void RemotePod::advance(std::vector<PodEvent>& events) {
   if (!tell_users_file(allocation)) return;
   for (const std::string& errand : errands_) api_.call("DELETE", {"job", errand});
   end_->used = watcher_.used();
+  end_->failure = pod::failure_to_start(settings_.folder.folder_of(id_), end_->exit_code);
   if (is_awaited) events.push_back(*end_);
   over_ = true;
 }
@@ -162,7 +165,7 @@ std::optional<PodEvent> RemotePod::register_job() {
   const Launch& launch = launch_.value();
   Json request;
   try {
-    request = registration(launch, cluster_, settings_.driver, settings_.berth_program);
+    request = registration(launch, cluster_, launch.is_hook ? "raw_exec" : settings_.driver, settings_.berth_program);
   } catch (const Error& error) {
     if (error.code() != Error::Code::Invalid) throw;
     return fail(error.what());

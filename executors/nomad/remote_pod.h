@@ -17,6 +17,7 @@ struct Settings {
   std::int64_t log_limit_bytes = 0;
   std::int64_t default_memory_bytes = 0;
   std::string berth_program;
+  bool uses_all_images = false;
 
   [[nodiscard]] bool runs_as_root() const { return driver == "raw_exec"; }
 };

@@ -79,12 +79,12 @@ void PodCgroups::keep_to_cores(const std::string& cpuset) {
   if (!parents_.unified) put_setting(folder / "cpuset.mems", read_file(folder.parent_path() / "cpuset.mems"));
 }
 
-bool PodCgroups::remove() const {
+bool PodCgroups::remove(bool kills) const {
   bool is_gone = true;
   for (const auto& [controller, parent] : parents_.folders) {
     const auto folder = folder_for(controller);
     if (rmdir(folder.c_str()) == 0 || errno != EBUSY) continue;
-    put_setting(folder / "cgroup.kill", "1");
+    if (kills) put_setting(folder / "cgroup.kill", "1");
     is_gone = false;
   }
   return is_gone;

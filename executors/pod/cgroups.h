@@ -21,7 +21,7 @@ class PodCgroups {
   /// Passes over what cannot be enforced here. Throws Error if the kernel refuses a limit.
   void make(const Launch& launch, std::int64_t most_processes);
   /// Returns false while processes are left in one. Under v2 it kills those.
-  [[nodiscard]] bool remove() const;
+  [[nodiscard]] bool remove(bool kills = true) const;
 
   /// The files to which a process writes 0 in order to join.
   [[nodiscard]] std::vector<std::string> entrances() const;

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/described_json.h"
+#include "base/public_json.h"
 #include "base/vocabulary.h"
 
 namespace berth {
@@ -10,7 +10,7 @@ namespace berth {
 namespace base {
 BOOST_DESCRIBE_STRUCT(Account, (), (name, uid, gid, home, shell))
 }
-BOOST_DESCRIBE_STRUCT(Program, (), (name, role, image, command, directory, environment))
+BOOST_DESCRIBE_STRUCT(Program, (), (name, role, image, command, directory, environment, arguments, mounts, pull))
 BOOST_DESCRIBE_STRUCT(Launch, (),
                       (user, node, programs, base_environment, environment_file, grace_seconds, script, output_file,
                        error_file, memory_limit_bytes, cpu_millis, memory_bytes, cpuset, umask, limits, deadline,
@@ -25,11 +25,29 @@ BOOST_DESCRIBE_STRUCT(Orders, (),
                       (folder, scratch_folder, launch, cgroups, log_limit_bytes, own_user, most_processes, own_path,
                        berth_program))
 
-std::string encode(const Orders& orders) {
+BOOST_DESCRIBE_STRUCT(Container, (), (number, program, overrides, gpus, grace_seconds, limits, steps))
+BOOST_DESCRIBE_STRUCT(InitOrders, (), (container, environment, umask, out_of_memory_rank))
+
+namespace {
+
+/// Unlike JSON's text, it takes any bytes.
+std::string as_cbor(const Json& tree) {
   std::string bytes;
-  Json::to_cbor(to_tree(orders), bytes);
+  Json::to_cbor(tree, bytes);
   return bytes;
 }
+
+}  // namespace
+
+std::string encode(const InitOrders& orders) { return as_cbor(to_tree(orders)); }
+
+InitOrders decode_init_orders(const std::string& bytes) { return from_tree<InitOrders>(Json::from_cbor(bytes)); }
+
+std::string encode(const Container& container) { return to_tree(container).dump(); }
+
+Container decode_container(const std::string& text) { return from_tree<Container>(Json::parse(text)); }
+
+std::string encode(const Orders& orders) { return as_cbor(to_tree(orders)); }
 
 Orders decode(const std::string& bytes) { return from_tree<Orders>(Json::from_cbor(bytes)); }
 

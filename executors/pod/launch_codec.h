@@ -6,6 +6,7 @@
 
 #include "base/account.h"
 #include "executors/pod/cgroups.h"
+#include "executors/pod/container.h"
 
 namespace berth::pod {
 
@@ -24,6 +25,13 @@ struct Orders {
 
 std::string encode(const Orders& orders);
 Orders decode(const std::string& bytes);
+
+std::string encode(const InitOrders& orders);
+InitOrders decode_init_orders(const std::string& bytes);
+
+/// As text, for the script of a pod.
+std::string encode(const Container& container);
+Container decode_container(const std::string& text);
 
 /// The parts of a launch that a Survey gives back. Bytes that were cut short read as a task that takes nothing.
 std::string encode_share(const Launch& pod);

@@ -1,8 +1,10 @@
 #include "executors/pod/node_helper.h"
 
+#include <span>
 #include <thread>
 
 #include "base/unix_socket.h"
+#include "executors/pod/launch_codec.h"
 #include "executors/pod/step_host.h"
 #include "executors/pod/write_order.h"
 
@@ -14,6 +16,23 @@ int host_at(const std::filesystem::path& door, bool is_main_program) {
       host_steps(listen_for_steps(door), {.is_main_program = is_main_program, .passes_sigterm_on = true});
   unlink((door / steps_socket).c_str());
   return status;
+}
+
+/// The arguments are those of pod_script(): the container, the user's home, a PATH, the pod's folder, the names from
+/// its file of variables, and the command.
+int keep_container_for_script(std::span<const std::string> arguments) {
+  Container container = decode_container(arguments[0]);
+  const std::filesystem::path folder = arguments[3];
+  const std::filesystem::path door = canonical(folder / "door");
+  std::ranges::copy(split(arguments[4], ','), std::back_inserter(container.overrides));
+  container.program.command.assign(arguments.begin() + 5, arguments.end());
+  const bool hosts_steps = container.steps != StepHosting::None;
+  return keep_container(container,
+                        {.home = arguments[1],
+                         .path = arguments[2],
+                         .berth_program = std::filesystem::read_symlink("/proc/self/exe"),
+                         .folders = {folder, door}},
+                        hosts_steps ? listen_for_steps(door) : Descriptor());
 }
 
 void copy_to_the_end(int from, int to) {
@@ -74,6 +93,8 @@ int run_node_helper(const std::vector<std::string>& arguments) {
   const std::string task = arguments.empty() ? "" : arguments.front();
   if (task == "host" && arguments.size() >= 2) return host_at(arguments[1], arguments.size() > 2);
   if (task == "bridge" && arguments.size() == 2) return bridge_to(arguments[1]);
+  if (task == "container" && arguments.size() >= 6) return keep_container_for_script(std::span(arguments).subspan(1));
+  if (task == "--") return run_container_init({arguments.begin() + 1, arguments.end()});
   if (task == "order") return copy_in_order();
   throw Error(Error::Code::Invalid, "this is not for people to call, or the server's berth is newer than this one");
 }

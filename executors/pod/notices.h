@@ -28,4 +28,7 @@ inline constexpr const char* no_berth_notice =
     "steps need the berth command on each node, on the PATH of its Nomad client, and this node has none that the job's "
     "user can run";
 
+inline constexpr const char* no_berth_for_images_notice =
+    "images need podman and the berth command on each node, and this node has no berth that the job's user can run";
+
 }  // namespace berth::pod

@@ -74,6 +74,8 @@ class PodFolder {
 
 /// Within a ScratchFolder: BERTH_TMPDIR, which goes when the pod ends.
 inline constexpr const char* temporary_folder = "tmp";
+/// Likewise: it is there if the pod has a container with an image.
+inline constexpr const char* containers_marker = ".containers";
 
 /// What a pod sees as BERTH_POD_DIR: links to its logs, `tmp`, and `script` and `work` if it needs them. It belongs to
 /// its user.

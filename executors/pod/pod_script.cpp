@@ -6,6 +6,7 @@
 #include "base/job_variables.h"
 #include "base/lookup.h"
 #include "base/text.h"
+#include "executors/pod/launch_codec.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/rules.h"
 
@@ -15,7 +16,7 @@ namespace {
 /// Its variables begin with berth_, so that none is taken for a user's.
 constexpr const char* script_prelude = R"sh(
 berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main= berth_told= berth_pid_file=
-berth_program=$1 berth_door=$berth_folder/door berth_signals=
+berth_program=$1 berth_door=$berth_folder/door berth_signals= berth_home=$HOME berth_path_of_node=$PATH berth_names=
 export BERTH_TMPDIR="$berth_folder/tmp"
 [ -x "$berth_program" ] && export BERTH_PROGRAM="$berth_program" || berth_program=
 printf %s "$berth_program" >program
@@ -129,7 +130,7 @@ read_variables() {
     trim "${berth_line%%=*}"
     case $berth_line in '' | '#'*) continue ;; *=*) ;; *) berth_word= ;; esac
     case $berth_word in '' | [0-9]* | *[!A-Za-z0-9_]*) fail "$1:$berth_number: expected NAME=VALUE" ;; esac
-    berth_name=$berth_word
+    berth_name=$berth_word berth_names=$berth_names,$berth_word
     trim "${berth_line#*=}"
     case $berth_word in \"*\" | \'*\') berth_word=${berth_word#?}; berth_word=${berth_word%?} ;; esac
     export "$berth_name=$berth_word"
@@ -172,7 +173,7 @@ bool is_shell_name(const std::string& name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 && std::ranges::all_of(name, plain);
 }
 
-std::string exports(const Launch& pod) {
+std::string exports(const Launch& pod, const ScriptSetting& setting) {
   std::string lines;
   for (const auto& [name, text] : pod.file_variables)
     lines += formatted("export {}=\"$berth_folder/{}\"\n", name, name);
@@ -181,16 +182,17 @@ std::string exports(const Launch& pod) {
   if (pod.secret_variables.contains(credential_variable))
     lines += formatted("export {}=\"$berth_door/token\"\n", credential_file_variable);
   for (const auto& [name, value] : pod.base_environment) {
-    if (is_shell_name(name) && !pod.secret_variables.contains(name))
-      lines += formatted("export {}={}\n", name, shell_quoted(value));
+    if (!is_shell_name(name) || pod.secret_variables.contains(name)) continue;
+    if (setting.is_in_image) lines += formatted("[ \"${{{}+set}}\" ] || ", name);
+    lines += formatted("export {}={}\n", name, shell_quoted(value));
   }
   return pod.environment_file.empty() ? lines
                                       : formatted("{}read_variables {}\n", lines, shell_quoted(pod.environment_file));
 }
 
 /// A function that becomes its arguments, in the surroundings of the program.
-std::string program_function(const Launch& pod, const Program& program) {
-  std::string lines = "program() {\nbegin\n" + exports(pod);
+std::string program_function(const Launch& pod, const Program& program, const ScriptSetting& setting) {
+  std::string lines = "program() {\nbegin\n" + exports(pod, setting);
   const std::string directory = shell_quoted(program.directory);
   const std::string otherwise =
       pod.fallback_directory.empty()
@@ -198,7 +200,8 @@ std::string program_function(const Launch& pod, const Program& program) {
           : formatted("{{ printf 'berth: %s\\n' {} >&2; cd -- {}; }}",
                       shell_quoted(fallback_notice(program.directory, pod.fallback_directory)),
                       shell_quoted(pod.fallback_directory));
-  if (!program.directory.empty()) lines += formatted("cd -- {} 2>/dev/null || {}\n", directory, otherwise);
+  if (!program.directory.empty() && !has_image(program))
+    lines += formatted("cd -- {} 2>/dev/null || {}\n", directory, otherwise);
   // The host of steps is started in the same way, and has no use for it.
   if (const std::string input = shell_quoted(pod.input_file); !pod.input_file.empty())
     lines +=
@@ -206,15 +209,21 @@ std::string program_function(const Launch& pod, const Program& program) {
   lines += "exec /usr/bin/env $berth_signals --";
   for (const auto& [name, value] : program.environment)
     lines += formatted(" {}={}", shell_quoted(name), shell_quoted(value));
+  if (has_image(program)) {
+    lines += formatted(
+        R"( "$berth_program" --pod-helper container {} "$berth_home" "$berth_path_of_node" "$berth_folder" "$berth_names")",
+        shell_quoted(encode(container_of(pod, program))));
+  }
   return lines + " \"$@\"\n}\n";
 }
 
 std::string command_words(const Launch& pod, const Program& program) {
   const bool is_last = &program == &pod.programs.back();
-  if (is_last && pod.interaction != Interaction::None)
+  if (is_last && pod.interaction != Interaction::None && !has_image(program))
     return R"( "$berth_program" --pod-helper host "$berth_door" main)";
   // env would take a program with = in its name for a variable.
-  std::string words = contains(program.command.front(), '=') ? R"( /bin/sh -c 'exec "$0" "$@"')" : "";
+  std::string words =
+      !has_image(program) && contains(program.command.front(), '=') ? R"( /bin/sh -c 'exec "$0" "$@"')" : "";
   for (const std::string& word : program.command)
     words += is_last && !pod.script.empty() && &word == program.command.data() ? R"( "$berth_folder/script")"
                                                                                : " " + shell_quoted(word);
@@ -249,20 +258,22 @@ std::string copies_of_output(const Launch& pod) {
                    errors, errors_apart);
 }
 
-std::string users_part(const Launch& pod) {
+std::string users_part(const Launch& pod, const ScriptSetting& setting) {
   const std::string notice = "berth: " + memory_notice(std::max(pod.memory_bytes, pod.memory_limit_bytes));
   std::string script = formatted("berth_grace={} berth_error_file={} berth_memory_notice={}{}{}{}", pod.grace_seconds,
                                  shell_quoted(pod.error_file), shell_quoted(notice), script_prelude,
                                  shell_settings(pod), truncation_of_output(pod) + copies_of_output(pod));
   if (pod.interaction != Interaction::None)
     script += formatted("[ \"$berth_program\" ] || fail {}\n", shell_quoted(no_berth_notice));
+  if (std::ranges::any_of(pod.programs, has_image))
+    script += formatted("[ \"$berth_program\" ] || fail {}\n", shell_quoted(no_berth_for_images_notice));
   if (waits_for_secrets(pod)) script += "await_secrets\n";
   const Program* first_main = find_by(pod.programs, &Program::role, Program::Role::Main);
   for (const Program& program : pod.programs) {
     const bool is_main = program.role == Program::Role::Main;
     script += "if [ \"$berth_stopped\" ]; then [ $berth_status != 0 ] || berth_status=143; finish; fi\n" +
-              program_function(pod, program);
-    if (&program == first_main && pod.interaction == Interaction::None)
+              program_function(pod, program, setting);
+    if (&program == first_main && pod.interaction == Interaction::None && !has_image(program))
       script += "[ -z \"$berth_program\" ] || { answer_door & }\n";
     // A shell waits for one child at a time, so each main program has another that tells of its failure.
     script += formatted("{}program{} &\n", is_main ? "watch " : "", command_words(pod, program));
@@ -277,7 +288,7 @@ std::string users_part(const Launch& pod) {
 std::string pod_script(const Launch& pod, const ScriptSetting& setting) {
   std::string script = formatted("berth= path=$PATH PATH={}{}", default_path, script_opening);
   if (setting.berth_program) script += formatted("berth={}{}", shell_quoted(*setting.berth_program), script_door);
-  script += formatted("printf %s {} >pod\n", shell_quoted(users_part(pod)));
+  script += formatted("printf %s {} >pod\n", shell_quoted(users_part(pod, setting)));
   Environment files = pod.file_variables;
   if (!pod.script.empty()) files["script"] = pod.script;
   for (const auto& [name, text] : files)

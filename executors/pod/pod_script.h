@@ -14,6 +14,8 @@ struct ScriptSetting {
   bool as_root = true;
   /// Where the node may have the berth command, beside its PATH. Nothing for a pod that takes no steps and no secrets.
   std::optional<std::string> berth_program;
+  /// The script itself runs in the pod's one image, whose variables count over the submitter's.
+  bool is_in_image = false;
 };
 
 /// A POSIX shell script that does on a node what the supervisor does locally. It holds none of the pod's secrets.

@@ -42,6 +42,7 @@ void PodSetup::furnish_scratch_folder() {
     work_folder_ = given_to_user(scratch.make_folder("work"));
     checked(chdir(work_folder_.c_str()), "enter " + work_folder_.string());
   }
+  if (std::ranges::any_of(launch_.programs, has_image)) std::ignore = scratch.write_file(containers_marker, "");
   temporary_folder_ = given_to_user(scratch.make_folder(temporary_folder));
   // Last, since from then on the user could put links in it.
   if (user_) user_->give(scratch.path());
@@ -65,13 +66,12 @@ std::optional<std::string> PodSetup::fall_back_to_another_directory() {
 
 /// What a login and a shell would have set.
 Environment PodSetup::shell_variables(const Program& program) const {
-  const Account& account = user_ ? user_->account() : orders_.own_user;
   utsname machine{};
   uname(&machine);
-  return {{"HOME", account.home},
-          {"USER", account.name},
-          {"LOGNAME", account.name},
-          {"SHELL", account.shell},
+  return {{"HOME", account().home},
+          {"USER", account().name},
+          {"LOGNAME", account().name},
+          {"SHELL", account().shell},
           {"PATH", default_path},
           {"HOSTNAME", machine.nodename},
           {"PWD", program.directory.empty() ? work_folder_ : (work_folder_ / program.directory).lexically_normal()}};
@@ -87,6 +87,19 @@ Environment PodSetup::environment_of(const Program& program) const {
   if (!orders_.berth_program.empty()) environment[program_variable] = orders_.berth_program;
   if (orders_.cgroups.folders.contains("devices")) renumber_visible_devices(launch_, environment);
   return environment;
+}
+
+Container PodSetup::container_for(const Program& program) const {
+  Container container = container_of(launch_, program);
+  for (const auto& [name, value] : from_file_) container.overrides.push_back(name);
+  return container;
+}
+
+ContainerHost PodSetup::container_host() const {
+  return {.home = account().home,
+          .path = orders_.own_path,
+          .berth_program = orders_.berth_program,
+          .folders = {orders_.scratch_folder}};
 }
 
 }  // namespace berth::pod

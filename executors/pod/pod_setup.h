@@ -25,8 +25,11 @@ class PodSetup {
   std::optional<std::string> fall_back_to_another_directory();
 
   [[nodiscard]] Environment environment_of(const Program& program) const;
+  [[nodiscard]] Container container_for(const Program& program) const;
+  [[nodiscard]] ContainerHost container_host() const;
 
  private:
+  [[nodiscard]] const Account& account() const { return user_ ? user_->account() : orders_.own_user; }
   [[nodiscard]] const std::string& given_to_user(const std::string& path) const;
   [[nodiscard]] Environment shell_variables(const Program& program) const;
 

@@ -1,6 +1,7 @@
 #include "executors/pod/processes.h"
 
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -11,6 +12,7 @@
 
 #include "base/argument_vector.h"
 #include "base/descriptor.h"
+#include "base/lookup.h"
 #include "base/resource_limits.h"
 #include "base/text.h"
 #include "executors/pod/cgroup_parents.h"
@@ -41,11 +43,12 @@ std::string read_proc(pid_t process, const char* file) {
 
 struct Process {
   pid_t id = 0;
+  pid_t parent = 0;
   bool is_halted = false;  ///< Stopped or dead, so it cannot fork.
 };
 
 /// Each after its parent.
-std::vector<Process> descendants() {
+std::vector<Process> descendants(const std::vector<pid_t>& not_below = {}) {
   std::multimap<pid_t, Process> children;
   for (const pid_t process : all_processes()) {
     const std::string stat = read_proc(process, "stat");
@@ -53,11 +56,13 @@ std::vector<Process> descendants() {
     char state = 0;
     pid_t parent = 0;
     after_name >> state >> parent;
-    children.emplace(
-        parent, Process{.id = process, .is_halted = std::string_view("TtZX").find(state) != std::string_view::npos});
+    children.emplace(parent, Process{.id = process,
+                                     .parent = parent,
+                                     .is_halted = std::string_view("TtZX").find(state) != std::string_view::npos});
   }
   std::vector<Process> found{{getpid()}};
   for (std::size_t next = 0; next < found.size(); ++next) {
+    if (contains(not_below, found[next].id)) continue;
     while (const auto child = children.extract(found[next].id)) found.push_back(child.mapped());
   }
   found.erase(found.begin());
@@ -66,10 +71,10 @@ std::vector<Process> descendants() {
 
 /// Stops them until two lists in a row show the same ones halted, since a list misses what is forked while it is made.
 /// One that waits for a disk may not halt, so the patience is short.
-std::vector<Process> freeze_descendants() {
+std::vector<Process> freeze_descendants(const std::vector<pid_t>& not_below) {
   const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
   for (std::vector<Process> before;;) {
-    std::vector<Process> now = descendants();
+    std::vector<Process> now = descendants(not_below);
     for (const Process& each : now) kill(each.id, SIGSTOP);
     const bool is_frozen = std::ranges::all_of(before, &Process::is_halted) &&
                            std::ranges::equal(before, now, {}, &Process::id, &Process::id);
@@ -78,21 +83,15 @@ std::vector<Process> freeze_descendants() {
   }
 }
 
-/// No hard limit is raised, since a caller can ask for anything.
-void set_soft_limits(const SoftLimits& limits) {
-  for (const auto& [name, resource] : resource_limits) {
-    const auto wanted = limits.find(std::string(name));
-    rlimit limit{};
-    if (wanted == limits.end() || getrlimit(resource, &limit) != 0) continue;
-    limit.rlim_cur = std::min(static_cast<rlim_t>(wanted->second), limit.rlim_max);
-    setrlimit(resource, &limit);
-  }
-}
-
 [[noreturn]] void give_up(const std::string& what) {
   const int cause = errno;
   dprintf(STDERR_FILENO, "berth: %s: %m\n", what.c_str());
   _exit(cause == EACCES ? not_executable_status : cannot_start_status);
+}
+
+void set_environment(const Environment& environment) {
+  clearenv();
+  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
 }
 
 /// In a new child. What it still has of this process is its stdin and `kept`.
@@ -110,8 +109,7 @@ void enter_pod(const Environment& environment, const Surroundings& surroundings,
   if (user && !user->assume()) give_up("cannot become " + user->account().name);
   if (!input_file.empty() && !std::freopen(input_file.c_str(), "r", stdin)) give_up("cannot read " + input_file);
   setpgid(0, 0);
-  clearenv();
-  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+  set_environment(environment);
 }
 
 void settle_in(const std::string& directory, const SoftLimits& limits) {
@@ -121,6 +119,23 @@ void settle_in(const std::string& directory, const SoftLimits& limits) {
 }
 
 }  // namespace
+
+void set_soft_limits(const SoftLimits& limits) {
+  for (const auto& [name, resource] : resource_limits) {
+    const auto wanted = limits.find(std::string(name));
+    rlimit limit{};
+    if (wanted == limits.end() || getrlimit(resource, &limit) != 0) continue;
+    limit.rlim_cur = std::min(static_cast<rlim_t>(wanted->second), limit.rlim_max);
+    setrlimit(resource, &limit);
+  }
+}
+
+Descriptor watch_all_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  return Descriptor(checked(signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), "watch for signals"));
+}
 
 void run_in_place(Program program, const SoftLimits& limits) {
   const auto words = argument_vector(program.command);
@@ -147,19 +162,40 @@ pid_t start_function(const Program& program, const Environment& environment, con
   enter_pod(environment, surroundings, kept.get());
   settle_in(program.directory, surroundings.limits);
   try {
-    _exit(function(Descriptor(kept_descriptor)));
+    _exit(function(Descriptor(kept ? kept_descriptor : -1)));
   } catch (const std::exception& error) {
     dprintf(STDERR_FILENO, "berth: %s\n", error.what());
   }
   _exit(cannot_start_status);
 }
 
+pid_t start_tool(const std::vector<std::string>& command, const Environment& environment,
+                 std::vector<int> descriptors) {
+  const pid_t child = checked(fork(), "start " + command.at(0));
+  if (child > 0) return child;
+  const auto count = static_cast<int>(descriptors.size());
+  // First out of each other's way.
+  for (int& each : descriptors) each = fcntl(each, F_DUPFD, count);
+  for (int number = 0; number < count; ++number) dup2(descriptors[static_cast<std::size_t>(number)], number);
+  closefrom(count);
+  setpgid(0, 0);
+  set_environment(environment);
+  run_in_place({.command = command, .directory = "/"}, {});
+}
+
+std::optional<pid_t> child_named(const std::string& name) {
+  for (const Process& each : descendants()) {
+    if (each.parent == getpid() && read_proc(each.id, "comm") == name + "\n") return each.id;
+  }
+  return std::nullopt;
+}
+
 void kill_descendants() {
   for (const Process& each : descendants()) kill(each.id, SIGKILL);
 }
 
-void terminate_descendants() {
-  std::vector<Process> frozen = freeze_descendants();
+void terminate_descendants(const std::vector<pid_t>& keepers) {
+  std::vector<Process> frozen = freeze_descendants(keepers);
   for (const Process& each : frozen) kill(each.id, SIGTERM);
   // Children first, so that no parent finds one stopped.
   std::ranges::reverse(frozen);

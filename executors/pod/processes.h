@@ -32,18 +32,32 @@ struct Surroundings {
 /// says so on its stderr and exits with 127, or 126 if it is not executable.
 pid_t start_program(const Program& program, const Environment& environment, const Surroundings& surroundings);
 
-/// Likewise, but the child runs a function of this program, which gets one of its descriptors and returns the status.
+/// Likewise, but the child runs a function of this program, which may keep one descriptor, and returns the status.
 pid_t start_function(const Program& program, const Environment& environment, const Surroundings& surroundings,
                      const Descriptor& kept, const std::function<int(Descriptor)>& function);
+
+/// Starts a program that works for this process. It gets exactly these variables, and these descriptors as 0, 1, 2 and
+/// on.
+pid_t start_tool(const std::vector<std::string>& command, const Environment& environment, std::vector<int> descriptors);
+
+/// No hard limit is raised, since a caller can ask for anything.
+void set_soft_limits(const SoftLimits& limits);
+
+/// Blocks every signal, and returns a descriptor from which they can be read.
+Descriptor watch_all_signals();
 
 /// Turns a new child into the program, which dies with its parent.
 [[noreturn]] void run_in_place(Program program, const SoftLimits& limits);
 
+/// A child of this process by the name of its program, even if it has exited.
+std::optional<pid_t> child_named(const std::string& name);
+
 /// Sends SIGKILL to every descendant of this process, whatever its group or session. One that is being forked escapes.
 void kill_descendants();
 
-/// Sends each of them one SIGTERM, at one instant. What a handler of that signal then starts gets none.
-void terminate_descendants();
+/// Sends each of them one SIGTERM, at one instant. What a handler of that signal then starts gets none, and neither
+/// do those below `keepers`, which see to their own.
+void terminate_descendants(const std::vector<pid_t>& keepers);
 
 /// Kills the processes whose `pod_folder_variable` is one of these. That is for a pod whose supervisor cannot.
 void kill_marked_processes(const std::vector<std::string>& folders);

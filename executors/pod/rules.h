@@ -13,6 +13,8 @@
 
 #include <csignal>
 
+#include "base/json.h"
+#include "base/log_notices.h"
 #include "base/text.h"
 
 namespace berth::pod {
@@ -26,13 +28,23 @@ inline constexpr int killed_status = 128 + SIGKILL;
 /// For a pod that is given none.
 inline constexpr const char* default_path = "/usr/local/bin:/usr/bin:/bin";
 
+/// For a PodEvent; empty unless the pod's log ends with the reason.
+inline std::string failure_to_start(const std::filesystem::path& pod_folder, std::optional<int> exit_code) {
+  return exit_code == cannot_start_status
+             ? valid_text(last_notice(pod_folder, {pull_failure_notice, container_failure_notice}))
+             : "";
+}
+
 /// Throws Error as Invalid for a pod that no executor can run.
 inline void check_runnable(const Launch& launch) {
   if (launch.programs.empty()) throw Error(Error::Code::Invalid, "the pod has no container");
   for (const Program& program : launch.programs) {
-    if (program.command.empty())
-      throw Error(Error::Code::Invalid,
-                  formatted("container {} has no command, and berth does not take one from an image", program.name));
+    if (program.command.empty() && program.image.empty())
+      throw Error(
+          Error::Code::Invalid,
+          formatted(
+              "container {} has no command, and berth takes one from an image only with: serve --containers podman",
+              program.name));
   }
 }
 

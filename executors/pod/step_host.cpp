@@ -19,13 +19,6 @@ namespace {
 /// How long the pod's end waits for clients to fetch the last output of its steps.
 constexpr std::chrono::seconds last_call(5);
 
-Descriptor watch_all_signals() {
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_BLOCK, &all, nullptr);
-  return Descriptor(checked(signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC), "watch the steps"));
-}
-
 class StepHost {
  public:
   StepHost(Descriptor listener, HostOptions options) : listener_(std::move(listener)), options_(options) {}

@@ -30,6 +30,8 @@ namespace {
 using Steady = std::chrono::steady_clock;
 using Role = Program::Role;
 
+constexpr std::chrono::seconds longest_removal(60);
+
 Descriptor watch_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -52,6 +54,7 @@ class Supervisor {
     folder_.record_share(launch_);
     start_next();
     while (reap()) wait();
+    if (has_lost_a_keeper_) remove_left_containers();
     output_.finish();
 
     const MemoryKill kill = cgroups_.memory_kill();
@@ -100,36 +103,68 @@ class Supervisor {
     if (const auto notice = setup_.fall_back_to_another_directory()) output_.say(*notice);
   }
 
-  [[nodiscard]] Surroundings surroundings() const {
+  [[nodiscard]] Surroundings surroundings(const SoftLimits& limits, const std::string& input_file = "") const {
     return {.output = output_.writing_ends(),
             .cgroup_entrances = cgroups_.entrances(),
             .user = setup_.user(),
-            .limits = launch_.limits,
-            .out_of_memory_rank = out_of_memory_rank(launch_)};
+            .limits = limits,
+            .out_of_memory_rank = out_of_memory_rank(launch_),
+            .input_file = input_file};
   }
 
   pid_t start_step_host(const Program& program, bool is_main_program) {
-    return step_host_ = start_function(program, setup_.environment_of(program), surroundings(),
+    return step_host_ = start_function(program, setup_.environment_of(program), surroundings(launch_.limits),
                                        listen_for_steps(folder_.path()), [&](Descriptor listener) {
                                          prctl(PR_SET_NAME, "berth-steps");
                                          return host_steps(std::move(listener), {.is_main_program = is_main_program});
                                        });
   }
 
+  /// Podman is spared the soft limits, which are for the command.
+  pid_t start_keeper(const Program& program, const std::string& input_file, const Descriptor& listener,
+                     const std::function<int(Descriptor)>& work) {
+    const SoftLimits none;
+    return start_function({}, setup_.environment_of(program), surroundings(none, input_file), listener, work);
+  }
+
+  pid_t start_container(const Program& program, const std::string& input_file) {
+    const Container container = setup_.container_for(program);
+    const bool hosts_steps = container.steps != StepHosting::None;
+    return keepers_.emplace_back(start_keeper(
+        program, input_file, hosts_steps ? listen_for_steps(folder_.path()) : Descriptor(),
+        [&](const Descriptor& listener) { return keep_container(container, setup_.container_host(), listener); }));
+  }
+
+  void remove_left_containers() {
+    kill_at_ = Steady::now() + longest_removal;
+    try {
+      start_keeper(launch_.programs.back(), "", Descriptor(), [this](const Descriptor& /*none*/) {
+        remove_containers(launch_.programs.size(), setup_.container_host());
+        return 0;
+      });
+    } catch (const Error& error) {
+      output_.say(error.what());
+    }
+    while (reap()) wait();
+  }
+
   void start(const Program& program) {
     const bool is_last = &program == &launch_.programs.back();
-    Surroundings around = surroundings();
-    if (is_last) around.input_file = launch_.input_file;
-    const pid_t child = is_last && launch_.interaction != Interaction::None
-                            ? start_step_host(program, true)
-                            : start_program(program, setup_.environment_of(program), around);
+    const std::string input_file = is_last ? launch_.input_file : "";
+    const pid_t child =
+        has_image(program) ? start_container(program, input_file)
+        : is_last && launch_.interaction != Interaction::None
+            ? start_step_host(program, true)
+            : start_program(program, setup_.environment_of(program), surroundings(launch_.limits, input_file));
     if (program.role != Role::Sidecar) awaited_.push_back(child);
   }
 
   void open_for_steps() {
     if (step_host_ != 0 || kill_at_ || launch_.interaction != Interaction::None) return;
+    const Program* main = find_by(launch_.programs, &Program::role, Role::Main);
     try {
-      if (const Program* main = find_by(launch_.programs, &Program::role, Role::Main)) start_step_host(*main, false);
+      // A container has a host from its start.
+      if (main && !has_image(*main)) start_step_host(*main, false);
     } catch (const Error&) {
       // The server asks again.
     }
@@ -163,6 +198,7 @@ class Supervisor {
       if (child < 0) return false;
       if (child == 0) break;
       if (child == step_host_) step_host_ = 0;
+      if (std::erase(keepers_, child) > 0 && WIFSIGNALED(status)) has_lost_a_keeper_ = true;
       if (std::erase(awaited_, child) == 0) continue;
       if (code_ == 0) code_ = exit_code(status);
       if (code_ == 0 && awaited_.empty() && !kill_at_) start_next();
@@ -174,7 +210,8 @@ class Supervisor {
   enum class Sigterm : std::uint8_t { Send, Sent, Later };
 
   void stop(Sigterm sigterm = Sigterm::Send) {
-    if (sigterm == Sigterm::Send && (std::exchange(terminate_at_, std::nullopt) || !kill_at_)) terminate_descendants();
+    if (sigterm == Sigterm::Send && (std::exchange(terminate_at_, std::nullopt) || !kill_at_))
+      terminate_descendants(keepers_);
     if (kill_at_) return;
     kill_at_ = Steady::now() + std::chrono::seconds(launch_.grace_seconds);
     if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated_status;
@@ -252,6 +289,8 @@ class Supervisor {
   PodOutput output_;
   std::size_t next_ = 0;
   std::vector<pid_t> awaited_;  ///< Those whose status counts.
+  std::vector<pid_t> keepers_;
+  bool has_lost_a_keeper_ = false;
   std::optional<Steady::time_point> kill_at_;
   std::optional<Steady::time_point> terminate_at_;  ///< While a warning has its time.
   pid_t step_host_ = 0;

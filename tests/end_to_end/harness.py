@@ -51,6 +51,10 @@ class SiteCase(unittest.TestCase):
         self.expected_errors: list[str] = []
         self.addCleanup(self.leave_nothing_running)
 
+    def alive(self, pid):
+        """For a number that a pod's process has given for itself."""
+        return alive(pid)
+
     def launch_as(self, user):
         """The program and the options with which that user can run berth, though the build folder be closed to it."""
         account, descriptor = pwd.getpwnam(user), self.enterContext(open(BERTH, "rb")).fileno()

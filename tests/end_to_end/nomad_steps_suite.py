@@ -4,6 +4,7 @@ import base64
 import os
 from pathlib import Path
 
+import hook_rules
 import job_rules
 import nomad_cluster
 import slurm_rules
@@ -12,7 +13,14 @@ import step_rules
 CLOSE_WAIT = "08"
 
 
-class OnNomad(nomad_cluster.NomadCase, step_rules.StepRules, job_rules.JobRules, slurm_rules.SlurmRules):
+class OnNomad(
+    nomad_cluster.NomadCase,
+    step_rules.StepRules,
+    job_rules.JobRules,
+    slurm_rules.SlurmRules,
+    hook_rules.HookRules,
+    hook_rules.EventRules,
+):
     more_rights = ["read-fs", "alloc-exec", "alloc-node-exec"]
     # Under the sanitizers, each berth process in a pod takes over 100 MiB.
     server_flags = [

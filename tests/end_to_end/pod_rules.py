@@ -6,10 +6,13 @@ import re
 import resource
 import subprocess
 
-from harness import SiteCase, alive
+from harness import SiteCase
 
 
 class PodRules(SiteCase):
+    def as_its_executor_wants(self, pod):
+        return pod
+
     def test_users_text_arrives_literally_and_failures_are_named(self):
         words = ["${meta.rack}", "$${x} %{y} ${nosuch}", 'it\'s "$HOME" `id`\n\\n', "", "{{ env }} é"]
         (self.folder / "script").write_text(
@@ -47,12 +50,8 @@ class PodRules(SiteCase):
     def test_a_job_runs_as_its_submitter_and_a_gang_fails_whole(self):
         def job(name, *containers, **pod):
             requests: dict = {"resources": {"requests": {"cpu": "10m"}}}
-            template = {
-                "spec": {
-                    "containers": [{"name": f"c{i}", **each, **requests} for i, each in enumerate(containers)],
-                    **pod,
-                }
-            }
+            pod["containers"] = [{"name": f"c{i}", **each, **requests} for i, each in enumerate(containers)]
+            template = {"spec": self.as_its_executor_wants(pod)}
             spec = {"backoffLimit": 0, "template": template}
             self.berth(
                 "apply",
@@ -81,7 +80,7 @@ class PodRules(SiteCase):
         self.assertEqual(self.berth("logs", "a"), "made\n" + subprocess.check_output(["id", "nobody"], text=True))
         self.berth("wait", "pair", status=3)
         self.berth("wait", "deaf", status=4)
-        self.until(lambda: not alive(int(self.berth("logs", "deaf"))))
+        self.until(lambda: not self.alive(int(self.berth("logs", "deaf"))))
         self.berth("wait", "crowd", status=1)
         self.berth("wait", "tidy")
         self.assertEqual(self.berth("logs", "tidy"), "")
@@ -130,11 +129,11 @@ class PodRules(SiteCase):
         self.until(lambda: self.text("pid") and (self.folder / "ready").exists())
         self.berth("cancel", "a")
         self.berth("wait", "a", status=130)
-        self.assertEqual((self.text("saved"), alive(int(self.text("pid")))), ("saved\n", False))
+        self.assertEqual((self.text("saved"), self.alive(int(self.text("pid")))), ("saved\n", False))
 
     def test_what_a_finished_pod_leaves_running_is_ended(self):
         pid = int(self.berth("run", "--cpu", "10m", "sh", "-c", "sleep 600 & echo $!"))
-        self.until(lambda: not alive(pid))
+        self.until(lambda: not self.alive(pid))
 
     def test_its_temporary_folder_goes_when_it_ends(self):
         folder = self.berth("run", "--cpu", "10m", "sh", "-c", 'touch "$BERTH_TMPDIR/a" && echo "$BERTH_TMPDIR"')

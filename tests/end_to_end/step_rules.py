@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 from gang_harness import AWAIT_GO, GangCase
-from harness import PATIENCE, ROOT, alive, require
+from harness import PATIENCE, ROOT, require
 from terminal import Terminal
 
 STEPS = "SELECT step, rank, started_by, exit_code, ended_at NOT NULL FROM audit_steps WHERE workload = ? ORDER BY step"
@@ -54,8 +54,8 @@ class StepRules(GangCase):
         clients[1].send_signal(signal.SIGINT)
         self.assertEqual([each.wait(PATIENCE) for each in clients[:2]], [9, 130])
         clients[2].kill()
-        self.until(lambda: not alive(pids[2]))
-        self.assertEqual([alive(pid) for pid in pids], [False] * 3 + [True] * 3)
+        self.until(lambda: not self.alive(pids[2]))
+        self.assertEqual([self.alive(pid) for pid in pids], [False] * 3 + [True] * 3)
         self.berth("cancel", "a")
         self.assertEqual([each.wait(PATIENCE) for each in clients[3:]], [9] * 3)
         self.assertEqual(sorted(row[3] for row in self.sql(STEPS, "a")), [9, 9, 9, 9, 129, 130])

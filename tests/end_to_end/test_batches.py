@@ -120,7 +120,7 @@ class Batches(SiteCase):
         (self.folder / "job.sh").write_text(script)
         done = self.attempt("submit", "job.sh")
         self.assertEqual(done.stdout, "my-job-1\n")
-        self.assertRegex(done.stderr, "--licenses is ignored.*\n.*--mail-type is ignored\n$")
+        self.assertRegex(done.stderr, "--licenses is ignored.*\n.*no notification will be sent.*\n$")
         self.berth("wait", "my-job-1")
         self.assertRegex(self.berth("events", "my-job-1"), "my-job-1-3(.|\n)*my-job-1-4")
         self.assertEqual((self.text("my-job-1.004.out"), self.text("errors")), ("task 4\n", "oops\noops\n"))

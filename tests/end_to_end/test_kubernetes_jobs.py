@@ -102,6 +102,18 @@ class KubernetesJobs(SiteCase):
         self.apply("Job", self.job_spec("", {"containers": [{"name": "app", "image": "app", "args": ["x"]}]}))
         self.assertIn("container app has no command", self.berth("wait", "job", status=127))
 
+    def test_without_podman_an_image_is_refused_and_mounts_are_warned_of(self):
+        self.kill(self.server_pid(), 15)
+        self.env["PATH"] = str(self.folder)
+        self.assertIn("apt install podman", self.berth("serve", "--containers", "podman", status=1))
+        self.assertIn("apt install podman", self.berth("run", "--image", "app", "true", status=1))
+        self.serve()
+        self.assertIn("apt install podman", self.berth("submit", "--image", "app", status=1))
+        container = {"name": "a", "image": "app", "command": ["true"], "volumeMounts": [{"name": "v", "mountPath": "/v"}]}
+        spec = {"template": {"spec": {"containers": [container], "volumes": [{"name": "v", "emptyDir": {}}]}}}
+        job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": spec}
+        self.assertIn("--containers podman", self.attempt("apply", "-f", "-", stdin=json.dumps(job)).stderr)
+
     def test_a_job_is_paused_while_its_parallelism_is_0(self):
         self.apply("Job", self.job_spec("echo ran", parallelism=0))
         self.assertEqual(self.state("job"), "Pending")

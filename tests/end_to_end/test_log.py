@@ -11,7 +11,10 @@ class Log(SiteCase):
         with open(self.server_log, "w") as log:
             self.start("serve", *flags, stderr=log)
         self.until(self.server_pid)
-        self.berth("run", "--image", "unused", "true")
+        self.berth("run", "true")
+        spec = "{template: {spec: {containers: [{name: a, image: unused, command: ['true']}]}}}"
+        self.berth("apply", "-f", "-", stdin=f"{{apiVersion: batch/v1, kind: Job, metadata: {{name: a}}, spec: {spec}}}")
+        self.berth("wait", "a")
         self.kill(self.server_pid(), 15)
         return self.server_log.read_text().splitlines()
 

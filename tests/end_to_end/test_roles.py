@@ -12,6 +12,7 @@ NO_SUBMITTER = ["viewer", "launcher", "admin"]
 ONE = WORKLOADS + "/{name}"
 # What one who may use these routes is told here, where no pod runs and the server is not in the background.
 REFUSED_FOR_ALL = {f"{VERBS}/yield": 423, f"{VERBS}/add-steps": 409, f"{VERBS}/attach-step": 400}
+NEXT_CENTURY = {"from": "2100-01-01T00:00:00Z", "until": "2100-01-02T00:00:00Z"}
 KINDS = {
     "/api/v1/namespaces": ("Namespace", {}),
     "/api/v1/nodes": ("Node", {}),
@@ -23,13 +24,16 @@ KINDS = {
     f"{KUEUE}/cohorts": ("Cohort", {}),
     f"{KUEUE}/clusterqueues": ("ClusterQueue", {}),
     f"{KUEUE}/namespaces/default/localqueues": ("LocalQueue", {"clusterQueue": "vision"}),
+    f"{VERBS}/budgets": ("Budget", {"period": "Day", "hours": {"cpu": 1}}),
+    f"{VERBS}/nodereservations": ("NodeReservation", {"nodes": ["spare"], **NEXT_CENTURY}),
+    f"{VERBS}/hooks": ("Hook", {"when": "AfterPod", "command": ["true"]}),
     WORKLOADS: ("Workload", workload("")["spec"]),
 }
 
 
 def object_requests(name):
     for path, (kind, spec) in KINDS.items():
-        version = "v1" if path.startswith("/api/") else "kueue.x-k8s.io/v1beta2"
+        version = "v1" if path.startswith("/api/") else "/".join(path.split("/")[2:4])
         body: dict = {"apiVersion": version, "kind": kind, "metadata": {"name": name}}
         body.update({"value": 1} if spec is None else {"spec": spec})
         writers = SUBMITTERS if kind == "Workload" else ADMINS
@@ -61,7 +65,7 @@ def workload_requests(name, uid):
     yield from (("POST", f"{VERBS}/{each}", own, ROLES) for each in ["get", "describe", "workloads", "why"])
     yield "POST", f"{VERBS}/pods", uid, ROLES
     yield "POST", f"{VERBS}/steps", {"workload_uid": uid}, ROLES
-    yield from (("POST", f"{VERBS}/{each}", {}, ROLES) for each in ["jobs", "inventory"])
+    yield from (("POST", f"{VERBS}/{each}", {}, ROLES) for each in ["jobs", "inventory", "standings"])
     yield "POST", f"{VERBS}/amend", {"selections": [own], "comment": "a"}, SUBMITTERS
     yield "POST", f"{VERBS}/add-steps", {"workload": own, "command": ["true"]}, SUBMITTERS
     yield "POST", f"{VERBS}/attach-step", {"workload_uid": uid, "number": 1}, SUBMITTERS

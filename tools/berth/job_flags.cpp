@@ -7,6 +7,8 @@
 #include "base/input_limits.h"
 #include "base/job_variables.h"
 #include "base/names.h"
+#include "base/notify.h"
+#include "base/programs.h"
 #include "base/public_json.h"
 #include "base/quantity.h"
 #include "base/signals.h"
@@ -14,6 +16,7 @@
 #include "base/time.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/moment.h"
+#include "tools/berth/mounts.h"
 #include "tools/berth/output.h"
 #include "tools/berth/output_pattern.h"
 #include "tools/berth/sbatch_lines.h"
@@ -23,13 +26,6 @@
 
 namespace berth::tools {
 namespace {
-
-bool is_runnable(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  return std::ranges::any_of(split(path && !contains(program, '/') ? path : ".", ':'), [&](const std::string& folder) {
-    return access((std::filesystem::path(folder) / program).c_str(), X_OK) == 0;
-  });
-}
 
 /// Auditors read the database, so only what programs need and what holds no secret is passed on unasked.
 bool is_passed_on(std::string_view name) {
@@ -57,7 +53,9 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--env-file", job_.environment_file, "A file of NAME=VALUE lines, read when a pod starts and not stored");
   flags.add("--name-stem", job_.name_stem, "What a made-up name begins with, instead of the program's name");
   flags.add("--idempotency-key", job_.idempotency_key, "Submitting the same again under this key makes no second job");
-  flags.add("--image", job_.image, "Where the server runs containers: run in this image, in a folder of its own");
+  flags.add("--image", job_.image, "Run in this image, through podman; without a command, run the image's own");
+  flags.add("--mount", mounts_,
+            "With --image: SOURCE:TARGET[:ro], to see more than the present folder; may be repeated");
   flags.add("--retries", retries_, "How often to run a failed pod again (default: 0)", 0);
   flags.add("--array", array_,
             "Submit a task for each index, as in 1-1000%50, 0-100:5 or 1,4,9; %N lets N run at once");
@@ -73,6 +71,8 @@ void JobFlags::declare(Flags& flags) {
   flags.add("--reservation", job_.reservation, "A NodeReservation to run in");
   flags.add("--account", job_.account, "What `berth usage --by account` adds it up under");
   flags.add("--comment", job_.comment, "Any text to keep with it");
+  flags.add("--notify", job_.notify, "An address to be told at, by an Event hook of the site's (default: your user)");
+  flags.add("--notify-on", job_.notify_on, "When: some of begin,end,fail,requeue (default with --notify: end)");
   flags.add("--output", job_.output_file,
             "Also append the output to this file; %j is the name, %a the index, %t the rank");
   flags.add("--error", job_.error_file, "Likewise for stderr (default: the same file)");
@@ -96,7 +96,7 @@ void JobFlags::declare(Flags& flags) {
 std::vector<std::string> JobFlags::take_script() {
   auto script = job_.command.empty() ? std::nullopt : read_script(job_.command.front());
   if (!script) {
-    if (!job_.command.empty() && !is_runnable(job_.command.front()))
+    if (!job_.command.empty() && job_.image.empty() && !is_runnable(job_.command.front()))
       print_warnings({job_.command.front() + " is neither a script here nor a program on your PATH"});
     return {};
   }
@@ -151,6 +151,13 @@ void JobFlags::read_wishes(Job& job, Time now) const {
     const auto [key, value] = name_and_value("--label", given, "KEY=VALUE");
     job.labels[checked_name("--label", key, qualified_name)] = checked_name("--label", value, label_value);
   }
+  if (!job.notify.empty() && !is_address(job.notify))
+    throw UsageError(formatted("--notify: the address must be {}", address_form));
+  job.notify_on = comma_lists(job.notify_on);
+  for (const std::string& word : job.notify_on) {
+    if (!from_name<Occasion>(word))
+      throw UsageError(formatted("--notify-on: {} is none of {}", word, join(names_of(Occasion{}), ", ")));
+  }
   job.nodes = comma_lists(job.nodes);
   job.excluded_nodes = comma_lists(job.excluded_nodes);
 }
@@ -159,7 +166,8 @@ void JobFlags::read_place(Job& job) const {
   const std::string given = directory_.empty() ? job.directory : directory_;
   const std::filesystem::path folder =
       given.empty() ? std::filesystem::current_path() : std::filesystem::absolute(given);
-  job.directory = job.image.empty() ? folder.string() : given;
+  job.directory = folder;
+  read_mounts(mounts_, !given.empty(), job);
   if (std::error_code unreadable; job.image.empty() && !std::filesystem::is_directory(folder, unreadable))
     print_warnings({formatted("--chdir: {} is no folder here; the job fails unless it is one where it starts", given)});
   if (!job.output_file.empty()) job.output_file = output_pattern("--output", given, job.output_file);
@@ -183,7 +191,8 @@ Job JobFlags::with_sbatch_lines(Session& session) const {
 
 Job JobFlags::job(Session& session) const {
   Job job = with_sbatch_lines(session);
-  if (job.command.empty()) throw UsageError("give a command to run, as in: berth run -- echo hello");
+  if (job.command.empty() && job.image.empty())
+    throw UsageError("give a command to run, as in: berth run -- echo hello");
   if (!job.required_level.empty() && !job.preferred_level.empty())
     throw UsageError("give --require or --prefer, not both");
   if (!job.name.name.empty()) checked_name("--name", job.name.name, subdomain);

@@ -46,6 +46,7 @@ class JobFlags {
   std::string begin_;
   std::string directory_;
   std::vector<std::string> labels_;
+  std::vector<std::string> mounts_;
   std::map<Job::After::On, std::vector<std::string>> after_;
   std::vector<std::string> after_each_;
 };

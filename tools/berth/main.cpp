@@ -1,6 +1,7 @@
 #include <berth/database.h>
 #include <berth/executors.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
@@ -77,6 +78,7 @@ int main(int argc, char** argv) {
     if (supervises) return run_fork_server();
     if (!arguments.empty() && arguments[0] == pod_helper_argument)
       return run_pod_helper({arguments.begin() + 1, arguments.end()});
+    if (getpid() == 1 && !arguments.empty() && arguments[0] == "--") return run_pod_helper(arguments);
 
     stop_counting_sqlite_memory();
     const auto as_slurm = tools::run_under_slurms_name(std::filesystem::path(argv[0]).filename(), arguments);

@@ -53,7 +53,7 @@ Job job_from_sbatch_lines(const Script& script, Session& session) {
     for (Job::After& after : job.after)
       after.on = after.on == Job::After::On::NoSuccess ? Job::After::On::Failure : after.on;
     add_files_and_variables(options, job);
-    for (const char* name : {"mail-type", "mail-user", "parsable", "test-only", "wait", "wrap"}) {
+    for (const char* name : {"parsable", "test-only", "wait", "wrap"}) {
       if (options.has(name)) warnings.push_back(formatted("--{} is ignored", name));
     }
     for (std::string& warning : warnings) warning.insert(0, "#SBATCH ");

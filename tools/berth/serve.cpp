@@ -43,6 +43,8 @@ class ServeCommand final : public Command {
                  "Who runs the pods: this machine (the default), Nomad at NOMAD_ADDR, or an outside launcher");
     flags.choice("--nomad-driver", driver_, {"raw_exec", "docker"},
                  "With docker, each pod runs in its image (default: raw_exec)");
+    flags.choice("--containers", containers_, {"podman"},
+                 "Run each container that has an image in it (default: only the jobs with --image)");
     flags.add("--nomad-memory", memory_, "What a pod that asks for no memory gets, and is limited to (default: 256Mi)");
     flags.add("--socket", options_.socket,
               "Where to listen (default: beside the database); commands find /run/berth/socket by themselves");
@@ -109,6 +111,8 @@ class ServeCommand final : public Command {
 
   [[nodiscard]] std::unique_ptr<Executor> make_executor() const {
     if (most_processes_ && executor_ != "local") throw UsageError("--pod-processes is for the local executor");
+    if (!containers_.empty() && (executor_ == "none" || (executor_ == "nomad" && driver_ != "raw_exec")))
+      throw UsageError("--containers is for the local executor, and for Nomad with raw_exec");
     if (executor_ == "none") return nullptr;
     const std::int64_t log_limit = bytes("--log-limit", log_limit_, 0);
     state_folder(options_.database);
@@ -118,12 +122,14 @@ class ServeCommand final : public Command {
                                   .log_limit_bytes = log_limit,
                                   .cgroup = variable("BERTH_POD_CGROUP"),
                                   .most_processes = most_processes_.value_or(0),
-                                  .berth_program = std::filesystem::read_symlink(own_program)});
+                                  .berth_program = std::filesystem::read_symlink(own_program),
+                                  .uses_all_images = !containers_.empty()});
     return make_nomad_executor({.database = options_.database,
                                 .driver = driver_,
                                 .log_limit_bytes = log_limit,
                                 .default_memory_bytes = bytes("--nomad-memory", memory_, 10 << 20),
-                                .berth_program = std::filesystem::read_symlink(own_program)});
+                                .berth_program = std::filesystem::read_symlink(own_program),
+                                .uses_all_images = !containers_.empty()});
   }
 
   ServerOptions options_;
@@ -133,6 +139,7 @@ class ServeCommand final : public Command {
   std::optional<int> most_processes_;
   std::string idle_;
   std::string driver_ = "raw_exec";
+  std::string containers_;
   std::string memory_ = "256Mi";
   std::string backup_interval_;
   std::optional<int> backups_kept_;

@@ -119,6 +119,11 @@ std::vector<Column> columns_of(const std::string& kind) {
         {"NODES", +[](const Json& each) { return fold_hosts(sorted_hosts(each["status"].value("nodes", Row()))); }},
         {"USERS", +[](const Json& each) { return join(each["spec"].value("users", Row()), ","); }},
         {"REASON", "/spec/reason"}}},
+      {"Hook",
+       {{"WHEN", "/spec/when"},
+        {"COMMAND", +[](const Json& hook) { return shortened(as_typed(hook["spec"]["command"].get<Row>()), 60); }},
+        {"DELIVERED UP TO", "/status/deliveredSeq"},
+        {"FAILURE", "/status/message"}}},
       {"LocalQueue", {{"CLUSTERQUEUE", "/spec/clusterQueue"}, pending, admitted, active}}};
   const auto* found = lookup(all, kind);
   return found ? *found : std::vector<Column>();

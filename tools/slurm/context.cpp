@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/account.h"
+#include "base/notify.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/output.h"
 #include "tools/berth/standings.h"
@@ -112,6 +113,8 @@ Submitted Context::submit(const Options& options, const std::function<void(Job&)
     job.must_fit = job.attended = false;
     session_.call([&](Client& client) { submitted = client.submit(job); });
   }
+  // Launchers ask for mail, and take any word on stderr for a failure.
+  if (isatty(STDERR_FILENO) == 0) std::erase(submitted.warnings, nobody_notifies);
   for (const Words* warnings : {&asked.warnings, &submitted.warnings}) {
     for (const std::string& warning : *warnings) warn(warning);
   }

@@ -31,6 +31,10 @@ struct Program {
   std::vector<std::string> command;  ///< Empty if only the image knows it.
   std::string directory;
   Environment environment;
+
+  std::vector<std::string> arguments;  ///< For the image's entrypoint, if there is no command.
+  std::vector<Mount> mounts;
+  enum class Pull : std::uint8_t { IfMissing, Always, Never } pull = Pull::IfMissing;
 };
 
 /// All that is needed to run one pod.
@@ -79,6 +83,9 @@ struct Launch {
   std::string input_file;          ///< The stdin of the last program, if it is named.
   bool truncates_output = false;   ///< `output_file` and `error_file` are emptied first.
   std::string fallback_directory;  ///< For a program that cannot enter its own, if it is named.
+
+  bool needs_images = false;  ///< Its user has asked for them by name, so it must not run without.
+  bool is_hook = false;  ///< It is a program of the site's, and runs on the node itself. See Executor::hook_user().
 };
 
 /// An order to stop a pod. A later one for the same pod can shorten the grace period.
@@ -165,6 +172,7 @@ struct PodEvent {
   bool machine_out_of_memory = false;  ///< With `out_of_memory`: the machine ran out, and not its own limit.
   bool interrupted = false;  ///< The machine's shutdown stopped it, so its exit status says nothing of its work.
   PodUse used;
+  std::string failure;  ///< Why its programs could not start, in one line, if the executor knows.
 };
 
 /// Runs pods and says what became of them. It decides nothing. No call may block for long.
@@ -199,6 +207,15 @@ class Executor {
   /// A connected socket, which the caller owns, to the process that hosts a running pod's steps; -1 if there is none
   /// yet.
   virtual int connect_to_steps(const PodId& /*pod*/) { return -1; }
+
+  /// As whom the site's hooks run on a node; empty if they cannot. Each is given to start() as a pod of its own, whose
+  /// logs berth reads from the folder that pod_folder_name() describes.
+  [[nodiscard]] virtual std::string hook_user() const { return ""; }
+
+  /// Whether the images of all pods are used, or only those of a Launch with `needs_images`.
+  [[nodiscard]] virtual bool uses_all_images() const { return false; }
+  /// Why a job with `needs_images` is to be refused; empty if it is not.
+  [[nodiscard]] virtual std::string why_no_images() const { return ""; }
 
   /// At which other pods reach those on a node.
   [[nodiscard]] virtual std::string address_of(const std::string& node) const { return node; }

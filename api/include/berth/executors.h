@@ -17,6 +17,9 @@ struct LocalExecutorOptions {
   std::string cgroup;
   std::int64_t most_processes = 0;  ///< Threads count. For each pod; 0 means a quarter of what the machine can have.
   std::string berth_program;  ///< The path of the berth command, for jobs to call. Empty means the one on their PATH.
+  /// Every container with an image runs in it, through podman, and not only that of a Job with an `image`. Either needs
+  /// `berth_program`, statically linked.
+  bool uses_all_images = false;
 };
 
 /// Runs pods on this machine, each under a supervisor that outlives this process.
@@ -30,11 +33,12 @@ struct NomadExecutorOptions {
   std::string driver = "raw_exec";  ///< Or "docker".
   std::int64_t log_limit_bytes = std::int64_t{256} << 20U;
   std::int64_t default_memory_bytes = std::int64_t{256} << 20U;  ///< For a pod that asks for none.
-  std::string berth_program;  ///< Where to look for the berth command on a node, before its PATH.
+  std::string berth_program;     ///< Where to look for the berth command on a node, before its PATH.
+  bool uses_all_images = false;  ///< With raw_exec, as above. The nodes need podman and the berth command.
 };
 
 /// Under Nomad, the script of a pod calls the node's berth command with this argument, which then returns
-/// run_pod_helper() of the others.
+/// run_pod_helper() of the others. As the first process of a container it is called with "--", and passes on all.
 inline constexpr const char* pod_helper_argument = "--pod-helper";
 int run_pod_helper(const std::vector<std::string>& arguments);
 

@@ -26,6 +26,17 @@ struct Name {
   }
 };
 
+/// A file or folder of its node that a container sees.
+struct Mount {
+  std::string
+      source;  ///< An absolute path. To an executor, any other is the name of a new folder that goes with the pod.
+  std::string target;
+  bool read_only = false;
+  bool creates_source = false;  ///< As a folder, if it is missing.
+
+  bool operator==(const Mount&) const = default;
+};
+
 struct WorkloadRecord {
   Name name;
   std::string uid;

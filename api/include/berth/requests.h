@@ -194,6 +194,11 @@ struct Job {
   std::map<std::string, std::string> notes;
 
   std::string reservation;  ///< The NodeReservation to run in.
+
+  std::string notify;  ///< An address for the site's Event hooks. Empty means its submitter.
+  /// Some of begin, end, fail and requeue. Empty means end if there is an address, and otherwise none.
+  std::vector<std::string> notify_on;
+  std::vector<Mount> mounts;  ///< What a job with an `image` sees of its node, beside `directory`.
 };
 
 struct Submitted {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/host_list.h"
+#include "base/notify.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "tools/slurm/syntax/features.h"
@@ -44,6 +45,7 @@ class Translator {
     read_topology();
     read_priority();
     read_dependencies();
+    read_mail();
     read_the_rest();
     note_sizes();
     return {.job = std::move(job_), .warnings = std::move(warnings_)};
@@ -255,6 +257,29 @@ class Translator {
     if (!contains(std::array{"", "yes", "no"}, kills))
       throw Refusal("Invalid --kill-on-invalid-dep specification: it is yes or no", unreadable_status);
     job_.waits_in_vain = is_strict_ ? kills != "yes" : kills == "no";
+  }
+
+  void read_mail() {
+    constexpr std::array unsupported{"invalid_depend", "stage_out",     "time_limit", "time_limit_90",
+                                     "time_limit_80",  "time_limit_50", "array_tasks"};
+    for (const std::string& type :
+         options_.has("mail-type") ? split(lowercase(options_.text("mail-type")), ',') : Words()) {
+      if (type == "all") {
+        for (const std::string_view each : names_of(Occasion{})) job_.notify_on.emplace_back(each);
+      } else if (from_name<Occasion>(type)) {
+        job_.notify_on.push_back(type);
+      } else if (contains(unsupported, type)) {
+        warnings_.push_back(formatted("--mail-type={} is ignored", uppercase(type)));
+      } else if (type != "none") {
+        cannot("--mail-type", "there is no type " + uppercase(type), "Invalid --mail-type specification");
+      }
+    }
+    const std::string address = options_.text("mail-user");
+    if (job_.notify_on.empty() || address.empty()) return;
+    if (is_address(address))
+      job_.notify = address;
+    else
+      warnings_.push_back(formatted("--mail-user is ignored: it is not {}", address_form));
   }
 
   void read_the_rest() {
