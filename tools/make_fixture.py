@@ -24,6 +24,11 @@ MORE = """
   spec: {taints: [{key: repair, value: fan, effect: NoSchedule}]}
   status: {allocatable: {cpu: 2}}
 - {apiVersion: kueue.x-k8s.io/v1beta2, kind: WorkloadPriorityClass, metadata: {name: urgent}, value: 100}
+- {apiVersion: berth/v1, kind: Budget, metadata: {name: all}, spec: {period: Month, hours: {cpu: 1000}}}
+- apiVersion: berth/v1
+  kind: Budget
+  metadata: {name: few}
+  spec: {clusterQueues: [ruled], period: Day, hours: {cpu: 1}}
 - {apiVersion: berth/v1, kind: Hook, metadata: {name: mail}, spec: {when: Event, command: [mail-hook]}}
 - {apiVersion: kueue.x-k8s.io/v1beta2, kind: Cohort, metadata: {name: lab}}
 - {apiVersion: kueue.x-k8s.io/v1beta2, kind: AdmissionCheck, metadata: {name: ok}, spec: {controllerName: berth/manual}}
@@ -36,6 +41,14 @@ MORE = """
     admissionChecksStrategy: {admissionChecks: [{name: ok}]}
     resourceGroups: [{coveredResources: [cpu], flavors: [{name: spot, resources: [{name: cpu, nominalQuota: 2}]}]}]
 - {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: fair}, spec: {clusterQueue: fair}}
+- apiVersion: kueue.x-k8s.io/v1beta2
+  kind: ClusterQueue
+  metadata: {name: ruled}
+  spec:
+    namespaceSelector: {}
+    perUser: {order: LeastUsage}
+    resourceGroups: [{coveredResources: [cpu], flavors: [{name: spot, resources: [{name: cpu, nominalQuota: 2}]}]}]
+- {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: ruled}, spec: {clusterQueue: ruled}}
 """
 STORY = """
 submit --name done --queue vision --pods 2 --gpus 2 --require rack --time 1h --idempotency-key once -- echo Grüße
@@ -58,6 +71,8 @@ submit --name high --queue vision --pods 4 --gpus 2 --priority urgent -- true
 cycle
 cancel sweep-3
 hold sweep-2
+submit --name within --queue ruled --time 50m -- true
+submit --name beyond --queue ruled --time 50m -- true
 submit --name next --queue speech --gpus 2 -- true
 cycle
 token create --role viewer --expires 30d

@@ -25,6 +25,7 @@ struct LaunchSources {
   storage::Sql& sql;
   const Executor* executor = nullptr;
   std::optional<WayToSite> site;
+  bool runs_hooks = false;
 };
 
 /// Describes pods to an executor. It looks at the assignment and the pods' rows, never at a Topology.
@@ -41,7 +42,7 @@ class LaunchBuilder {
   [[nodiscard]] const engine::Objects& objects() const { return objects_; }
   /// Whether the site has such hooks, and its executor can run them.
   [[nodiscard]] bool runs_hooks(engine::Hook::When when) const {
-    return objects_.has_hook(when) && sources_.executor && !sources_.executor->hook_user().empty();
+    return sources_.runs_hooks && objects_.has_hook(when);
   }
   /// It may be, though no word of its start has been stored.
   [[nodiscard]] bool is_with_executor(const engine::Workload& workload, const engine::Pod& pod) const {

@@ -48,6 +48,14 @@ std::optional<Time> apply_retention(SiteStore& store) {
   return std::nullopt;
 }
 
+SiteStore::Abilities abilities_of(const Executor* executor) {
+  if (!executor) return {};
+  return {.reaches_into_pods = executor->reaches_into_pods(),
+          .runs_hooks = !executor->hook_user().empty(),
+          .uses_all_images = executor->uses_all_images(),
+          .why_no_images = [executor] { return executor->why_no_images(); }};
+}
+
 }  // namespace
 
 CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& before) {
@@ -115,7 +123,6 @@ void Scheduler::attach(Executor* executor) {
       store_.state().edit_objects([memory](Objects& objects) { objects.default_pod_memory = memory; });
       store_.state().wake_topology_users();
     }
-    if (auto warning = warning_of_idle_hooks(store_.state().objects(), executor)) news_.push_back(std::move(*warning));
     const auto& holders = store_.state().snapshot().holders();
     if (former == name) return;
     const auto live =
@@ -128,7 +135,10 @@ void Scheduler::attach(Executor* executor) {
     store_.file().set("executor", name);
   });
   sources_.executor = executor_ = executor;
-  store_.executor = executor;
+  store_.executor = abilities_of(executor);
+  if (auto warning = store_.read([this] { return warning_of_idle_hooks(store_); }))
+    news_.push_back(std::move(*warning));
+  sources_.runs_hooks = runs_hooks();
   if (runs_hooks()) hooks_.pods().clear_old_health_checks();
   store_.listen(effects_);
   announced_load_.reset();

@@ -54,7 +54,7 @@ class Scheduler {
   void try_telling(const std::function<void()>& tell);
   void carry_out(Effects effects);
   void hear_executor();
-  [[nodiscard]] bool runs_hooks() const { return executor_ && !executor_->hook_user().empty(); }
+  [[nodiscard]] bool runs_hooks() const { return store_.executor.runs_hooks; }
   void tell_executor();
   std::vector<std::string> follow_clock();
   void dismiss_strays();

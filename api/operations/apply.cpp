@@ -160,12 +160,6 @@ bool has_kind(const std::vector<Manifest*>& manifests, Kind kind) {
   return std::ranges::any_of(manifests, [kind](const Manifest* each) { return each->key.kind == kind; });
 }
 
-void warn_of_idle_hooks(SiteStore& store, Applied& result) {
-  if (!store.file().lock().serving()) return;
-  if (auto warning = warning_of_idle_hooks(store.state().objects(), store.executor))
-    result.warnings.push_back(std::move(*warning));
-}
-
 void restore_queue_state(State& state, const std::vector<Manifest*>& manifests) {
   ByName<QueueMemory> memory;
   for (const Manifest* manifest : manifests) {
@@ -201,7 +195,9 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);
   if (!importing) warn_of_missing(state.objects(), manifests, result);
-  if (has_kind(manifests, Kind::Hook)) warn_of_idle_hooks(store, result);
+  if (has_kind(manifests, Kind::Hook) && store.file().lock().serving()) {
+    if (auto warning = warning_of_idle_hooks(store)) result.warnings.push_back(std::move(*warning));
+  }
   follow_site_rules(store, manifests, result);
 
   std::set<std::string> uids;

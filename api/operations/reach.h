@@ -12,7 +12,8 @@ inline std::string why_out_of_reach(SiteStore& store, const engine::Workload& wo
   if (!workload.may_have_processes()) return "is not running";
   if (run.runner != engine::Runner::Executor)
     return "is run by an outside launcher, whose processes berth cannot reach";
-  if (!store.reaches_into_pods()) return "cannot be reached: no server is running, or its executor cannot do that";
+  if (!store.executor.reaches_into_pods)
+    return "cannot be reached: no server is running, or its executor cannot do that";
   return workload.takes_signals() ? "" : "was started by berth 0.1, whose pods can only be stopped";
 }
 

@@ -27,9 +27,9 @@ bool has_idle_mounts(const Definition& definition, bool uses_images) {
 
 }  // namespace
 
-std::optional<std::string> warning_of_idle_hooks(const Objects& objects, const Executor* executor) {
-  if (executor && !executor->hook_user().empty()) return std::nullopt;
-  for (const auto& [name, hook] : objects.hooks) {
+std::optional<std::string> warning_of_idle_hooks(SiteStore& store) {
+  if (store.executor.runs_hooks) return std::nullopt;
+  for (const auto& [name, hook] : store.state().objects().hooks) {
     if (hook.when != Hook::When::Event)
       return formatted("Hook {} does not run: this server's executor cannot run hooks on nodes", name);
   }
@@ -41,8 +41,7 @@ std::vector<std::string> unmet_wishes(SiteStore& store, const Definition& defini
   const auto is_told = [&](Occasion occasion) { return will_be_told(store.state().objects(), occasion); };
   if (!definition.notify_on.empty() && std::ranges::none_of(definition.notify_on, is_told))
     warnings.emplace_back(nobody_notifies);
-  if (has_idle_mounts(definition, definition.run.origin == Origin::Command ||
-                                      (store.executor && store.executor->uses_all_images())))
+  if (has_idle_mounts(definition, definition.run.origin == Origin::Command || store.executor.uses_all_images))
     warnings.emplace_back(
         "volumeMounts are used only in a container with an image, under: berth serve --containers podman");
   return warnings;
@@ -57,10 +56,13 @@ void check_container(SiteStore& store, const Job& job) {
                   formatted("--mount: {}:{} needs two absolute paths", mount.source, mount.target));
   }
   if (job.image.empty()) return;
-  std::string obstacle = store.executor ? store.executor->why_no_images() : "";
-  // The server that comes next is on this machine.
-  if (!store.file().lock().serving() && contains(std::array{"", "local"}, store.file().setting("executor")))
+  std::string obstacle;
+  if (store.file().lock().serving()) {
+    if (store.executor.why_no_images) obstacle = store.executor.why_no_images();
+  } else if (contains(std::array{"", "local"}, store.file().setting("executor"))) {
+    // The server that comes next is on this machine.
     obstacle = why_no_podman();
+  }
   if (!obstacle.empty()) throw Error(Error::Code::Conflict, "--image: " + obstacle);
 }
 

@@ -8,8 +8,8 @@
 
 namespace berth::api {
 
-/// If the site has hooks for its nodes that this executor cannot run. Null stands for an outside launcher.
-std::optional<std::string> warning_of_idle_hooks(const engine::Objects& objects, const Executor* executor);
+/// If the site has hooks for its nodes that its executor cannot run.
+std::optional<std::string> warning_of_idle_hooks(SiteStore& store);
 
 /// What a new workload asks for in vain.
 std::vector<std::string> unmet_wishes(SiteStore& store, const engine::Definition& definition);

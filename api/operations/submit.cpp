@@ -83,7 +83,7 @@ void check_reach(SiteStore& store, const Job& job, Applied& result) {
   if (is_interactive && (!job.array.empty() || job.retries > 0 || job.requeue == true || !job.script.empty()))
     throw Error(Error::Code::Invalid,
                 "an interactive job runs one command, once: it takes no --array, --retries, --requeue or script");
-  if (store.reaches_into_pods() || !store.file().lock().serving()) return;
+  if (store.executor.reaches_into_pods || !store.file().lock().serving()) return;
   if (is_interactive)
     throw Error(Error::Code::Conflict, "this server's executor cannot give a job input or a terminal");
   if (!job.warning_signal.empty()) result.warnings.emplace_back("--signal: this server's executor cannot send it");

@@ -3,8 +3,6 @@
 // The file with the engine's state kept beside it, and the three kinds of transaction on both. The file is the truth:
 // the state is dropped whenever the two might differ, and loaded again when it is next needed.
 
-#include <berth/executor.h>
-
 #include <functional>
 #include <memory>
 
@@ -87,9 +85,14 @@ class SiteStore {
   /// The state will outlive this object, until the process ends.
   void leave_memory() { leaves_memory_ = true; }
 
-  /// That of this process, to ask what it can do; null if there is none.
-  const Executor* executor = nullptr;
-  [[nodiscard]] bool reaches_into_pods() const { return executor && executor->reaches_into_pods(); }
+  /// What the executor of this process can do, as in Executor. It is copied, since a program that embeds berth may
+  /// destroy its executor and go on.
+  struct Abilities {
+    bool reaches_into_pods = false;
+    bool runs_hooks = false;
+    bool uses_all_images = false;
+    std::function<std::string()> why_no_images;  ///< Call it only in a server. It may be null.
+  } executor;
 
  private:
   void run_write(const std::string& actor, const Work& work);

@@ -2,6 +2,7 @@
 
 // A workload's state is a set of conditions, as in Kueue, so that an import loses nothing.
 
+#include <algorithm>
 #include <string>
 #include <vector>
 

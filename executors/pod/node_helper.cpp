@@ -3,6 +3,7 @@
 #include <span>
 #include <thread>
 
+#include "base/job_variables.h"
 #include "base/unix_socket.h"
 #include "executors/pod/launch_codec.h"
 #include "executors/pod/step_host.h"
@@ -18,14 +19,15 @@ int host_at(const std::filesystem::path& door, bool is_main_program) {
   return status;
 }
 
-/// The arguments are those of pod_script(): the container, the user's home, a PATH, the pod's folder, the names from
-/// its file of variables, and the command.
+/// The arguments are those of pod_script(): the container, the user's home, a PATH, the pod's folder, and the command.
 int keep_container_for_script(std::span<const std::string> arguments) {
   Container container = decode_container(arguments[0]);
   const std::filesystem::path folder = arguments[3];
   const std::filesystem::path door = canonical(folder / "door");
-  std::ranges::copy(split(arguments[4], ','), std::back_inserter(container.overrides));
-  container.program.command.assign(arguments.begin() + 5, arguments.end());
+  std::ranges::copy(split(process_environment()[file_variables_variable], ','),
+                    std::back_inserter(container.overrides));
+  unsetenv(file_variables_variable);
+  container.program.command.assign(arguments.begin() + 4, arguments.end());
   const bool hosts_steps = container.steps != StepHosting::None;
   return keep_container(container,
                         {.home = arguments[1],
@@ -93,7 +95,7 @@ int run_node_helper(const std::vector<std::string>& arguments) {
   const std::string task = arguments.empty() ? "" : arguments.front();
   if (task == "host" && arguments.size() >= 2) return host_at(arguments[1], arguments.size() > 2);
   if (task == "bridge" && arguments.size() == 2) return bridge_to(arguments[1]);
-  if (task == "container" && arguments.size() >= 6) return keep_container_for_script(std::span(arguments).subspan(1));
+  if (task == "container" && arguments.size() >= 5) return keep_container_for_script(std::span(arguments).subspan(1));
   if (task == "--") return run_container_init({arguments.begin() + 1, arguments.end()});
   if (task == "order") return copy_in_order();
   throw Error(Error::Code::Invalid, "this is not for people to call, or the server's berth is newer than this one");

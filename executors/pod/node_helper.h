@@ -11,6 +11,9 @@
 
 namespace berth::pod {
 
+/// Tells the keeper of a container which variables the script has read from the pod's file of them.
+inline constexpr const char* file_variables_variable = "BERTH_FILE_VARIABLES";
+
 /// The FIFO in DOOR on which the script waits to be asked for a host.
 inline constexpr const char* door_bell = "bell";
 /// With which a command that has been sent into a pod says that it has come too early.

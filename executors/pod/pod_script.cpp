@@ -7,6 +7,7 @@
 #include "base/lookup.h"
 #include "base/text.h"
 #include "executors/pod/launch_codec.h"
+#include "executors/pod/node_helper.h"
 #include "executors/pod/notices.h"
 #include "executors/pod/rules.h"
 
@@ -209,21 +210,26 @@ std::string program_function(const Launch& pod, const Program& program, const Sc
   lines += "exec /usr/bin/env $berth_signals --";
   for (const auto& [name, value] : program.environment)
     lines += formatted(" {}={}", shell_quoted(name), shell_quoted(value));
+  if (has_image(program)) lines += formatted(" {}=\"$berth_names\"", file_variables_variable);
+  return lines + " \"$@\"\n}\n";
+}
+
+/// What comes before the words of a command.
+std::string starter_of(const Launch& pod, const Program& program) {
   if (has_image(program)) {
-    lines += formatted(
-        R"( "$berth_program" --pod-helper container {} "$berth_home" "$berth_path_of_node" "$berth_folder" "$berth_names")",
+    return formatted(
+        R"( "$berth_program" --pod-helper container {} "$berth_home" "$berth_path_of_node" "$berth_folder")",
         shell_quoted(encode(container_of(pod, program))));
   }
-  return lines + " \"$@\"\n}\n";
+  // env would take a program with = in its name for a variable.
+  return contains(program.command.front(), '=') ? R"( /bin/sh -c 'exec "$0" "$@"')" : "";
 }
 
 std::string command_words(const Launch& pod, const Program& program) {
   const bool is_last = &program == &pod.programs.back();
   if (is_last && pod.interaction != Interaction::None && !has_image(program))
     return R"( "$berth_program" --pod-helper host "$berth_door" main)";
-  // env would take a program with = in its name for a variable.
-  std::string words =
-      !has_image(program) && contains(program.command.front(), '=') ? R"( /bin/sh -c 'exec "$0" "$@"')" : "";
+  std::string words = starter_of(pod, program);
   for (const std::string& word : program.command)
     words += is_last && !pod.script.empty() && &word == program.command.data() ? R"( "$berth_folder/script")"
                                                                                : " " + shell_quoted(word);

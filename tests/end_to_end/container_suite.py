@@ -19,15 +19,15 @@ from harness import BERTH, SiteCase
 from podman_harness import LIKE_HOST, TINY, containers
 
 IN_TINY = ["--cpu", "10m", "--image", TINY]
-storage: Path
 
 
 def setUpModule():
-    global storage
-    storage = podman_harness.set_up_podman()
+    ContainerCase.storage = podman_harness.set_up_podman()
 
 
 class ContainerCase(GangCase):
+    storage: Path
+
     def set_up_site(self):
         self.addCleanup(self.until, lambda: not containers())
         super().set_up_site()
@@ -36,7 +36,7 @@ class ContainerCase(GangCase):
         return podman_harness.alive_in_a_container(pid)
 
     def stored_elsewhere(self):
-        return b"".join(each.read_bytes() for each in storage.rglob("*") if each.suffix in (".db", ".json"))
+        return b"".join(each.read_bytes() for each in self.storage.rglob("*") if each.suffix in (".db", ".json"))
 
 
 class TheRulesInAnImage(ContainerCase, pod_rules.PodRules, step_rules.StepRules, job_rules.JobRules):
@@ -49,12 +49,13 @@ class TheRulesInAnImage(ContainerCase, pod_rules.PodRules, step_rules.StepRules,
         self.set_up_site()
         wrapper = self.folder / "bin/in-image"
         giving_image = f'case $1 in run | submit) verb=$1; shift; set -- $verb --image {LIKE_HOST} "$@" ;; esac'
-        wrapper.write_text(f'#!/bin/sh\n{giving_image}\nexec {self.program} "$@"')
+        wrapper.write_text(f'#!/bin/bash\n{giving_image}\nexec {self.program} "$@"')
         wrapper.chmod(0o755)
         self.program = str(wrapper)
 
     def as_its_executor_wants(self, pod):
-        shared = {"image": LIKE_HOST, "workingDir": "/work", "volumeMounts": [{"name": "work", "mountPath": "/work"}]}
+        mounts = [{"name": "work", "mountPath": "/shared"}]
+        shared = {"image": LIKE_HOST, "workingDir": "/shared", "volumeMounts": mounts}
         for kind in pod.keys() & {"containers", "initContainers"}:
             pod[kind] = [{**shared, **each} for each in pod[kind]]
         return {**pod, "volumes": [{"name": "work", "emptyDir": {}}]}
@@ -72,7 +73,7 @@ class ImageRules(ContainerCase):
         return self.berth("logs", name)
 
     def test_the_images_entrypoint_and_variables_count_unless_they_are_overridden(self):
-        self.env["LANG"] = "of-the-submitter"
+        self.env.update({"LANG": "of-the-submitter", "no.shell.name": "x"})
         (self.folder / "vars").write_text("LANG=of-the-file")
         facts = ["sh", "-c", "cat /etc/os-release; echo $PATH $LANG $PWD"]
         self.job("usual", {})
@@ -166,13 +167,15 @@ class Locally(ImageRules):
         nodes = [{"path": f"/dev/gpu{i}", "hostPath": path} for i, path in enumerate(["/dev/zero", "/dev/full"])]
         devices = [{"name": f"GPU-{i}", "containerEdits": {"deviceNodes": [each]}} for i, each in enumerate(nodes)]
         Path("/run/cdi").mkdir(exist_ok=True)
-        Path("/run/cdi/gpus.json").write_text(json.dumps({"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": devices}))
+        spec = {"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": devices}
+        Path("/run/cdi/gpus.json").write_text(json.dumps(spec))
         node = json.loads(self.berth("get", "node", "n1", "-o", "json"))
         node["metadata"]["annotations"] = {"berth/devices": "GPU-0,GPU-1"}
         node["status"]["allocatable"]["nvidia.com/gpu"] = 2
         self.berth("apply", "-f", "-", stdin=json.dumps(node))
         for name in "ab":
-            self.submit(name, f"echo /dev/gpu* $CUDA_VISIBLE_DEVICES > {name}; {AWAIT_GO}", "--image", TINY, "--gpus", 1)
+            script = f"echo /dev/gpu* $CUDA_VISIBLE_DEVICES > {name}; {AWAIT_GO}"
+            self.submit(name, script, "--image", TINY, "--gpus", 1)
         self.assertEqual([self.await_text(name) for name in "ab"], [["/dev/gpu0 0"], ["/dev/gpu1 0"]])
         self.assertEqual(self.berth("run", *IN_TINY, "sh", "-c", "echo /dev/gpu*"), "/dev/gpu*\n")
 

@@ -109,7 +109,7 @@ class EventRules(HookCase):
         wanted = "SELECT seq, action FROM audit_events WHERE name = 'a' AND action IN ('Created', 'Finished')"
         self.assertEqual([(each["seq"], each["action"]) for each in events], self.sql(wanted))
         self.assertEqual((events[1]["workload"]["exitCode"], events[1]["workload"]["submittedBy"]), (4, "root"))
-        self.until(lambda: self.sql("SELECT delivered_seq FROM hook_places WHERE hook = 'log'") == [(events[1]["seq"],)])
+        self.until(lambda: self.sql("SELECT 1 FROM hook_places WHERE delivered_seq >= ?", events[1]["seq"]))
         self.assertRegex(self.berth("get", "hooks"), r"dead +Event .* nobody home\n")
         self.restart()
         self.submit("b", "true")

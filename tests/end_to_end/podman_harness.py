@@ -22,7 +22,7 @@ SHARED = ["/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/
 def podman(user, *words):
     account = pwd.getpwnam(user)
     env = {"HOME": account.pw_dir, "PATH": os.environ["PATH"]}
-    identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+    identity: dict = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
     command = ["podman", "--log-level=error", *map(str, words)]
     return subprocess.check_output(command, env=env, cwd="/", text=True, **identity)
 
@@ -54,7 +54,7 @@ def set_up_machine(top):
         cover(f"/etc/{name}", top / name)
 
     settings = shutil.copytree("/etc/containers", top / "settings")
-    volumes = [f"{each}:{each}:ro" for each in [*SHARED, EXAMPLES] if os.path.exists(each)]
+    volumes = [f"{each}:{each}:ro" for each in [*SHARED, str(EXAMPLES)] if os.path.exists(each)]
     (settings / "containers.conf").write_text(f"[containers]\nvolumes = {json.dumps(volumes)}\n")
     storage = f'[storage]\ndriver = "vfs"\nrunroot = "/run/containers/storage"\ngraphroot = "{top}/root"\n'
     (settings / "storage.conf").write_text(storage)
@@ -63,7 +63,7 @@ def set_up_machine(top):
 
 def build_images(top):
     tiny, like_host = top / "tiny", top / "like-host"
-    for folder in (tiny / "bin", tiny / "etc", tiny / "app", like_host / "etc", like_host / "tmp"):
+    for folder in (tiny / "bin", tiny / "etc", tiny / "app", like_host / "etc", like_host / "tmp", like_host / "root"):
         folder.mkdir(parents=True)
     (tiny / "etc/os-release").write_text("NAME=Tiny\n")
     subprocess.run([shutil.copy("/bin/busybox", tiny / "bin"), "--install", tiny / "bin"], check=True)
@@ -73,10 +73,11 @@ def build_images(top):
         shutil.copy(f"/etc/{name}", like_host / "etc")
     (like_host / "tmp").chmod(0o1777)
     own = ['ENTRYPOINT ["echo", "entry"]', 'CMD ["usual"]', "ENV PATH=/bin:/app", "ENV LANG=tiny", "WORKDIR /app"]
-    for folder, name, settings in ((tiny, TINY, own), (like_host, LIKE_HOST, [])):
+    for folder, name in ((tiny, TINY), (like_host, LIKE_HOST)):
+        changes = own if name == TINY else []
         archive = shutil.make_archive(str(folder), "tar", folder)
         for user in USERS:
-            podman(user, "import", "--quiet", *(f"--change={each}" for each in settings), archive, name)
+            podman(user, "import", "--quiet", *(f"--change={each}" for each in changes), archive, name)
 
 
 def set_up_podman():

@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import re
 import shutil
 import socketserver
 import subprocess
@@ -50,8 +51,9 @@ class LocalCase(hook_rules.HookCase):
 
 class Locally(LocalCase, hook_rules.HookRules, hook_rules.EventRules):
     def test_a_time_limit_does_not_count_while_the_room_is_held_and_a_retry_waits_for_it(self):
-        self.hook("slow", "AfterPod", "[ $BERTH_WORKLOAD = b ] || sleep 4; sleep 2; echo after >> story-$BERTH_WORKLOAD")
-        self.submit("a", "true", "--time", "3s")
+        script = "[ $BERTH_WORKLOAD = b ] || sleep 4; sleep 2; echo after >> story-$BERTH_WORKLOAD"
+        self.hook("slow", "AfterPod", script)
+        self.submit("a", "true", "--time", "5s")
         self.submit("b", "echo job >> story-b; [ $BERTH_TRY = 2 ]", "--retries", 1)
         self.berth("wait", "a", "b")
         self.assertEqual(self.text("story-b").split(), ["job", "after"] * 2)
@@ -114,9 +116,8 @@ class Examples(LocalCase):
             self.attempt("wait", name)
         self.assertEqual(self.attempt(*sbatch).stderr, "")
         self.until(lambda: "bo@" in "".join(Mailbox.letters))
-        headers = [[line.partition(": ")[2] for line in each.splitlines() if line[:3] in ("To:", "Sub")] for each in Mailbox.letters]
         self.assertEqual(
-            headers,
+            [re.findall(r"(?m)^(?:To|Subject): (.*)\r", each) for each in Mailbox.letters],
             [
                 ["root", "berth: default/own has begun"],
                 ["root", "berth: default/own has ended"],

@@ -109,7 +109,7 @@ class KubernetesJobs(SiteCase):
         self.assertIn("apt install podman", self.berth("run", "--image", "app", "true", status=1))
         self.serve()
         self.assertIn("apt install podman", self.berth("submit", "--image", "app", status=1))
-        container = {"name": "a", "image": "app", "command": ["true"], "volumeMounts": [{"name": "v", "mountPath": "/v"}]}
+        container = self.container("a", "true", volumeMounts=[{"name": "v", "mountPath": "/v"}])
         spec = {"template": {"spec": {"containers": [container], "volumes": [{"name": "v", "emptyDir": {}}]}}}
         job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": spec}
         self.assertIn("--containers podman", self.attempt("apply", "-f", "-", stdin=json.dumps(job)).stderr)

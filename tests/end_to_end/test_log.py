@@ -13,7 +13,8 @@ class Log(SiteCase):
         self.until(self.server_pid)
         self.berth("run", "true")
         spec = "{template: {spec: {containers: [{name: a, image: unused, command: ['true']}]}}}"
-        self.berth("apply", "-f", "-", stdin=f"{{apiVersion: batch/v1, kind: Job, metadata: {{name: a}}, spec: {spec}}}")
+        job = f"{{apiVersion: batch/v1, kind: Job, metadata: {{name: a}}, spec: {spec}}}"
+        self.berth("apply", "-f", "-", stdin=job)
         self.berth("wait", "a")
         self.kill(self.server_pid(), 15)
         return self.server_log.read_text().splitlines()

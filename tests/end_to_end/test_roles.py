@@ -12,7 +12,7 @@ NO_SUBMITTER = ["viewer", "launcher", "admin"]
 ONE = WORKLOADS + "/{name}"
 # What one who may use these routes is told here, where no pod runs and the server is not in the background.
 REFUSED_FOR_ALL = {f"{VERBS}/yield": 423, f"{VERBS}/add-steps": 409, f"{VERBS}/attach-step": 400}
-NEXT_CENTURY = {"from": "2100-01-01T00:00:00Z", "until": "2100-01-02T00:00:00Z"}
+NEXT_CENTURY: dict = {"from": "2100-01-01T00:00:00Z", "until": "2100-01-02T00:00:00Z"}
 KINDS = {
     "/api/v1/namespaces": ("Namespace", {}),
     "/api/v1/nodes": ("Node", {}),
@@ -66,6 +66,7 @@ def workload_requests(name, uid):
     yield "POST", f"{VERBS}/pods", uid, ROLES
     yield "POST", f"{VERBS}/steps", {"workload_uid": uid}, ROLES
     yield from (("POST", f"{VERBS}/{each}", {}, ROLES) for each in ["jobs", "inventory", "standings"])
+    yield "POST", f"{VERBS}/passed-over", {}, ROLES
     yield "POST", f"{VERBS}/amend", {"selections": [own], "comment": "a"}, SUBMITTERS
     yield "POST", f"{VERBS}/add-steps", {"workload": own, "command": ["true"]}, SUBMITTERS
     yield "POST", f"{VERBS}/attach-step", {"workload_uid": uid, "number": 1}, SUBMITTERS
@@ -114,7 +115,7 @@ class Roles(ApiCase):
             spare = self.call("POST", f"{VERBS}/create-token", {})["id"]
             requests = [*workload_requests(name, uid), *site_requests(name, spare)]
             named = [(name, each) for each in requests] + [(role, each) for each in object_requests(role)]
-            self.assertEqual({each[:2] for _, each in named}, documented.keys())
+            self.assertEqual({each[:2] for _, each in named}, set(documented))
             for target, (method, pattern, body, allowed) in named:
                 with self.subTest(role=role, method=method, path=pattern):
                     path = pattern.format(name=target)
