@@ -67,7 +67,8 @@ void close(Closure& closure, NodeMark mark, const std::string& reason) {
 /// An empty or a false value is left out.
 void put_or_erase(Json& map, const char* key, Json value) {
   map[key] = std::move(value);
-  if (map[key].empty() || map[key] == false || map[key] == "") map.erase(key);
+  const Json& kept = map[key];
+  if (kept.is_string() ? kept.get_ref<const std::string&>().empty() : kept.empty() || kept == false) map.erase(key);
 }
 
 void write_marks(Json& node, const Marks& marks) {

@@ -99,6 +99,7 @@ std::vector<PassedOver> passed_over_among(State& state, const std::vector<Worklo
   }
 
   std::vector<PassedOver> found;
+  found.reserve(by_cause.size());
   for (auto& [cause, own] : by_cause)
     found.push_back({.reason = std::string(cause.first), .resource = std::string(cause.second), .ids = std::move(own)});
   return found;

@@ -64,7 +64,9 @@ void Budgets::count(const WorkloadSnapshot& holder, int sign) {
       for (const auto& [resource, flavor, amount] : pod_set.resources) {
         if (!book.spec->allowance.contains(resource)) continue;
         Meter& meter = book.meter(workload.submitted_by, resource);
-        if ((meter.runs[run] += WideAmount{amount} * sign) == 0) meter.runs.erase(run);
+        WideAmount& running = meter.runs[run];
+        running += WideAmount{amount} * sign;
+        if (running == 0) meter.runs.erase(run);
         meter.summed_at.reset();
       }
     }

@@ -92,7 +92,8 @@ bool Policy::would_shut_out(const WorkloadSnapshot& admitted, std::span<const in
 
 std::optional<Time> Policy::next_change(const WorkloadSnapshot& waiter) const {
   std::optional<Time> next = calendar.next_change(waiter, now_);
-  if (budgets.empty()) return next;
+  // The round that asks may have admitted it by now.
+  if (budgets.empty() || !waiter.waits_in) return next;
   for (const Draw& draw : draws_of(waiter, waiter.quota_needed(least_counts(*waiter.workload, *waiter.waits_in->spec))))
     keep_earliest(next, draw.may_change_at(now_));
   return next;

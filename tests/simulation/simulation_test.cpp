@@ -255,5 +255,7 @@ TEST(Simulation, NothingLoopsLeaksOrDependsOnARestart) {
   for_each_seed([](std::uint64_t seed) { Simulation(seed).run(); });
 }
 
+TEST(Simulation, ARoundAdmitsAPromisedWorkloadAndParksAnotherBehindIt) { Simulation(415).run(); }
+
 }  // namespace
 }  // namespace berth::testing
