@@ -74,7 +74,7 @@ class SiteProgram::Process : public std::enable_shared_from_this<Process> {
     }
     ErrorCode ignored;
     output_.close(ignored);
-    timer_.cancel();
+    timer_.cancel(ignored);
   }
 
  private:

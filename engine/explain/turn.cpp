@@ -4,6 +4,7 @@
 #include "engine/explain/explain.h"
 #include "engine/explain/obstacles.h"
 #include "engine/explain/rules.h"
+#include "engine/flavors/open_nodes.h"
 #include "engine/round/outcomes.h"
 
 namespace berth::engine {
@@ -75,6 +76,9 @@ class TurnExplainer {
     }
     const auto& readiness = snapshot_.configuration().wait_for_pods_ready;
     if (readiness && readiness->block_admission && snapshot_.holders_not_ready() > 0) return earlier_pods_not_ready();
+    // It was kept out for the room on those nodes, which others have taken since. Quota alone would not start it.
+    if (workload_.reason() == reasons::nodes_reserved && open_nodes_are_full(entry_.attempt(snapshot_), assignment))
+      return explain_reserved_nodes(snapshot_.policy(), waiter_);
     return {.reason = "GivingWay",
             .message =
                 "it fits, but another ClusterQueue's workload came first for that room; "

@@ -11,4 +11,7 @@ namespace berth::engine {
 std::optional<Obstacle> lack_of_open_nodes(const Attempt& attempt, const Assignment& assignment, std::size_t pod_set,
                                            const ClosedNodes& closed);
 
+/// Whether some nodes are set aside, and the others have no room now for an assignment that has no placement.
+bool open_nodes_are_full(const Attempt& attempt, const Assignment& assignment);
+
 }  // namespace berth::engine

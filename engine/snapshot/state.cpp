@@ -233,6 +233,9 @@ void State::put_pod(const Workload& workload, Pod pod, const PodUse& used) {
   auto place = std::ranges::lower_bound(pods, key(pod), {}, key);
   const bool replaces = place != pods.end() && key(*place) == key(pod);
   const bool freed_leaves = replaces && snapshot_->count_pod(workload, *place, -1);
+  // Without a topology too, the room on nodes decides whether a workload needs those that are set aside.
+  if (replaces && place->takes_room() && !pod.takes_room() && !site_.objects.node_reservations.empty())
+    wake_those_behind_rules();
   *(replaces ? place : pods.emplace(place)) = pod;
   if (!snapshot_->count_pod(workload, pod, 1) && freed_leaves) wake_topology_users();
   changes_.pods.push_back({.workload = &workload, .pod = std::move(pod), .used = used});

@@ -11,7 +11,8 @@ inline std::string attempts_with_pods(World& world) {
   return world.auditor.text("SELECT json_group_array(DISTINCT workload || '.' || attempt) FROM pods");
 }
 
-/// An edit can lower a quota under what holds it. But while anybody is leaving, no new attempt may add to an excess.
+/// An edit can lower a quota under what holds it. But while a holder of that flavor is leaving, no new attempt may
+/// add to the excess.
 inline void check_what_has_started(World& world, const std::string& attempts_before) {
   const std::string too_early = world.auditor.text(R"(
       WITH RECURSIVE up(name, top) AS (
@@ -27,7 +28,9 @@ inline void check_what_has_started(World& world, const std::string& attempts_bef
         JOIN reserved_resources USING (workload, attempt, pod_set) WHERE ended_at IS NULL)
       SELECT top || ' runs ' || sum(cpu) || ' of ' || flavor FROM running GROUP BY top, flavor
       HAVING max(attempt NOT IN (SELECT value FROM json_each(?)))
-         AND top IN (SELECT top FROM statuses JOIN trees ON name = cluster_queue WHERE state = 'Evicting')
+         AND (top, flavor) IN (SELECT top, flavor FROM statuses AS s JOIN reservations AS r USING (workload)
+                               JOIN reserved_resources AS held ON (held.workload, held.attempt) = (r.workload, r.attempt)
+                               JOIN trees ON name = r.cluster_queue WHERE state = 'Evicting' AND held_until IS NULL)
          AND sum(cpu) > (SELECT total(nominal) FROM quotas AS q JOIN objects AS o ON o.id = owner JOIN trees USING (name)
                          WHERE (trees.top, q.flavor) = (running.top, running.flavor)))",
                                                    attempts_before);

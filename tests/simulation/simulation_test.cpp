@@ -257,5 +257,9 @@ TEST(Simulation, NothingLoopsLeaksOrDependsOnARestart) {
 
 TEST(Simulation, ARoundAdmitsAPromisedWorkloadAndParksAnotherBehindIt) { Simulation(415).run(); }
 
+TEST(Simulation, OthersFillTheReservedNodesThatAWorkloadWaitsFor) { Simulation(1678).run(); }
+
+TEST(Simulation, OnePodsEndMakesRoomBesideReservedNodes) { Simulation(436).run(); }
+
 }  // namespace
 }  // namespace berth::testing
