@@ -18,6 +18,8 @@ BERTH = str(BUILD / "berth")
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
 PATIENCE = int(os.environ.get("BERTH_PATIENCE", 60))
+# A shell ignores it in what it starts in the background, and the commands that tests start would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def alive(pid):
