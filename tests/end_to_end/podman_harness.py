@@ -54,7 +54,9 @@ def set_up_machine(top):
         cover(f"/etc/{name}", top / name)
 
     settings = shutil.copytree("/etc/containers", top / "settings")
-    volumes = [f"{each}:{each}:ro" for each in [*SHARED, str(EXAMPLES)] if os.path.exists(each)]
+    volumes = [f"{each}:{each}:ro" for each in SHARED if os.path.exists(each)]
+    # A copy, since the repository may be closed to other users.
+    volumes.append(f"{shutil.copytree(EXAMPLES, top / 'examples')}:{EXAMPLES}:ro")
     (settings / "containers.conf").write_text(f"[containers]\nvolumes = {json.dumps(volumes)}\n")
     storage = f'[storage]\ndriver = "vfs"\nrunroot = "/run/containers/storage"\ngraphroot = "{top}/root"\n'
     (settings / "storage.conf").write_text(storage)
