@@ -4,6 +4,7 @@
 
 #include "api/driver/hook_task.h"
 #include "base/described_json.h"
+#include "base/event_json.h"
 #include "storage/records.h"
 #include "storage/revisions.h"
 
@@ -52,17 +53,8 @@ void add_workload(SiteStore& store, const EventRecord& event, WorkloadId id, Jso
 }
 
 Delivery delivery_of(SiteStore& store, const std::string& hook, const EventRecord& event) {
-  Json subject{{"when", name_of(Hook::When::Event)},
-               {"seq", event.seq},
-               {"at", event.at},
-               {"actor", event.actor},
-               {"kind", event.kind},
-               {"namespace", event.name.space},
-               {"name", event.name.name},
-               {"uid", event.uid},
-               {"action", event.action},
-               {"reason", event.reason},
-               {"detail", Json::parse(event.detail)}};
+  Json subject = event_json(event);
+  subject["when"] = name_of(Hook::When::Event);
   Environment variables{{"PATH", hook_path}, {"BERTH_HOOK", hook}, {"BERTH_SEQ", cat(event.seq)}};
   for (const char* key : {"when", "at", "actor", "kind", "namespace", "name", "uid", "action", "reason"})
     variables["BERTH_" + uppercase(key)] = subject[key];

@@ -1,6 +1,5 @@
 #include "api/server/site_program.h"
 
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -10,6 +9,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include "base/argument_vector.h"
+#include "base/child_process.h"
 #include "base/descriptor.h"
 
 namespace berth::api {
@@ -30,8 +30,7 @@ constexpr std::size_t kept_output_bytes = 4096;
   dup2(output, STDERR_FILENO);
   closefrom(STDERR_FILENO + 1);
   for (const int ignored : {SIGPIPE, SIGXFSZ}) signal(ignored, SIG_DFL);
-  clearenv();
-  for (const auto& [name, value] : call.environment) setenv(name.c_str(), value.c_str(), 1);
+  set_environment(call.environment);
   const auto words = argument_vector(call.command);
   execvp(words[0], words.data());
   dprintf(STDERR_FILENO, "cannot run %s: %m\n", words[0]);
@@ -80,8 +79,7 @@ class SiteProgram::Process : public std::enable_shared_from_this<Process> {
  private:
   void spawn(const Call& call) {
     const std::string what = "start " + call.command.at(0);
-    const Descriptor input(checked(memfd_create("subject", MFD_CLOEXEC), what));
-    checked(pwrite(input.get(), call.input.data(), call.input.size(), 0), what);
+    const Descriptor input = memory_file(call.input, what);
     auto [reading_end, writing_end] = make_pipe();
     output_.assign(reading_end.release());
     output_.non_blocking(true);
@@ -112,7 +110,7 @@ class SiteProgram::Process : public std::enable_shared_from_this<Process> {
     kill(-process_, SIGKILL);
     int status = 0;
     waitpid(std::exchange(process_, 0), &status, 0);
-    end_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    end_.exit_code = shell_status(status);
     conclude();
   }
 

@@ -4,7 +4,6 @@
 #include <linux/fs.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
 
@@ -15,6 +14,7 @@
 #include <span>
 
 #include "base/account.h"
+#include "base/child_process.h"
 #include "base/log.h"
 #include "base/programs.h"
 #include "base/text.h"
@@ -194,7 +194,8 @@ void LocalExecutor::spawn(Launch pod) {
         "the local executor runs each container's command on this machine; images are not used without --containers "
         "podman");
   }
-  const pod::PodFolder folder(state_.folder_of(pod.id));
+  const PodId id = pod.id;
+  const pod::PodFolder folder(state_.folder_of(id));
   const std::string what = "start pods in " + state_.pods().string();
   for (const auto& top : {state_.pods(), state_.scratch()}) {
     if (checked(pod::make_passage(top), what) > 0) spread_subfolders(top);
@@ -207,23 +208,22 @@ void LocalExecutor::spawn(Launch pod) {
 
   // The supervisor has the FIFO from the instant that it exists, so a restarted server can never miss it.
   const Descriptor reader(checked(open(folder.control().c_str(), O_RDWR | O_CLOEXEC), what));
-  const Descriptor orders(checked(memfd_create("orders", MFD_CLOEXEC), what));
   const std::string bytes = pod::encode({.folder = folder.path(),
-                                         .scratch_folder = state_.scratch_of(pod.id),
-                                         .launch = pod,
+                                         .scratch_folder = state_.scratch_of(id),
+                                         .launch = std::move(pod),
                                          .cgroups = cgroups_,
                                          .log_limit_bytes = options_.log_limit_bytes,
                                          .own_user = own_user_,
                                          .most_processes = options_.most_processes,
                                          .own_path = own_path(),
                                          .berth_program = options_.berth_program});
-  checked(pwrite(orders.get(), bytes.data(), bytes.size(), 0), what);
+  const Descriptor orders = memory_file(bytes, what);
   Descriptor control = open_control(folder);
 
   const auto now = Clock::now();
   fork_server_.start_supervisor(reader, orders);
-  watch(pod.id, std::move(control));
-  report({.id = pod.id, .kind = Kind::Started, .at = now});
+  watch(id, std::move(control));
+  report({.id = id, .kind = Kind::Started, .at = now});
 }
 
 void LocalExecutor::watch(const PodId& pod, Descriptor control) {

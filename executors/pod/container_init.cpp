@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/child_process.h"
 #include "base/lookup.h"
 #include "executors/pod/cgroup_parents.h"
 #include "executors/pod/launch_codec.h"
@@ -111,7 +112,7 @@ class Init {
     while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
       if (child != command_) continue;
       command_ = 0;
-      status_ = exit_code(status);
+      status_ = shell_status(status);
       stop();
     }
     return child == 0;

@@ -1,5 +1,4 @@
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -7,6 +6,7 @@
 
 #include <csignal>
 
+#include "base/child_process.h"
 #include "base/job_variables.h"
 #include "base/log_notices.h"
 #include "base/lookup.h"
@@ -21,12 +21,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 void say(const std::string& notice) { write_all(STDERR_FILENO, formatted("berth: {}\n", notice)); }
-
-Descriptor memory_file(const std::string& bytes) {
-  Descriptor file(checked(memfd_create("container", MFD_CLOEXEC), "start a container"));
-  checked(pwrite(file.get(), bytes.data(), bytes.size(), 0), "start a container");
-  return file;
-}
 
 class Keeper {
  public:
@@ -44,7 +38,7 @@ class Keeper {
     if (!fetch(container.program)) return give_up(cat(pull_failure_notice, image));
     const auto monitor = start(container, listener);
     const int status = monitor ? await(*monitor) : 0;
-    if (monitor && WIFEXITED(status)) return exit_code(status);
+    if (monitor && WIFEXITED(status)) return shell_status(status);
     const int result = monitor ? killed_status : give_up(cat(container_failure_notice, image));
     remove({name_of_container(container.number)});
     return result;
@@ -112,7 +106,7 @@ class Keeper {
                       .umask = static_cast<int>(umask(022)),
                       .out_of_memory_rank = read_file("/proc/self/oom_score_adj")};
     const std::vector<Mount> mounts = mounts_of(container, orders.environment);
-    const Descriptor encoded = memory_file(encode(orders));
+    const Descriptor encoded = memory_file(encode(orders), "start a container");
     std::vector<int> passed{encoded.get(), inits_end_.get(), STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     if (listener) passed.push_back(listener.get());
     const Words words = podman_run_words(container, name_of_container(container.number), host_.berth_program, mounts);
@@ -136,7 +130,7 @@ class Keeper {
 
   /// Returns its exit status, and keeps its last words.
   int call_podman(const Words& words, const std::vector<int>& passed) {
-    const Descriptor errors = memory_file("");
+    const Descriptor errors = memory_file("", "start a container");
     const Descriptor nothing(checked(open("/dev/null", O_RDWR | O_CLOEXEC), "open /dev/null"));
     std::vector<int> descriptors{nothing.get(), nothing.get(), errors.get()};
     descriptors.insert(descriptors.end(), passed.begin(), passed.end());
@@ -145,7 +139,7 @@ class Keeper {
     if (const std::string* folder = lookup(environment_, pod_folder_variable)) own[pod_folder_variable] = *folder;
     const pid_t child = start_tool(podman_command(words), own, descriptors);
     puller_ = words.front() == "pull" ? child : 0;
-    const int status = exit_code(await(child));
+    const int status = shell_status(await(child));
     puller_ = 0;
 
     lseek(errors.get(), 0, SEEK_SET);

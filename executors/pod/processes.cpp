@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "base/argument_vector.h"
+#include "base/child_process.h"
 #include "base/descriptor.h"
 #include "base/lookup.h"
 #include "base/resource_limits.h"
@@ -87,11 +88,6 @@ std::vector<Process> freeze_descendants(const std::vector<pid_t>& not_below) {
   const int cause = errno;
   dprintf(STDERR_FILENO, "berth: %s: %m\n", what.c_str());
   _exit(cause == EACCES ? not_executable_status : cannot_start_status);
-}
-
-void set_environment(const Environment& environment) {
-  clearenv();
-  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
 }
 
 /// In a new child. What it still has of this process is its stdin and `kept`.
@@ -210,10 +206,6 @@ void kill_marked_processes(const std::vector<std::string>& folders) {
     };
     if (process != getpid() && std::ranges::any_of(folders, is_marked)) kill(process, SIGKILL);
   }
-}
-
-int exit_code(int wait_status) {
-  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
 PodUse use_in(const rusage& sums) {

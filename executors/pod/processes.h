@@ -62,9 +62,6 @@ void terminate_descendants(const std::vector<pid_t>& keepers);
 /// Kills the processes whose `pod_folder_variable` is one of these. That is for a pod whose supervisor cannot.
 void kill_marked_processes(const std::vector<std::string>& folders);
 
-/// As a shell reports it: 128 + N after signal N.
-int exit_code(int wait_status);
-
 /// Its peak of memory is that of the largest process alone.
 PodUse use_in(const rusage& sums);
 

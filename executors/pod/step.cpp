@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "base/child_process.h"
 #include "base/job_variables.h"
 #include "base/lookup.h"
 #include "executors/pod/processes.h"
@@ -29,8 +30,7 @@ void set_variables(const StepSetting& setting) {
     if (!setting.replaces_environment || is_berths) all.emplace(name, value);
     if (setting.replaces_environment && is_berths && name.ends_with("_VISIBLE_DEVICES")) all[name] = value;
   }
-  clearenv();
-  for (const auto& [name, value] : all) setenv(name.c_str(), value.c_str(), 1);
+  set_environment(all);
 }
 
 [[noreturn]] void become_step(StepCommand command, const StepSetting& setting) {

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <list>
 
+#include "base/child_process.h"
 #include "base/lookup.h"
 #include "base/unix_socket.h"
 #include "executors/pod/processes.h"
@@ -74,7 +75,7 @@ class StepHost {
     int status = 0;
     rusage used{};
     for (pid_t child = 0; (child = wait4(-1, &status, WNOHANG, &used)) > 0;) {
-      for (auto& [number, step] : steps_) step.reap(child, exit_code(status), use_in(used));
+      for (auto& [number, step] : steps_) step.reap(child, shell_status(status), use_in(used));
     }
   }
 

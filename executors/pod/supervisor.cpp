@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/child_process.h"
 #include "base/lookup.h"
 #include "base/remove_tree.h"
 #include "base/text.h"
@@ -200,7 +201,7 @@ class Supervisor {
       if (child == step_host_) step_host_ = 0;
       if (std::erase(keepers_, child) > 0 && WIFSIGNALED(status)) has_lost_a_keeper_ = true;
       if (std::erase(awaited_, child) == 0) continue;
-      if (code_ == 0) code_ = exit_code(status);
+      if (code_ == 0) code_ = shell_status(status);
       if (code_ == 0 && awaited_.empty() && !kill_at_) start_next();
     }
     if (code_ != 0 || awaited_.empty()) stop();

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/event_json.h"
 #include "tools/berth/object_name.h"
 #include "tools/berth/tables.h"
 
@@ -28,18 +29,7 @@ class EventsCommand final : public Command {
       return 0;
     }
     Json list = Json::array();
-    for (const EventRecord& event : events) {
-      list.push_back({{"seq", event.seq},
-                      {"at", event.at},
-                      {"actor", event.actor},
-                      {"kind", event.kind},
-                      {"namespace", event.name.space},
-                      {"name", event.name.name},
-                      {"uid", event.uid},
-                      {"action", event.action},
-                      {"reason", event.reason},
-                      {"detail", Json::parse(event.detail)}});
-    }
+    for (const EventRecord& event : events) list.push_back(event_json(event));
     print_document(list, format_);
     return 0;
   }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/argument_vector.h"
+#include "base/child_process.h"
 #include "base/job_variables.h"
 #include "base/signals.h"
 #include "tools/slurm/allocation.h"

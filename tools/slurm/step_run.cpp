@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/child_process.h"
 #include "base/index_list.h"
 #include "base/unix_socket.h"
 #include "base/vocabulary.h"

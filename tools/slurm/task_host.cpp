@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/argument_vector.h"
+#include "base/child_process.h"
 #include "base/resource_limits.h"
 #include "base/unix_socket.h"
 #include "tools/slurm/commands.h"

@@ -50,11 +50,6 @@ inline constexpr Frame::Kind pmi = Frame::Kind::Open;
 inline constexpr Frame::Kind exit = Frame::Kind::Exit;
 }  // namespace task_frame
 
-/// As a shell would give it.
-inline int shell_status(int wait_status) {
-  return WIFSIGNALED(wait_status) ? status_after_signal + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-}
-
 /// Opens a file for the output of tasks. Throws Error.
 inline Descriptor open_for_output(const std::string& path, bool appends) {
   return Descriptor(
