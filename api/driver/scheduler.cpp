@@ -174,7 +174,8 @@ void Scheduler::hold_those_without_key() {
 void Scheduler::take_in_events() {
   const bool hooks_follow = runs_hooks() && store_.state().objects().has_hook(Hook::When::AfterPod);
   for (const PodEvent& event : events_)
-    report_pod(store_.state(), event, hooks_follow ? AfterPodHooks::Follow : AfterPodHooks::None);
+    report_pod(store_.state(), event, hooks_follow ? AfterPodHooks::Follow : AfterPodHooks::None,
+               store_.executor.uses_all_images);
   if (runs_hooks()) hooks_.take_in_results();
 }
 

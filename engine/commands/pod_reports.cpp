@@ -46,7 +46,8 @@ Ending failure_of(const std::string& pod, const PodEvent& report) {
           .message = formatted("{} exited with {}", pod, describe_exit(report.exit_code.value_or(1)))};
 }
 
-void note_outcome(State& state, const Workload& workload, const Pod& pod, const PodEvent& report) {
+void note_outcome(State& state, const Workload& workload, const Pod& pod, const PodEvent& report,
+                  bool uses_all_images) {
   WorkloadStatus& status = state.amend(workload);
   status.run.progress.resize(workload.pod_sets().size());
   const bool had_given_up =
@@ -58,9 +59,10 @@ void note_outcome(State& state, const Workload& workload, const Pod& pod, const 
   status.run.last_failure = failure_of(pod_label(workload, pod), report);
   state.record(workload, EventAction::PodFailed, status.run.last_failure->reason,
                {{"message", status.run.last_failure->message}});
+  if (uses_all_images || workload.spec.definition->run.origin == Origin::Command) return;
   // No retry would find a program that only the image has.
   const Container* bare = container_without_command(workload.pod_sets()[pod.pod_set].pod);
-  if (!bare || pod.exit_code != 127 || !report.failure.empty()) return;
+  if (!bare || pod.exit_code != 127) return;
   state.edit(workload, [&](Workload& edited) {
     conclude(state, edited,
              {.reason = "FailedToStart",
@@ -70,7 +72,7 @@ void note_outcome(State& state, const Workload& workload, const Pod& pod, const 
 
 }  // namespace
 
-void report_pod(State& state, const PodEvent& report, AfterPodHooks hooks) {
+void report_pod(State& state, const PodEvent& report, AfterPodHooks hooks, bool uses_all_images) {
   const auto found = find_pod(state, report.id);
   const Workload* workload = found.first;
   if (!workload || found.second->has_ended()) return;
@@ -91,7 +93,8 @@ void report_pod(State& state, const PodEvent& report, AfterPodHooks hooks) {
     pod.awaits_hooks = hooks == AfterPodHooks::Follow;
     state.agenda().just_reported.insert(workload->id);
   }
-  if (pod.state == PodState::Succeeded || pod.state == PodState::Failed) note_outcome(state, *workload, pod, report);
+  if (pod.state == PodState::Succeeded || pod.state == PodState::Failed)
+    note_outcome(state, *workload, pod, report, uses_all_images);
   if (pod.state == PodState::Lost && report.may_have_finished) {
     state.edit(*workload, [&](Workload& edited) {
       conclude(

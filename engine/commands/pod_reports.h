@@ -11,7 +11,8 @@ namespace berth::engine {
 
 enum class AfterPodHooks : std::uint8_t { None, Follow };
 
-void report_pod(State& state, const PodEvent& report, AfterPodHooks hooks = AfterPodHooks::None);
+/// `uses_all_images` is as in Executor.
+void report_pod(State& state, const PodEvent& report, AfterPodHooks hooks, bool uses_all_images);
 
 /// A BeforePod hook has failed, so the pod will not start. Its workload is queued again.
 void report_refusal(State& state, const PodId& pod, const std::string& message, AfterPodHooks hooks);

@@ -73,6 +73,15 @@ class Locally(image_rules.ImageRules):
         self.assertIn("SOURCE:TARGET", self.berth("run", *IN_TINY, "--mount", "a:b", status=2))
         self.assertIn("with an --image", self.berth("run", "--mount", "/tmp:/b", "true", status=1))
 
+    def test_an_entrypoint_that_exits_with_127_fails_as_any_program_does(self):
+        entrypoint = '--change=ENTRYPOINT ["sh", "-c", "exit 127"]'
+        podman_harness.podman("root", "import", "--quiet", entrypoint, self.storage / "tiny.tar", "localhost/fails")
+        self.job("job", {"image": "localhost/fails"})
+        self.berth("submit", "--name", "again", "--cpu", "10m", "--image", "localhost/fails", "--retries", 1)
+        for name in ("job", "again"):
+            self.assertIn("pod 0 exited with", self.berth("wait", name, status=127))
+        self.assertEqual(self.sql("SELECT try FROM audit_pods WHERE workload = 'again' ORDER BY try"), [(1,), (2,)])
+
     def test_it_sees_only_its_own_gpus(self):
         nodes = [{"path": f"/dev/gpu{i}", "hostPath": path} for i, path in enumerate(["/dev/zero", "/dev/full"])]
         devices = [{"name": f"GPU-{i}", "containerEdits": {"deviceNodes": [each]}} for i, each in enumerate(nodes)]
