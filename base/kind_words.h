@@ -11,14 +11,15 @@
 namespace berth {
 
 /// As manifests spell them.
-inline constexpr auto kind_names = named("Configuration", "Namespace", "Node", "Pod", "Topology", "ResourceFlavor",
-                                         "AdmissionCheck", "WorkloadPriorityClass", "Cohort", "ClusterQueue",
-                                         "LocalQueue", "Budget", "NodeReservation", "Hook", "Workload");
+inline constexpr auto kind_names =
+    named("Configuration", "Namespace", "LimitRange", "ConfigMap", "Node", "Pod", "Topology", "ResourceFlavor",
+          "AdmissionCheck", "WorkloadPriorityClass", "PriorityClass", "Cohort", "ClusterQueue", "LocalQueue", "Budget",
+          "NodeReservation", "Hook", "Workload");
 
 /// One of `kind_names`, or Job or JobSet. The word may be in any case, plural or short, and have its group after a dot.
 inline std::optional<std::string_view> kind_named(std::string_view word) {
   using Alias = std::pair<std::string_view, std::string_view>;
-  constexpr std::array<Alias, 14> aliases{{{"wl", "Workload"},
+  constexpr std::array<Alias, 16> aliases{{{"wl", "Workload"},
                                            {"cq", "ClusterQueue"},
                                            {"lq", "LocalQueue"},
                                            {"rf", "ResourceFlavor"},
@@ -28,7 +29,9 @@ inline std::optional<std::string_view> kind_named(std::string_view word) {
                                            {"no", "Node"},
                                            {"config", "Configuration"},
                                            {"topologies", "Topology"},
-                                           {"priorityclass", "WorkloadPriorityClass"},
+                                           {"pc", "PriorityClass"},
+                                           {"cm", "ConfigMap"},
+                                           {"limits", "LimitRange"},
                                            {"job", "Job"},
                                            {"reservation", "NodeReservation"},
                                            {"jobset", "JobSet"}}};

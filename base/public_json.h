@@ -25,7 +25,7 @@ BOOST_DESCRIBE_STRUCT(StepRecord, (),
                        cpus, overlaps, gpus, used))
 BOOST_DESCRIBE_STRUCT(PodRecord, (),
                       (id, workload, node, domain, devices, state, exit_code, started_at, ended_at, used, requested_cpu,
-                       requested_memory_bytes))
+                       requested_memory_bytes, task))
 BOOST_DESCRIBE_STRUCT(EfficiencyRecord, (),
                       (name, pods, core_hours, used_core_hours, memory_gib_hours, peak_memory_gib_hours, gpu_hours,
                        used_gpu_hours))
@@ -122,7 +122,7 @@ BOOST_DESCRIBE_STRUCT(LogQuery, (),
                        first_rank, only_errors))
 BOOST_DESCRIBE_STRUCT(LogBatch, (), (output, errors, offsets, more, finished, turns))
 BOOST_DESCRIBE_STRUCT(Access, (), (user, role, namespaces, max_priority))
-BOOST_DESCRIBE_STRUCT(NewToken, (), (access, expires_in_seconds))
-BOOST_DESCRIBE_STRUCT(Token, (), (id, access, created_by, created_at, expires_at, secret, warning))
+BOOST_DESCRIBE_STRUCT(NewToken, (), (access, expires_in_seconds, with_address))
+BOOST_DESCRIBE_STRUCT(Token, (), (id, access, created_by, created_at, expires_at, secret, warning, server, certificate))
 
 }  // namespace berth

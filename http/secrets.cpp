@@ -42,14 +42,17 @@ std::optional<std::string> run_cipher(Direction direction, std::string_view key,
   return is_done ? std::optional(std::move(output)) : std::nullopt;
 }
 
-}  // namespace
-
-std::string sha256(std::string_view bytes) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  if (!SHA256(readable(bytes), bytes.size(), writable(digest)))
+std::string digest_by(decltype(&SHA256) hash, std::size_t size, std::string_view bytes) {
+  std::string digest(size, '\0');
+  if (!hash(readable(bytes), bytes.size(), writable(digest)))
     throw Error(Error::Code::Unavailable, "cannot make a hash");
   return digest;
 }
+
+}  // namespace
+
+std::string sha1(std::string_view bytes) { return digest_by(SHA1, SHA_DIGEST_LENGTH, bytes); }
+std::string sha256(std::string_view bytes) { return digest_by(SHA256, SHA256_DIGEST_LENGTH, bytes); }
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');

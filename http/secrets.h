@@ -7,7 +7,8 @@
 
 namespace berth::http {
 
-/// Both give raw bytes.
+/// These give raw bytes. SHA-1 is only for the labels of a JobSet.
+std::string sha1(std::string_view bytes);
 std::string sha256(std::string_view bytes);
 std::string random_bytes(std::size_t count);
 

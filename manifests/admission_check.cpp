@@ -19,7 +19,7 @@ engine::AdmissionCheck read_admission_check(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object["spec"].required();
   if (object.reading().old_version) spec.erase("retryDelayMinutes");
-  spec.expect({"controllerName", "parameters"});
+  spec.expect(schema::admission_check_spec);
   if (const Field parameters = spec["parameters"]) {
     parameters.expect({"apiGroup", "kind", "name"});
     parameters["apiGroup"].text(subdomain);

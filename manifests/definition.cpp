@@ -5,9 +5,11 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "engine/model/requests.h"
+#include "manifests/idle_wishes.h"
 #include "manifests/job_annotations.h"
 #include "manifests/pod_template.h"
 #include "manifests/run_policy.h"
+#include "manifests/schema/jobs.h"
 #include "manifests/selectors.h"
 #include "manifests/topology_request.h"
 
@@ -48,13 +50,14 @@ std::uint64_t signature_of(const PodSet& pod_set, const Field& field) {
                           "topologySpreadConstraints", "overhead", "resourceClaims"}) {
     mix_value(digest, spec[key]);
   }
+  if (spec["nodeName"]) mix_value(digest, spec["nodeName"]);
   return digest.value();
 }
 
 PodSet read_pod_set(const Field& field, Distinct& names) {
-  field.expect({"name", "count", "minCount", "template", "topologyRequest"});
+  field.expect(schema::pod_set);
   const Field pod = field["template"].required();
-  pod.expect({"metadata", "spec"});
+  pod.expect(schema::pod_template);
   PodSet pod_set{.name = names.add(field, field.with_default("name", "main").text(dns_label)),
                  .count = field.with_default("count", 1).integer(0, most_pods),
                  .pod = read_pod(pod)};
@@ -77,6 +80,34 @@ std::vector<std::string> read_list_annotation(const Field& annotation, const Gra
                      formatted("must be names separated by commas, each of {}", grammar.description));
   }
   return names;
+}
+
+/// The nodes to which a selector or an affinity narrows the choice; none if it does not.
+std::vector<std::string> nodes_named_by(const NodeFilter& filter) {
+  if (const std::string* host = lookup(filter.selector, hostname_label)) return {*host};
+  std::vector<std::string> names;
+  for (const AffinityTerm& term : filter.affinity.value_or(std::vector<AffinityTerm>())) {
+    const Requirement* named = find_by(term.on_name, &Requirement::test, Operator::In);
+    if (!named) named = find_by(term.on_labels, &Requirement::key, hostname_label);
+    if (!named || named->test != Operator::In) return {};
+    names.insert(names.end(), named->values.begin(), named->values.end());
+  }
+  return names;
+}
+
+void note_needs(Definition& definition) {
+  for (PodSet& pod_set : definition.pod_sets) {
+    // A Workload is judged as Kueue judges it, which takes no notice of the nodes that it names.
+    if (NodeFilter& filter = pod_set.pod.filter; filter.named_nodes.empty() && definition.run.keeps_progress()) {
+      filter.named_nodes = nodes_named_by(filter);
+      if (!filter.named_nodes.empty()) pod_set.signature = Digest().number(pod_set.signature).word("named").value();
+    }
+    for (const Container* container : pod_set.pod.all_containers()) {
+      for (const EnvVar& variable : container->env) {
+        if (variable.config && !variable.config->is_optional) definition.needed_config.push_back(*variable.config);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -107,6 +138,8 @@ Definition read_definition(const Field& metadata, const Field& spec) {
   check_groups(definition.pod_sets, fields);
   definition.run = read_run_policy(annotations[run_policy_key], definition.pod_sets);
   read_job_annotations(annotations, definition);
+  note_needs(definition);
+  if (spec.reading().is_fresh()) warn_of_idle_wishes(spec, definition);
   return definition;
 }
 
@@ -124,6 +157,19 @@ Definition parse_definition(const std::string& document) {
   const Reading reading{.strict = false};
   const Field root(parsed, reading);
   return read_definition(root, root);
+}
+
+bool differ_only_in_remarks(const std::string& a, const std::string& b) {
+  const auto substance = [](const std::string& document) {
+    Json all = Json::parse(document);
+    all.erase("labels");
+    Labels annotations = all.value("annotations", Labels());
+    std::erase_if(annotations,
+                  [](const auto& each) { return !each.first.starts_with("berth/") || each.first == as_posted_key; });
+    all["annotations"] = annotations;
+    return all;
+  };
+  return substance(a) == substance(b);
 }
 
 bool same_pod_sets(const std::string& a, const std::string& b) {

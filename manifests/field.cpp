@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/lookup.h"
 #include "base/text.h"
 
 namespace berth::manifests {
@@ -61,9 +62,44 @@ void Field::expect(Names known, Names unused) const {
     }
     std::vector<std::string_view> all(known);
     all.insert(all.end(), unused);
-    if (reading_->strict)
-      throw FieldError{.at = value_, .key = key, .message = formatted("unknown field{}", suggestion(key, all))};
-    warn(formatted("unknown field {}{}", key, suggestion(key, all)));
+    meet_unknown(key, all);
+  }
+}
+
+void Field::expect(const schema::Type& type) const {
+  if (!value_) return;
+  auto& members = map().get_ref<Json::object_t&>();
+  for (auto next = members.begin(); next != members.end();) {
+    const auto given = next++;
+    const schema::Member* member = find_by(type, &schema::Member::name, given->first);
+    if (!member) {
+      std::vector<std::string_view> all;
+      for (const schema::Member& each : type) all.push_back(each.name);
+      meet_unknown(given->first, all);
+    } else if (member->handling == schema::Handling::Acted && given->second.is_null()) {
+      members.erase(given);
+    } else if (member->handling == schema::Handling::Warned && !given->second.empty()) {
+      warn(formatted("berth has no use for the field {}{}{}", member->name, member->note.empty() ? "" : "; ",
+                     member->note));
+    }
+  }
+}
+
+void Field::meet_unknown(const std::string& key, const std::vector<std::string_view>& known) const {
+  if (reading_->strict)
+    throw FieldError{.at = value_, .key = key, .message = formatted("unknown field{}", suggestion(key, known))};
+  warn(formatted("unknown field {}{}", key, suggestion(key, known)));
+}
+
+void Field::read_copy(const std::function<void(const Field&)>& read) const {
+  if (!value_) return;
+  Json copy = *value_;
+  Reading lenient = *reading_;
+  lenient.strict = false;
+  try {
+    read(Field(copy, lenient));
+  } catch (const FieldError& error) {
+    if (reading_->is_fresh()) fail(cat(error.key, error.key.empty() ? "" : ": ", error.message));
   }
 }
 

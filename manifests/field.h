@@ -2,6 +2,7 @@
 
 // Every reader goes through this, so that each error can name its file, line and field.
 
+#include <functional>
 #include <limits>
 #include <optional>
 #include <set>
@@ -14,6 +15,7 @@
 #include "base/quantity.h"
 #include "base/time.h"
 #include "manifests/documents.h"
+#include "manifests/schema/type.h"
 
 namespace berth::manifests {
 
@@ -31,6 +33,9 @@ struct Reading {
   bool importing = false;
   bool strict = true;  ///< An unknown field is an error, and not just a warning.
   std::set<std::string>* warnings = nullptr;
+
+  /// A user is applying it. It is neither stored nor from another site.
+  [[nodiscard]] bool is_fresh() const { return warnings != nullptr && !importing; }
 };
 
 /// A place in a document, which may be empty. Reading a value checks it and rewrites it in its canonical form, so a
@@ -53,6 +58,11 @@ class Field {
 
   /// Refuses keys that are in neither list. Those in `unused` are kept, with a warning.
   void expect(Names known, Names unused = {}) const;
+  void expect(const schema::Type& type) const;
+
+  /// For what an earlier release has stored unread: it stays as it was written, and a fault in it is passed over
+  /// unless the object is fresh. Does nothing if it is absent.
+  void read_copy(const std::function<void(const Field&)>& read) const;
 
   /// Absent counts as empty.
   [[nodiscard]] std::vector<Field> items(std::size_t fewest = 0, std::size_t most = any_number) const;
@@ -108,6 +118,7 @@ class Field {
       : value_(value), anchor_(anchor), missing_key_(missing_key), reading_(&reading) {}
 
   [[nodiscard]] Json& map() const;
+  void meet_unknown(const std::string& key, const std::vector<std::string_view>& known) const;
 
   Json* value_;
   const Json* anchor_;  ///< The value itself, or else the nearest map above it.

@@ -27,7 +27,7 @@ Hook read_hook(const Field& object) {
   expect_spec_and_status(object);
   object.erase("status");
   const Field spec = object["spec"].required();
-  spec.expect({"when", "command", "timeoutSeconds", "everySeconds", "onFailure", "kinds", "actions"});
+  spec.expect(schema::hook_spec);
   Hook hook{.when = spec["when"].choice<Hook::When>(),
             .command = spec["command"].required().texts(),
             .timeout = Seconds(spec.with_default("timeoutSeconds", 60).integer(1, seconds_a_day))};

@@ -12,10 +12,10 @@ using namespace engine;
 namespace {
 
 constexpr auto unused_kinds =
-    named("ProvisioningRequestConfig", "ProvisioningRequest", "MultiKueueConfig", "MultiKueueCluster", "PriorityClass",
-          "RuntimeClass", "LimitRange", "ResourceQuota", "ConfigMap", "Secret", "Service", "ServiceAccount", "Role",
-          "RoleBinding", "ClusterRole", "ClusterRoleBinding", "PersistentVolume", "PersistentVolumeClaim", "Event",
-          "CustomResourceDefinition", "DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "Kustomization");
+    named("ProvisioningRequestConfig", "ProvisioningRequest", "MultiKueueConfig", "MultiKueueCluster", "RuntimeClass",
+          "ResourceQuota", "Secret", "Service", "ServiceAccount", "Role", "RoleBinding", "ClusterRole",
+          "ClusterRoleBinding", "PersistentVolume", "PersistentVolumeClaim", "Event", "CustomResourceDefinition",
+          "DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "Kustomization");
 
 constexpr auto job_kinds = named("Job", "JobSet");
 constexpr auto job_versions = named("batch/v1", "jobset.x-k8s.io/v1alpha2");
@@ -25,6 +25,7 @@ constexpr auto job_versions = named("batch/v1", "jobset.x-k8s.io/v1alpha2");
 std::string_view api_version_of(Kind kind) {
   if (kind == Kind::Configuration) return "config.kueue.x-k8s.io/v1beta2";
   if (kind == Kind::Budget || kind == Kind::NodeReservation || kind == Kind::Hook) return "berth/v1";
+  if (kind == Kind::PriorityClass) return "scheduling.k8s.io/v1";
   return kind <= Kind::Pod ? "v1" : kueue_version;
 }
 
@@ -53,7 +54,7 @@ std::optional<Kind> identify(const Field& object, Reading& reading) {
   const std::string old = cat(current.substr(0, current.size() - 1), "1");
   const std::array<std::string_view, 2> versions{current, old};
   reading.kind = name_of(*kind);
-  reading.strict = current != "v1";
+  reading.strict = current != "v1" && kind != Kind::PriorityClass;
   reading.old_version = object["apiVersion"].one_of(std::span(versions).first(current == old ? 1 : 2)) == 1;
   return kind;
 }
@@ -62,6 +63,9 @@ Object read_object(Kind kind, const Field& object) {
   switch (kind) {
     case Kind::Configuration: return read_configuration(object);
     case Kind::Namespace: return read_namespace(object);
+    case Kind::LimitRange: return read_limit_range(object);
+    case Kind::ConfigMap: return read_config_map(object);
+    case Kind::PriorityClass: return read_pod_priority_class(object);
     case Kind::Node: return read_node(object);
     case Kind::Pod: return read_outside_pod(object);
     case Kind::Topology: return read_topology(object);

@@ -85,7 +85,7 @@ Node read_node(const Field& object) {
   if (!object.reading().importing) fill_in_node(object);
   const Field spec = object["spec"];
   const Field status = object["status"];
-  spec.expect({"taints", "unschedulable"}, {"podCIDR", "podCIDRs", "providerID", "configSource", "externalID"});
+  spec.expect(schema::node_spec);
   status.expect({"allocatable", "conditions"},
                 {"capacity", "addresses", "daemonEndpoints", "images", "nodeInfo", "phase", "volumesAttached",
                  "volumesInUse", "config", "runtimeHandlers", "features", "declaredFeatures"});
@@ -113,11 +113,11 @@ OutsidePod read_outside_pod(const Field& object) {
 
 Topology read_topology(const Field& object) {
   expect_spec_and_status(object);
-  object["spec"].required().expect({"levels"});
+  object["spec"].required().expect(schema::topology_spec);
   Topology topology;
   Distinct keys;
   for (const Field& level : object["spec"]["levels"].items(1, 16)) {
-    level.expect({"nodeLabel"});
+    level.expect(schema::topology_level);
     level.check(topology.levels.empty() || !topology.host_level(), "no level can lie below kubernetes.io/hostname");
     topology.levels.push_back(keys.add(level["nodeLabel"], level["nodeLabel"].text(qualified_name)));
   }
@@ -127,7 +127,7 @@ Topology read_topology(const Field& object) {
 ResourceFlavor read_flavor(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object.map_at("spec");
-  spec.expect({"nodeLabels", "nodeTaints", "tolerations", "topologyName"});
+  spec.expect(schema::flavor_spec);
   ResourceFlavor flavor{.node_labels = read_labels(spec["nodeLabels"], 8),
                         .node_taints = read_taints(spec["nodeTaints"], 8),
                         .tolerations = read_checked_tolerations(spec["tolerations"]),

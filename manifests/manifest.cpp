@@ -55,9 +55,7 @@ std::string path_text(const Path& path) {
 void read_metadata(const Field& object, const std::string& space, Manifest& manifest) {
   const Kind kind = manifest.key.kind;
   const Field metadata = kind == Kind::Configuration ? object.map_at("metadata") : object["metadata"].required();
-  metadata.expect({"name", "generateName", "namespace", "uid", "creationTimestamp", "deletionTimestamp", "generation",
-                   "labels", "annotations", "resourceVersion", "managedFields", "ownerReferences", "finalizers",
-                   "selfLink", "deletionGracePeriodSeconds"});
+  metadata.expect(schema::object_meta);
   if (is_namespaced(kind)) manifest.key.name.space = metadata.with_default("namespace", space).text(dns_label);
   if (kind != Kind::Configuration) {
     const Grammar& grammar = kind == Kind::Namespace ? dns_label : subdomain;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t most_options = 16;
 
 OptionRule read_explicit_option(const Field& field, const ClusterQueue& queue, Distinct& names) {
-  field.expect({"name", "allowedResourceFlavors", "createDelaySeconds", "maxDeleteDelaySeconds"});
+  field.expect(schema::explicit_option);
   const Field allowed = field["allowedResourceFlavors"].required();
   OptionRule rule{.name = names.add(field["name"], field["name"].text(dns_label)),
                   .flavors = read_own_flavors(allowed, queue.flavor_names()),
@@ -41,12 +41,12 @@ std::vector<OptionRule> read_options(const Field& migration, const ClusterQueue&
 }  // namespace
 
 OptionPolicy read_option_policy(const Field& policy, const ClusterQueue& queue) {
-  policy.expect({"migration"});
+  policy.expect(schema::option_policy);
   const Field migration = policy["migration"].required();
-  migration.expect({"mode", "constraints"});
+  migration.expect(schema::migration);
   const Field constraints = migration["constraints"];
   if (!constraints["explicitVariants"]) constraints.rename("explicitOptions", "explicitVariants");
-  constraints.expect({"lastAcceptableFlavorName", "minTargetExplicitVariant", "explicitVariants"});
+  constraints.expect(schema::migration_constraints);
 
   constexpr auto modes =
       named("RetainFirstAdmission", "NoMigration", "TryPreferredFlavors", "AllowUpgrades", "AllowUpgradesAboveTarget");

@@ -15,7 +15,7 @@ struct OwnerRules {
 };
 
 Quota read_quota(const Field& field, const std::string& resource, const QuotaOwner& owner, OwnerRules rules) {
-  field.expect({"name", "nominalQuota", "borrowingLimit", "lendingLimit"});
+  field.expect(schema::resource_quota);
   field["name"].check(field["name"].text() == resource,
                       formatted("must be {}, in the order of coveredResources", resource));
   const Quantity nominal = field["nominalQuota"].non_negative_quantity();
@@ -32,7 +32,7 @@ Quota read_quota(const Field& field, const std::string& resource, const QuotaOwn
 }
 
 double read_weight(const Field& spec, bool zero_or_above_a_billionth) {
-  spec["fairSharing"].expect({"weight"});
+  spec["fairSharing"].expect(schema::fair_sharing);
   const Field field = spec["fairSharing"]["weight"];
   if (!field) return 1;
   const Quantity weight = field.non_negative_quantity();
@@ -46,13 +46,13 @@ void read_owner(const Field& spec, QuotaOwner& owner, OwnerRules rules) {
   Distinct resources;
   Distinct flavors;
   for (const Field& field : spec["resourceGroups"].items(0, 16)) {
-    field.expect({"coveredResources", "flavors"});
+    field.expect(schema::resource_group);
     ResourceGroup& group = owner.groups.emplace_back();
     for (const Field& item : field["coveredResources"].items(1, 64)) {
       group.resources.push_back(resources.add(item, item.text(qualified_name)));
     }
     for (const Field& item : field["flavors"].items(1, 64)) {
-      item.expect({"name", "resources"});
+      item.expect(schema::flavor_quotas);
       ResourceGroup::Flavor flavor{flavors.add(item["name"], item["name"].text(subdomain))};
       const auto quotas = item["resources"].items(1);
       item["resources"].check(quotas.size() == group.resources.size(), "must list exactly the coveredResources");
@@ -69,7 +69,7 @@ void read_owner(const Field& spec, QuotaOwner& owner, OwnerRules rules) {
 }
 
 Fungibility read_fungibility(const Field& block) {
-  block.expect({"whenCanBorrow", "whenCanPreempt", "preference"});
+  block.expect(schema::flavor_fungibility);
   constexpr auto policies = named("TryNextFlavor", "MayStopSearch");
   Fungibility read{.stop_when_borrowing = block.with_default("whenCanBorrow", "MayStopSearch").one_of(policies) == 1,
                    .stop_when_preempting = block.with_default("whenCanPreempt", "TryNextFlavor").one_of(policies) == 1};
@@ -86,9 +86,9 @@ PreemptionPolicy read_policy(const Field& block, std::string_view key, std::span
 }
 
 Preemption read_preemption(const Field& block) {
-  block.expect({"withinClusterQueue", "reclaimWithinCohort", "borrowWithinCohort", "minimumRunSeconds"});
+  block.expect(schema::preemption);
   const Field borrow = block.map_at("borrowWithinCohort");
-  borrow.expect({"policy", "maxPriorityThreshold"});
+  borrow.expect(schema::borrow_within_cohort);
   const Preemption read{
       .within_queue =
           read_policy(block, "withinClusterQueue", named("Never", "LowerPriority", "LowerOrNewerEqualPriority")),
@@ -103,11 +103,11 @@ Preemption read_preemption(const Field& block) {
 
 std::vector<CheckRule> read_check_rules(const Field& strategy, const std::vector<std::string>& flavors) {
   if (!strategy) return {};
-  strategy.expect({"admissionChecks"});
+  strategy.expect(schema::checks_strategy);
   std::vector<CheckRule> rules;
   Distinct names;
   for (const Field& item : strategy["admissionChecks"].items(1, 64)) {
-    item.expect({"name", "onFlavors"});
+    item.expect(schema::check_rule);
     rules.push_back({.name = names.add(item["name"], item["name"].text(subdomain)),
                      .on_flavors = read_own_flavors(item["onFlavors"], flavors)});
   }
@@ -169,7 +169,7 @@ std::vector<std::string> read_own_flavors(const Field& list, const std::vector<s
 Cohort read_cohort(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object.map_at("spec");
-  spec.expect({"parentName", "resourceGroups", "fairSharing"});
+  spec.expect(schema::cohort_spec);
   Cohort cohort;
   read_owner(spec, cohort, {"parentName"});
   return cohort;
@@ -179,10 +179,7 @@ ClusterQueue read_cluster_queue(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object.map_at("spec");
   if (object.reading().old_version) upgrade_queue(spec);
-  spec.expect({"cohortName", "resourceGroups", "namespaceSelector", "queueingStrategy", "flavorFungibility",
-               "preemption", "admissionChecksStrategy", "stopPolicy", "fairSharing", "admissionScope",
-               "concurrentAdmissionPolicy", "defaultExecutionTimeSeconds", "maximumExecutionTimeSeconds",
-               "maximumGracePeriodSeconds", "requeueOnEviction", "defaultMemoryPerCpu", "perUser", "promiseScope"});
+  spec.expect(schema::cluster_queue_spec);
   ClusterQueue queue;
   read_owner(spec, queue, {.parent_key = "cohortName", .is_queue = true});
   if (const Field selector = spec["namespaceSelector"]) queue.namespace_selector = read_label_selector(selector);
@@ -194,7 +191,7 @@ ClusterQueue read_cluster_queue(const Field& object) {
   queue.checks = read_check_rules(spec["admissionChecksStrategy"], queue.flavor_names());
   queue.stop_policy = spec.with_default("stopPolicy", "None").choice<StopPolicy>();
   if (const Field scope = spec["admissionScope"]) {
-    scope.expect({"admissionMode"});
+    scope.expect(schema::admission_scope);
     queue.order_by_usage =
         scope["admissionMode"].one_of(named("NoAdmissionFairSharing", "UsageBasedAdmissionFairSharing")) == 1;
   }
@@ -205,7 +202,7 @@ ClusterQueue read_cluster_queue(const Field& object) {
 LocalQueue read_local_queue(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object["spec"];
-  spec.required().expect({"clusterQueue", "stopPolicy", "fairSharing"});
+  spec.required().expect(schema::local_queue_spec);
   const Field is_default = object["metadata"]["annotations"]["berth/default"];
   return {.cluster_queue = spec["clusterQueue"].text(subdomain),
           .stop_policy = spec.with_default("stopPolicy", "None").choice<StopPolicy>(),
@@ -214,7 +211,7 @@ LocalQueue read_local_queue(const Field& object) {
 }
 
 PriorityClass read_priority_class(const Field& object) {
-  object.expect({"apiVersion", "kind", "metadata", "value", "description"});
+  object.expect(schema::workload_priority_class);
   if (const Field description = object["description"]) description.text_of_length(0, 2048);
   return {object["value"].integer()};
 }

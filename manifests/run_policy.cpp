@@ -2,10 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/digest.h"
 #include "base/resource_limits.h"
 #include "base/text.h"
 #include "base/vocabulary.h"
 #include "manifests/definition.h"
+#include "manifests/job_rules.h"
 
 namespace berth::manifests {
 
@@ -13,7 +15,19 @@ using namespace engine;
 
 namespace {
 
-TaskRules read_task_rules(const Field& job, const PodSet& pod_set) {
+void give_own_domains(const Field& level, int replicas, PodSet& pod_set) {
+  const int width = pod_set.count / std::max(1, replicas);
+  TopologyRequest& request = pod_set.topology;
+  if (width == 0) return;
+  if (!request.group.empty() || width % request.slice_size() != 0)
+    return level.warn(
+        "exclusive-topology is not acted on in a pod set group, nor with slices that are larger than a replica");
+  request.own_domain = {.level = level.text(qualified_name), .size = width};
+  pod_set.signature =
+      Digest().number(pod_set.signature).word(level.text()).number(static_cast<std::uint64_t>(width)).value();
+}
+
+TaskRules read_task_rules(const Field& job, PodSet& pod_set) {
   TaskRules rules{.replicas = job["replicas"].integer(0, most_pods),
                   .completions = job["completions"].optional_integer(0),
                   .indexed = job["completionMode"].optional_text() == "Indexed",
@@ -27,6 +41,11 @@ TaskRules read_task_rules(const Field& job, const PodSet& pod_set) {
                         "must divide the pod set's count");
   job["completions"].check(std::int64_t{rules.replicas} * rules.completions.value_or(0) < Field::largest_int,
                            "times replicas must fit in 31 bits");
+  rules.exit_rules = read_exit_rules(job["podFailurePolicy"], pod_set.pod, rules.retries_per_task.has_value());
+  rules.success_rules =
+      read_success_rules(job["successPolicy"], rules.indexed ? job["completions"].optional_integer().value_or(0) : 0);
+  if (const Field group = job["groupName"]) rules.group = group.text(label_value);
+  if (const Field level = job["exclusiveTopology"]) give_own_domains(level, rules.replicas, pod_set);
   return rules;
 }
 
@@ -36,10 +55,18 @@ void read_job_set_rules(const Field& policy, const std::vector<PodSet>& pod_sets
   if (const Field how = success["operator"]) read.any_replica_suffices = how.one_of(named("All", "Any")) == 1;
   const auto targets = success["targetReplicatedJobs"].items();
   for (TaskRules& rules : read.tasks) rules.decides_success = targets.empty();
-  for (const Field& target : targets) {
-    const PodSet* found = find_by(pod_sets, &PodSet::name, lowercase(target.text()));
-    target.check(found != nullptr, formatted("successPolicy names no replicated job: {}", target.text()));
-    read.tasks[static_cast<std::size_t>(found - pod_sets.data())].decides_success = true;
+  for (const Field& target : targets)
+    read.tasks[read_replicated_job(target, pod_sets, "successPolicy")].decides_success = true;
+  policy["failurePolicy"]["rules"].read_copy(
+      [&](const Field& rules) { read.restart_rules = read_restart_rules(rules, pod_sets); });
+  if (const Field pod = policy["coordinator"]) {
+    const std::size_t pod_set = read_replicated_job(pod["replicatedJob"], pod_sets, "coordinator");
+    const TaskRules& rules = read.tasks[pod_set];
+    const int size = rules.completions.value_or(1);
+    const int replica = pod["jobIndex"].optional_integer(0).value_or(0);
+    const int index = pod["podIndex"].optional_integer(0).value_or(0);
+    pod.check(replica < rules.replicas && index < size, "coordinator: there is no such pod");
+    read.coordinator = {pod_set, replica * size + index};
   }
 }
 
@@ -78,7 +105,7 @@ void read_manner(const Field& policy, RunPolicy& read) {
   for (const auto& [name, value] : policy["notes"].entries(nullptr)) read.notes[name] = value.text();
 }
 
-RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
+RunPolicy read_rules(const Field& policy, std::vector<PodSet>& pod_sets) {
   RunPolicy read{.origin = policy["origin"].choice<Origin>(),
                  .env_file = policy["envFile"].optional_text(),
                  .script = policy["script"].optional_text(),
@@ -113,7 +140,7 @@ RunPolicy read_rules(const Field& policy, const std::vector<PodSet>& pod_sets) {
 
 }  // namespace
 
-RunPolicy read_run_policy(const Field& annotation, const std::vector<PodSet>& pod_sets) {
+RunPolicy read_run_policy(const Field& annotation, std::vector<PodSet>& pod_sets) {
   if (!annotation) return {.tasks = std::vector<TaskRules>(pod_sets.size())};
   Json policy = Json::parse(annotation.text(), nullptr, false);
   annotation.check(policy.is_object(), "must be a JSON map");

@@ -7,7 +7,7 @@
 
 namespace berth::manifests {
 
-/// From the annotation, which may be absent.
-engine::RunPolicy read_run_policy(const Field& annotation, const std::vector<engine::PodSet>& pod_sets);
+/// From the annotation, which may be absent. The pod sets are told if their replicas want domains of their own.
+engine::RunPolicy read_run_policy(const Field& annotation, std::vector<engine::PodSet>& pod_sets);
 
 }  // namespace berth::manifests

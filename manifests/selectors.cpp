@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/model/device.h"
+#include "manifests/schema/site.h"
 
 namespace berth::manifests {
 
@@ -13,7 +14,7 @@ constexpr std::size_t most_annotation_bytes = std::size_t{256} * 1024;
 constexpr std::size_t longest_message = 32768;
 
 Requirement read_requirement(const Field& field, bool compares_numbers) {
-  field.expect({"key", "operator", "values"});
+  field.expect(schema::requirement);
   constexpr auto operators = names_of(Operator{});
   const auto test = field["operator"].one_of(std::span(operators).first(compares_numbers ? 6 : 4));
   Requirement requirement{
@@ -30,7 +31,7 @@ Requirement read_requirement(const Field& field, bool compares_numbers) {
 }
 
 AffinityTerm read_term(const Field& field) {
-  field.expect({"matchExpressions", "matchFields"});
+  field.expect(schema::node_selector_term);
   AffinityTerm term;
   for (const Field& item : field["matchExpressions"].items()) term.on_labels.push_back(read_requirement(item, true));
   for (const Field& item : field["matchFields"].items()) {
@@ -42,14 +43,12 @@ AffinityTerm read_term(const Field& field) {
 }
 
 Toleration read_toleration(const Field& field) {
-  field.expect({"key", "operator", "value", "effect", "tolerationSeconds"});
+  field.expect(schema::toleration);
   Toleration toleration{.key = field["key"].optional_text(), .value = field["value"].optional_text()};
   if (!field["operator"].optional_text().empty()) toleration.test = field["operator"].choice<Toleration::Test>();
   if (!field["effect"].optional_text().empty()) toleration.effect = field["effect"].choice<Effect>();
-  if (const Field seconds = field["tolerationSeconds"]) {
-    seconds.long_integer();
-    toleration.temporary = true;
-  }
+  if (const Field seconds = field["tolerationSeconds"])
+    toleration.lasts = Seconds(std::clamp<std::int64_t>(seconds.long_integer(), 0, Field::largest_int));
   return toleration;
 }
 
@@ -72,7 +71,7 @@ Labels read_annotations(const Field& map) {
 }
 
 LabelSelector read_label_selector(const Field& selector) {
-  selector.expect({"matchLabels", "matchExpressions"});
+  selector.expect(schema::label_selector);
   LabelSelector read;
   for (const auto& [key, value] : read_labels(selector["matchLabels"])) {
     read.requirements.push_back({.key = key, .test = Operator::In, .values = {value}});
@@ -84,11 +83,11 @@ LabelSelector read_label_selector(const Field& selector) {
 
 std::optional<std::vector<AffinityTerm>> read_required_affinity(const Field& affinity) {
   constexpr std::string_view required = "requiredDuringSchedulingIgnoredDuringExecution";
-  affinity.expect({"nodeAffinity"}, {"podAffinity", "podAntiAffinity"});
-  affinity["nodeAffinity"].expect({required}, {"preferredDuringSchedulingIgnoredDuringExecution"});
+  affinity.expect(schema::affinity);
+  affinity["nodeAffinity"].expect(schema::node_affinity);
   const Field selector = affinity["nodeAffinity"][required];
   if (!selector) return std::nullopt;
-  selector.expect({"nodeSelectorTerms"});
+  selector.expect(schema::node_selector);
   std::vector<AffinityTerm> terms;
   for (const Field& item : selector["nodeSelectorTerms"].items()) terms.push_back(read_term(item));
   return terms;
@@ -98,7 +97,7 @@ std::vector<Taint> read_taints(const Field& list, std::size_t most) {
   std::vector<Taint> taints;
   Distinct seen;
   for (const Field& item : list.items(0, most)) {
-    item.expect({"key", "value", "effect", "timeAdded"});
+    item.expect(schema::taint);
     const Taint& taint = taints.emplace_back(Taint{.key = item["key"].text(qualified_name),
                                                    .value = item["value"].optional_text(label_value),
                                                    .effect = item["effect"].choice<Effect>()});
@@ -123,8 +122,7 @@ Tolerations read_checked_tolerations(const Field& list) {
     item["operator"].check(read.test <= Toleration::Test::Exists, "must be Equal or Exists");
     item["operator"].check(exists || !read.key.empty(), "must be Exists when the key is empty");
     item["value"].check(!exists || read.value.empty(), "must be empty when the operator is Exists");
-    item["effect"].check(!read.temporary || read.effect == Effect::NoExecute,
-                         "must be NoExecute with tolerationSeconds");
+    item["effect"].check(!read.lasts || read.effect == Effect::NoExecute, "must be NoExecute with tolerationSeconds");
   }
   return tolerations;
 }

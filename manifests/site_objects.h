@@ -4,11 +4,18 @@
 
 #include "engine/model/site.h"
 #include "manifests/field.h"
+#include "manifests/schema/site.h"
 
 namespace berth::manifests {
 
+/// On a ConfigMap that no admin has made.
+inline constexpr std::string_view config_owner_key = "berth/owner";
+
 engine::Configuration read_configuration(const Field& object);
 engine::Namespace read_namespace(const Field& object);
+engine::LimitRange read_limit_range(const Field& object);
+engine::ConfigMap read_config_map(const Field& object);
+engine::PodPriorityClass read_pod_priority_class(const Field& object);
 engine::Node read_node(const Field& object);
 engine::OutsidePod read_outside_pod(const Field& object);
 engine::Topology read_topology(const Field& object);

@@ -53,11 +53,11 @@ Period read_period(const Field& spec) {
 }  // namespace
 
 PerUser read_per_user(const Field& block, const ClusterQueue& queue) {
-  block.expect({"maxRunning", "maxSubmitted", "maxResources", "exceptions", "order", "usageHalfLife"});
+  block.expect(schema::per_user);
   PerUser rules{.usual = read_limits(block, {}, queue)};
   Distinct users;
   for (const Field& item : block["exceptions"].items()) {
-    item.expect({"user", "maxRunning", "maxSubmitted", "maxResources"});
+    item.expect(schema::user_exception);
     rules.exceptions.emplace(read_user(item["user"].required(), users, false), read_limits(item, rules.usual, queue));
   }
   if (const Field order = block["order"]) rules.least_usage = order.one_of(named("FIFO", "LeastUsage")) == 1;
@@ -72,7 +72,7 @@ PerUser read_per_user(const Field& block, const ClusterQueue& queue) {
 Budget read_budget(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object["spec"].required();
-  spec.expect({"clusterQueues", "users", "eachUser", "period", "from", "until", "hours"});
+  spec.expect(schema::budget_spec);
   Budget budget{.cluster_queues = read_names(spec["clusterQueues"]),
                 .users = read_users(spec["users"], false),
                 .each_user = spec["eachUser"].boolean_or(false)};
@@ -91,7 +91,7 @@ Budget read_budget(const Field& object) {
 NodeReservation read_node_reservation(const Field& object) {
   expect_spec_and_status(object);
   const Field spec = object["spec"].required();
-  spec.expect({"nodes", "nodeSelector", "from", "until", "users", "reason"});
+  spec.expect(schema::node_reservation_spec);
   const Field selector = spec["nodeSelector"];
   spec["nodes"].check(spec["nodes"] || selector, "is required, unless there is a nodeSelector");
   selector.check(!spec["nodes"] || !selector, "cannot be given together with nodes");

@@ -71,14 +71,30 @@ IndexSet read_runs(const Field& runs) {
   return set;
 }
 
+TaskProgress read_progress(const Field& item) {
+  TaskProgress progress{.closed = read_runs(item["closed"]),
+                        .given_up = read_runs(item["givenUp"]),
+                        .fatal_task = item["fatalTask"].optional_integer(0)};
+  for (const Field& each : item["failures"].items())
+    progress.failures[each["task"].integer(0)] = each["count"].integer(1);
+  for (const Field& each : item["ignoredFailures"].items())
+    progress.ignored_failures[each["task"].integer(0)] = each["count"].integer(1);
+  if (const Field began = item["beganAfterMicroseconds"]) progress.began_after = Duration(began.long_integer());
+  return progress;
+}
+
 void read_job_state(const Field& own, Workload& workload) {
   WorkloadStatus& status = workload.status;
-  for (const Field& item : own["progress"].items(0, workload.pod_sets().size())) {
-    TaskProgress progress{.closed = read_runs(item["closed"]), .given_up = read_runs(item["givenUp"])};
-    for (const Field& failure : item["failures"].items())
-      progress.failures[failure["task"].integer(0)] = failure["count"].integer(1);
-    status.run.progress.push_back(std::move(progress));
+  for (const Field& item : own["progress"].items(0, workload.pod_sets().size()))
+    status.run.progress.push_back(read_progress(item));
+  for (const Field& item : own["tolerated"].items()) {
+    const int pod_set = item["podSet"].integer(0, static_cast<int>(workload.pod_sets().size()) - 1);
+    status.run.tolerated_until[{pod_set, item["node"].text()}] = item["until"].time();
   }
+  status.run.uncounted_restarts = own["uncountedRestarts"].optional_integer(0).value_or(0);
+  if (const Field after = own["restartedAfterMicroseconds"])
+    status.run.restarted_after = Duration(after.long_integer());
+  status.ties.awaits_config = own["awaitsConfig"].boolean_or(false);
   if (const Field failure = own["lastFailure"])
     status.run.last_failure = {.reason = failure["reason"].text(), .message = failure["message"].text()};
   status.run.restarts = own["restarts"].optional_integer(0).value_or(0);

@@ -26,7 +26,7 @@ Json write_toleration(const Toleration& toleration) {
   put_text(written, "key", toleration.key);
   put_text(written, "value", toleration.value);
   if (toleration.effect) written["effect"] = name_of(*toleration.effect);
-  if (toleration.temporary) written["tolerationSeconds"] = 0;
+  if (toleration.lasts) written["tolerationSeconds"] = toleration.lasts->count();
   return written;
 }
 
@@ -60,14 +60,25 @@ Json write_runs(const IndexSet& set) {
   return runs;
 }
 
+Json write_progress(const TaskProgress& progress) {
+  Json written = Json::object();
+  put(written, "closed", write_runs(progress.closed));
+  put(written, "givenUp", write_runs(progress.given_up));
+  for (const auto& [task, count] : progress.failures) written["failures"].push_back({{"task", task}, {"count", count}});
+  for (const auto& [task, count] : progress.ignored_failures)
+    written["ignoredFailures"].push_back({{"task", task}, {"count", count}});
+  if (progress.fatal_task) written["fatalTask"] = *progress.fatal_task;
+  if (progress.began_after) written["beganAfterMicroseconds"] = progress.began_after->count();
+  return written;
+}
+
 void write_job_state(const WorkloadStatus& status, Json& own) {
-  for (const TaskProgress& progress : status.run.progress) {
-    Json& written = own["progress"].emplace_back(Json::object());
-    put(written, "closed", write_runs(progress.closed));
-    put(written, "givenUp", write_runs(progress.given_up));
-    for (const auto& [task, count] : progress.failures)
-      written["failures"].push_back({{"task", task}, {"count", count}});
-  }
+  for (const TaskProgress& progress : status.run.progress) own["progress"].push_back(write_progress(progress));
+  for (const auto& [place, until] : status.run.tolerated_until)
+    own["tolerated"].push_back({{"podSet", place.first}, {"node", place.second}, {"until", format_time(until)}});
+  if (status.run.uncounted_restarts > 0) own["uncountedRestarts"] = status.run.uncounted_restarts;
+  if (status.run.restarted_after != Duration(0)) own["restartedAfterMicroseconds"] = status.run.restarted_after.count();
+  if (status.ties.awaits_config) own["awaitsConfig"] = true;
   if (const auto& failure = status.run.last_failure)
     own["lastFailure"] = {{"reason", failure->reason}, {"message", failure->message}};
   if (status.run.restarts > 0) own["restarts"] = status.run.restarts;

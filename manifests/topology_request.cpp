@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "manifests/schema/jobs.h"
 
 namespace berth::manifests {
 
@@ -32,7 +33,7 @@ std::vector<SliceLayer> read_layers(const Field& request, int count) {
     layers.push_back(layer);
   };
   for (const Field& item : request[layers_field].items(0, most_layers)) {
-    item.expect({"topology", "size"});
+    item.expect(schema::slice_constraint);
     add(item["topology"], item["size"]);
   }
   const Field level = request["podSetSliceRequiredTopology"];
@@ -69,8 +70,7 @@ bool annotation_boolean(const Field& annotation) {
 }
 
 TopologyRequest read_topology_request(const Field& request, int count) {
-  request.expect({"required", "preferred", "unconstrained", "podSetSliceRequiredTopology", "podSetSliceSize",
-                  layers_field, "podSetGroupName", "podIndexLabel", "subGroupIndexLabel", "subGroupCount"});
+  request.expect(schema::topology_request);
   TopologyRequest read{.required = request["required"].optional_text(qualified_name),
                        .preferred = request["preferred"].optional_text(qualified_name),
                        .layers = read_layers(request, count)};

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/lookup.h"
+#include "manifests/schema/jobs.h"
 
 namespace berth::manifests {
 namespace {
@@ -52,7 +53,7 @@ std::map<std::string, Mount> read_volumes(const Field& list) {
 std::vector<Mount> read_mounts(const Field& list, const std::map<std::string, Mount>& volumes) {
   std::vector<Mount> mounts;
   for_each_usable(list, "volumeMounts", [&](const Field& item) {
-    item.expect({"name", "mountPath", "readOnly", "subPath"}, {"mountPropagation", "recursiveReadOnly"});
+    item.expect(schema::volume_mount);
     const Mount* volume = lookup(volumes, item["name"].text());
     item.check(volume != nullptr, "the pod has no such hostPath or emptyDir");
     Mount mount = *volume;

@@ -4,6 +4,7 @@
 
 #include "manifests/definition.h"
 #include "manifests/job_annotations.h"
+#include "manifests/schema/jobs.h"
 #include "manifests/site_objects.h"
 #include "manifests/status.h"
 
@@ -27,7 +28,7 @@ void upgrade_priority(const Field& spec) {
 }
 
 void read_class_reference(const Field& reference, WorkloadSpec& spec) {
-  reference.expect({"group", "kind", "name"});
+  reference.expect(schema::priority_class_ref);
   spec.priority_class = reference["name"].text(subdomain);
   spec.priority_class_kind = reference["kind"].choice<PriorityClassKind>();
   const std::string_view group = priority_class_groups.at(static_cast<std::size_t>(spec.priority_class_kind));
@@ -54,8 +55,7 @@ WorkloadManifest WorkloadReader::read(const Field& object) {
   const Field metadata = object["metadata"];
   const Field field = object["spec"].required();
   if (object.reading().old_version) upgrade_priority(field);
-  field.expect({"queueName", "priority", "priorityClassRef", "active", "maximumExecutionTimeSeconds", "podSets",
-                "preemptionGates"});
+  field.expect(schema::workload_spec);
 
   WorkloadManifest read{.written = definition_of(metadata, field),
                         .gives_priority = static_cast<bool>(field["priority"]),

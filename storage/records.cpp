@@ -21,7 +21,7 @@ namespace {
   "SELECT uid, attempt, pod_set, rank, try, workload, namespace, node, domain, devices, state, exit_code, " \
   "started_at, "                                                                                            \
   "ended_at, cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes, requested_cpu, "            \
-  "requested_memory_bytes FROM audit_pods "
+  "requested_memory_bytes, task FROM audit_pods "
 
 #define SELECT_EVENT_RECORDS \
   "SELECT seq, at, actor, kind, name, namespace, uid, action, reason, detail FROM audit_events "
@@ -209,7 +209,8 @@ std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
                              .gpu_utilisation = row.optional_real(),
                              .gpu_memory_bytes = row.optional_integer()},
                     .requested_cpu = row.real(),
-                    .requested_memory_bytes = row.integer()});
+                    .requested_memory_bytes = row.integer(),
+                    .task = row.small()});
   }
   return pods;
 }
@@ -238,6 +239,14 @@ EventRecord event_record(Sql& sql, std::int64_t seq) {
   Rows row = sql.query(SELECT_EVENT_RECORDS "WHERE seq = ?", seq);
   ensure(row.next(), "an event that was listed can be read");
   return event_in(row);
+}
+
+void relabel_finished(Sql& sql, WorkloadId id, std::int64_t definition, const Signature& signature) {
+  sql.run("UPDATE workloads SET definition = ?, generation = generation + 1 WHERE id = ?", definition, id);
+  sql.run(R"(INSERT INTO events (at, actor, workload, action, detail, definition)
+             VALUES (?1, ?2, ?3, 'Updated', (SELECT detail FROM events WHERE workload = ?3 AND definition IS NOT NULL
+                                             ORDER BY seq DESC LIMIT 1), ?4))",
+          signature.at, signature.actor, id, definition);
 }
 
 std::string delete_finished(Sql& sql, WorkloadId id, std::string_view reason, const Signature& signature) {

@@ -79,6 +79,9 @@ std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
 /// It has to exist.
 EventRecord event_record(Sql& sql, std::int64_t seq);
 
+/// Gives a finished workload a definition that differs only in its labels and remarks.
+void relabel_finished(Sql& sql, engine::WorkloadId id, std::int64_t definition, const Signature& signature);
+
 /// Takes its name from a finished workload; the audit keeps the rest. Returns its uid.
 std::string delete_finished(Sql& sql, engine::WorkloadId id, std::string_view reason, const Signature& signature);
 

@@ -57,16 +57,23 @@ void Caller::check_ownership(const Name& name, const std::string& submitted_by) 
     forbid(formatted("do that: workload {} belongs to {}", name.text(), submitted_by));
 }
 
+void Caller::check_config_owner(const Name& name, const ConfigMap& map) const {
+  if (access.role != Role::Admin && map.owner != access.user)
+    forbid(formatted("do that: ConfigMap {} belongs to {}", name.text(), map.owner.empty() ? "the admins" : map.owner));
+}
+
 void Caller::check_priority(const WorkloadSpec& spec, const Objects& objects) const {
   if (!is_submitter()) return;
-  const bool follows_class =
-      !spec.priority_class.empty() && spec.priority_class_kind == PriorityClassKind::WorkloadPriorityClass;
-  const PriorityClass* named = follows_class ? lookup(objects.priority_classes, spec.priority_class) : nullptr;
+  const PriorityClass* named = spec.priority_class_kind == PriorityClassKind::PriorityClass
+                                   ? lookup(objects.pod_priority_classes, spec.priority_class)
+                                   : lookup(objects.priority_classes, spec.priority_class);
   // A class that is made later would give it its value unchecked.
-  if (follows_class && !named)
+  if (!spec.priority_class.empty() && spec.priority_class_kind == PriorityClassKind::WorkloadPriorityClass && !named)
     forbid(formatted("name the WorkloadPriorityClass {}, which does not exist", spec.priority_class));
-  const PriorityClass* usual = lookup(objects.priority_classes, "default");
-  const int ceiling = std::max(access.max_priority, usual ? usual->value : access.max_priority);
+  int ceiling = access.max_priority;
+  if (const PriorityClass* usual = lookup(objects.priority_classes, "default"))
+    ceiling = std::max(ceiling, usual->value);
+  if (const auto* usual = objects.default_pod_priority_class()) ceiling = std::max(ceiling, usual->second.value);
   if (spec.priority > ceiling || (named && named->value > ceiling))
     forbid(formatted("use a priority above {}", ceiling));
 }

@@ -54,6 +54,7 @@ class Caller {
   /// For changing a workload, and for reading its logs.
   void check_ownership(const Name& name, const std::string& submitted_by) const;
 
+  void check_config_owner(const Name& name, const engine::ConfigMap& map) const;
   void check_priority(const engine::WorkloadSpec& spec, const engine::Objects& objects) const;
   void check_admin(std::string_view action) const;
   [[noreturn]] void forbid(std::string_view action) const;

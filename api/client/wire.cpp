@@ -15,7 +15,7 @@ struct Status {
 };
 
 /// The first for a code is the one that it is sent as.
-constexpr std::array<Status, 14> statuses{{{400, "BadRequest", Error::Code::Invalid},
+constexpr std::array<Status, 15> statuses{{{400, "BadRequest", Error::Code::Invalid},
                                            {401, "Unauthorized", Error::Code::Unauthorized},
                                            {403, "Forbidden", Error::Code::Forbidden},
                                            {404, "NotFound", Error::Code::NotFound},
@@ -27,6 +27,7 @@ constexpr std::array<Status, 14> statuses{{{400, "BadRequest", Error::Code::Inva
                                            {408, "Timeout", Error::Code::Unreachable},
                                            {410, "Expired", Error::Code::Conflict},
                                            {413, "RequestEntityTooLarge", Error::Code::Invalid},
+                                           {415, "UnsupportedMediaType", Error::Code::Invalid},
                                            {429, "TooManyRequests", Error::Code::Unreachable},
                                            {431, "BadRequest", Error::Code::Invalid}}};
 

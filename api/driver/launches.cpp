@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "api/auth/sealed_environment.h"
+#include "api/driver/container_variables.h"
 #include "api/driver/device_variables.h"
 #include "api/driver/mpi.h"
 #include "base/job_variables.h"
@@ -28,58 +29,21 @@ std::string node_list(const Workload& workload, std::size_t pod_set) {
   return nodes.empty() || nodes.front().empty() ? "" : join(nodes, ",");
 }
 
-/// As in Kubernetes: $(NAME) gives the variable, $$ gives $, and an unknown name stays as it is.
-std::string expand(std::string_view text, const Environment& variables) {
-  std::string expanded;
-  while (!text.empty()) {
-    const auto close = text.starts_with("$(") ? text.find(')') : std::string_view::npos;
-    const std::string* value =
-        close == std::string_view::npos ? nullptr : lookup(variables, std::string(text.substr(2, close - 2)));
-    expanded += value ? std::string_view(*value) : text.substr(0, 1);
-    text.remove_prefix(value ? close + 1 : text.starts_with("$$") ? 2 : 1);
-  }
-  return expanded;
-}
-
-/// What a variable's `fieldRef` can name.
-Environment pod_fields(const Workload& workload, const Pod& pod) {
-  const PodSet& pod_set = workload.pod_sets()[pod.pod_set];
-  const auto [index, replica] = index_and_replica(workload, pod);
-  Environment fields{{"metadata.name", formatted("{}-{}-{}", workload.name.name, pod_set.name, pod.task)},
-                     {"metadata.namespace", workload.name.space},
-                     {"spec.nodeName", pod.node}};
-  for (auto [kind, map] :
-       {std::pair("labels", pod_set.pod.labels), std::pair("annotations", pod_set.pod.annotations)}) {
-    map.insert(
-        {{"batch.kubernetes.io/job-completion-index", cat(index)}, {"jobset.sigs.k8s.io/job-index", cat(replica)}});
-    for (const auto& [key, value] : map) fields[formatted("metadata.{}['{}']", kind, key)] = value;
-  }
-  return fields;
-}
-
-Program program_of(const Workload& workload, const Pod& pod, const Container& container, Program::Role role,
-                   const Environment& own) {
+Program program_of(const PodPlace& place, const Container& container, Program::Role role, const Environment& own) {
   Program program{.name = container.name,
                   .role = role,
                   .image = container.image,
                   .command = container.command,
                   .directory = container.working_directory,
-                  .environment = own,
+                  .environment = variables_of(container, place, own),
                   .mounts = container.mounts,
                   .pull = container.pull_policy == "Always"  ? Program::Pull::Always
                           : container.pull_policy == "Never" ? Program::Pull::Never
                                                              : Program::Pull::IfMissing};
   std::vector<std::string>& words = program.command.empty() ? program.arguments : program.command;
   words.insert(words.end(), container.args.begin(), container.args.end());
-  const bool literal = workload.spec.definition->run.origin == Origin::Command;
-  for (const auto& [name, value, field] : container.env) {
-    if (own.contains(name)) continue;
-    std::string resolved = !field.empty() ? pod_fields(workload, pod)[field]
-                           : literal      ? value
-                                          : expand(value, program.environment);
-    program.environment[name] = std::move(resolved);
-  }
-  for (std::string& word : words) word = literal ? word : expand(word, program.environment);
+  if (place.workload.spec.definition->run.origin == Origin::Command) return program;
+  for (std::string& word : words) word = expand_variables(word, program.environment);
   return program;
 }
 
@@ -109,6 +73,7 @@ std::string cause_of_stop(const Workload& workload, const Pod& pod) {
   }
   if (const Condition* evicted = workload.status.conditions.if_true(condition::evicted))
     return evicted->reason == eviction::preempted ? "it was preempted" : "it was evicted: " + evicted->message;
+  if (is_surplus(workload, pod)) return "its job has succeeded without it";
   if (workload.status.run.restarts > 0 || pod.node.empty()) return "the job restarts, or its node is out of use";
   return formatted("node {} is drained, or has failed", pod.node);
 }
@@ -293,12 +258,12 @@ Launch LaunchBuilder::launch(const Workload& workload, const Pod& pod) {
   if (node) own.merge(device_variables(*node, request, pod.devices));
   if (slurm) add_slurm_variables(*slurm, policy.slurm, pod, own);
   add_surroundings(workload, pod, own, launch);
+  const PodPlace place{.objects = objects_, .workload = workload, .pod = pod, .executor = sources_.executor};
   for (const Container& container : source.init_containers) {
-    launch.programs.push_back(
-        program_of(workload, pod, container, container.sidecar ? Role::Sidecar : Role::Init, own));
+    launch.programs.push_back(program_of(place, container, container.sidecar ? Role::Sidecar : Role::Init, own));
   }
   for (const Container& container : source.containers)
-    launch.programs.push_back(program_of(workload, pod, container, Role::Main, own));
+    launch.programs.push_back(program_of(place, container, Role::Main, own));
   if (pod.pod_set == 0 && pod.rank == 0) launch.interaction = policy.interaction;
   if (!runs_the_command(workload, pod)) only_wait(launch);
   return launch;

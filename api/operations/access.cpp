@@ -39,6 +39,9 @@ Token create_token(SiteStore& store, const Caller& caller, const NewToken& reque
   const auto& lifetime = request.expires_in_seconds;
   if (lifetime && (*lifetime < 1 || *lifetime > longest_seconds))
     throw Error(Error::Code::Invalid, "--expires: a token lasts from a second to 100 years");
+  if (request.with_address && store.address.url.empty())
+    throw Error(Error::Code::Conflict,
+                "kubectl needs a server that listens on a port; start one with: berth serve --listen HOST:PORT");
   check_namespaces(access);
   if (access.role == Role::Submitter || access.role == Role::Admin) {
     access.user = access.user.empty() ? store.signature().actor : known_user(caller.known_names, access.user);
@@ -49,6 +52,8 @@ Token create_token(SiteStore& store, const Caller& caller, const NewToken& reque
   storage::add_token(store.sql(), access, hash_of(secret), expiry, store.signature());
   Token token = storage::list_tokens(store.sql(), hash_of(secret)).at(0);
   token.secret = secret;
+  if (request.with_address)
+    std::tie(token.server, token.certificate) = std::tuple(store.address.url, http::base64(store.address.certificate));
   add_warning(token, store.now());
   return token;
 }

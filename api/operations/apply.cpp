@@ -10,6 +10,7 @@
 #include "engine/commands/site_edit.h"
 #include "engine/explain/rules.h"
 #include "manifests/node_marks.h"
+#include "manifests/site_objects.h"
 #include "storage/records.h"
 
 namespace berth::api {
@@ -78,8 +79,26 @@ void keep_what_others_set(Manifest& manifest, const storage::StoredObject& store
   manifest.object = manifests::parse_object(kind, manifest.document);
 }
 
-std::string put_object(SiteStore& store, Manifest& manifest, bool importing, SiteEdit& edit) {
+/// A submitter's ConfigMap is marked as that user's, so that it can set no variable of anybody else's job.
+void settle_config_map(const Objects& objects, const Caller& caller, const storage::StoredObject* stored,
+                       Manifest& manifest) {
+  const ConfigMap* old = lookup(objects.config_maps, manifest.key.name);
+  auto& given = std::get<ConfigMap>(manifest.object.value());
+  if (old) caller.check_config_owner(manifest.key.name, *old);
+  if (old && old->data != given.data && Json::parse(stored->document).value("immutable", false))
+    manifest.refuse("data", "cannot change, since it is immutable; delete the object first");
+  if (caller.is_submitter()) given.owner = caller.access.user;
+  if (old && given.owner.empty()) given.owner = old->owner;
+  if (given.owner.empty()) return;
+  Json document = Json::parse(manifest.document);
+  document["metadata"]["annotations"][manifests::config_owner_key] = given.owner;
+  manifest.document = document.dump();
+}
+
+std::string put_object(SiteStore& store, const Caller& caller, Manifest& manifest, bool importing, SiteEdit& edit) {
   auto stored = storage::find_object(store.sql(), manifest.key);
+  if (manifest.key.kind == Kind::ConfigMap && !importing)
+    settle_config_map(store.state().objects(), caller, stored ? &*stored : nullptr, manifest);
   const bool existed = stored.has_value();
   if (stored) {
     if (!importing) keep_what_others_set(manifest, *stored);
@@ -115,12 +134,22 @@ void check_option_gate(const Objects& objects, const std::vector<Manifest*>& man
   }
 }
 
+/// They often come in one file with a job, which a submitter can apply.
+void skip_site_settings(std::vector<Manifest>& manifests, Applied& result) {
+  std::erase_if(manifests, [&](const Manifest& each) {
+    if (each.key.kind != Kind::PriorityClass && each.key.kind != Kind::LimitRange) return false;
+    result.warnings.push_back(formatted("{} is skipped: only an admin can change one", each.key.text()));
+    return true;
+  });
+}
+
 void check_before_any_change(SiteStore& store, const Caller& caller, const std::vector<Manifest*>& manifests,
                              const Apply& request) {
   if (request.keep_status) caller.check_admin("import, which writes status");
   for (const Manifest* manifest : manifests) {
     const ObjectKey& key = manifest->key;
-    if (!manifest->workload) caller.check_admin(formatted("change a {}", name_of(key.kind)));
+    if (!manifest->workload && key.kind != Kind::ConfigMap)
+      caller.check_admin(formatted("change a {}", name_of(key.kind)));
     caller.check_namespace(key.name.space);
     if (!request.create_only) continue;
     if (manifest->workload ? storage::find_workload(store.sql(), key.name).has_value()
@@ -180,6 +209,7 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   State& state = store.state();
   const bool importing = request.keep_status;
   Applied result{.warnings = {input.warnings.begin(), input.warnings.end()}};
+  if (caller.is_submitter()) skip_site_settings(input.items, result);
   const auto manifests = distinct(store, input.items, result);
   check_before_any_change(store, caller, manifests, request);
 
@@ -190,7 +220,7 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
     result.changes.push_back(
         {.kind = std::string(name_of(manifest->key.kind)),
          .name = manifest->key.name.name,
-         .action = manifest->workload ? "created" : put_object(store, *manifest, importing, edit)});
+         .action = manifest->workload ? "created" : put_object(store, caller, *manifest, importing, edit)});
   }
   edit_site(state, std::move(edit));
   check_option_gate(state.objects(), manifests);

@@ -7,7 +7,7 @@ namespace berth::api {
 
 std::vector<EventRecord> events(SiteStore& store, const Caller& caller, const EventQuery& query) {
   const storage::EventFilter filter{
-      .kind = query.kind.empty() ? std::nullopt : std::optional(parse_kind(query.kind).kind),
+      .kind = query.kind.empty() ? std::nullopt : std::optional(kind_on_site(store, query.kind)),
       .space = query.space,
       .name = query.name,
       .most = query.most,

@@ -45,7 +45,7 @@ Json flavor_nodes(const Objects& objects, const ResourceFlavor& flavor) {
 }
 
 Json one_object(SiteStore& store, const Caller& caller, const Query& query, bool with_derived) {
-  const Kind kind = parse_kind(query.kind).kind;
+  const Kind kind = kind_on_site(store, query.kind);
   ObjectWriter writer(store, caller, Form::Kueue);
   Json object;
   Json derived = Json::object();
@@ -84,7 +84,7 @@ std::string workload_list(SiteStore& store, const Caller& caller, const Query& q
 }  // namespace
 
 std::string get(SiteStore& store, const Caller& caller, const Query& query) {
-  const Kind kind = parse_kind(query.kind).kind;
+  const Kind kind = kind_on_site(store, query.kind);
   if (kind != Kind::Workload && narrows_workloads(query))
     throw Error(Error::Code::Invalid, formatted("a {} is chosen only by its name or its labels", name_of(kind)));
   const bool is_array = kind == Kind::Workload && !query.name.empty() && !has_workload(store, name_in(query));

@@ -17,6 +17,8 @@ struct KindName {
 };
 
 KindName parse_kind(std::string_view word);
+/// On a site without a PriorityClass, that word is short for WorkloadPriorityClass.
+engine::Kind kind_on_site(SiteStore& store, std::string_view word);
 engine::ObjectKey key_of(engine::Kind kind, const Name& name);
 
 Name name_in(const Query& query);

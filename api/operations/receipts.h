@@ -9,6 +9,13 @@
 
 namespace berth::api {
 
+/// Of an Apply and of a Job.
+inline constexpr auto fields_of_format_1 =
+    named("files", "space", "keep_status", "force", "dry_run", "create_only", "idempotency_key", "name", "queue",
+          "command", "image", "directory", "base_environment", "environment_file", "environment", "pods", "resources",
+          "flavors", "priority", "time_limit_seconds", "grace_seconds", "required_level", "preferred_level", "slices",
+          "name_stem", "script", "retries", "after", "array", "array_limit", "output_file", "error_file", "attended");
+
 /// Does the work, unless the request has an idempotency key under which it was done before.
 template <class Result>
 Result only_once(SiteStore& store, const auto& request, const std::function<Result()>& work) {
@@ -24,9 +31,13 @@ Result only_once(SiteStore& store, const auto& request, const std::function<Resu
   for (const char* key_of_shell : {"umask", "limits", "sealed_environment"}) asked.erase(key_of_shell);
   // Nor does a field that the release which wrote the receipt did not have.
   const Json defaults = to_tree(std::remove_cvref_t<decltype(request)>());
-  for (const char* added : {"requeue", "warning_signal", "held", "not_before", "exclusive", "spread", "nodes",
-                            "excluded_nodes", "labels", "once", "interaction"}) {
-    if (asked.contains(added) && asked[added] == defaults[added]) asked.erase(added);
+  std::erase_if(asked.get_ref<Json::object_t&>(), [&](const auto& field) {
+    return !contains(fields_of_format_1, field.first) && field.second == defaults[field.first];
+  });
+  if (asked.contains("after")) {
+    for (Json& each : asked["after"]) {
+      if (each["each_task"] == false) each.erase("each_task");
+    }
   }
   if (asked.contains("base_environment")) asked["base_environment"].erase("TERM");
   Json::to_msgpack(asked, packed);

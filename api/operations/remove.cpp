@@ -11,14 +11,20 @@ using namespace engine;
 
 namespace {
 
-std::vector<ObjectKey> keys_of(const Delete& request) {
+std::vector<ObjectKey> keys_of(SiteStore& store, const Caller& caller, const Delete& request) {
   std::vector<ObjectKey> keys;
   for (const manifests::Manifest& manifest :
        manifests::read_manifests(request.files, manifests::Purpose::Delete, request.space).items) {
+    // As `apply` may have skipped it.
+    const Kind kind = manifest.key.kind;
+    const bool is_for_admins = kind == Kind::PriorityClass || kind == Kind::LimitRange;
+    if ((is_for_admins && caller.is_submitter()) ||
+        ((is_for_admins || kind == Kind::ConfigMap) && !storage::find_object(store.sql(), manifest.key)))
+      continue;
     keys.push_back(manifest.key);
   }
   for (const std::string& name : request.names)
-    keys.push_back(key_of(parse_kind(request.kind).kind, {.name = name, .space = request.space}));
+    keys.push_back(key_of(kind_on_site(store, request.kind), {.name = name, .space = request.space}));
   std::set<ObjectKey> seen;
   std::erase_if(keys, [&](const ObjectKey& key) { return !seen.insert(key).second; });
   return keys;
@@ -45,13 +51,15 @@ Applied remove(SiteStore& store, const Caller& caller, const Delete& request) {
   Applied result;
   SiteEdit edit;
   std::set<std::string> nodes;
-  for (const ObjectKey& key : keys_of(request)) {
+  for (const ObjectKey& key : keys_of(store, caller, request)) {
     result.changes.push_back({.kind = std::string(name_of(key.kind)), .name = key.name.name, .action = "deleted"});
     if (key.kind == Kind::Workload) {
       result.changes.back().action = remove_workload(store, caller, key.name, request.force, result);
     } else {
-      caller.check_admin(formatted("delete a {}", name_of(key.kind)));
-      storage::delete_object(store.sql(), existing_object(store, caller, key), store.signature());
+      if (key.kind != Kind::ConfigMap) caller.check_admin(formatted("delete a {}", name_of(key.kind)));
+      const storage::StoredObject stored = existing_object(store, caller, key);
+      if (key.kind == Kind::ConfigMap) caller.check_config_owner(key.name, state.objects().config_maps.at(key.name));
+      storage::delete_object(store.sql(), stored, store.signature());
       edit.removals.push_back(key);
       if (key.kind == Kind::Node) nodes.insert(key.name.name);
     }

@@ -25,6 +25,27 @@ bool has_idle_mounts(const Definition& definition, bool uses_images) {
   });
 }
 
+void warn_of_images_and_nodes(SiteStore& store, const Definition& definition, std::vector<std::string>& warnings) {
+  Fleet& fleet = store.state().snapshot().fleet();
+  for (const PodSet& pod_set : definition.pod_sets) {
+    for (const Container* container : pod_set.pod.all_containers()) {
+      if (!container->image.empty() && !store.executor.uses_all_images)
+        warnings.push_back(
+            formatted("the image {} is used only under: berth serve --containers podman; otherwise the command runs on "
+                      "the node itself",
+                      container->image));
+    }
+    for (const std::string& name : pod_set.pod.filter.named_nodes) {
+      if (!fleet.node_named(name) && fleet.nodes_of_host(name).empty())
+        warnings.push_back(formatted("this site has no node {}", name));
+    }
+    const auto& own = pod_set.topology.own_domain;
+    if (own && std::ranges::none_of(fleet.nodes(),
+                                    [&](const NamedNode& each) { return each.node->labels.contains(own->level); }))
+      warnings.push_back(formatted("exclusive-topology: no node of this site has the label {}", own->level));
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> warning_of_idle_hooks(SiteStore& store) {
@@ -44,6 +65,7 @@ std::vector<std::string> unmet_wishes(SiteStore& store, const Definition& defini
   if (has_idle_mounts(definition, definition.run.origin == Origin::Command || store.executor.uses_all_images))
     warnings.emplace_back(
         "volumeMounts are used only in a container with an image, under: berth serve --containers podman");
+  if (definition.run.keeps_progress()) warn_of_images_and_nodes(store, definition, warnings);
   return warnings;
 }
 

@@ -1,8 +1,24 @@
 #include "api/server/authenticator.h"
 
 #include "api/auth/identify.h"
+#include "http/secrets.h"
 
 namespace berth::api {
+namespace {
+
+/// A bearer token, or one that is given as the password of the user "token".
+std::string token_in(const std::string& authorization) {
+  constexpr std::string_view user = "token:";
+  const std::string scheme = lowercase(authorization.substr(0, authorization.find(' ')));
+  std::string rest(trim(std::string_view(authorization).substr(scheme.size())));
+  if (scheme == "bearer" && !rest.empty()) return rest;
+  const std::string login = scheme == "basic" ? http::from_base64(rest).value_or("") : "";
+  if (login.starts_with(user)) return login.substr(user.size());
+  throw Error(Error::Code::Unauthorized,
+              "this needs a bearer token, as in BERTH_TOKEN; an admin makes one with `berth token create`");
+}
+
+}  // namespace
 
 void Authenticator::identify(const http::ExchangePtr& exchange, Handlers handlers) {
   std::optional<Access> access;
@@ -26,14 +42,9 @@ void Authenticator::identify(const http::ExchangePtr& exchange, Handlers handler
 
 std::optional<Access> Authenticator::access_of(const http::Exchange& exchange, std::vector<std::string>& granted_groups,
                                                std::string& job_uid) {
-  constexpr std::string_view scheme = "bearer ";
   const std::string given = http::field(exchange.request().headers, "authorization");
   if (const auto user = exchange.peer_user(); user && given.empty()) return access_of(*user, granted_groups);
-  if (!lowercase(given).starts_with(scheme)) {
-    throw Error(Error::Code::Unauthorized,
-                "this needs a bearer token, as in BERTH_TOKEN; an admin makes one with `berth token create`");
-  }
-  const std::string secret(trim(given.substr(scheme.size())));
+  const std::string secret = token_in(given);
   const auto job = store_.read([&] { return credentials_.identify(store_, secret); });
   if (!job) return store_.read([&] { return access_by_token(store_, secret); });
   job_uid = job->workload_uid;

@@ -4,8 +4,18 @@
 
 #include "api/client/wire.h"
 #include "api/server/routes.h"
+#include "manifests/documents.h"
 
 namespace berth::api {
+
+/// For a body that is one manifest, as JSON or YAML.
+inline Json only_document(const http::Request& request) {
+  Json documents = manifests::parse_documents("the body", request.body);
+  std::erase(documents.get_ref<Json::array_t&>(), nullptr);
+  if (documents.size() != 1 || !documents[0].is_object())
+    throw Error(Error::Code::Invalid, "the body must be one object");
+  return std::move(documents[0]);
+}
 
 template <class Value>
 Value decode(const http::Request& request) {

@@ -14,6 +14,8 @@ http::Response going_away() { return refusal(503, "the server is stopping"); }
 
 /// One that is passed over, such as dryRun, could turn a question into a change.
 void check_query(const Route& route, const http::Request& request) {
+  if (http::field(request.headers, "content-type").starts_with("application/apply-patch"))
+    throw Error(Error::Code::Invalid, "berth has no server-side apply; leave out --server-side");
   for (const auto& [name, value] : request.query) {
     if (contains(route.query, name) || contains(std::array{"fieldManager", "pretty", "timeout"}, name)) continue;
     throw Error(Error::Code::Invalid, formatted("this route has no parameter {}", name));
@@ -133,6 +135,7 @@ bool Dispatcher::needs_groups(const Task& task) try {
 
 void Dispatcher::receive(Task task) {
   if (!task.match.route) return answer(task);
+  task.commit = feeds_.latest_commit();
   if (task.match.route->look_up || needs_groups(task))
     return look_up_and_queue(std::make_shared<Task>(std::move(task)));
 
@@ -156,7 +159,8 @@ void Dispatcher::carry_out(Task& task, const Readers::Open& open) const {
               .scheduler = scheduler_,
               .request = task.exchange->request(),
               .parameters = task.match.parameters,
-              .hooks = hooks_};
+              .hooks = hooks_,
+              .commit = task.commit};
     const auto work = [&] { task.reply = route.handle(call); };
     // A write is a part of the step, which a failure of the file has to end.
     route.lane == Lane::Write ? work() : call.store.read(work);

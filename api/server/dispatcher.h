@@ -36,6 +36,7 @@ class Dispatcher {
     Match match;
     Caller caller = Caller::nobody();
     Reply reply;
+    std::int64_t commit = 0;
   };
 
   static Task refused_task(http::ExchangePtr exchange, http::Response response);

@@ -25,6 +25,7 @@ void Feeds::pull(const Stream& stream) {
 
 void Feeds::pull_for(const Caller& caller, const Stream& stream) {
   if (closed_ || caller.access.role == Role::None) return;
+  if (stream.feed->known_commit) name_changes(*stream.feed);
   const auto part = std::make_shared<std::optional<Feed::Part>>();
   const auto read = [part, feed = stream.feed, caller](const Readers::Open& open) {
     try {
@@ -43,6 +44,14 @@ void Feeds::pull_for(const Caller& caller, const Stream& stream) {
                             has_more || seen != commits_ ? pull(stream) : park(stream);
                           });
   });
+}
+
+void Feeds::name_changes(Feed& feed) const {
+  const std::int64_t known = std::exchange(feed.known_commit, commits_).value();
+  if (known < forgotten_commit_) return feed.changed_uids.reset();
+  feed.changed_uids.emplace();
+  for (auto next = changes_.rbegin(); next != changes_.rend() && next->first > known; ++next)
+    feed.changed_uids->insert(next->second);
 }
 
 void Feeds::park(const Stream& stream) {
@@ -74,7 +83,10 @@ void Feeds::resume(const std::function<bool(const Feed&)>& is_due) {
 }
 
 void Feeds::wake(const std::set<std::string>& changed_uids) {
+  constexpr std::size_t most_kept = 50'000;
   ++commits_;
+  for (const std::string& uid : changed_uids) changes_.emplace_back(commits_, uid);
+  for (; changes_.size() > most_kept; changes_.pop_front()) forgotten_commit_ = changes_.front().first;
   resume([&](const Feed& feed) { return feed.workload_uid.empty() || changed_uids.contains(feed.workload_uid); });
 }
 

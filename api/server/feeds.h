@@ -3,6 +3,7 @@
 // Watches and followed logs. A client that waits takes no thread, and is woken by commits.
 
 #include <boost/asio/steady_timer.hpp>
+#include <deque>
 
 #include "api/server/authenticator.h"
 #include "api/server/readers.h"
@@ -21,6 +22,9 @@ class Feeds {
   /// Call after each commit.
   void wake(const std::set<std::string>& changed_uids);
 
+  /// Each server begins with a higher number than the one before ended with.
+  [[nodiscard]] std::int64_t latest_commit() const { return commits_; }
+
   void drop_abandoned();
 
   /// Cuts all off without their last part, which tells the clients to come back.
@@ -37,11 +41,14 @@ class Feeds {
   void park(const Stream& stream);
   void resume(const std::function<bool(const Feed&)>& is_due);
   void set_timer();
+  void name_changes(Feed& feed) const;
 
   Readers& readers_;
   Authenticator& authenticator_;
   std::vector<Stream> parked_;
-  std::uint64_t commits_ = 0;
+  std::int64_t commits_ = wall_time().time_since_epoch().count();
+  std::deque<std::pair<std::int64_t, std::string>> changes_;  ///< The latest, as commit and uid.
+  std::int64_t forgotten_commit_ = commits_;
   boost::asio::steady_timer timer_;
   std::optional<std::chrono::steady_clock::time_point> timer_due_;
   bool closed_ = false;

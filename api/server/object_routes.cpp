@@ -1,8 +1,10 @@
-// Objects under the paths that Kubernetes has for them.
+// Objects under the paths that Kubernetes has for them. kubectl gets the answers of kubectl_routes.cpp.
 
+#include "api/kubernetes/changes.h"
 #include "api/operations/collection.h"
 #include "api/operations/naming.h"
 #include "api/server/decode.h"
+#include "api/server/kubectl_routes.h"
 #include "manifests/manifest.h"
 
 namespace berth::api {
@@ -18,36 +20,15 @@ ObjectKey key_in(Kind kind, const Call& call) {
                 {.name = http::field(call.parameters, "name"), .space = http::field(call.parameters, "namespace")});
 }
 
-Json only_document(const Call& call) {
-  Json documents = manifests::parse_documents("the body", call.request.body);
-  std::erase(documents.get_ref<Json::array_t&>(), nullptr);
-  if (documents.size() != 1 || !documents[0].is_object())
-    throw Error(Error::Code::Invalid, "the body must be one object");
-  return std::move(documents[0]);
-}
-
-/// Fills in what the path says, and refuses a body that says otherwise.
-void agree_with_path(Json& object, const ObjectKey& key) {
-  const Json& kind = object["kind"];
-  const bool is_job = key.kind == Kind::Workload && (kind == "Job" || kind == "JobSet");
-  if (kind != name_of(key.kind) && !is_job) {
-    throw Error(Error::Code::Invalid, formatted("kind: this path is for a {}", name_of(key.kind)));
-  }
-  if (!object["metadata"].is_object()) throw Error(Error::Code::Invalid, "metadata: must be a map");
-  for (const auto& [field, value] : {std::pair("name", key.name.name), std::pair("namespace", key.name.space)}) {
-    if (value.empty() || object["metadata"].emplace(field, value).first.value() == value) continue;
-    throw Error(Error::Code::Invalid, formatted("metadata.{}: the path has {}", field, value));
-  }
-}
-
 Reply put_object(Call& call, ObjectKey key, Json object, bool is_new) {
-  agree_with_path(object, key);
-  const std::string dry_run = call.query("dryRun");
-  if (!dry_run.empty() && dry_run != "All") throw Error(Error::Code::Invalid, "dryRun: must be All");
+  const Json& kind = object["kind"];
+  if (kind != name_of(key.kind) && (key.kind != Kind::Workload || (kind != "Job" && kind != "JobSet")))
+    throw Error(Error::Code::Invalid, formatted("kind: this path is for a {}", name_of(key.kind)));
+  kubernetes::agree_with_path(object, key.name);
   const Applied result = verbs::apply(call.store, call.caller,
                                       {.files = {{.name = "", .text = json_text(object)}},
                                        .space = key.name.space.empty() ? "default" : key.name.space,
-                                       .dry_run = !dry_run.empty(),
+                                       .dry_run = call.is_dry_run(),
                                        .create_only = is_new,
                                        .idempotency_key = http::field(call.request.headers, "idempotency-key")});
   if (result.outlook) return {encode({}, to_tree(result))};
@@ -68,9 +49,9 @@ Reply replace(Call& call, Kind kind, bool as_patch) {
   Json object = Collection::one(call.store, call.caller, key);
   const Json version = object["metadata"]["resourceVersion"];
   if (as_patch) {
-    object.merge_patch(only_document(call));
+    object.merge_patch(only_document(call.request));
   } else {
-    object = only_document(call);
+    object = only_document(call.request);
   }
   const Json::json_pointer place("/metadata/resourceVersion");
   if (object.contains(place) && object[place] != version) {
@@ -82,12 +63,13 @@ Reply replace(Call& call, Kind kind, bool as_patch) {
 
 Reply erase(Call& call, Kind kind) {
   // Kubernetes' clients put these in the body. Passing over one would delete what was not meant to go.
-  const Json options = call.request.body.empty() ? Json::object() : only_document(call);
+  const Json options = call.request.body.empty() ? Json::object() : only_document(call.request);
   for (const char* key : {"dryRun", "preconditions"}) {
     if (!options.value(key, Json()).empty())
       throw Error(Error::Code::Invalid, formatted("{}: deleting does not take it", key));
   }
   const ObjectKey key = key_in(kind, call);
+  if (kind == Kind::PriorityClass) Collection::one(call.store, call.caller, key);
   const Applied result = verbs::remove(
       call.store, call.caller, {.space = key.name.space, .kind = std::string(name_of(kind)), .names = {key.name.name}});
   return {encode(
@@ -109,12 +91,11 @@ Reply watch(const Call& call, const Collection& collection) {
     return {.text = watch_event("ERROR", status_document(410, "the events after this revision are gone; list again")),
             .is_last = true};
   };
-  if (const auto seconds = call.number("timeoutSeconds"))
-    feed->ends_at = std::chrono::steady_clock::now() + Seconds(std::min<std::int64_t>(*seconds, 86400));
+  feed->ends_at = call.end_of_watch();
   return {.response = text_response("", "application/json"), .feed = std::move(feed)};
 }
 
-Reply list_or_watch(const Call& call, Kind kind) {
+Reply list_or_watch(Call& call, Kind kind) {
   const Collection collection(call.caller, {.kind = kind,
                                             .space = http::field(call.parameters, "namespace"),
                                             .label_selector = call.query("labelSelector"),
@@ -125,81 +106,58 @@ Reply list_or_watch(const Call& call, Kind kind) {
                     "application/json")};
 }
 
-Route creation(Kind kind, std::string path, std::string_view what) {
-  return {.method = "POST",
-          .path = std::move(path),
-          .audience = kind == Kind::Workload ? Audience::Submitters : Audience::Admins,
-          .lane = Lane::Write,
-          .summary = formatted("Create a {}", what),
-          .handle = [kind](Call& call) { return put_object(call, key_in(kind, call), only_document(call), true); },
-          .request_schema = manifest_schema,
-          .response_schema = manifest_schema,
-          .query = {"dryRun"}};
+Reply read_one(Call& call, Kind kind) {
+  return {encode({}, Collection::one(call.store, call.caller, key_in(kind, call)))};
 }
+Reply create_one(Call& call, Kind kind) {
+  return put_object(call, key_in(kind, call), only_document(call.request), true);
+}
+Reply replace_one(Call& call, Kind kind) { return replace(call, kind, call.request.method == "PATCH"); }
 
-void add_kind(Kind kind, std::vector<Route>& routes) {
-  const std::string_view name = name_of(kind);
-  const std::string root = kind <= Kind::Pod ? "/api/v1/" : formatted("/apis/{}/", manifests::api_version_of(kind));
-  const std::string plural =
-      kind == Kind::Topology ? "topologies" : cat(lowercase(name), name.ends_with('s') ? "es" : "s");
-  const std::string all = cat(root, is_namespaced(kind) ? "namespaces/{namespace}/" : "", plural);
-  const std::string one = all + "/{name}";
-  const Audience writers = kind == Kind::Workload ? Audience::Submitters : Audience::Admins;
-
-  const auto list = [kind](Call& call) { return list_or_watch(call, kind); };
-  for (const std::string& path : std::set{all, root + plural}) {
-    routes.push_back({.method = "GET",
+void add_resource(const kubernetes::Resource& resource, std::vector<Route>& routes) {
+  using Form = kubernetes::Resource::Form;
+  const auto add = [&](const char* method, const std::string& path, std::string summary,
+                       decltype(&kubectl::read) for_kubectl, decltype(&read_one) for_others,
+                       std::vector<std::string> query = {}) {
+    const std::string_view verb = method;
+    const bool reads = verb == "GET";
+    const bool has_plain_form =
+        !resource.is_old_version() && (resource.form == Form::Stored || (resource.form == Form::Job && verb == "POST"));
+    routes.push_back({.method = method,
                       .path = path,
-                      .audience = Audience::AnyRole,
-                      .lane = Lane::File,
-                      .summary = formatted("List or watch {}", plural),
-                      .handle = list,
-                      .request_schema = nullptr,
+                      .audience = reads ? Audience::AnyRole : resource.writers(),
+                      .lane = reads ? Lane::File : Lane::Write,
+                      .summary = std::move(summary),
+                      .handle =
+                          [=, &resource](Call& call) {
+                            return has_plain_form && !kubectl::is_asking(call.request)
+                                       ? for_others(call, resource.stored_kind())
+                                       : for_kubectl(call, resource);
+                          },
+                      .request_schema = reads || verb == "DELETE" ? nullptr : manifest_schema,
                       .response_schema = manifest_schema,
-                      .query = {"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion",
-                                "timeoutSeconds"}});
-  }
-  routes.push_back(creation(kind, all, name));
-  routes.push_back({.method = "GET",
-                    .path = one,
-                    .audience = Audience::AnyRole,
-                    .lane = Lane::File,
-                    .summary = formatted("Read a {}", name),
-                    .handle = [kind](Call& call) -> Reply {
-                      return {encode({}, Collection::one(call.store, call.caller, key_in(kind, call)))};
-                    },
-                    .request_schema = nullptr,
-                    .response_schema = manifest_schema});
-  for (const bool as_patch : {false, true}) {
-    routes.push_back({.method = as_patch ? "PATCH" : "PUT",
-                      .path = one,
-                      .audience = writers,
-                      .lane = Lane::Write,
-                      .summary = cat(as_patch ? "Merge a patch into a " : "Replace a ", name),
-                      .handle = [kind, as_patch](Call& call) { return replace(call, kind, as_patch); },
-                      .request_schema = manifest_schema,
-                      .response_schema = manifest_schema,
-                      .query = {"dryRun"}});
-  }
-  routes.push_back({.method = "DELETE",
-                    .path = one,
-                    .audience = writers,
-                    .lane = Lane::Write,
-                    .summary = formatted("Delete a {}", name),
-                    .handle = [kind](Call& call) { return erase(call, kind); },
-                    .request_schema = nullptr,
-                    .response_schema = manifest_schema});
+                      .query = std::move(query),
+                      .is_documented = !resource.is_old_version() && resource.form != Form::Skipped});
+  };
+  const std::string all = resource.path();
+  const std::string one = all + "/{name}";
+  for (const std::string& path : std::set{all, cat(resource.root(), '/', resource.plural())})
+    add("GET", path, "List or watch " + resource.plural(), kubectl::list_or_watch, list_or_watch,
+        {"labelSelector", "fieldSelector", "limit", "continue", "watch", "resourceVersion", "timeoutSeconds"});
+  if (resource.form == Form::Event) return;
+  const std::vector<std::string> of_writes{"dryRun", "fieldValidation"};
+  add("GET", one, cat("Read a ", resource.kind), kubectl::read, read_one);
+  add("POST", all, cat("Create a ", resource.kind), kubectl::create, create_one, of_writes);
+  add("PUT", one, cat("Replace a ", resource.kind), kubectl::replace, replace_one, of_writes);
+  add("PATCH", one, cat("Patch a ", resource.kind), kubectl::patch, replace_one, of_writes);
+  add("DELETE", one, cat("Delete a ", resource.kind), kubectl::erase, erase);
 }
 
 }  // namespace
 
 void add_object_routes(std::vector<Route>& routes) {
-  for (const Kind kind : all_values<Kind>()) {
-    if (kind != Kind::Configuration) add_kind(kind, routes);
-  }
-  routes.push_back(creation(Kind::Workload, "/apis/batch/v1/namespaces/{namespace}/jobs", "Workload from a Job"));
-  routes.push_back(creation(Kind::Workload, "/apis/jobset.x-k8s.io/v1alpha2/namespaces/{namespace}/jobsets",
-                            "Workload from a JobSet"));
+  for (const kubernetes::Resource& resource : kubernetes::resources()) add_resource(resource, routes);
+  kubectl::add_routes(routes);
 }
 
 }  // namespace berth::api

@@ -40,7 +40,9 @@ Json openapi_document() {
         "type": "object",
         "properties": {"code": {"type": "integer"}, "reason": {"type": "string"}, "message": {"type": "string"}}}}}}}}})");
   document["info"]["version"] = version();
-  for (const Route& route : all_routes()) document["paths"][route.path][lowercase(route.method)] = operation_of(route);
+  for (const Route& route : all_routes()) {
+    if (route.is_documented) document["paths"][route.path][lowercase(route.method)] = operation_of(route);
+  }
   return document;
 }
 

@@ -58,6 +58,18 @@ std::optional<std::int64_t> Call::number(std::string_view name) const {
   return value;
 }
 
+bool Call::is_dry_run() const {
+  const std::string given = query("dryRun");
+  if (!given.empty() && given != "All") throw Error(Error::Code::Invalid, "dryRun: must be All");
+  return !given.empty();
+}
+
+std::optional<std::chrono::steady_clock::time_point> Call::end_of_watch() const {
+  const auto seconds = number("timeoutSeconds");
+  if (!seconds) return std::nullopt;
+  return std::chrono::steady_clock::now() + Seconds(std::min<std::int64_t>(*seconds, 86400));
+}
+
 const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = make_routes();
   return routes;

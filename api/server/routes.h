@@ -23,6 +23,11 @@ struct Feed {
   std::string workload_uid;  ///< Only a change to this workload is news; empty means any change.
   bool polls = false;        ///< News can come without a commit.
   std::optional<std::chrono::steady_clock::time_point> ends_at;
+
+  /// If it is set, then before each part it moves on, and the workloads that have changed since are named. Nothing
+  /// for those means that it lay too far back.
+  std::optional<std::int64_t> known_commit;
+  std::optional<std::set<std::string>> changed_uids;
 };
 
 struct Reply {
@@ -46,12 +51,15 @@ struct Call {
   const http::Request& request;
   http::Fields parameters;  ///< From the path.
   const ServerHooks& hooks;
+  std::int64_t commit = 0;  ///< One that the call sees, as Feeds numbers them.
 
   [[nodiscard]] std::string query(std::string_view name) const { return http::field(request.query, name); }
 
   /// Throws Error for one that is not a number, or is negative.
   [[nodiscard]] std::optional<std::int64_t> number(std::string_view name) const;
   [[nodiscard]] bool flag(std::string_view name) const { return query(name) == "true" || query(name) == "1"; }
+  [[nodiscard]] bool is_dry_run() const;
+  [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> end_of_watch() const;
 };
 
 struct Route {
@@ -66,6 +74,7 @@ struct Route {
   Json (*request_schema)() = nullptr;
   Json (*response_schema)() = nullptr;
   std::vector<std::string> query;
+  bool is_documented = true;
 
   /// For a write that names users or groups. It runs first, on a thread that may wait for the machine's answer.
   void (*look_up)(const http::Request&, KnownNames&) = nullptr;

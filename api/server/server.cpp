@@ -261,11 +261,11 @@ void serve(const ServerOptions& options) {
                                                               .key_file = options.tls_key,
                                                               .allow_plain = options.allow_plain_http});
     dashboard = formatted("the dashboard is at {}/ and takes a token, as from: berth token create --role viewer", url);
-    if (options.executor && options.executor->name() != "local") {
-      site.address = options.advertise.empty() ? url : options.advertise;
-      if (!options.tls_certificate.empty())
-        site.certificate = http::certificates_in(read_file(options.tls_certificate));
-    }
+    store.address.url = options.advertise.empty() ? url : options.advertise;
+    if (!options.tls_certificate.empty())
+      store.address.certificate = http::certificates_in(read_file(options.tls_certificate));
+    if (options.executor && options.executor->name() != "local")
+      std::tie(site.address, site.certificate) = std::tie(store.address.url, store.address.certificate);
   }
   scheduler.tell_jobs(std::move(site));
   server.listener().listen_on_socket(socket, api::is_shared(options) ? 0666 : 0600);

@@ -94,6 +94,12 @@ class SiteStore {
     std::function<std::string()> why_no_images;  ///< Call it only in a server. It may be null.
   } executor;
 
+  /// Where this process listens for clients; empty if not on a port.
+  struct Address {
+    std::string url;
+    std::string certificate;
+  } address;
+
  private:
   void run_write(const std::string& actor, const Work& work);
   void run_read(const Work& work);

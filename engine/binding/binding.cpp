@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/ensure.h"
+#include "engine/binding/binder.h"
 #include "engine/binding/early_starts.h"
 #include "engine/lifecycle/pods.h"
 #include "engine/lifecycle/tasks.h"
@@ -27,158 +28,26 @@ std::vector<Pod> missing_pods(const Workload& workload, std::size_t pod_set, Tim
       ++staying[key(pod.domain)];
   }
 
+  if (workload.pod_sets()[pod_set].topology.own_domain) {
+    for (Pod& pod : missing) {
+      const std::size_t last = workload.pod_index(pod_set, pod.rank);
+      if (last == workload.status.run.pods.size()) continue;
+      const auto* same = find_by(topology->domains, &DomainAssignment::path, workload.status.run.pods[last].domain);
+      if (!same) continue;
+      pod.domain = same->path;
+      ++staying[key(same->path)];
+    }
+  }
   auto next = missing.begin();
   for (const auto& [path, count] : topology->domains) {
-    for (int spare = count - staying[key(path)]; spare > 0 && next != missing.end(); --spare) (next++)->domain = path;
+    for (int spare = count - staying[key(path)]; spare > 0 && next != missing.end(); ++next) {
+      if (!next->domain.empty()) continue;
+      next->domain = path;
+      --spare;
+    }
   }
   return missing;
 }
-
-/// Finds nodes for gangs. What it takes for a gang that has to wait stays taken until it goes out of scope.
-class Binder {
- public:
-  explicit Binder(State& state)
-      : state_(state), fleet_(state.snapshot().fleet()), room_(fleet_.node_room(Occupancy::AsItIs)) {}
-  Binder(const Binder&) = delete;
-  Binder& operator=(const Binder&) = delete;
-  ~Binder() { give_back(0); }
-
-  /// From worst to best.
-  enum class Prospect : std::uint8_t { Never, Later, Now };
-
-  /// The pods have their nodes only if the prospect is Now, and then no room is left taken for them.
-  Prospect find_nodes(const Workload& workload, std::vector<Pod>& pods, const ClosedNodes* closed) {
-    if (fleet_.nodes().empty()) return Prospect::Now;
-    closed_ = closed;
-    const std::size_t mark = taken_.size();
-    Prospect prospect = Prospect::Now;
-    // Pods that are tied to a domain have less choice, so they choose first.
-    std::ranges::stable_partition(pods, [](const Pod& pod) { return !pod.domain.empty(); });
-    for (auto first = pods.begin(); first != pods.end();) {
-      const auto last = std::find_if(first, pods.end(), [&](const Pod& pod) { return pod.pod_set != first->pod_set; });
-      prospect = std::min(prospect, place_pod_set(workload, {first, last}));
-      first = last;
-    }
-    if (prospect != Prospect::Later) give_back(mark);
-    return prospect;
-  }
-
-  /// Whether it would ever bind if no node were set aside.
-  bool could_bind_to_any(const Workload& workload, std::vector<Pod> pods) {
-    const std::size_t mark = taken_.size();
-    const Prospect prospect = find_nodes(workload, pods, nullptr);
-    give_back(mark);
-    return prospect != Prospect::Never;
-  }
-
- private:
-  struct Taken {
-    NodeId node;
-    const Request* pod;
-    std::int64_t count;
-  };
-
-  void take(NodeId node, const Request& pod, std::int64_t count) {
-    room_.take(node, pod, count);
-    taken_.push_back({.node = node, .pod = &pod, .count = count});
-  }
-
-  void give_back(std::size_t mark) {
-    for (; taken_.size() > mark; taken_.pop_back())
-      room_.take(taken_.back().node, *taken_.back().pod, -taken_.back().count);
-  }
-
-  /// The nodes of each domain, by the levels stored with the assignment. Without one, all nodes are in the domain "".
-  [[nodiscard]] ByName<std::vector<NodeId>> nodes_by_domain(const std::optional<TopologyAssignment>& topology) const {
-    ByName<std::vector<NodeId>> nodes;
-    const IdRange all{.first = 0, .last = static_cast<NodeId>(fleet_.nodes().size())};
-    if (!topology) {
-      nodes[""] = all.ids();
-    } else if (topology->host_level()) {
-      for (const DomainAssignment& domain : topology->domains) {
-        std::ranges::copy(fleet_.nodes_of_host(domain.leaf()), std::back_inserter(nodes[domain.path]));
-      }
-    } else {
-      const Topology levels{topology->levels};
-      for (const NodeId id : all.ids()) {
-        if (const auto path = path_of(*fleet_.nodes()[id].node, levels)) nodes[*path].push_back(id);
-      }
-    }
-    return nodes;
-  }
-
-  Prospect place_pod_set(const Workload& workload, std::span<Pod> pods) {
-    const std::size_t pod_set = pods.front().pod_set;
-    const auto filter = launch_filter(workload, pod_set, state_.objects());
-    if (!filter) return Prospect::Never;
-    const PodShape& shape = *state_.snapshot().of(workload.id).demand->pod_sets[pod_set].pod;
-    std::set<std::string_view> occupied;
-    for (const Pod& pod : workload.status.run.pods) {
-      if (shape.spread && pod.pod_set == pod_set && pod.takes_room()) occupied.insert(pod.node);
-    }
-    auto nodes = nodes_by_domain(workload.status.admission->pod_sets[pod_set].topology);
-
-    Prospect prospect = Prospect::Now;
-    for (auto first = pods.begin(); first != pods.end();) {
-      const auto last = std::find_if(first, pods.end(), [&](const Pod& pod) { return pod.domain != first->domain; });
-      std::vector<NodeId>& eligible = nodes[first->domain];
-      std::erase_if(eligible, [&](NodeId id) {
-        const auto& [name, node] = fleet_.nodes()[id];
-        return !node->usable() || (closed_ && closed_->is_closed[id]) || occupied.contains(*name) ||
-               !filter->accepts_node(*name, node->labels, node->taints);
-      });
-      prospect = std::min(prospect, place({first, last}, shape, eligible));
-      first = last;
-    }
-    return prospect;
-  }
-
-  /// The tightest node first.
-  Prospect place(std::span<Pod> pods, const PodShape& shape, const std::vector<NodeId>& nodes) {
-    std::vector<std::pair<std::int64_t, NodeId>> open;
-    for (const NodeId node : nodes) {
-      if (const std::int64_t fit = room_.fit(node, shape.request); fit > 0) open.emplace_back(fit, node);
-    }
-    const auto enough = open.begin() + std::min(std::ssize(open), std::ssize(pods));
-    std::ranges::partial_sort(open, enough);
-
-    std::map<NodeId, std::int64_t> placed;
-    for (auto next = open.begin(); next != enough && !pods.empty(); ++next) {
-      const auto count = std::min(static_cast<std::size_t>(shape.at_most(next->first)), pods.size());
-      for (Pod& pod : pods.first(count)) pod.node = *fleet_.nodes()[next->second].name;
-      take(next->second, shape.request, placed[next->second] = static_cast<std::int64_t>(count));
-      pods = pods.subspan(count);
-    }
-    return pods.empty() ? Prospect::Now : set_aside(std::ssize(pods), shape, nodes, placed);
-  }
-
-  /// Takes room that is still in use, on the nodes that are nearest to having it free.
-  Prospect set_aside(std::int64_t count, const PodShape& shape, std::vector<NodeId> nodes,
-                     std::map<NodeId, std::int64_t>& placed) {
-    const Request& request = shape.request;
-    std::ranges::stable_sort(nodes, std::greater(), [&](NodeId node) {
-      double nearness = 1;
-      for (const auto& [resource, amount] : request) {
-        nearness = std::min(nearness, static_cast<double>(room_.free(node, resource)) / static_cast<double>(amount));
-      }
-      return nearness;
-    });
-    for (const NodeId node : nodes) {
-      const std::int64_t more =
-          std::min(count, shape.at_most(fleet_.node_room(Occupancy::Emptied).fit(node, request)) - placed[node]);
-      take(node, request, more);
-      count -= more;
-      if (count == 0) return Prospect::Later;
-    }
-    return Prospect::Never;
-  }
-
-  State& state_;
-  Fleet& fleet_;
-  Room& room_;
-  const ClosedNodes* closed_ = nullptr;
-  std::vector<Taken> taken_;
-};
 
 void put_pods(State& state, const Workload& workload, std::vector<Pod> pods) {
   std::ranges::sort(pods, {}, [](const Pod& pod) { return std::pair(pod.pod_set, pod.rank); });
@@ -212,24 +81,25 @@ void give_way_to_reservation(State& state, const Workload& workload) {
   });
 }
 
+Condition unbound_because(std::string_view reason, std::string message, Time now) {
+  return {.type = std::string(condition::pods_bound),
+          .status = Truth::False,
+          .reason = std::string(reason),
+          .message = std::move(message),
+          .since = now};
+}
+
 Condition bound_condition(Binder::Prospect prospect, Time now) {
-  const std::string type(condition::pods_bound);
-  switch (prospect) {
-    case Binder::Prospect::Now:
-      return {.type = type, .status = Truth::True, .reason = "Bound", .message = "", .since = now};
-    case Binder::Prospect::Later:
-      return {.type = type,
-              .status = Truth::False,
-              .reason = "WaitingForNodes",
-              .message = "its nodes have no room yet",
-              .since = now};
-    default:
-      return {.type = type,
-              .status = Truth::False,
-              .reason = "WaitingForNodes",
-              .message = "the nodes that it may use are too few or too small",
-              .since = now};
-  }
+  if (prospect == Binder::Prospect::Now)
+    return {.type = std::string(condition::pods_bound),
+            .status = Truth::True,
+            .reason = "Bound",
+            .message = "",
+            .since = now};
+  return unbound_because("WaitingForNodes",
+                         prospect == Binder::Prospect::Later ? "its nodes have no room yet"
+                                                             : "the nodes that it may use are too few or too small",
+                         now);
 }
 
 }  // namespace
@@ -242,11 +112,14 @@ std::int64_t bind_pods(State& state) {
   for (const WorkloadId id : unbound) {
     const Workload& workload = state.workload(id);
     if (too_early.contains(id)) {
-      state.note(workload, {.type = std::string(condition::pods_bound),
-                            .status = Truth::False,
-                            .reason = std::string(waiting_for_stopping_pods),
-                            .message = "it is admitted, and starts once the pods that still use its quota have stopped",
-                            .since = state.now()});
+      state.note(workload,
+                 unbound_because(waiting_for_stopping_pods,
+                                 "it is admitted, and starts once the pods that still use its quota have stopped",
+                                 state.now()));
+      continue;
+    }
+    if (auto missing = state.objects().missing_config(workload)) {
+      state.note(workload, unbound_because(reasons::waiting_for_config_map, std::move(*missing), state.now()));
       continue;
     }
     if (waits_for_stopping_pods(workload)) restart_clock(state, workload);

@@ -87,7 +87,9 @@ void report_pod(State& state, const PodEvent& report, AfterPodHooks hooks, bool 
     pod.started_at = std::chrono::floor<Duration>(report.at);
     if (pod.live()) pod.state = PodState::Running;
   } else {
-    pod.state = end_of(pod, report, !workload->status.run.ending && requeue_rule(state.objects(), *workload) == true);
+    // What a JobSet stops for a restart has done none of the work that follows.
+    const bool runs_again = workload->status.run.restarts > 0 || requeue_rule(state.objects(), *workload) == true;
+    pod.state = end_of(pod, report, !workload->status.run.ending && runs_again);
     pod.exit_code = report.exit_code;
     pod.ended_at = std::chrono::floor<Duration>(report.at);
     pod.awaits_hooks = hooks == AfterPodHooks::Follow;

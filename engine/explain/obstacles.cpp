@@ -12,6 +12,7 @@ std::string_view words_for(Mismatch mismatch) {
     case Mismatch::NeedsTopologyRequest: return "has a topology, and the pods ask for none";
     case Mismatch::LacksTopology: return "has no topology";
     case Mismatch::LacksLevel: return "has a topology without the level that the pods ask for";
+    case Mismatch::OtherNodes: return "has none of the nodes that the pods name";
     case Mismatch::Taint: return "has a taint that the pods do not tolerate";
     default: return "has labels that the pods' selector or affinity rules out";
   }

@@ -13,6 +13,8 @@ bool has_levels(const DomainTree& tree, const TopologyRequest& request) {
 std::optional<Mismatch> topology_mismatch(const TopologyRequest& request, const Demand::PodSet& demand,
                                           const ClusterQueueSnapshot& queue, const GroupSnapshot& group,
                                           const Offer& offer) {
+  if (request.own_domain && offer.topology && !offer.topology->tree().level_of(request.own_domain->level))
+    return Mismatch::LacksLevel;
   if (!request.is_explicit()) {
     if (offer.topology && !queue.all_flavors_have_topology) return Mismatch::NeedsTopologyRequest;
   } else if (offer.topology) {
@@ -34,6 +36,16 @@ std::optional<Mismatch> mismatch(const PodSet& pod_set, const Demand::PodSet& de
   }
   if (!filter.accepts_flavor_labels(offer.flavor->node_labels)) return Mismatch::Labels;
   return std::nullopt;
+}
+
+bool has_a_named_node(const NodeFilter& filter, const Offer& offer, const Fleet& fleet) {
+  const auto is_of_flavor = [&](NodeId id) {
+    return std::ranges::includes(fleet.nodes()[id].node->labels, offer.flavor->node_labels);
+  };
+  return std::ranges::any_of(filter.named_nodes, [&](const std::string& name) {
+    const auto node = fleet.node_named(name);
+    return (node && is_of_flavor(*node)) || std::ranges::any_of(fleet.nodes_of_host(name), is_of_flavor);
+  });
 }
 
 }  // namespace berth::engine

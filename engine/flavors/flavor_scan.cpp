@@ -67,6 +67,10 @@ std::optional<Mismatch> first_mismatch(const Attempt& attempt, const ScanRequest
     const auto found =
         mismatch(demand.definition->pod_sets[i], demand.pod_sets[i], attempt.queue, request.group, offer);
     if (found) return found;
+    const NodeFilter& filter = demand.pod_sets[i].pod->filter;
+    const auto serves = [&](const Offer& each) { return has_a_named_node(filter, each, attempt.snapshot.fleet()); };
+    if (!filter.named_nodes.empty() && !serves(offer) && std::ranges::any_of(request.group.offers, serves))
+      return Mismatch::OtherNodes;
   }
   return std::nullopt;
 }

@@ -21,6 +21,7 @@ void shift(WorkloadStatus& status, Seconds jump) {
   shift(status.checks, jump);
   shift(status.history.requeue_at, jump);
   shift(status.history.first_admitted_at, jump);
+  for (auto& [place, time] : status.run.tolerated_until) time += jump;
   for (Option& option : status.options) {
     option.clock_started_at += jump;
     for (auto* time : {&option.activates_at, &option.expires_at, &option.preempted_at}) shift(*time, jump);

@@ -6,11 +6,15 @@
 namespace berth::engine {
 namespace {
 
-enum class Health : std::uint8_t {
-  Good,
-  Closed,  ///< Pods that are on it run on, but no more may come.
-  Failed,
-};
+/// A node that is not ready is as if it had one of these taints, but only a toleration that names it covers that.
+Seconds patience_with_outage(const Tolerations& tolerations) {
+  Seconds longest{};
+  for (const Toleration& each : tolerations) {
+    if (each.key == "node.kubernetes.io/not-ready" || each.key == "node.kubernetes.io/unreachable")
+      longest = std::max(longest, patience_with({.key = each.key, .effect = Effect::NoExecute}, tolerations));
+  }
+  return longest;
+}
 
 /// Judges nodes for the pods of one workload.
 class Examiner {
@@ -18,23 +22,19 @@ class Examiner {
   Examiner(State& state, const Workload& workload)
       : fleet_(state.snapshot().fleet()), objects_(state.objects()), workload_(workload) {}
 
-  [[nodiscard]] Health of_node(const Node* node, std::size_t pod_set) const {
-    if (!node || !node->ready) return Health::Failed;
-    if (node->taints.empty()) return Health::Good;
-    const NodeFilter filter = launch_filter(workload_, pod_set, objects_).value_or(NodeFilter());
-    NodeFilter lasting = filter;
-    // Before it starts, a temporary toleration is all that placement asked for.
-    if (workload_.status.run.runner != Runner::Nobody) lasting.drop_temporary_tolerations();
-    Health health = Health::Good;
-    for (const Taint& taint : node->taints) {
-      if (taint.effect == Effect::NoExecute && bars(taint, filter.tolerations)) return Health::Failed;
-      if (bars(taint, lasting.tolerations)) health = Health::Closed;
-    }
-    return health;
+  /// How long a pod that is on the node may stay there: from 0 to Seconds::max().
+  [[nodiscard]] Seconds patience(const std::string& name, std::size_t pod_set) const {
+    const Node* node = lookup(objects_.nodes, name);
+    if (!node) return Seconds(0);
+    if (node->ready && node->taints.empty()) return Seconds::max();
+    const Tolerations tolerations = filter_of(pod_set).tolerations;
+    Seconds least = node->ready ? Seconds::max() : patience_with_outage(tolerations);
+    for (const Taint& taint : node->taints) least = std::min(least, patience_with(taint, tolerations));
+    return least;
   }
 
   [[nodiscard]] bool host_is_unhealthy(std::string_view host, std::size_t pod_set) const {
-    const auto good = [&](NodeId node) { return of_node(fleet_.nodes()[node].node, pod_set) == Health::Good; };
+    const auto good = [&](NodeId node) { return takes_more(*fleet_.nodes()[node].node, pod_set); };
     if (std::ranges::any_of(fleet_.nodes_of_host(host), good)) return false;
     bool had_pods = false;
     bool needs_room = false;
@@ -48,17 +48,48 @@ class Examiner {
   }
 
  private:
+  [[nodiscard]] NodeFilter filter_of(std::size_t pod_set) const {
+    return launch_filter(workload_, pod_set, objects_).value_or(NodeFilter());
+  }
+
+  [[nodiscard]] bool takes_more(const Node& node, std::size_t pod_set) const {
+    if (!node.ready || node.taints.empty()) return node.ready;
+    NodeFilter lasting = filter_of(pod_set);
+    // Before it starts, a temporary toleration is all that placement asked for.
+    if (workload_.status.run.runner != Runner::Nobody) lasting.drop_temporary_tolerations();
+    return std::ranges::none_of(node.taints, [&](const Taint& taint) { return bars(taint, lasting.tolerations); });
+  }
+
   const Fleet& fleet_;
   const Objects& objects_;
   const Workload& workload_;
 };
 
-bool displace_pods(State& state, const Workload& workload, const Examiner& examiner) {
+/// A time stays for as long as its cause does, so that no pod comes back to the node for another stay.
+bool follow_tolerations(State& state, const Workload& workload, const Examiner& examiner) {
+  auto times = workload.status.run.tolerated_until;
+  std::erase_if(times, [&](const auto& each) {
+    return examiner.patience(each.first.second, each.first.first) == Seconds::max();
+  });
+  for (const Pod& pod : workload.status.run.pods) {
+    const Seconds patience =
+        pod.live() && !pod.node.empty() ? examiner.patience(pod.node, pod.pod_set) : Seconds::max();
+    if (patience == Seconds::max() || patience == Seconds(0)) continue;
+    Time& until = times.try_emplace({pod.pod_set, pod.node}, Time::max()).first->second;
+    until = std::min(until, state.now() + patience);
+  }
+  if (times == workload.status.run.tolerated_until) return false;
+  state.amend(workload).run.tolerated_until = std::move(times);
+  return true;
+}
+
+bool displace_pods(State& state, const Workload& workload, const Examiner& examiner, Timer& timer) {
   bool changed = false;
   for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
     const Pod& pod = workload.status.run.pods[i];
     if (!pod.live() || pod.node.empty()) continue;
-    if (examiner.of_node(lookup(state.objects().nodes, pod.node), pod.pod_set) != Health::Failed) continue;
+    const Time* until = lookup(workload.status.run.tolerated_until, std::pair(pod.pod_set, pod.node));
+    if (examiner.patience(pod.node, pod.pod_set) > Seconds(0) && (!until || !timer.reached(*until))) continue;
     state.record(workload, EventAction::PodDisplaced, eviction::node_failures,
                  {{"node", pod.node}, {"rank", cat(pod.rank)}});
     stop_pod(state, workload, i);
@@ -84,9 +115,9 @@ std::vector<std::string> unhealthy_hosts(const Workload& workload, const Examine
 
 }  // namespace
 
-bool check_nodes(State& state, const Workload& workload) {
+bool check_nodes(State& state, const Workload& workload, Timer& timer) {
   const Examiner examiner(state, workload);
-  if (displace_pods(state, workload, examiner)) return true;
+  if (follow_tolerations(state, workload, examiner) || displace_pods(state, workload, examiner, timer)) return true;
   auto hosts = unhealthy_hosts(workload, examiner);
   if (hosts == workload.status.run.unhealthy_nodes) return false;
   state.edit(workload, [&](Workload& edited) {

@@ -6,9 +6,9 @@
 
 namespace berth::engine {
 
-/// Stops the pods of an admitted workload that are on a node that is gone, not ready, or tainted NoExecute. Then
-/// lists a host that can no longer serve it for repair, or evicts it if there are several.
+/// Stops the pods of an admitted workload that are on a node that is gone, not ready, or tainted NoExecute for longer
+/// than they tolerate. Then lists a host that can no longer serve it for repair, or evicts it if there are several.
 /// Returns whether it changed anything.
-bool check_nodes(State& state, const Workload& workload);
+bool check_nodes(State& state, const Workload& workload, Timer& timer);
 
 }  // namespace berth::engine

@@ -98,7 +98,7 @@ bool track_readiness(State& state, const Workload& workload) {
   const bool was_ready = known && known->status == Truth::True;
   // The next task or a retry is part of running; only a displaced pod has to recover.
   const bool ready = std::ranges::none_of(pods, [&](const Pod& pod) {
-    return pod.state == PodState::Stopping || pod.state == PodState::Stopped ||
+    return ((pod.state == PodState::Stopping || pod.state == PodState::Stopped) && is_missed(workload, pod)) ||
            (!was_ready && pod.state < PodState::Running);
   });
   if (pods.empty() || ready == was_ready) return false;

@@ -92,6 +92,8 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
                      .message = formatted("it is not to begin before {}", format_second(*time))};
   if (workload.status.ties.awaits_reservation)
     return Hindrance{.reason = "WaitingForReservation", .message = why_it_awaits_reservation(state, workload)};
+  if (auto missing = state.objects().missing_config(workload))
+    return Hindrance{.reason = reasons::waiting_for_config_map, .message = std::move(*missing)};
   if (workload.status.ties.throttled)
     return Hindrance{.reason = "WaitingForArrayLimit", .message = "as many tasks of its array as may are under way"};
   if (workload.spec.definition->gated) {
@@ -101,10 +103,10 @@ std::optional<Hindrance> hindrance_of(State& state, const Workload& workload) {
 }
 
 bool is_hindrance(std::string_view reason) {
-  return contains(
-      std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated", "WaitingForDependency",
-                 "WaitingForArrayLimit", "WaitingForBeginTime", "WaitingForReservation", "DependencyNeverMet"},
-      reason);
+  return contains(std::array{"Deactivated", "Misconfigured", "Suspended", "AdmissionGated", "WaitingForDependency",
+                             "WaitingForArrayLimit", "WaitingForBeginTime", "WaitingForReservation",
+                             "DependencyNeverMet", reasons::waiting_for_config_map},
+                  reason);
 }
 
 void note_hindrance(State& state, const Workload& workload, Hindrance hindrance) {

@@ -1,5 +1,6 @@
 #include "engine/lifecycle/requeuing.h"
 
+#include "engine/lifecycle/tasks.h"
 #include "engine/lifecycle/transitions.h"
 
 namespace berth::engine {
@@ -21,8 +22,9 @@ bool refuse_second_run(State& state, const Workload& workload) {
   const Condition* evicted = workload.status.conditions.if_true(condition::evicted);
   if (!evicted) {
     // A JobSet that restarts stops its pods by its own rules.
-    const auto displaced =
-        std::ranges::find_if(run.pods, [](const Pod& pod) { return pod.state == PodState::Stopped && pod.started_at; });
+    const auto displaced = std::ranges::find_if(run.pods, [&](const Pod& pod) {
+      return pod.state == PodState::Stopped && pod.started_at && !is_surplus(workload, pod);
+    });
     if (displaced == run.pods.end() || run.restarts > 0) return false;
     state.edit(workload, [&](Workload& edited) {
       evict(state, edited,

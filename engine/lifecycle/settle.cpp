@@ -56,7 +56,8 @@ class Stepper {
   bool wait() {
     return advance_options(state_, workload_, timer_) || follow_checks() || follow_verdicts() || take_default_limit() ||
            await_beginning(state_, workload_, timer_) || await_reservation(state_, workload_, timer_) ||
-           end_backoff(state_, workload_, timer_) || enforce_retention(state_, workload_, timer_) || explain_wait();
+           await_config() || end_backoff(state_, workload_, timer_) || enforce_retention(state_, workload_, timer_) ||
+           explain_wait();
   }
 
   bool await_checks() {
@@ -73,7 +74,7 @@ class Stepper {
 
   bool run() {
     if (auto drain = drained_by(state_, workload_)) return evict_for(std::move(*drain));
-    return follow_topology() || check_launch(state_, workload_) || check_nodes(state_, workload_) ||
+    return follow_topology() || check_launch(state_, workload_) || check_nodes(state_, workload_, timer_) ||
            track_readiness(state_, workload_) || enforce_deadlines() || end_protection(state_, workload_, timer_);
   }
 
@@ -95,6 +96,12 @@ class Stepper {
              edited.spec.time_limit = limit;
              edited.status.history.past_execution = Seconds(0);
            });
+  }
+
+  bool await_config() {
+    const bool awaits = state_.objects().missing_config(workload_).has_value();
+    return awaits != status_.ties.awaits_config &&
+           edit([&](Workload& edited) { edited.status.ties.awaits_config = awaits; });
   }
 
   bool follow_checks() {

@@ -40,7 +40,9 @@ bool requeues_at_once(std::string_view reason) {
 void forget_run(WorkloadStatus& status, Time now) {
   status.run.port = 0;
   status.run.warned = status.run.has_had_its_time = false;
-  status.run.clock_delay = {};
+  status.run.clock_delay = status.run.restarted_after = {};
+  status.run.tolerated_until.clear();
+  for (TaskProgress& progress : status.run.progress) progress.began_after.reset();
   status.run.runner = Runner::Nobody;
   status.run.pods.clear();
   status.run.unhealthy_nodes.clear();
@@ -185,7 +187,8 @@ void finish(State& state, Workload& workload) {
   status.ties = {};
   status.run.port = 0;
   status.run.warned = status.run.starts_over = status.run.has_had_its_time = false;
-  status.run.clock_delay = {};
+  status.run.clock_delay = status.run.restarted_after = {};
+  status.run.tolerated_until.clear();
   status.admin.settings.clear();
   status.turn.preemptions = 0;
   // A pod that failed and was tried again does not give the status of a job that was stopped later.

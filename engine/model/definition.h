@@ -20,10 +20,27 @@ struct ResourceNeeds {
   Resources limits;
 };
 
+/// A request or a limit of one of the pod's containers, in some unit.
+struct ResourceSource {
+  std::string container;  ///< Empty for the variable's own.
+  bool is_limit = false;
+  std::string resource;
+  Quantity unit{1};
+};
+
+struct ConfigSource {
+  std::string config_map;
+  std::string key;  ///< If it is empty, each key gives a variable, and the variable's name is their prefix.
+  bool is_optional = false;
+};
+
+/// One of `value`, `field`, `resource` and `config` gives it.
 struct EnvVar {
   std::string name;
   std::string value;
-  std::string field;  ///< A field of the pod to take the value from, such as "spec.nodeName".
+  std::string field;  ///< Of the pod, such as "spec.nodeName".
+  std::optional<ResourceSource> resource;
+  std::optional<ConfigSource> config;
 };
 
 struct Container {
@@ -48,6 +65,16 @@ struct PodTemplate {
   Resources overhead;
   NodeFilter filter;
   Seconds grace_period{30};
+  std::string priority_class;
+  std::string service_account;
+
+  [[nodiscard]] std::vector<const Container*> all_containers() const {
+    std::vector<const Container*> all;
+    for (const auto* list : {&init_containers, &containers}) {
+      for (const Container& each : *list) all.push_back(&each);
+    }
+    return all;
+  }
 };
 
 struct SliceLayer {
@@ -61,6 +88,7 @@ struct TopologyRequest {
   std::optional<bool> unconstrained;
   std::vector<SliceLayer> layers;  ///< Outermost first.
   std::string group;
+  std::optional<SliceLayer> own_domain;  ///< Each slice has its domain to itself. This holds without a Topology too.
 
   [[nodiscard]] bool names_a_level() const { return !required.empty() || !preferred.empty() || !layers.empty(); }
   [[nodiscard]] bool is_explicit() const { return names_a_level() || unconstrained.has_value(); }
@@ -95,6 +123,13 @@ struct Definition {
   std::string comment;
   std::string notify;  ///< An address. Empty means its submitter.
   std::vector<Occasion> notify_on;
+  std::vector<ConfigSource> needed_config;  ///< What its pods cannot start without.
+
+  /// Whether it keeps others off whole nodes or domains.
+  [[nodiscard]] bool excludes_others() const {
+    return exclusive ||
+           std::ranges::any_of(pod_sets, [](const PodSet& each) { return each.topology.own_domain.has_value(); });
+  }
 };
 
 }  // namespace berth::engine

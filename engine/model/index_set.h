@@ -40,6 +40,8 @@ class IndexSet {
     return total;
   }
 
+  bool operator==(const IndexSet&) const = default;
+
  private:
   std::map<int, int> runs_;
 };

@@ -20,6 +20,25 @@ struct Namespace {
   Labels labels;
 };
 
+/// Variables for the pods of its namespace.
+struct ConfigMap {
+  Labels data;
+  std::string owner;  ///< Only this user's jobs read it. Empty if it is an admin's, and for everybody.
+};
+
+/// Defaults and bounds for the pods of one namespace's manifests.
+struct LimitRange {
+  struct Bounds {
+    bool is_for_pod = false;  ///< And not for each container.
+    Resources least;
+    Resources most;
+  };
+
+  Resources default_requests;
+  Resources default_limits;
+  std::vector<Bounds> bounds;
+};
+
 struct Node {
   Labels labels;
   std::vector<Taint> taints;
@@ -66,6 +85,11 @@ struct AdmissionCheck {
 
 struct PriorityClass {
   int value = 0;
+};
+
+/// Kubernetes' own kind of priority class, which a pod template names.
+struct PodPriorityClass : PriorityClass {
+  bool is_default = false;
 };
 
 struct Quota {

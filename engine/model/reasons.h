@@ -14,6 +14,7 @@ inline constexpr const char* out_of_memory = "OutOfMemory";
 inline constexpr const char* machine_out_of_memory = "MachineOutOfMemory";
 inline constexpr const char* check_rejected = "CheckRejected";
 inline constexpr const char* removed = "Removed";
+inline constexpr const char* waiting_for_config_map = "WaitingForConfigMap";
 inline constexpr const char* user_limit = "UserLimit";
 inline constexpr const char* budget_spent = "BudgetSpent";
 inline constexpr const char* nodes_reserved = "NodesReserved";

@@ -24,7 +24,14 @@ class ResourceIds {
   static constexpr std::string_view node_parts = "whole node";
   static constexpr Amount parts_of_a_node = Amount{1} << 40U;
 
-  explicit ResourceIds(bool counts_node_parts = false) : counts_node_parts_(counts_node_parts) { id(pods_resource); }
+  /// On such a site each node also has as many marks, of which a pod that keeps its domain to its replica takes one.
+  static constexpr ResourceId domain_marks = 1;
+  static constexpr bool is_marked(Amount free_marks) { return free_marks % parts_of_a_node != 0; }
+
+  explicit ResourceIds(bool counts_node_parts = false) : counts_node_parts_(counts_node_parts) {
+    id(pods_resource);
+    if (counts_node_parts) id("own domain");
+  }
 
   [[nodiscard]] bool counts_node_parts() const { return counts_node_parts_; }
 
@@ -52,6 +59,7 @@ class ResourceIds {
   Request node_capacity(const Amounts& allocatable) {
     Request capacity = request(allocatable);
     if (counts_node_parts_) capacity.add(id(node_parts), parts_of_a_node);
+    if (counts_node_parts_) capacity.add(domain_marks, parts_of_a_node);
     return capacity;
   }
 

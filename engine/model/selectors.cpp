@@ -55,6 +55,16 @@ bool bars(const Taint& taint, const Tolerations& tolerations) {
   return taint.key == drain_taint || !any_of(tolerations, [&](const Toleration& each) { return each.covers(taint); });
 }
 
+Seconds patience_with(const Taint& taint, const Tolerations& tolerations) {
+  if (taint.effect != Effect::NoExecute) return Seconds::max();
+  Seconds longest{};
+  for (const Toleration& each : tolerations) {
+    if (each.covers(taint) && taint.key != drain_taint)
+      longest = std::max({longest, Seconds(1), each.lasts.value_or(Seconds::max())});
+  }
+  return longest;
+}
+
 bool NodeFilter::narrow(const Labels& more) {
   return all_of(more, [this](const auto& label) { return selector.insert(label).first->second == label.second; });
 }
@@ -62,7 +72,7 @@ bool NodeFilter::narrow(const Labels& more) {
 void NodeFilter::tolerate(const Tolerations& more) { tolerations.insert(tolerations.end(), more.begin(), more.end()); }
 
 void NodeFilter::drop_temporary_tolerations() {
-  std::erase_if(tolerations, [](const Toleration& each) { return each.temporary; });
+  std::erase_if(tolerations, [](const Toleration& each) { return each.lasts.has_value(); });
 }
 
 bool NodeFilter::accepts_node(const std::string& name, const Labels& labels, const std::vector<Taint>& taints) const {

@@ -9,6 +9,7 @@
 
 #include "base/enum_names.h"
 #include "base/lookup.h"
+#include "base/time.h"
 
 namespace berth::engine {
 
@@ -59,7 +60,7 @@ struct Toleration {
   Test test = Test::Equal;
   std::string value;
   std::optional<Effect> effect;
-  bool temporary = false;
+  std::optional<Seconds> lasts;
 
   [[nodiscard]] bool covers(const Taint& taint) const;
   bool operator==(const Toleration&) const = default;
@@ -71,11 +72,16 @@ using Tolerations = std::vector<Toleration>;
 /// Whether the taint keeps away a pod that has these tolerations.
 bool bars(const Taint& taint, const Tolerations& tolerations);
 
+/// How long a running pod stays after the taint has come; Seconds::max() if for good.
+Seconds patience_with(const Taint& taint, const Tolerations& tolerations);
+
 /// Where a pod may run.
 struct NodeFilter {
   Labels selector;
   std::optional<std::vector<AffinityTerm>> affinity;
   Tolerations tolerations;
+  /// If the above leave only some nodes, by name or by hostname. Flavors and domains are then chosen for them.
+  std::vector<std::string> named_nodes;
 
   /// Returns false if one key would get two values.
   [[nodiscard]] bool narrow(const Labels& more);

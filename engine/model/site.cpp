@@ -9,12 +9,15 @@ namespace {
 void with_table(Objects& objects, Kind kind, const Name& name, const auto& use) {
   switch (kind) {
     case Kind::Namespace: return use(objects.namespaces, name.name);
+    case Kind::LimitRange: return use(objects.limit_ranges, name);
+    case Kind::ConfigMap: return use(objects.config_maps, name);
     case Kind::Node: return use(objects.nodes, name.name);
     case Kind::Pod: return use(objects.outside_pods, name);
     case Kind::Topology: return use(objects.topologies, name.name);
     case Kind::ResourceFlavor: return use(objects.flavors, name.name);
     case Kind::AdmissionCheck: return use(objects.checks, name.name);
     case Kind::WorkloadPriorityClass: return use(objects.priority_classes, name.name);
+    case Kind::PriorityClass: return use(objects.pod_priority_classes, name.name);
     case Kind::Cohort: return use(objects.cohorts, name.name);
     case Kind::ClusterQueue: return use(objects.cluster_queues, name.name);
     case Kind::LocalQueue: return use(objects.local_queues, name);
@@ -62,6 +65,31 @@ bool Objects::selects(const ClusterQueue& queue, const std::string& space) const
 
 bool Objects::has_hook(Hook::When when) const {
   return std::ranges::any_of(hooks, [when](const auto& entry) { return entry.second.when == when; });
+}
+
+const std::pair<const std::string, PodPriorityClass>* Objects::default_pod_priority_class() const {
+  const auto lowest = std::ranges::min_element(pod_priority_classes, {}, [](const auto& entry) {
+    return std::pair(!entry.second.is_default, entry.second.value);
+  });
+  return lowest != pod_priority_classes.end() && lowest->second.is_default ? &*lowest : nullptr;
+}
+
+const ConfigMap* Objects::config_map_for(const Workload& workload, const std::string& name) const {
+  const ConfigMap* found = lookup(config_maps, Name{.name = name, .space = workload.name.space});
+  return found && (found->owner.empty() || found->owner == workload.submitted_by) ? found : nullptr;
+}
+
+std::optional<std::string> Objects::missing_config(const Workload& workload) const {
+  for (const ConfigSource& source : workload.spec.definition->needed_config) {
+    const Name name{.name = source.config_map, .space = workload.name.space};
+    const ConfigMap* found = config_map_for(workload, name.name);
+    if (!found)
+      return formatted("ConfigMap {} {}", name.text(),
+                       config_maps.contains(name) ? "is another user's" : "does not exist");
+    if (!source.key.empty() && !found->data.contains(source.key))
+      return formatted("ConfigMap {} has no key {}", name.text(), source.key);
+  }
+  return std::nullopt;
 }
 
 bool Objects::leads_into_cycle(std::string_view cohort) const {

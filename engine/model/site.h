@@ -18,12 +18,15 @@ namespace berth::engine {
 enum class Kind : std::uint8_t {
   Configuration,
   Namespace,
+  LimitRange,
+  ConfigMap,
   Node,
   Pod,
   Topology,
   ResourceFlavor,
   AdmissionCheck,
   WorkloadPriorityClass,
+  PriorityClass,
   Cohort,
   ClusterQueue,
   LocalQueue,
@@ -35,7 +38,8 @@ enum class Kind : std::uint8_t {
 constexpr auto names_of(Kind) { return kind_names; }
 
 constexpr bool is_namespaced(Kind kind) {
-  return kind == Kind::Pod || kind == Kind::LocalQueue || kind == Kind::Workload;
+  return kind == Kind::LimitRange || kind == Kind::ConfigMap || kind == Kind::Pod || kind == Kind::LocalQueue ||
+         kind == Kind::Workload;
 }
 
 struct ObjectKey {
@@ -48,19 +52,23 @@ struct ObjectKey {
 };
 
 /// Any object but a workload, in the order of Kind.
-using Object = std::variant<Configuration, Namespace, Node, OutsidePod, Topology, ResourceFlavor, AdmissionCheck,
-                            PriorityClass, Cohort, ClusterQueue, LocalQueue, Budget, NodeReservation, Hook>;
+using Object = std::variant<Configuration, Namespace, LimitRange, ConfigMap, Node, OutsidePod, Topology, ResourceFlavor,
+                            AdmissionCheck, PriorityClass, PodPriorityClass, Cohort, ClusterQueue, LocalQueue, Budget,
+                            NodeReservation, Hook>;
 
 /// Every object but the workloads.
 struct Objects {
   Configuration configuration;
   ByName<Namespace> namespaces;
+  std::map<Name, LimitRange> limit_ranges;
+  std::map<Name, ConfigMap> config_maps;
   ByName<Node> nodes;
   std::map<Name, OutsidePod> outside_pods;
   ByName<Topology> topologies;
   ByName<ResourceFlavor> flavors;
   ByName<AdmissionCheck> checks;
   ByName<PriorityClass> priority_classes;
+  ByName<PodPriorityClass> pod_priority_classes;
   ByName<Cohort> cohorts;
   ByName<ClusterQueue> cluster_queues;
   std::map<Name, LocalQueue> local_queues;
@@ -75,6 +83,14 @@ struct Objects {
   [[nodiscard]] bool selects(const ClusterQueue& queue, const std::string& space) const;
 
   [[nodiscard]] bool has_hook(Hook::When when) const;
+
+  /// The one that a job gets if it names none; null if there is none.
+  [[nodiscard]] const std::pair<const std::string, PodPriorityClass>* default_pod_priority_class() const;
+
+  /// Null if it is missing, or another user's.
+  [[nodiscard]] const ConfigMap* config_map_for(const Workload& workload, const std::string& name) const;
+  /// In words, the first ConfigMap or key without which its pods cannot start.
+  [[nodiscard]] std::optional<std::string> missing_config(const Workload& workload) const;
 
   /// Whether following the parents from this cohort never ends.
   [[nodiscard]] bool leads_into_cycle(std::string_view cohort) const;

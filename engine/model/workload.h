@@ -109,6 +109,9 @@ struct TaskProgress {
   IndexSet closed;  ///< Those that succeeded, and those given up.
   IndexSet given_up;
   std::map<int, int> failures;  ///< By task.
+  std::map<int, int> ignored_failures;
+  std::optional<int> fatal_task;        ///< It has exited in a way that fails the job.
+  std::optional<Duration> began_after;  ///< Its admission, if it has a deadline and has had to wait for others.
 };
 
 /// A workload or an array that has to finish first, or a workload that has to start.
@@ -181,6 +184,10 @@ struct RunStatus {
   std::vector<std::string> unhealthy_nodes;
   std::vector<TaskProgress> progress;  ///< By pod set; empty until a pod has ended.
   int restarts = 0;
+  int uncounted_restarts = 0;
+  Duration restarted_after{};  ///< Its admission. No pod starts before.
+  /// By pod set and node: when its pods have to leave, for a taint that they tolerate only for a while.
+  std::map<std::pair<std::size_t, std::string>, Time> tolerated_until;
   std::optional<int> exit_code;
   std::optional<Ending> last_failure;  ///< The pod failure that `exit_code` is from.
   std::optional<Ending> ending;
@@ -198,6 +205,7 @@ struct TieStatus {
   bool too_early = false;                ///< The time at which it may begin has not come.
   bool behind_namesake = false;          ///< It is a singleton, and has not yet been the first of its title.
   bool awaits_reservation = false;       ///< The NodeReservation that it names is not open to it.
+  bool awaits_config = false;            ///< A ConfigMap that it needs is missing.
 };
 
 /// What its turns at the head of its queue have left.

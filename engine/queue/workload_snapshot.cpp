@@ -36,13 +36,13 @@ Demand::Demand(std::shared_ptr<const Definition> source, const Objects& objects,
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Resources raw = request_on_site(*definition, i, objects);
     const Amounts amounts = to_amounts(raw);
+    Request on_node = resources.pod_request(node_request(amounts, objects.default_pod_memory), definition->exclusive);
+    if (all[i].topology.own_domain) on_node.add(ResourceIds::domain_marks, 1);
     pod_sets.push_back(
         {.quota = resources.request(to_amounts(quota_request(raw, objects.configuration.resources))),
          .raw = resources.request(amounts),
-         .pod = std::make_shared<PodShape>(PodShape{
-             .request = resources.pod_request(node_request(amounts, objects.default_pod_memory), definition->exclusive),
-             .filter = all[i].pod.filter,
-             .spread = definition->spread})});
+         .pod = std::make_shared<PodShape>(
+             PodShape{.request = std::move(on_node), .filter = all[i].pod.filter, .spread = definition->spread})});
     exceeds_limits = exceeds_limits || requests_more_than_limit(all[i].pod);
 
     const std::string& group = all[i].topology.group;
@@ -84,7 +84,7 @@ bool competes(const Workload& workload) {
   if (!workload.spec.active || workload.spec.definition->gated || status.run.ending || workload.finished())
     return false;
   if (!status.ties.dependencies.empty() || status.ties.too_early || status.ties.behind_namesake ||
-      status.ties.awaits_reservation || (status.ties.throttled && !status.admission))
+      status.ties.awaits_reservation || status.ties.awaits_config || (status.ties.throttled && !status.admission))
     return false;
   if (status.conditions.if_true(condition::waiting_for_replacement_pods)) return false;
   const Condition* unreserved = status.conditions.if_false(condition::quota_reserved);

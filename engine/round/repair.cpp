@@ -117,6 +117,14 @@ class Repairer {
   void confine(Gang& gang, TopologyRequest& request, std::size_t pod_set) const {
     const DomainTree& tree = gang.topology->tree();
     auto domains = remaining(pod_set, *gang.topology);
+    if (request.own_domain && gang.count % request.own_domain->size != 0) {
+      gang.within = broken_slice(domains, tree, *request.own_domain, gang.count).value_or(IdRange());
+      std::erase_if(request.layers, [&](const SliceLayer& layer) { return layer.size == request.own_domain->size; });
+      request.own_domain.reset();
+      request.unconstrained = true;
+      if (gang.count % request.slice_size() != 0) gang.count = 0;
+      return;
+    }
     if (!domains.empty() && gang.count % request.slice_size() != 0) {
       const auto broken = std::find_if(request.layers.rbegin(), request.layers.rend(),
                                        [&](const SliceLayer& layer) { return gang.count % layer.size != 0; });
@@ -162,8 +170,8 @@ class Repairer {
 
     auto placed = place(gang, Occupancy::AsItIs, balanced_);
     if (!placed) return false;
-    const Placement& added =
-        repair_.added[pod_set] = {.topology = &topology, .pod = pod, .leaves = std::move(placed->workers)};
+    const Placement& added = repair_.added[pod_set] = {
+        .topology = &topology, .pod = pod, .leaves = std::move(placed->workers), .own_level = placed->own_level};
     taken_.assign(usage_of({added}), 1);
     assignment = added.to_assignment();
     merge(kept, assignment.domains);

@@ -16,7 +16,8 @@ void add(Resources& sum, const std::string& resource, const Quantity& quantity, 
 }
 
 bool has_exclusive_workload(const Site& site) {
-  return std::ranges::any_of(site.workloads, [](const auto& entry) { return entry.second.spec.definition->exclusive; });
+  return std::ranges::any_of(site.workloads,
+                             [](const auto& entry) { return entry.second.spec.definition->excludes_others(); });
 }
 
 }  // namespace

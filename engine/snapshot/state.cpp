@@ -64,7 +64,7 @@ Workload& State::touch(const Workload& workload) {
 }
 
 void State::prepare_for(const Definition& definition) {
-  if (definition.exclusive && !snapshot_->resources().counts_node_parts())
+  if (definition.excludes_others() && !snapshot_->resources().counts_node_parts())
     snapshot_ = std::make_unique<Snapshot>(site_, now_, true);
 }
 

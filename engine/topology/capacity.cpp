@@ -2,7 +2,8 @@
 
 namespace berth::engine {
 
-Slicing::Slicing(std::vector<Layer> layers, Level leaf_level) : layers_(std::move(layers)) {
+Slicing::Slicing(std::vector<Layer> layers, Level leaf_level, bool own_domains)
+    : layers_(std::move(layers)), own_domains_(own_domains) {
   if (layers_.empty()) layers_.push_back({.level = leaf_level, .size = 1});
 }
 
@@ -15,9 +16,9 @@ std::int64_t Slicing::grain(Level level) const {
 Slicing Slicing::outermost_only() const { return {{layers_.front()}, level()}; }
 
 Capacity Slicing::with_slices(Capacity capacity, Level level) const {
-  const bool counts = level == this->level();
-  capacity.slices = counts ? capacity.pods / size() : 0;
-  capacity.slices_beside_leader = counts ? capacity.pods_beside_leader / size() : 0;
+  const std::int64_t most = level != this->level() || capacity.is_marked ? 0 : own_domains_ ? 1 : unlimited;
+  capacity.slices = most == 0 ? 0 : std::min(most, capacity.pods / size());
+  capacity.slices_beside_leader = most == 0 ? 0 : std::min(most, capacity.pods_beside_leader / size());
   return capacity;
 }
 
@@ -31,6 +32,7 @@ Capacity Slicing::of_parent(Capacities children, Level parent_level) const {
   for (const Capacity& child : children) {
     sum.pods += usable(child.pods);
     sum.slices += child.slices;
+    sum.is_marked = sum.is_marked || child.is_marked;
     if (!child.holds_leader) continue;
     sum.holds_leader = true;
     least_pods_lost = std::min(least_pods_lost, usable(child.pods) - usable(child.pods_beside_leader));

@@ -43,6 +43,7 @@ struct Capacity {
   std::int64_t pods_beside_leader = 0;
   std::int64_t slices_beside_leader = 0;
   bool holds_leader = false;
+  bool is_marked = false;  ///< A replica has a pod here. It is only looked for if slices want their own domains.
 
   bool operator==(const Capacity&) const = default;
 };
@@ -61,10 +62,13 @@ class Slicing {
   };
 
   /// Outermost first; each lies below the one before and divides its size.
-  Slicing(std::vector<Layer> layers, Level leaf_level);
+  Slicing(std::vector<Layer> layers, Level leaf_level, bool own_domains = false);
 
   [[nodiscard]] Level level() const { return layers_.front().level; }
   [[nodiscard]] std::int64_t size() const { return layers_.front().size; }
+
+  /// Whether each outermost slice has a domain to itself.
+  [[nodiscard]] bool own_domains() const { return own_domains_; }
 
   /// The pods in a domain of this level come in multiples of this, on account of the inner layers.
   [[nodiscard]] std::int64_t grain(Level level) const;
@@ -78,6 +82,7 @@ class Slicing {
 
  private:
   std::vector<Layer> layers_;
+  bool own_domains_;
 };
 
 }  // namespace berth::engine

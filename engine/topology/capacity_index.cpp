@@ -40,7 +40,12 @@ Capacity CapacityIndex::count_leaf(LeafId leaf) const {
 }
 
 Capacity CapacityIndex::count(DomainId domain, Level level) const {
-  if (level == tree_->leaf_level()) return shape_.slicing.with_slices(count_leaf(tree_->leaf_of(domain)), level);
+  if (level == tree_->leaf_level()) {
+    const LeafId leaf = tree_->leaf_of(domain);
+    Capacity capacity = count_leaf(leaf);
+    capacity.is_marked = shape_.slicing.own_domains() && room_->is_marked(leaf);
+    return shape_.slicing.with_slices(capacity, level);
+  }
   const IdRange children = tree_->children(domain);
   return shape_.slicing.of_parent(capacities().subspan(children.first, children.size()), level);
 }

@@ -25,9 +25,13 @@ std::vector<bool> FlavorTopology::eligible_leaves(const PodShapePtr& pod, IdRang
   filter.tolerate(flavor_->tolerations);
   const bool host_level = tree_.topology().host_level();
   std::vector<bool> eligible(tree_.leaves().size());
+  const auto accepts = [&](NodeId id) {
+    return filter.accepts_node(*nodes_[id].name, nodes_[id].node->labels, nodes_[id].node->taints);
+  };
   for (LeafId leaf = allowed.first; leaf < allowed.last; ++leaf) {
-    const auto& [name, node] = nodes_[tree_.leaves()[leaf].nodes.front()];
-    eligible[leaf] = !host_level || filter.accepts_node(*name, node->labels, node->taints);
+    const auto& nodes = tree_.leaves()[leaf].nodes;
+    eligible[leaf] =
+        host_level ? accepts(nodes.front()) : filter.named_nodes.empty() || std::ranges::any_of(nodes, accepts);
   }
   return eligible;
 }

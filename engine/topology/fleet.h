@@ -26,6 +26,7 @@ struct Placement {
   FlavorTopology* topology = nullptr;
   PodShapePtr pod;
   std::vector<LeafCount> leaves;
+  std::optional<Level> own_level;  ///< As in GangPlacement.
 
   void append_usage(std::vector<NodeUsage::Item>& items) const;
   [[nodiscard]] TopologyAssignment to_assignment() const;

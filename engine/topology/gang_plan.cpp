@@ -15,8 +15,10 @@ class Trial {
   bool place(const GangPlan::Step& step) {
     auto placed = engine::place(step.gang, occupancy_, balanced_);
     if (!placed) return false;
-    placements_[step.workers] = {
-        .topology = step.gang.topology, .pod = step.gang.worker, .leaves = std::move(placed->workers)};
+    placements_[step.workers] = {.topology = step.gang.topology,
+                                 .pod = step.gang.worker,
+                                 .leaves = std::move(placed->workers),
+                                 .own_level = placed->own_level};
     if (step.leader && placed->leader) {
       placements_[*step.leader] = {
           .topology = step.gang.topology, .pod = step.gang.leader, .leaves = {{.leaf = *placed->leader, .count = 1}}};
@@ -46,6 +48,12 @@ class Trial {
   NodeUsage held_;
 };
 
+bool shares_domain(FlavorTopology& topology, LeafId leaf, Level level) {
+  const DomainTree& tree = topology.tree();
+  return std::ranges::any_of(tree.leaves_under(path_prefix(tree.leaves()[leaf].path, level)).ids(),
+                             [&](LeafId each) { return topology.room(Occupancy::AsItIs).is_marked(each); });
+}
+
 }  // namespace
 
 NodeUsage usage_of(const Placements& placements) {
@@ -55,9 +63,10 @@ NodeUsage usage_of(const Placements& placements) {
 }
 
 bool has_room(const Placements& placements, const NodeUsage& usage) {
-  for (const auto& [topology, pod, leaves] : placements) {
+  for (const auto& [topology, pod, leaves, own_level] : placements) {
     for (const LeafCount& each : leaves) {
       const Room& room = topology->room(Occupancy::AsItIs);
+      if (own_level && shares_domain(*topology, each.leaf, *own_level)) return false;
       for (const auto& [resource, amount] : pod->request) {
         if (room.free(each.leaf, resource) < usage[{.slot = topology->slots()[each.leaf], .resource = resource}])
           return false;

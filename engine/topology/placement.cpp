@@ -7,21 +7,30 @@ namespace {
 
 using Ranking = CapacityIndex::Ranking;
 
-std::optional<Slicing> resolve_layers(const DomainTree& tree, const std::vector<SliceLayer>& wanted) {
+std::optional<Slicing> resolve_layers(const DomainTree& tree, const TopologyRequest& request) {
   std::vector<Slicing::Layer> layers;
-  for (const auto& [key, size] : wanted) {
+  const auto& own = request.own_domain;
+  if (own) {
+    const auto level = tree.level_of(own->level);
+    if (!level) return std::nullopt;
+    layers.push_back({.level = *level, .size = own->size});
+  }
+  for (const auto& [key, size] : request.layers) {
     const auto level = tree.level_of(key);
     if (!level) return std::nullopt;
+    if (own && *level <= layers.front().level) continue;
     if (!layers.empty() && (*level <= layers.back().level || layers.back().size % size != 0)) return std::nullopt;
     layers.push_back({.level = *level, .size = size});
   }
-  return Slicing(std::move(layers), tree.leaf_level());
+  return Slicing(std::move(layers), tree.leaf_level(), own.has_value());
 }
 
 std::optional<Level> start_level(const DomainTree& tree, const TopologyRequest& request) {
   if (!request.required.empty()) return tree.level_of(request.required);
+  if (!request.preferred.empty() && request.own_domain)
+    return std::min(tree.level_of(request.preferred), tree.level_of(request.own_domain->level));
   if (!request.preferred.empty()) return tree.level_of(request.preferred);
-  return request.layers.empty() ? tree.leaf_level() : 0;
+  return request.layers.empty() && !request.own_domain ? tree.leaf_level() : 0;
 }
 
 Portions spread_smallest_first(const Ranking& ranking, std::int64_t need) {
@@ -80,7 +89,7 @@ const Portions* portions_for(const DomainTree& tree, CapacityIndex& index, const
                                          .balanced = balanced};
   if (const Portions* known = index.answer_to(question)) return known;
   std::optional<Portions> portions;
-  if (balanced && !search.required && search.style == Style::BestFit) {
+  if (balanced && !search.required && search.style == Style::BestFit && !search.shape.slicing.own_domains()) {
     portions = place_balanced(tree, index, search.start, search.slices);
   }
   if (!portions) portions = place_plainly(tree, index, search);
@@ -99,7 +108,7 @@ bool has_room(CapacityIndex& index, const Search& search) {
 std::optional<Search> resolve(const Gang& gang) {
   const DomainTree& tree = gang.topology->tree();
   const TopologyRequest& request = *gang.request;
-  auto slicing = resolve_layers(tree, request.layers);
+  auto slicing = resolve_layers(tree, request);
   const auto start = start_level(tree, request);
   if (!slicing || !start || slicing->level() < *start || tree.leaves().empty()) return std::nullopt;
 
@@ -129,6 +138,7 @@ std::optional<GangPlacement> place(const Gang& gang, Occupancy occupancy, bool b
   const Portions* portions = portions_for(tree, index, *search, balanced);
   if (!portions) return std::nullopt;
   GangPlacement placement;
+  if (search->shape.slicing.own_domains()) placement.own_level = search->shape.slicing.level();
   for (const auto& [domain, pods, leader] : *portions) {
     if (pods > 0) placement.workers.push_back({.leaf = tree.leaf_of(domain), .count = static_cast<int>(pods)});
     if (leader) placement.leader = tree.leaf_of(domain);

@@ -43,6 +43,7 @@ struct LeafCount {
 struct GangPlacement {
   std::vector<LeafCount> workers;  ///< In path order.
   std::optional<LeafId> leader;
+  std::optional<Level> own_level;  ///< At which no other replica may share its domains.
 };
 
 /// Changes no room.

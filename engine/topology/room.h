@@ -27,6 +27,11 @@ class Room {
     return resource < resources_ ? saturate(free_[place * resources_ + resource]) : 0;
   }
 
+  /// Whether a pod here keeps its domain to its replica.
+  [[nodiscard]] bool is_marked(Place place) const {
+    return ResourceIds::is_marked(free(place, ResourceIds::domain_marks));
+  }
+
   /// How many such pods have room, once `beside` is taken out.
   [[nodiscard]] std::int64_t fit(Place place, const Request& pod, const Request* beside = nullptr) const;
 

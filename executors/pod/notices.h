@@ -21,6 +21,10 @@ inline std::string fallback_notice(const std::string& wanted, const std::string&
   return formatted("cannot enter {}, so this runs in {}", wanted, instead);
 }
 
+inline std::string sidecar_notice(const std::string& name) {
+  return formatted("the sidecar {} has exited, and is started again", name);
+}
+
 inline constexpr const char* machine_memory_notice = "killed because the machine ran out of memory";
 inline constexpr const char* shutdown_cause = "its machine was shut down; it is queued again";
 

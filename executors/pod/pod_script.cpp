@@ -18,6 +18,7 @@ namespace {
 constexpr const char* script_prelude = R"sh(
 berth_folder=$(pwd) berth_status=0 berth_stopped= berth_copiers= berth_main= berth_told= berth_pid_file=
 berth_program=$1 berth_door=$berth_folder/door berth_signals= berth_home=$HOME berth_path_of_node=$PATH berth_names=
+berth_sidecars=
 export BERTH_TMPDIR="$berth_folder/tmp"
 [ -x "$berth_program" ] && export BERTH_PROGRAM="$berth_program" || berth_program=
 printf %s "$berth_program" >program
@@ -80,10 +81,35 @@ await() {
     if [ $berth_status = 0 ] && [ $berth_code != 0 ]; then berth_status=$berth_code; stop; fi
   done
 }
+# Each run has a session of its own, which the SIGTERM to the pod's group does not reach.
+sidecar() {
+  trap : TERM
+  berth_pid_file=sidecar-$1 berth_notice=$2 berth_pause=1
+  shift 2
+  until [ -e stopped ]; do
+    berth_began=$(date +%s)
+    (exec 2>&8 8>&-; program $(command -v setsid) "$@")
+    read -r berth_pid <$berth_pid_file && rm $berth_pid_file && kill -KILL -$berth_pid
+    [ -e stopped ] && return
+    printf 'berth: %s\n' "$berth_notice" >&8
+    [ $(($(date +%s) - berth_began)) -le 256 ] || berth_pause=1
+    sleep $berth_pause
+    berth_pause=$((berth_pause < 256 ? berth_pause * 2 : 256))
+  done 8>&2 2>/dev/null
+}
+stop_sidecars() {
+  berth_count=$(((berth_grace - $(date +%s) + ${berth_told:-$(date +%s)}) * 20))
+  for berth_number in $berth_sidecars; do
+    read -r berth_pid <sidecar-$berth_number && kill -TERM -$berth_pid || continue
+    while kill -0 $berth_pid && [ $((berth_count -= 1)) -gt 0 ]; do sleep 0.05; done
+    kill -KILL -$berth_pid
+  done
+}
 finish() {
   stop
   [ -s failed ] && read -r berth_status <failed
   exec >/dev/null 2>&1
+  stop_sidecars
   await_steps
   if [ "$berth_copiers" ]; then (sleep 5; kill -KILL $berth_copiers) & wait $berth_copiers; fi
   # In a cgroup that is not the task's own, the kill may have been a neighbour's.
@@ -282,7 +308,11 @@ std::string users_part(const Launch& pod, const ScriptSetting& setting) {
     if (&program == first_main && pod.interaction == Interaction::None && !has_image(program))
       script += "[ -z \"$berth_program\" ] || { answer_door & }\n";
     // A shell waits for one child at a time, so each main program has another that tells of its failure.
-    script += formatted("{}program{} &\n", is_main ? "watch " : "", command_words(pod, program));
+    std::string starter = is_main ? "watch program" : "program";
+    if (program.role == Program::Role::Sidecar)
+      starter = formatted("berth_sidecars=\"{0} $berth_sidecars\"\nsidecar {0} {1}", &program - pod.programs.data(),
+                          shell_quoted(sidecar_notice(program.name)));
+    script += formatted("{}{} &\n", starter, command_words(pod, program));
     if (program.role == Program::Role::Init) script += "await $!\n";
     if (is_main) script += "berth_main=\"$berth_main $!\"\n";
   }

@@ -45,6 +45,7 @@ std::string read_proc(pid_t process, const char* file) {
 struct Process {
   pid_t id = 0;
   pid_t parent = 0;
+  pid_t top = 0;           ///< The child of this process that it is, or descends from.
   bool is_halted = false;  ///< Stopped or dead, so it cannot fork.
 };
 
@@ -64,7 +65,10 @@ std::vector<Process> descendants(const std::vector<pid_t>& not_below = {}) {
   std::vector<Process> found{{getpid()}};
   for (std::size_t next = 0; next < found.size(); ++next) {
     if (contains(not_below, found[next].id)) continue;
-    while (const auto child = children.extract(found[next].id)) found.push_back(child.mapped());
+    while (const auto child = children.extract(found[next].id)) {
+      child.mapped().top = next == 0 ? child.mapped().id : found[next].top;
+      found.push_back(child.mapped());
+    }
   }
   found.erase(found.begin());
   return found;
@@ -190,9 +194,11 @@ void kill_descendants() {
   for (const Process& each : descendants()) kill(each.id, SIGKILL);
 }
 
-void terminate_descendants(const std::vector<pid_t>& keepers) {
+void terminate_descendants(const std::vector<pid_t>& keepers, const std::function<bool(pid_t)>& is_meant) {
   std::vector<Process> frozen = freeze_descendants(keepers);
-  for (const Process& each : frozen) kill(each.id, SIGTERM);
+  for (const Process& each : frozen) {
+    if (is_meant(each.top)) kill(each.id, SIGTERM);
+  }
   // Children first, so that no parent finds one stopped.
   std::ranges::reverse(frozen);
   for (const Process& each : frozen) kill(each.id, SIGCONT);

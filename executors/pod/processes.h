@@ -56,8 +56,9 @@ std::optional<pid_t> child_named(const std::string& name);
 void kill_descendants();
 
 /// Sends each of them one SIGTERM, at one instant. What a handler of that signal then starts gets none, and neither
-/// do those below `keepers`, which see to their own.
-void terminate_descendants(const std::vector<pid_t>& keepers);
+/// do those below `keepers`, which see to their own. `is_meant` says of each child of this process whether it, and all
+/// below it, are to get one.
+void terminate_descendants(const std::vector<pid_t>& keepers, const std::function<bool(pid_t)>& is_meant);
 
 /// Kills the processes whose `pod_folder_variable` is one of these. That is for a pod whose supervisor cannot.
 void kill_marked_processes(const std::vector<std::string>& folders);

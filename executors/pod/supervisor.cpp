@@ -23,6 +23,7 @@
 #include "executors/pod/pod_setup.h"
 #include "executors/pod/processes.h"
 #include "executors/pod/rules.h"
+#include "executors/pod/sidecars.h"
 #include "executors/pod/step_host.h"
 
 namespace berth::pod {
@@ -157,7 +158,27 @@ class Supervisor {
         : is_last && launch_.interaction != Interaction::None
             ? start_step_host(program, true)
             : start_program(program, setup_.environment_of(program), surroundings(launch_.limits, input_file));
-    if (program.role != Role::Sidecar) awaited_.push_back(child);
+    program.role == Role::Sidecar ? sidecars_.started(program, child) : awaited_.push_back(child);
+  }
+
+  /// Returns the time until the next is due; -1 if none is.
+  int restart_sidecars() {
+    while (const auto next = sidecars_.next_due()) {
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(next->first - Steady::now());
+      if (left.count() > 0) return static_cast<int>(left.count());
+      try {
+        start(*next->second);
+      } catch (const Error& error) {
+        output_.say(error.what());
+        return 1000;
+      }
+    }
+    return -1;
+  }
+
+  void stop_next_sidecar() {
+    if (const auto next = awaited_.empty() && !terminate_at_ ? sidecars_.next_to_stop() : std::nullopt)
+      terminate_descendants(keepers_, [&](pid_t child) { return child == *next; });
   }
 
   void open_for_steps() {
@@ -200,11 +221,17 @@ class Supervisor {
       if (child == 0) break;
       if (child == step_host_) step_host_ = 0;
       if (std::erase(keepers_, child) > 0 && WIFSIGNALED(status)) has_lost_a_keeper_ = true;
+      if (const Program* sidecar = sidecars_.ended(child); sidecar && !kill_at_) {
+        // As in a container, what it has left behind goes with it.
+        kill(-child, SIGKILL);
+        output_.say(sidecar_notice(sidecar->name));
+      }
       if (std::erase(awaited_, child) == 0) continue;
       if (code_ == 0) code_ = shell_status(status);
       if (code_ == 0 && awaited_.empty() && !kill_at_) start_next();
     }
     if (code_ != 0 || awaited_.empty()) stop();
+    stop_next_sidecar();
     return true;
   }
 
@@ -212,7 +239,7 @@ class Supervisor {
 
   void stop(Sigterm sigterm = Sigterm::Send) {
     if (sigterm == Sigterm::Send && (std::exchange(terminate_at_, std::nullopt) || !kill_at_))
-      terminate_descendants(keepers_);
+      terminate_descendants(keepers_, [this](pid_t child) { return !sidecars_.has(child); });
     if (kill_at_) return;
     kill_at_ = Steady::now() + std::chrono::seconds(launch_.grace_seconds);
     if (code_ == 0 && next_ < launch_.programs.size()) code_ = terminated_status;
@@ -254,7 +281,7 @@ class Supervisor {
 
   /// Until the next signal is due; -1 for no limit.
   int patience_ms() {
-    if (!kill_at_) return -1;
+    if (!kill_at_) return restart_sidecars();
     if (terminate_at_ && *terminate_at_ <= Steady::now()) stop();
     const auto next = std::min(*kill_at_, terminate_at_.value_or(*kill_at_));
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(next - Steady::now()).count();
@@ -291,6 +318,7 @@ class Supervisor {
   std::size_t next_ = 0;
   std::vector<pid_t> awaited_;  ///< Those whose status counts.
   std::vector<pid_t> keepers_;
+  Sidecars sidecars_;
   bool has_lost_a_keeper_ = false;
   std::optional<Steady::time_point> kill_at_;
   std::optional<Steady::time_point> terminate_at_;  ///< While a warning has its time.

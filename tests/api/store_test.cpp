@@ -1,6 +1,8 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/digest.h"
+#include "base/public_json.h"
 #include "tests/support/test_site.h"
 
 namespace berth::testing {
@@ -144,6 +146,22 @@ TEST_P(Store, TheAuditKeepsADeletedWorkloadAndItsNameIsFreeAgain) {
             "Created Admitted Started Finished Deleted Created");
   EXPECT_EQ(sql("SELECT detail ->> '$.podSets[0].count' FROM audit_events WHERE name = 'a' AND action = 'Created'"),
             "3 1");
+}
+
+TEST_P(Store, AReceiptKnowsARequestAsTheFirstReleaseDid) {
+  apply(small_site + workload("a", "q", 1));
+  database().submit({.queue = "q", .command = {"x"}, .after = {{"a"}}, .idempotency_key = "k"});
+  Json asked = to_tree(Job{.queue = "q", .command = {"x"}, .idempotency_key = "k"});
+  const auto old_fields = split(
+      "name queue command image directory base_environment environment_file environment pods resources flavors "
+      "priority time_limit_seconds grace_seconds required_level preferred_level slices name_stem script retries "
+      "after array array_limit output_file error_file attended dry_run idempotency_key",
+      ' ');
+  std::erase_if(asked.get_ref<Json::object_t&>(), [&](const auto& each) { return !contains(old_fields, each.first); });
+  asked["after"].push_back({{"name", "a"}, {"on", "Success"}});
+  std::string packed;
+  Json::to_msgpack(asked, packed);
+  EXPECT_EQ(sql("SELECT digest FROM receipts"), cat(static_cast<std::int64_t>(Digest().bytes(packed).value())));
 }
 
 }  // namespace

@@ -91,6 +91,28 @@ class PodRules(SiteCase):
             self.sql("SELECT state FROM audit_pods WHERE workload = 'gang' ORDER BY rank"), [("Stopped",), ("Failed",)]
         )
 
+    def test_a_sidecar_is_started_again_and_is_stopped_after_the_others(self):
+        def container(name, script, **more):
+            script = f"trap 'sleep 0.2; echo {name} stopped; exit 1' TERM; {script}; sleep 600 & wait"
+            return {"name": name, "command": ["sh", "-c", script], "resources": {"requests": {"cpu": "10m"}}, **more}
+
+        pod = {
+            "initContainers": [
+                container("first", "[ -e once ] || exec touch once; touch first", restartPolicy="Always"),
+                container("second", "touch second", restartPolicy="Always"),
+            ],
+            "containers": [container("main", "until [ -e first -a -e second ]; do sleep 0.1; done; echo up")],
+        }
+        spec = {"template": {"spec": self.as_its_executor_wants(pod)}}
+        job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": spec}
+        self.berth("apply", "-f", "-", stdin=json.dumps(job))
+        self.until(lambda: "up" in self.berth("logs", "a"))
+        self.berth("cancel", "a")
+        self.until(lambda: self.state("a") == "Cancelled")
+        logs = self.attempt("logs", "a")
+        self.assertEqual(logs.stdout.splitlines(), ["up", "main stopped", "second stopped", "first stopped"])
+        self.assertEqual(logs.stderr.count("the sidecar first has exited, and is started again"), 1)
+
     def test_a_job_starts_as_from_a_shell_and_its_file_is_in_order_and_says_why_it_ended(self):
         def as_a_shell_would():
             os.umask(0o027)

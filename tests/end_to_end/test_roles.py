@@ -13,10 +13,19 @@ ONE = WORKLOADS + "/{name}"
 # What one who may use these routes is told here, where no pod runs and the server is not in the background.
 REFUSED_FOR_ALL = {f"{VERBS}/yield": 423, f"{VERBS}/add-steps": 409, f"{VERBS}/attach-step": 400}
 NEXT_CENTURY: dict = {"from": "2100-01-01T00:00:00Z", "until": "2100-01-02T00:00:00Z"}
+JOB = {"template": workload("")["spec"]["podSets"][0]["template"]}
 KINDS = {
     "/api/v1/namespaces": ("Namespace", {}),
     "/api/v1/nodes": ("Node", {}),
     "/api/v1/namespaces/default/pods": ("Pod", {"containers": [{}]}),
+    "/api/v1/namespaces/default/limitranges": ("LimitRange", {}),
+    "/api/v1/namespaces/default/configmaps": ("ConfigMap", {}),
+    "/apis/scheduling.k8s.io/v1/priorityclasses": ("PriorityClass", None),
+    "/apis/batch/v1/namespaces/default/jobs": ("Job", JOB),
+    "/apis/jobset.x-k8s.io/v1alpha2/namespaces/default/jobsets": (
+        "JobSet",
+        {"replicatedJobs": [{"name": "a", "template": {"spec": JOB}}]},
+    ),
     f"{KUEUE}/topologies": ("Topology", {"levels": [{"nodeLabel": "rack"}]}),
     f"{KUEUE}/resourceflavors": ("ResourceFlavor", {}),
     f"{KUEUE}/admissionchecks": ("AdmissionCheck", {"controllerName": "berth/manual"}),
@@ -36,20 +45,13 @@ def object_requests(name):
         version = "v1" if path.startswith("/api/") else "/".join(path.split("/")[2:4])
         body: dict = {"apiVersion": version, "kind": kind, "metadata": {"name": name}}
         body.update({"value": 1} if spec is None else {"spec": spec})
-        writers = SUBMITTERS if kind == "Workload" else ADMINS
+        writers = SUBMITTERS if kind in ("Workload", "Job", "JobSet", "ConfigMap") else ADMINS
         yield "POST", path, body, writers
         yield from (("GET", each, None, ROLES) for each in {path, path.replace("namespaces/default/", "")})
         yield "GET", path + "/{name}", None, ROLES
         yield "PUT", path + "/{name}", body, writers
         yield "PATCH", path + "/{name}", {"metadata": {"labels": {"a": "b"}}}, writers
         yield "DELETE", path + "/{name}", None, writers
-    job = {"template": workload("")["spec"]["podSets"][0]["template"]}
-    for version, kind, spec in [
-        ("batch/v1", "Job", job),
-        ("jobset.x-k8s.io/v1alpha2", "JobSet", {"replicatedJobs": [{"name": "a", "template": {"spec": job}}]}),
-    ]:
-        body = {"apiVersion": version, "kind": kind, "metadata": {"generateName": "j-"}, "spec": spec}
-        yield "POST", f"/apis/{version}/namespaces/default/{kind.lower()}s", body, SUBMITTERS
 
 
 def workload_requests(name, uid):
@@ -61,6 +63,7 @@ def workload_requests(name, uid):
     yield "POST", f"{VERBS}/report", {"workload": own, "event": "Started"}, LAUNCHERS
     yield from (("GET", f"{ONE}/{each}", None, ROLES) for each in ["why", "pods"])
     yield "GET", ONE + "/log", None, SUBMITTERS
+    yield "GET", "/api/v1/namespaces/default/pods/{name}/log", None, SUBMITTERS
     yield "POST", f"{VERBS}/logs", {"workload_uid": uid}, SUBMITTERS
     yield from (("POST", f"{VERBS}/{each}", own, ROLES) for each in ["get", "describe", "workloads", "why"])
     yield "POST", f"{VERBS}/pods", uid, ROLES
@@ -91,6 +94,12 @@ def site_requests(name, spare_token):
     yield "POST", f"{VERBS}/export", {}, NO_SUBMITTER
     yield "GET", "/metrics", None, NO_SUBMITTER
     yield from (("GET", each, None, ROLES) for each in ["/", "/openapi.json", "/healthz"])
+    for path in ["/api/v1", "/apis/{group}/{version}"]:
+        yield from (("GET", each, None, ROLES) for each in [path, path.rpartition("/")[0], "/openapi/v3" + path])
+    for path in ["/version", "/apis", "/openapi/v2", "/openapi/v3", "/api/v1/events"]:
+        yield "GET", path, None, ROLES
+    yield "GET", "/api/v1/namespaces/default/events", None, ROLES
+    yield "POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", {}, ROLES
     yield from (("GET", f"/dashboard/{each}", None, ROLES) for each in "queues nodes workloads usage changes".split())
 
 
@@ -118,7 +127,8 @@ class Roles(ApiCase):
             self.assertEqual({each[:2] for _, each in named}, set(documented))
             for target, (method, pattern, body, allowed) in named:
                 with self.subTest(role=role, method=method, path=pattern):
-                    path = pattern.format(name=target)
+                    pod = "-main-0" if pattern.endswith("pods/{name}/log") else ""
+                    path = pattern.format(name=target + pod, group="batch", version="v1")
                     self.assertEqual(self.open(method, path, body, "").status, 200 if path == "/healthz" else 401)
                     response = self.open(method, path, body, tokens[role])
                     usual = [REFUSED_FOR_ALL[path]] if path in REFUSED_FOR_ALL else [200, 201]

@@ -5,6 +5,7 @@
 #include "base/public_json.h"
 #include "base/text.h"
 #include "tools/berth/commands.h"
+#include "tools/berth/kubeconfig.h"
 #include "tools/berth/moment.h"
 #include "tools/berth/output.h"
 
@@ -53,12 +54,14 @@ class TokenCommand final : public Command {
     access_.declare(flags, Role::Viewer);
     flags.add("--user", user_, "Whom it acts as, and whom its jobs run as (default: you, if it can submit)");
     flags.add("--expires", expires_, "After how long, as in 12h or 30d (default: never)");
+    flags.add("--kubeconfig", as_kubeconfig_, "With create: print a file for kubectl, in place of the secret");
     flags.output(format_, "the secret alone, or a table");
   }
 
   int run(Session& session) override {
     if (id_.has_value() != (action_ == "revoke"))
       throw UsageError("revoke takes a token's id, and the others take none");
+    if (as_kubeconfig_ && action_ != "create") throw UsageError("--kubeconfig goes with create");
     if (action_ == "create") create(session);
     if (action_ == "list") list(session.reader().tokens());
     if (action_ == "revoke") {
@@ -70,7 +73,7 @@ class TokenCommand final : public Command {
 
  private:
   void create(Session& session) const {
-    NewToken request{access_.access(user_, session)};
+    NewToken request{.access = access_.access(user_, session), .with_address = as_kubeconfig_};
     if (!expires_.empty())
       request.expires_in_seconds = std::chrono::ceil<Seconds>(duration("--expires", expires_)).count();
     Token token;
@@ -80,8 +83,15 @@ class TokenCommand final : public Command {
     } else if (token.access.role == Role::Submitter && user_.empty()) {
       print_warnings({formatted("its jobs will run as {}; --user names another", token.access.user)});
     }
-    if (!format_.empty()) return print_document(to_tree(token), format_);
-    std::cout << token.secret << '\n';
+    if (as_kubeconfig_) {
+      // The way by which this command came works from here too.
+      if (session.server_address().starts_with("http")) token.server = session.server_address();
+      print_document(kubeconfig_for(token, session.space()), format_.empty() ? "yaml" : format_);
+    } else if (!format_.empty()) {
+      return print_document(to_tree(token), format_);
+    } else {
+      std::cout << token.secret << '\n';
+    }
     std::cerr << "This is token " << token.id << ". It is not stored, and cannot be shown again.\n";
   }
 
@@ -108,6 +118,7 @@ class TokenCommand final : public Command {
   AccessFlags access_;
   std::string user_;
   std::string expires_;
+  bool as_kubeconfig_ = false;
   std::string format_;
 };
 

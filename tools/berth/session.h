@@ -50,6 +50,9 @@ class Session {
   /// Whether this command runs in a job, and talks to that job's own site.
   bool is_in_job();
 
+  /// Where the site's server is now; empty if it has none.
+  std::string server_address();
+
   /// Whether a flag or a variable chose the site.
   bool was_named() {
     locate();
@@ -68,8 +71,6 @@ class Session {
  private:
   /// Not before it is needed, since some commands need no site.
   void locate();
-  /// Where the site's server is now; empty if it has none.
-  std::string server_address();
   Credentials credentials();
   Database& database();
   void call_server(const std::string& address, const std::function<void(Client&)>& work);

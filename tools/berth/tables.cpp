@@ -1,11 +1,10 @@
 #include "tools/berth/tables.h"
 
-#include <functional>
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "base/host_list.h"
 #include "base/lookup.h"
+#include "base/object_columns.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "base/vocabulary.h"
@@ -13,68 +12,6 @@
 
 namespace berth::tools {
 namespace {
-
-struct Column {
-  Column(std::string title, const char* pointer)
-      : heading(std::move(title)), cell([pointer](const Json& object) { return text_at(object, pointer); }) {}
-  Column(std::string title, std::string (*make)(const Json&)) : heading(std::move(title)), cell(make) {}
-
-  std::string heading;
-  std::function<std::string(const Json&)> cell;
-};
-
-std::string pairs(const Json& map) {
-  Row parts;
-  for (const auto& item : map.items()) parts.push_back(formatted("{}={}", item.key(), text_at(item.value(), "")));
-  return join(parts, ",");
-}
-
-const Json* condition(const Json& object, const std::string& type) {
-  for (const Json& each : value_at(object, "/status/conditions")) {
-    if (text_at(each, "/type") == type) return &each;
-  }
-  return nullptr;
-}
-
-std::string activity(const Json& object) {
-  const Json* active = condition(object, "Active");
-  if (!active) return "Inactive";
-  return text_at(*active, "/status") == "True" ? "Active" : text_at(*active, "/reason");
-}
-
-std::string node_state(const Json& node) {
-  const Json* ready = condition(node, "Ready");
-  const bool drained = text_at(node, "/metadata/annotations/berth~1closed") == "drained";
-  return cat(ready && lowercase(text_at(*ready, "/status")) == "true" ? "Ready" : "NotReady",
-             drained                                          ? ",Drained"
-             : text_at(node, "/spec/unschedulable") == "true" ? ",Cordoned"
-                                                              : "");
-}
-
-std::string levels(const Json& topology) {
-  Row keys;
-  for (const Json& level : value_at(topology, "/spec/levels")) keys.push_back(text_at(level, "/nodeLabel"));
-  return join(keys, " > ");
-}
-
-std::string allocatable(const Json& node) {
-  Row parts;
-  for (const auto& item : value_at(node, "/status/allocatable").items())
-    parts.push_back(formatted("{}={}", item.key(), plain_amount(item.key(), text_at(item.value(), ""))));
-  return join(parts, ",");
-}
-
-/// But for that of a drain, which shows in the status.
-std::string taints(const Json& node) {
-  Row parts;
-  for (const Json& taint : value_at(node, "/spec/taints")) {
-    const std::string key = text_at(taint, "/key");
-    const std::string value = text_at(taint, "/value");
-    if (key != "berth/drain")
-      parts.push_back(formatted("{}{}{}:{}", key, value.empty() ? "" : "=", value, text_at(taint, "/effect")));
-  }
-  return join(parts, ",");
-}
 
 std::vector<Row> table_of_budgets(const Json& budgets) {
   std::vector<Standings::Balance> balances;
@@ -96,48 +33,7 @@ std::vector<Row> table_of_budgets(const Json& budgets) {
   return rows;
 }
 
-std::vector<Column> columns_of(const std::string& kind) {
-  const Column pending("PENDING", "/status/pendingWorkloads");
-  const Column admitted("ADMITTED", "/status/admittedWorkloads");
-  const Column active("STATUS", activity);
-  const ByName<std::vector<Column>> all{
-      {"Node", {{"STATUS", node_state}, {"ALLOCATABLE", allocatable}}},
-      {"Pod", {{"NODE", "/spec/nodeName"}, {"PHASE", "/status/phase"}}},
-      {"Topology", {{"LEVELS", levels}}},
-      {"ResourceFlavor",
-       {{"TOPOLOGY", "/spec/topologyName"},
-        {"NODE LABELS", +[](const Json& flavor) { return pairs(value_at(flavor, "/spec/nodeLabels")); }}}},
-      {"AdmissionCheck", {{"CONTROLLER", "/spec/controllerName"}, active}},
-      {"WorkloadPriorityClass", {{"VALUE", "/value"}}},
-      {"Cohort", {{"PARENT", "/spec/parentName"}}},
-      {"ClusterQueue",
-       {{"COHORT", "/spec/cohortName"}, {"STRATEGY", "/spec/queueingStrategy"}, pending, admitted, active}},
-      {"NodeReservation",
-       {{"STATUS", "/status/phase"},
-        {"FROM (UTC)", +[](const Json& each) { return short_time(text_at(each, "/spec/from")); }},
-        {"UNTIL (UTC)", +[](const Json& each) { return short_time(text_at(each, "/spec/until")); }},
-        {"NODES", +[](const Json& each) { return fold_hosts(sorted_hosts(each["status"].value("nodes", Row()))); }},
-        {"USERS", +[](const Json& each) { return join(each["spec"].value("users", Row()), ","); }},
-        {"REASON", "/spec/reason"}}},
-      {"Hook",
-       {{"WHEN", "/spec/when"},
-        {"COMMAND", +[](const Json& hook) { return shortened(as_typed(hook["spec"]["command"].get<Row>()), 60); }},
-        {"DELIVERED UP TO", "/status/deliveredSeq"},
-        {"FAILURE", "/status/message"}}},
-      {"LocalQueue", {{"CLUSTERQUEUE", "/spec/clusterQueue"}, pending, admitted, active}}};
-  const auto* found = lookup(all, kind);
-  return found ? *found : std::vector<Column>();
-}
-
 std::string number(std::optional<int> value) { return value ? cat(*value) : ""; }
-
-/// Specs are too long for a line; `-o json` has them.
-std::string event_note(const EventRecord& event) {
-  Json detail = Json::parse(event.detail);
-  detail.erase("fullName");
-  if (action_of(event) == EventAction::Created || action_of(event) == EventAction::Updated) return "";
-  return detail.contains("message") && !detail.contains("check") ? text_at(detail, "/message") : pairs(detail);
-}
 
 std::string mebibytes(std::optional<std::int64_t> bytes) {
   return bytes > 0 ? cat((*bytes + (1 << 20) - 1) >> 20U, "Mi") : "";
@@ -238,7 +134,7 @@ std::vector<Row> object_table(const Json& objects, const TableStyle& style) {
         "LABELS", +[](const Json& object) { return pairs(value_at(object, "/metadata/labels")); });
 
   if (text_at(objects, "/0/kind") == "Node")
-    columns.insert(columns.end(), {{"TAINTS", taints},
+    columns.insert(columns.end(), {{"TAINTS", node_taints},
                                    {"RESERVATIONS", "/reservations"},
                                    {"REASON", "/metadata/annotations/berth~1closed-reason"}});
   std::vector<Row> rows(objects.size() + 1);

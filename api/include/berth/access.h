@@ -30,6 +30,7 @@ struct Access {
 struct NewToken {
   Access access;  ///< Without a user, a token that can submit acts as its creator.
   std::optional<std::int64_t> expires_in_seconds;
+  bool with_address = false;  ///< Refuses unless a server listens on a port, and says where.
 };
 
 struct Token {
@@ -40,6 +41,8 @@ struct Token {
   std::string expires_at;
   std::string secret;   ///< Only when it is created: the database keeps a hash.
   std::string warning;  ///< What an admin should know of it; usually empty.
+  std::string server;   ///< These two only `with_address`: a URL, and for https the certificates as PEM in Base64.
+  std::string certificate;
 };
 
 }  // namespace berth

@@ -134,6 +134,7 @@ struct PodRecord {
   PodUse used;  ///< So far, while it runs.
   double requested_cpu = 0;
   std::int64_t requested_memory_bytes = 0;
+  int task = 0;  ///< In a Job, the completion that it works on; otherwise its rank.
 };
 
 struct UsageRecord {
