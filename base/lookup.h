@@ -7,6 +7,7 @@
 #include <iterator>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace berth {
@@ -38,6 +39,12 @@ void include(Set& set, const typename Set::key_type& key, int sign) {
 
 bool contains(const auto& items, const auto& value) {
   return std::find(std::begin(items), std::end(items), value) != std::end(items);
+}
+
+/// Of what a look-up has found.
+template <class Value>
+std::optional<Value> optional_copy(const Value* found) {
+  return found ? std::optional(*found) : std::nullopt;
 }
 
 }  // namespace berth

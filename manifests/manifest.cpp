@@ -78,6 +78,7 @@ void read_queue_status(const Field& status, Manifest& manifest) {
     QueueMemory& read = manifest.queue_memory.emplace(memory["sticky"].optional_text());
     for (const Field& item : memory["blockedClasses"].items())
       read.blocked.insert(static_cast<ClassId>(item.long_integer()));
+    read.needs_quota = memory["needsQuota"].boolean_or(false);
     read.wake_at = memory["wakeAt"].optional_time();
     if (const Field promises = memory["promises"]) read.promises = static_cast<std::uint64_t>(promises.long_integer());
     for (const Field& item : memory["shares"].items())

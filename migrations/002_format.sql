@@ -124,11 +124,12 @@ JOIN workloads_with_status AS w ON w.id = s.workload
 LEFT JOIN reserved_pod_sets AS r ON (r.workload, r.attempt, r.position) = (w.id, coalesce(s.attempt, w.attempt), s.pod_set)
 LEFT JOIN pods AS p ON (p.workload, p.attempt, p.pod_set, p.rank, p.try) = (w.id, r.attempt, s.pod_set, s.rank, s.try);
 
--- What the classes that a rule of the site has blocked wait for, beside free room.
+-- What the blocked classes of a queue wait for.
 CREATE TABLE queue_expectations (
   cluster_queue TEXT PRIMARY KEY,
   wake_at TEXT,
-  promises INTEGER -- A digest of the workloads that they must not delay.
+  promises INTEGER, -- A digest of the workloads that they must not delay.
+  needs_quota INTEGER NOT NULL -- Free nodes alone help none of them.
 ) STRICT, WITHOUT ROWID;
 
 -- For perUser.order: the dominant share that a user has held since a moment, and its decayed average up to then.

@@ -204,10 +204,12 @@ void load_queue_memory(Sql& sql, Site& site) {
     QueueMemory& memory = site.queue_memory[rows.text()];
     memory.blocked.insert(static_cast<ClassId>(rows.integer()));
   }
-  for (Rows rows = sql.query("SELECT cluster_queue, wake_at, promises FROM queue_expectations"); rows.next();) {
+  for (Rows rows = sql.query("SELECT cluster_queue, wake_at, promises, needs_quota FROM queue_expectations");
+       rows.next();) {
     QueueMemory& memory = site.queue_memory[rows.text()];
     memory.wake_at = rows.optional_time();
     memory.promises = rows.optional_integer();
+    memory.needs_quota = rows.flag();
   }
   Rows rows = sql.query(R"(
       SELECT local_queue, namespace, sampled_at, each.key, each.value

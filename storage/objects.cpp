@@ -125,8 +125,8 @@ std::vector<StoredObject> list_objects(Sql& sql, Kind kind, const std::string& s
   return objects;
 }
 
-std::int64_t count_objects(Sql& sql, Kind kind) {
-  return sql.integer("SELECT count(*) FROM objects WHERE kind = ?", kind).value();
+bool has_more_than(Sql& sql, Kind kind, int count) {
+  return sql.integer("SELECT 1 FROM objects WHERE kind = ? LIMIT 1 OFFSET ?", kind, count).has_value();
 }
 
 void put_object(Sql& sql, const StoredObject& stored, const Object& object, const Signature& signature) {

@@ -30,7 +30,7 @@ std::optional<StoredObject> find_object(Sql& sql, const engine::ObjectKey& key);
 
 /// By namespace and name. An empty namespace means all.
 std::vector<StoredObject> list_objects(Sql& sql, engine::Kind kind, const std::string& space);
-std::int64_t count_objects(Sql& sql, engine::Kind kind);
+bool has_more_than(Sql& sql, engine::Kind kind, int count);
 
 // Each records its own event.
 void put_object(Sql& sql, const StoredObject& stored, const engine::Object& object, const Signature& signature);

@@ -142,10 +142,11 @@ void save_queue_memory(Sql& sql, const QueueMemoryChange& change) {
     sql.run("DELETE FROM sticky_workloads WHERE cluster_queue = ?", queue);
     if (!after.sticky.empty()) sql.run("INSERT INTO sticky_workloads VALUES (?, ?)", queue, after.sticky);
   }
-  if (before.wake_at != after.wake_at || before.promises != after.promises) {
+  if (before.wake_at != after.wake_at || before.promises != after.promises || before.needs_quota != after.needs_quota) {
     sql.run("DELETE FROM queue_expectations WHERE cluster_queue = ?", queue);
-    if (after.wake_at || after.promises)
-      sql.run("INSERT INTO queue_expectations VALUES (?, ?, ?)", queue, after.wake_at, after.promises);
+    if (after.wake_at || after.promises || after.needs_quota)
+      sql.run("INSERT INTO queue_expectations VALUES (?, ?, ?, ?)", queue, after.wake_at, after.promises,
+              after.needs_quota);
   }
   for (const ClassId blocked : before.blocked) {
     if (after.blocked.contains(blocked)) continue;
@@ -164,6 +165,11 @@ void save_history(Sql& sql, const Name& queue, const std::optional<UsageHistory>
 }
 
 }  // namespace
+
+void save_wake(Sql& sql, const std::string& queue) {
+  sql.run("DELETE FROM blocked_classes WHERE cluster_queue = ?", queue);
+  sql.run("DELETE FROM queue_expectations WHERE cluster_queue = ?", queue);
+}
 
 void save(Sql& sql, const Changes& changes, Time now) {
   for (const auto& [id, change] : changes.workloads) save_workload(sql, change, now);

@@ -12,4 +12,7 @@ void save(Sql& sql, const engine::Changes& changes, Time now);
 
 void save_reservation(Sql& sql, const engine::ReservationChange& change);
 
+/// For one of Changes::unstored_wakes.
+void save_wake(Sql& sql, const std::string& queue);
+
 }  // namespace berth::storage

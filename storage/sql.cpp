@@ -108,6 +108,7 @@ Sql::Sql(const std::string& path, Mode mode) {
 Sql::~Sql() = default;
 
 Statement& Sql::prepared(std::string_view sql) {
+  if (++runs_ % 256 == 0 && while_busy) while_busy();
   if (const auto known = statements_.find(sql); known != statements_.end()) return *known->second;
   auto made = std::make_unique<Statement>(*connection_, sql);
   const std::string_view own_text = made->text();

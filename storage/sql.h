@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <functional>
 #include "base/ensure.h"
 #include "base/enum_names.h"
 #include "base/time.h"
@@ -153,6 +154,9 @@ class Sql {
   }
 
   /// Any number of statements, none of which is kept.
+  /// It is called now and then, in between statements, and must not use this connection.
+  std::function<void()> while_busy;
+
   void run_script(const std::string& sql);
   bool try_script(const char* sql);
 
@@ -177,6 +181,8 @@ class Sql {
 
  private:
   Statement& prepared(std::string_view sql);
+
+  std::uint64_t runs_ = 0;
 
   std::unique_ptr<SQLite::Database> connection_;
   std::unordered_map<std::string_view, std::unique_ptr<Statement>> statements_;  ///< Each owns its key.

@@ -56,8 +56,9 @@ Store::Store(const std::filesystem::path& path)
   // Closing would checkpoint outside the lock, and remove the files that a read-only user needs.
   sqlite3_db_config(sql_.connection().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // A server's commit changes a row or two in each of twenty tables and indexes, so small pages make it short.
+  // A savepoint's journal starts in memory, but there a long one costs the square of its length.
   sql_.run_script(R"(PRAGMA page_size = 2048; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-                      PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF;
+                      PRAGMA temp_store = FILE; PRAGMA secure_delete = OFF;
                       PRAGMA journal_size_limit = 8388608)");
   sqlite3_wal_hook(sql_.connection().getHandle(), checkpoint_if_due, this);
   if (is_current()) return;

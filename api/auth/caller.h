@@ -8,6 +8,10 @@
 #include "engine/explain/name_filter.h"
 #include "engine/model/site.h"
 
+namespace berth::manifests {
+struct Manifests;
+}  // namespace berth::manifests
+
 namespace berth::api {
 
 /// What the machine has said of some names. A server asks ahead, on another thread than the one that schedules.
@@ -36,7 +40,8 @@ class Caller {
   Access access;
   bool server_can_run_its_jobs;
   KnownNames known_names;
-  std::string job_uid;  ///< Of the workload whose credential it has shown, if it has.
+  std::shared_ptr<manifests::Manifests> read_ahead;  ///< The files of its `apply`, if a server has parsed them already.
+  std::string job_uid;                               ///< Of the workload whose credential it has shown, if it has.
 
   /// Whom the audit names.
   [[nodiscard]] const std::string& name() const;

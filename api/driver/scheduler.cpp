@@ -69,6 +69,7 @@ CycleReport Scheduler::run(CycleLimits limits, const std::function<void()>& befo
       const std::string labels = metric_labels({{"result", reserved ? "success" : "inadmissible"}});
       counters_.add({.metric = "admission_attempts_total", .labels = labels});
       counters_.add({.metric = "admission_attempt_duration_seconds", .labels = labels, .value = round.lap_ms() / 1000});
+      store_.state().while_busy();
     };
     const auto [progress, rounds, bound, settled] = run_cycle(store_.state(), limits);
     report = {.rounds = rounds,
@@ -249,7 +250,15 @@ std::vector<std::string> Scheduler::follow_clock() {
 }
 
 CycleReport Scheduler::step(const std::function<void()>& requests, const OnCommit& committed) {
-  failing_ = true;
+  try {
+    return try_step(requests, committed);
+  } catch (...) {
+    failing_ = true;
+    throw;
+  }
+}
+
+CycleReport Scheduler::try_step(const std::function<void()>& requests, const OnCommit& committed) {
   jump_ += store_.clock().catch_up();
   tell_executor();
   if (executor_) hear_executor();

@@ -46,6 +46,7 @@ class Scheduler {
 
  private:
   CycleReport run(engine::CycleLimits limits, const std::function<void()>& before);
+  CycleReport try_step(const std::function<void()>& requests, const OnCommit& committed);
   void finish_cycle(CycleReport& report);
   void take_in_events();
   std::vector<std::string> take_in_survey();

@@ -55,13 +55,13 @@ std::string counters_text(const Counters& counters) {
 
 class Gauges {
  public:
-  explicit Gauges(State& state) : state_(state), snapshot_(state.snapshot()), status_(state) {}
+  explicit Gauges(State& state) : state_(state), snapshot_(state.snapshot()) {}
 
   std::string text(std::optional<Time> backed_up_at) {
+    add_unadmitted();
     for (const ClusterQueueSnapshot& queue : snapshot_.forest().queues()) add_queue(queue);
     for (const auto& [name, queue] : snapshot_.local_queues()) add_local_queue(queue);
     for (const auto& [name, cohort] : snapshot_.forest().cohorts()) add_cohort(cohort);
-    add_unadmitted();
     add_nodes();
     add("berth_build_info", metric_labels({{"version", version()}}), 1);
     if (backed_up_at) add("berth_last_backup_age_seconds", "", std::max(0.0, in_seconds(state_.now() - *backed_up_at)));
@@ -82,14 +82,15 @@ class Gauges {
     return formatted("{},{}", labels, metric_labels({{"flavor", flavor}, {"resource", resource}}));
   }
 
-  void add_occupants(std::string_view prefix, const std::string& labels, const Occupants& occupants) {
-    add(cat(prefix, "pending_workloads"), labels + R"(,status="active")", occupants.pending - occupants.parked);
-    add(cat(prefix, "pending_workloads"), labels + R"(,status="inadmissible")", occupants.parked);
-    add(cat(prefix, "reserving_active_workloads"), labels, occupants.reserving);
-    add(cat(prefix, "admitted_active_workloads"), labels, occupants.admitted);
+  void add_occupants(std::string_view prefix, const std::string& labels, const auto& queue) {
+    const Headcount& heads = queue.headcount;
+    add(cat(prefix, "pending_workloads"), labels + R"(,status="active")", heads.pending - parked_[&queue]);
+    add(cat(prefix, "pending_workloads"), labels + R"(,status="inadmissible")", parked_[&queue]);
+    add(cat(prefix, "reserving_active_workloads"), labels, heads.reserving);
+    add(cat(prefix, "admitted_active_workloads"), labels, heads.admitted);
   }
 
-  void add_usage(std::string_view name, const std::string& labels, const Occupants::Usage& usage) {
+  void add_usage(std::string_view name, const std::string& labels, const Holdings::Usage& usage) {
     for (const auto& [pair, amount] : usage)
       add(name, in_pair(labels, pair.first, pair.second), whole_units(pair.second, amount));
   }
@@ -110,8 +111,8 @@ class Gauges {
   void add_queue(const ClusterQueueSnapshot& queue) {
     const std::string alone = metric_labels({{"cluster_queue", queue.name}});
     const std::string labels = formatted("{},{}", metric_labels({{"cohort", queue.spec->parent}}), alone);
-    const Occupants& occupants = status_.of_cluster_queue(queue.name);
-    add_occupants("", alone, occupants);
+    const Holdings holdings = holdings_of(snapshot_, queue);
+    add_occupants("", alone, queue);
     add_lineage("cluster_queue_info", alone, queue);
     add_share("cluster_queue_weighted_share", labels, queue);
     for (const std::string_view status : {"pending", "active", "terminating"}) {
@@ -129,12 +130,12 @@ class Gauges {
       add("cluster_queue_resource_reservation", own, 0);
       add("cluster_queue_resource_usage", own, 0);
     }
-    add_usage("cluster_queue_resource_reservation", labels, occupants.reserved);
-    add_usage("cluster_queue_resource_usage", labels, occupants.used);
+    add_usage("cluster_queue_resource_reservation", labels, holdings.reserved);
+    add_usage("cluster_queue_resource_usage", labels, holdings.used);
     for (const QuotaNode* cohort = queue.parent; cohort; cohort = cohort->parent) {
       const std::string above = metric_labels({{"cohort", cohort->name}});
-      add_usage("cohort_subtree_resource_reservations", above, occupants.reserved);
-      add("cohort_subtree_admitted_active_workloads", above, occupants.admitted);
+      add_usage("cohort_subtree_resource_reservations", above, holdings.reserved);
+      add("cohort_subtree_admitted_active_workloads", above, queue.headcount.admitted);
     }
   }
 
@@ -144,10 +145,10 @@ class Gauges {
 
   void add_local_queue(const LocalQueueSnapshot& queue) {
     const std::string labels = labels_of(*queue.name);
-    const Occupants& occupants = status_.of_local_queue(*queue.name);
-    add_occupants("local_queue_", labels, occupants);
-    add_usage("local_queue_resource_reservation", labels, occupants.reserved);
-    add_usage("local_queue_resource_usage", labels, occupants.used);
+    const Holdings holdings = holdings_of(snapshot_, queue);
+    add_occupants("local_queue_", labels, queue);
+    add_usage("local_queue_resource_reservation", labels, holdings.reserved);
+    add_usage("local_queue_resource_usage", labels, holdings.used);
     const bool active = queue.spec->stop_policy == StopPolicy::None && queue.queue && queue.queue->active();
     for (const std::string_view truth : names_of(Truth{}))
       add("local_queue_status", formatted("{},active=\"{}\"", labels, truth), truth == (active ? "True" : "False"));
@@ -191,6 +192,11 @@ class Gauges {
     for (const auto& [id, workload] : state_.site().workloads) {
       const WorkloadSnapshot& seen = snapshot_.of(id);
       if (workload.admitted() || !seen.local_queue) continue;
+      if (seen.waits_in && !seen.holds_in &&
+          (seen.waits_in->waiting.is_parked(seen) || workload.status.history.requeue_at)) {
+        ++parked_[seen.waits_in];
+        ++parked_[seen.local_queue];
+      }
       ++counts[{seen.local_queue, workload.holds_quota(), workload.reason()}];
       for (std::size_t i = 0; i < workload.pod_sets().size() && seen.waits_in; ++i) {
         for (const auto& [resource, amount] : seen.demand->pod_sets[i].quota) {
@@ -216,7 +222,7 @@ class Gauges {
 
   State& state_;
   Snapshot& snapshot_;
-  QueueStatus status_;
+  std::map<const void*, std::int64_t> parked_;  ///< By queue, of either kind.
   ByName<ByName<double>> values_;
 };
 

@@ -260,9 +260,14 @@ Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manif
   return result;
 }
 
-Applied apply(SiteStore& store, const Caller& caller, const Apply& request) {
+manifests::Manifests manifests_of(const Apply& request) {
   const auto purpose = request.keep_status ? manifests::Purpose::Import : manifests::Purpose::Apply;
-  return apply_manifests(store, caller, manifests::read_manifests(request.files, purpose, request.space), request);
+  return manifests::read_manifests(request.files, purpose, request.space);
+}
+
+Applied apply(SiteStore& store, const Caller& caller, const Apply& request) {
+  return apply_manifests(store, caller, caller.read_ahead ? std::move(*caller.read_ahead) : manifests_of(request),
+                         request);
 }
 
 }  // namespace berth::api

@@ -7,6 +7,8 @@
 
 namespace berth::api {
 
+manifests::Manifests manifests_of(const Apply& request);
+
 Applied apply_manifests(SiteStore& store, const Caller& caller, manifests::Manifests input, const Apply& request);
 
 /// Gives a manifest's workload its id, uid and stored definition, ready to be added.

@@ -59,13 +59,7 @@ struct EvictionList final : ChangeListener {
 class DryRunReader {
  public:
   DryRunReader(SiteStore& store, const Caller& caller, const EvictionList& evictions)
-      : store_(store), caller_(caller), evictions_(evictions) {
-    for (const auto& [id, workload] : store.state().site().workloads) {
-      attempts_[id] = workload.status.history.attempts;
-      if (!workload.status.run.pods.empty()) placed_[id] = places_of(workload, *workload.status.admission);
-    }
-    first_new_ = store.next_workload_id();
-  }
+      : store_(store), caller_(caller), evictions_(evictions), first_new_(store.next_workload_id()) {}
 
   DryRunResult run() {
     State& state = store_.state();
@@ -93,14 +87,17 @@ class DryRunReader {
     }
   }
 
+  [[nodiscard]] const auto& changed() const { return store_.state().since_mark()->workloads; }
+
   void read_starts(bool after_stops) {
-    for (const auto& [id, workload] : store_.state().site().workloads) {
-      const int known = std::exchange(attempts_[id], workload.status.history.attempts);
-      if (workload.status.history.attempts == known) continue;
-      for (const AdmissionPtr& admission : workload.reservations()) {
-        if (admission->attempt > known) result_.starts.push_back(start_of(workload, *admission, after_stops));
+    for (const auto& [id, kept] : changed()) {
+      const Workload* workload = lookup(store_.state().site().workloads, id);
+      if (!workload) continue;
+      int& told = attempts_.try_emplace(id, kept.workload ? kept.workload->status.history.attempts : 0).first->second;
+      const int known = std::exchange(told, workload->status.history.attempts);
+      for (const AdmissionPtr& admission : workload->reservations()) {
+        if (admission->attempt > known) result_.starts.push_back(start_of(*workload, *admission, after_stops));
       }
-      placed_.erase(id);
     }
   }
 
@@ -110,13 +107,14 @@ class DryRunReader {
   }
 
   void read_moves() {
-    for (const auto& [id, before] : placed_) {
+    for (const auto& [id, kept] : changed()) {
       const Workload* workload = lookup(store_.state().site().workloads, id);
-      if (!workload || !workload->admitted() || workload->leaving() ||
-          workload->status.history.attempts != attempts_[id])
+      const auto& before = kept.workload;
+      if (!before || before->status.run.pods.empty() || !workload || !workload->admitted() || workload->leaving() ||
+          workload->status.history.attempts != before->status.history.attempts)
         continue;
       DryRunResult::Start now = start_of(*workload, *workload->status.admission, true);
-      if (now.places != before) result_.moves.push_back(std::move(now));
+      if (now.places != places_of(*before, *before->status.admission)) result_.moves.push_back(std::move(now));
     }
   }
 
@@ -136,8 +134,7 @@ class DryRunReader {
   const Caller& caller_;
   const EvictionList& evictions_;
   WorkloadId first_new_{};
-  std::map<WorkloadId, int> attempts_;
-  std::map<WorkloadId, std::vector<DryRunResult::Place>> placed_;
+  std::map<WorkloadId, int> attempts_;  ///< Up to which the starts have been told.
   DryRunResult result_;
 };
 

@@ -33,12 +33,13 @@ Json full_paths(State& state, const Workload& workload) {
   return pod_sets;
 }
 
-Json flavor_nodes(const Objects& objects, const ResourceFlavor& flavor) {
-  const Topology* topology = lookup(objects.topologies, flavor.topology);
+Json flavor_nodes(const Objects& objects, const std::string& flavor_name) {
+  const ResourceFlavor* flavor = lookup(objects.flavors, flavor_name);
+  const Topology* topology = flavor ? lookup(objects.topologies, flavor->topology) : nullptr;
   if (!topology) return Json::object();
   Json left_out = Json::array();
   for (const auto& [name, node] : objects.nodes) {
-    if (const auto reason = why_left_out(node, flavor, *topology))
+    if (const auto reason = why_left_out(node, *flavor, *topology))
       left_out.push_back({{"name", name}, {"reason", *reason}});
   }
   return {{"nodes", objects.nodes.size() - left_out.size()}, {"nodesLeftOut", left_out}};
@@ -52,11 +53,12 @@ Json one_object(SiteStore& store, const Caller& caller, const Query& query, bool
   if (kind == Kind::Workload) {
     const Workload workload = inspected_workload(store, caller, name_in(query));
     object = writer.write(workload);
-    if (with_derived && workload.status.admission) derived["placement"] = full_paths(store.state(), workload);
+    if (with_derived && workload.status.admission)
+      derived["placement"] = store.visit_state([&](State& state) { return full_paths(state, workload); });
   } else {
     object = writer.write(existing_object(store, caller, key_of(kind, name_in(query))));
     if (with_derived && kind == Kind::ResourceFlavor) {
-      derived = flavor_nodes(store.state().objects(), store.state().objects().flavors.at(query.name));
+      derived = store.visit_state([&](State& state) { return flavor_nodes(state.objects(), query.name); });
     }
   }
   if (with_derived) object["derived"] = std::move(derived);

@@ -29,8 +29,8 @@ KindName parse_kind(std::string_view word) {
 
 Kind kind_on_site(SiteStore& store, std::string_view word) {
   const Kind kind = parse_kind(word).kind;
-  return kind == Kind::PriorityClass && storage::count_objects(store.sql(), kind) == 0 ? Kind::WorkloadPriorityClass
-                                                                                       : kind;
+  return kind == Kind::PriorityClass && !storage::has_more_than(store.sql(), kind, 0) ? Kind::WorkloadPriorityClass
+                                                                                      : kind;
 }
 
 ObjectKey key_of(Kind kind, const Name& name) {

@@ -60,10 +60,14 @@ Json ObjectWriter::status_of(const storage::StoredObject& stored) {
   if (stored.key.kind == Kind::Hook) return form_ == Form::Exact ? Json() : hook_status(store_.sql(), stored);
   if (stored.key.kind < Kind::Cohort) return nullptr;
   if (form_ == Form::Exact) return remembered_status(store_.state().site(), stored.key);
-  if (stored.key.kind == Kind::Budget) return budget_status(store_.state(), stored.key.name.name);
-  if (stored.key.kind == Kind::NodeReservation) return reservation_status(store_.state(), stored.key.name.name);
-  if (!queues_) queues_.emplace(store_.state());
-  return queues_->of(stored);
+  return store_.visit_state([&](State& state) -> Json {
+    const std::string& name = stored.key.name.name;
+    if (stored.key.kind == Kind::Budget)
+      return state.objects().budgets.contains(name) ? budget_status(state, name) : Json();
+    if (stored.key.kind == Kind::NodeReservation)
+      return state.objects().node_reservations.contains(name) ? reservation_status(state, name) : Json();
+    return queue_status(state, stored);
+  });
 }
 
 }  // namespace berth::api

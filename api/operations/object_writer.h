@@ -27,7 +27,6 @@ class ObjectWriter {
   const Caller& caller_;
   manifests::Form form_;
   std::map<std::int64_t, Json> definitions_;
-  std::optional<QueueStatus> queues_;
 };
 
 /// Writes a List item by item, since the tree of a large one would take many times the memory of its text.

@@ -11,10 +11,10 @@ using namespace engine;
 
 namespace {
 
-Occupants::Usage charge_of(const Workload& workload, const std::vector<AdmissionPtr>& reservations) {
-  Occupants::Usage most;
+Holdings::Usage charge_of(const Workload& workload, const std::vector<AdmissionPtr>& reservations) {
+  Holdings::Usage most;
   for (const AdmissionPtr& admission : reservations) {
-    Occupants::Usage own;
+    Holdings::Usage own;
     for (std::size_t i = 0; i < admission->pod_sets.size(); ++i) {
       for (const auto& [resource, flavor, amount] : admission->pod_sets[i].resources) {
         Amount& sum = own[{flavor, resource}];
@@ -26,25 +26,15 @@ Occupants::Usage charge_of(const Workload& workload, const std::vector<Admission
   return most;
 }
 
-void count(Occupants& occupants, const WorkloadSnapshot& seen) {
-  const Workload& workload = *seen.workload;
-  const auto add = [](Occupants::Usage& sum, const Occupants::Usage& more) {
+void count(Holdings& holdings, const Workload& holder) {
+  const auto add = [](Holdings::Usage& sum, const Holdings::Usage& more) {
     for (const auto& [pair, amount] : more) sum[pair] = plus(sum[pair], amount);
   };
-  if (!workload.holds_quota()) {
-    occupants.pending += competes(workload) ? 1 : 0;
-    occupants.parked +=
-        seen.waits_in && (seen.waits_in->waiting.is_parked(seen) || workload.status.history.requeue_at) ? 1 : 0;
-    return;
-  }
-  ++occupants.reserving;
-  add(occupants.reserved, charge_of(workload, workload.reservations()));
-  if (!workload.admitted()) return;
-  ++occupants.admitted;
-  add(occupants.used, charge_of(workload, {workload.status.admission}));
+  add(holdings.reserved, charge_of(holder, holder.reservations()));
+  if (holder.admitted()) add(holdings.used, charge_of(holder, {holder.status.admission}));
 }
 
-Json flavor_list(const ClusterQueue* queue, const Occupants::Usage& usage, bool with_borrowed) {
+Json flavor_list(const ClusterQueue* queue, const Holdings::Usage& usage, bool with_borrowed) {
   Json list = Json::array();
   for (const ResourceGroup& group : queue ? queue->groups : std::vector<ResourceGroup>()) {
     for (const auto& [flavor, quotas] : group.flavors) {
@@ -61,8 +51,8 @@ Json flavor_list(const ClusterQueue* queue, const Occupants::Usage& usage, bool 
   return list;
 }
 
-Json common_status(const Occupants& occupants, const ClusterQueue* queue, const std::optional<Inactivity>& inactivity,
-                   const storage::StoredObject& stored) {
+Json common_status(const Headcount& heads, const Holdings& holdings, const ClusterQueue* queue,
+                   const std::optional<Inactivity>& inactivity, const storage::StoredObject& stored) {
   Conditions conditions;
   conditions.set({.type = "Active",
                   .status = inactivity ? Truth::False : Truth::True,
@@ -71,11 +61,11 @@ Json common_status(const Occupants& occupants, const ClusterQueue* queue, const 
                   .since = stored.created_at});
   const bool with_borrowed = stored.key.kind == Kind::ClusterQueue;
   return {{"conditions", manifests::write_conditions(conditions)},
-          {"pendingWorkloads", occupants.pending},
-          {"reservingWorkloads", occupants.reserving},
-          {"admittedWorkloads", occupants.admitted},
-          {"flavorsReservation", flavor_list(queue, occupants.reserved, with_borrowed)},
-          {"flavorsUsage", flavor_list(queue, occupants.used, with_borrowed)}};
+          {"pendingWorkloads", heads.pending},
+          {"reservingWorkloads", heads.reserving},
+          {"admittedWorkloads", heads.admitted},
+          {"flavorsReservation", flavor_list(queue, holdings.reserved, with_borrowed)},
+          {"flavorsUsage", flavor_list(queue, holdings.used, with_borrowed)}};
 }
 
 Json share_status(const QuotaNode* node, const Configuration& configuration) {
@@ -103,33 +93,7 @@ Json history_status(const UsageHistory& history) {
   return {{"admissionFairSharingStatus", std::move(status)}};
 }
 
-}  // namespace
-
-QueueStatus::QueueStatus(State& state) : state_(state) {
-  for (const auto& [id, workload] : state.site().workloads) {
-    const WorkloadSnapshot& seen = state.snapshot().of(id);
-    count(local_queues_[{.name = workload.spec.queue, .space = workload.name.space}], seen);
-    if (const auto* queue = seen.holds_in ? seen.holds_in : seen.waits_in)
-      count(cluster_queues_[std::string(queue->name)], seen);
-  }
-}
-
-Json QueueStatus::of(const storage::StoredObject& stored) {
-  if (stored.key.kind == Kind::ClusterQueue) return cluster_queue(stored);
-  if (stored.key.kind == Kind::LocalQueue) return local_queue(stored);
-  return share_status(lookup(state_.snapshot().forest().cohorts(), stored.key.name.name),
-                      state_.objects().configuration);
-}
-
-Json QueueStatus::cluster_queue(const storage::StoredObject& stored) {
-  const ClusterQueueSnapshot& queue = *state_.snapshot().forest().queue(stored.key.name.name);
-  Json status = common_status(of_cluster_queue(queue.name), queue.spec, queue.inactivity, stored);
-  status.update(share_status(&queue, state_.objects().configuration));
-  return status;
-}
-
-Json QueueStatus::local_queue(const storage::StoredObject& stored) {
-  const LocalQueueSnapshot& queue = state_.snapshot().local_queues().at(stored.key.name);
+Json local_queue_status(State& state, const LocalQueueSnapshot& queue, const storage::StoredObject& stored) {
   std::optional<Inactivity> inactivity;
   if (queue.spec->stop_policy != StopPolicy::None) {
     inactivity = {.reason = "Stopped", .message = formatted("its stopPolicy is {}", name_of(queue.spec->stop_policy))};
@@ -140,10 +104,60 @@ Json QueueStatus::local_queue(const storage::StoredObject& stored) {
     inactivity = {.reason = "ClusterQueueIsInactive",
                   .message = formatted("ClusterQueue {} is inactive", queue.spec->cluster_queue)};
   }
-  Json status =
-      common_status(local_queues_[stored.key.name], queue.queue ? queue.queue->spec : nullptr, inactivity, stored);
-  if (const auto* history = lookup(state_.site().usage_history, stored.key.name))
+  Json status = common_status(queue.headcount, holdings_of(state.snapshot(), queue),
+                              queue.queue ? queue.queue->spec : nullptr, inactivity, stored);
+  if (const auto* history = lookup(state.site().usage_history, stored.key.name))
     status["fairSharing"] = history_status(*history);
+  return status;
+}
+
+}  // namespace
+
+Holdings holdings_of(Snapshot& snapshot, const ClusterQueueSnapshot& queue) {
+  Holdings holdings;
+  const Headcount& heads = queue.headcount;
+  if (heads.admitted < heads.reserving || heads.with_options > 0) {
+    for (const WorkloadSnapshot* holder : queue.holders) count(holdings, *holder->workload);
+    return holdings;
+  }
+  for (PairId pair = 0; pair < queue.cells.size(); ++pair) {
+    const auto& [resource, flavor] = queue.tree->pairs[pair];
+    if (queue.cells[pair].used > 0)
+      holdings.reserved[{std::string(flavor), snapshot.resources().name(resource)}] = saturate(queue.cells[pair].used);
+  }
+  holdings.used = holdings.reserved;
+  return holdings;
+}
+
+Holdings holdings_of(Snapshot& snapshot, const LocalQueueSnapshot& queue) {
+  Holdings holdings;
+  if (queue.headcount.reserving == 0) return holdings;
+  if (queue.held_elsewhere > 0) {
+    for (const auto& [uid, holder] : snapshot.holders()) {
+      if (snapshot.of(holder->id).local_queue == &queue) count(holdings, *holder);
+    }
+    return holdings;
+  }
+  if (queue.headcount.reserving == queue.queue->headcount.reserving) return holdings_of(snapshot, *queue.queue);
+  for (const WorkloadSnapshot* holder : queue.queue->holders) {
+    if (holder->local_queue == &queue) count(holdings, *holder->workload);
+  }
+  return holdings;
+}
+
+Json queue_status(State& state, const storage::StoredObject& stored) {
+  Snapshot& snapshot = state.snapshot();
+  const auto& [kind, name] = stored.key;
+  if (kind == Kind::Cohort)
+    return share_status(lookup(snapshot.forest().cohorts(), name.name), snapshot.configuration());
+  if (kind == Kind::LocalQueue) {
+    const LocalQueueSnapshot* local = lookup(snapshot.local_queues(), name);
+    return local ? local_queue_status(state, *local, stored) : Json();
+  }
+  const ClusterQueueSnapshot* queue = snapshot.forest().queue(name.name);
+  if (!queue) return nullptr;
+  Json status = common_status(queue->headcount, holdings_of(snapshot, *queue), queue->spec, queue->inactivity, stored);
+  status.update(share_status(queue, snapshot.configuration()));
   return status;
 }
 
@@ -158,6 +172,7 @@ Json remembered_status(const Site& site, const ObjectKey& key) {
     // As text, since many JSON tools round integers this large.
     for (const ClassId blocked : memory->blocked)
       status["berth"]["blockedClasses"].push_back(cat(static_cast<std::int64_t>(blocked)));
+    if (memory->needs_quota) status["berth"]["needsQuota"] = true;
     if (memory->wake_at) status["berth"]["wakeAt"] = format_time(*memory->wake_at);
     if (memory->promises) status["berth"]["promises"] = cat(static_cast<std::int64_t>(*memory->promises));
     for (auto next = site.shares.lower_bound({key.name.name, ""});

@@ -1,6 +1,6 @@
 #pragma once
 
-// What queues and cohorts show of themselves.
+// What queues and cohorts show of themselves. It is not stored, but follows from the workloads.
 
 #include "engine/snapshot/state.h"
 #include "manifests/documents.h"
@@ -8,37 +8,19 @@
 
 namespace berth::api {
 
-/// How many workloads a queue has, and what they hold.
-struct Occupants {
+/// What the workloads of a queue hold.
+struct Holdings {
   using Usage = std::map<std::pair<std::string, std::string>, Amount>;  ///< By flavor and resource.
 
-  std::int64_t pending = 0;
-  std::int64_t parked = 0;  ///< Of those that are pending.
-  std::int64_t reserving = 0;
-  std::int64_t admitted = 0;
   Usage reserved;
-  Usage used;
+  Usage used;  ///< By those that are admitted.
 };
 
-/// The status of queues and cohorts, which is not stored but follows from the workloads.
-class QueueStatus {
- public:
-  explicit QueueStatus(engine::State& state);
+Holdings holdings_of(engine::Snapshot& snapshot, const engine::ClusterQueueSnapshot& queue);
+Holdings holdings_of(engine::Snapshot& snapshot, const engine::LocalQueueSnapshot& queue);
 
-  /// For a ClusterQueue, a LocalQueue or a Cohort.
-  Json of(const storage::StoredObject& stored);
-  const Occupants& of_cluster_queue(std::string_view name) { return cluster_queues_[std::string(name)]; }
-
-  const Occupants& of_local_queue(const Name& name) { return local_queues_[name]; }
-
- private:
-  Json cluster_queue(const storage::StoredObject& stored);
-  Json local_queue(const storage::StoredObject& stored);
-
-  engine::State& state_;
-  ByName<Occupants> cluster_queues_;
-  std::map<Name, Occupants> local_queues_;
-};
+/// For a ClusterQueue, a LocalQueue or a Cohort. Null if the state does not have it.
+Json queue_status(engine::State& state, const storage::StoredObject& stored);
 
 /// Only what an import needs in order to decide the same; null if there is nothing.
 Json remembered_status(const engine::Site& site, const engine::ObjectKey& key);

@@ -30,7 +30,7 @@ bool is_site_of_one(SiteStore& store) {
       storage::find_object(store.sql(), {.kind = engine::Kind::ClusterQueue, .name = {.name = "default", .space = ""}});
   return queue &&
          Json::parse(queue->document).contains(Json::json_pointer("/metadata/annotations") / site_of_one_marker) &&
-         storage::count_objects(store.sql(), engine::Kind::Node) <= 1;
+         !storage::has_more_than(store.sql(), engine::Kind::Node, 1);
 }
 
 bool has_work_for_a_background_server(SiteStore& store) {

@@ -63,7 +63,8 @@ void give_memory_to_those_that_wait(SiteStore& store) {
   if (std::ranges::none_of(state.objects().cluster_queues, has_default)) return;
   MemoryDefaults defaults(store);
   for (const auto& [id, workload] : state.site().workloads) {
-    if (workload.status.admission || workload.finished()) continue;
+    if (workload.status.admission || workload.finished() || !manifests::lacks_memory(*workload.spec.definition))
+      continue;
     WorkloadSpec spec = workload.spec;
     defaults.fill_in(workload.name.space, spec);
     if (spec.definition != workload.spec.definition) change_spec(state, workload, std::move(spec));
@@ -122,10 +123,11 @@ std::string let_into_reservation(SiteStore& store, const Caller& caller, const W
 }
 
 bool may_need_groups(SiteStore& store, const Caller& caller, std::string_view body) {
+  const auto is_named_and_for_groups = [&](const storage::StoredObject& stored) {
+    return body.find(stored.key.name.name) != std::string_view::npos && stored.document.find('@') != std::string::npos;
+  };
   return caller.is_submitter() && store.read([&] {
-    return std::ranges::any_of(store.state().objects().node_reservations, [&](const auto& entry) {
-      return std::ranges::any_of(entry.second.users, is_group) && body.find(entry.first) != std::string_view::npos;
-    });
+    return std::ranges::any_of(storage::list_objects(store.sql(), Kind::NodeReservation, ""), is_named_and_for_groups);
   });
 }
 

@@ -1,5 +1,4 @@
 #include "api/operations/operations.h"
-#include "api/operations/queue_status.h"
 
 namespace berth::api {
 
@@ -12,11 +11,11 @@ Use use_of(const std::string& resource, Amount used, Amount capacity, Amount fre
   return {.resource = resource, .used = text(used), .capacity = text(capacity), .free = text(free)};
 }
 
-Top::Queue queue_row(const ClusterQueueSnapshot& queue, const Occupants& occupants, const ResourceIds& resources) {
+Top::Queue queue_row(const ClusterQueueSnapshot& queue, const ResourceIds& resources) {
   Top::Queue row{.name = std::string(queue.name),
                  .cohort = queue.spec->parent,
-                 .pending = occupants.pending,
-                 .admitted = occupants.admitted};
+                 .pending = queue.headcount.pending,
+                 .admitted = queue.headcount.admitted};
   for (const GroupSnapshot& group : queue.groups) {
     for (const Offer& offer : group.offers) {
       for (std::size_t i = 0; i < offer.pairs.size(); ++i) {
@@ -32,9 +31,11 @@ Top::Queue queue_row(const ClusterQueueSnapshot& queue, const Occupants& occupan
 void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, Level level, Top& top) {
   const DomainTree& tree = topology.tree();
   for (const DomainId domain : domains.ids()) {
-    const IdRange leaves = tree.leaves_in(domain, level);
+    std::vector<LeafId> leaves = tree.leaves_in(domain, level).ids();
+    std::erase_if(leaves, [&](LeafId leaf) { return !tree.leaves()[leaf].is_usable; });
+    if (leaves.empty()) continue;
     Amounts capacity;
-    for (const LeafId leaf : leaves.ids()) {
+    for (const LeafId leaf : leaves) {
       for (const NodeId node : tree.leaves()[leaf].nodes) {
         for (const auto& [resource, amount] : snapshot.fleet().nodes()[node].node->allocatable) {
           capacity[resource] = plus(capacity[resource], amount);
@@ -43,11 +44,11 @@ void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, 
     }
     Top::Domain row{.flavor = topology.name(),
                     .level = tree.topology().levels[level],
-                    .path = std::string(path_prefix(tree.leaves()[leaves.first].path, level))};
+                    .path = std::string(path_prefix(tree.leaves()[leaves.front()].path, level))};
     for (const auto& [resource, total] : capacity) {
       const ResourceId id = snapshot.resources().id(resource);
       Amount free = 0;
-      for (const LeafId leaf : leaves.ids()) free = plus(free, topology.room(Occupancy::AsItIs).free(leaf, id));
+      for (const LeafId leaf : leaves) free = plus(free, topology.room(Occupancy::AsItIs).free(leaf, id));
       row.uses.push_back(use_of(resource, minus(total, free), total, std::max<Amount>(0, free)));
     }
     top.domains.push_back(std::move(row));
@@ -59,10 +60,9 @@ void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, 
 
 Top top(SiteStore& store, const Caller& /*caller*/) {
   Snapshot& snapshot = store.state().snapshot();
-  QueueStatus status(store.state());
   Top top;
   for (const ClusterQueueSnapshot& queue : snapshot.forest().queues()) {
-    top.queues.push_back(queue_row(queue, status.of_cluster_queue(queue.name), snapshot.resources()));
+    top.queues.push_back(queue_row(queue, snapshot.resources()));
   }
   for (const auto& [name, flavor] : snapshot.objects().flavors) {
     if (FlavorTopology* topology = snapshot.fleet().topology(name))

@@ -45,8 +45,9 @@ std::optional<Access> Authenticator::access_of(const http::Exchange& exchange, s
   const std::string given = http::field(exchange.request().headers, "authorization");
   if (const auto user = exchange.peer_user(); user && given.empty()) return access_of(*user, granted_groups);
   const std::string secret = token_in(given);
-  const auto job = store_.read([&] { return credentials_.identify(store_, secret); });
-  if (!job) return store_.read([&] { return access_by_token(store_, secret); });
+  SiteStore& store = gate_.committed();
+  const auto job = store.read([&] { return credentials_.identify(store, secret); });
+  if (!job) return store.read([&] { return access_by_token(store, secret); });
   job_uid = job->workload_uid;
   // On the socket, the kernel vouches for the user, who then has the same rights as outside the job.
   if (const auto user = exchange.peer_user()) {
@@ -55,7 +56,7 @@ std::optional<Access> Authenticator::access_of(const http::Exchange& exchange, s
     if (!contains(own->namespaces, job->space)) own->namespaces.push_back(job->space);
     if (own->user == job->user && (own->role == Role::Admin || own->role == Role::Submitter)) return own;
   }
-  return store_.read([&] { return access_of_job(store_, job->user, job->space); });
+  return store.read([&] { return access_of_job(store, job->user, job->space); });
 }
 
 std::optional<Access> Authenticator::access_of(uid_t user, std::vector<std::string>& granted_groups) {
@@ -68,7 +69,8 @@ std::optional<Access> Authenticator::access_of(uid_t user, std::vector<std::stri
     return is_member && *is_member;
   };
   Access access{.user = person.name, .role = Role::Admin};
-  if (user != 0) store_.read([&] { access = access_by_grant(store_, person.name, is_in_group); });
+  SiteStore& store = gate_.committed();
+  if (user != 0) store.read([&] { access = access_by_grant(store, person.name, is_in_group); });
   return is_known ? std::optional(access) : std::nullopt;
 }
 

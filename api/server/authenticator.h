@@ -4,8 +4,8 @@
 
 #include "api/auth/caller.h"
 #include "api/auth/job_credential.h"
+#include "api/server/step_gate.h"
 #include "api/server/workers.h"
-#include "api/transaction/site_store.h"
 #include "base/account.h"
 #include "http/listener.h"
 
@@ -20,8 +20,8 @@ class Authenticator {
     std::function<void(const Error&)> refused;
   };
 
-  Authenticator(SiteStore& store, Workers& lookups, JobCredentials credentials)
-      : store_(store), lookups_(lookups), credentials_(std::move(credentials)), own_name_(user_name(geteuid())) {}
+  Authenticator(StepGate& gate, Workers& lookups, JobCredentials credentials)
+      : gate_(gate), lookups_(lookups), credentials_(std::move(credentials)), own_name_(user_name(geteuid())) {}
 
   /// Calls one of the handlers: at once, unless the user has to be looked up.
   void identify(const http::ExchangePtr& exchange, Handlers handlers);
@@ -46,7 +46,7 @@ class Authenticator {
   void look_up(uid_t user, std::vector<std::string> groups);
   static Person ask_machine(uid_t user, const std::vector<std::string>& groups);
 
-  SiteStore& store_;
+  StepGate& gate_;
   Workers& lookups_;
   JobCredentials credentials_;
   std::string own_name_;

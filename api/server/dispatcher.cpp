@@ -48,17 +48,19 @@ http::Response refusal_of(const http::Request& request, const Error& error) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
+Dispatcher::Dispatcher(boost::asio::io_context& context, SiteStore& store, StepGate& gate, Scheduler& scheduler,
                        const JobCredentials& credentials, std::chrono::milliseconds patience, ServerHooks hooks)
     : context_(context),
       store_(store),
+      gate_(gate),
       scheduler_(scheduler),
       hooks_(std::move(hooks)),
       lookups_(context, 2),
-      authenticator_(store, lookups_, credentials),
-      readers_(context, store.file().path()),
+      parsers_(context, 2),
+      authenticator_(gate, lookups_, credentials),
+      readers_(context, store),
       feeds_(context, readers_, authenticator_),
-      relays_(context, store, scheduler, hooks_.request_step),
+      relays_(context, store, gate, scheduler, hooks_.request_step),
       listener_(context,
                 {.screen = [this](const http::ExchangePtr& exchange,
                                   const http::Handlers::Screened& done) { screen(exchange, done); },
@@ -113,22 +115,28 @@ void Dispatcher::queue_write(Task task) {
   hooks_.request_step();
 }
 
-void Dispatcher::look_up_and_queue(const std::shared_ptr<Task>& task) {
-  const auto look_up = [task] {
+void Dispatcher::prepare_and_queue(const std::shared_ptr<Task>& task, bool with_groups) {
+  const auto prepare = [task, with_groups] {
     try {
-      KnownNames& names = task->caller.known_names;
-      task->match.route->look_up ? task->match.route->look_up(task->exchange->request(), names)
-                                 : void(names.groups_of(task->caller.name()));
+      if (prepares(*task)) task->match.route->prepare(task->exchange->request(), task->caller);
+      if (with_groups) task->caller.known_names.groups_of(task->caller.name());
     } catch (const Error& error) {
       task->match.route = nullptr;
       task->reply = {refusal(error)};
     }
   };
-  lookups_.run(look_up, [this, task] { task->match.route ? queue_write(std::move(*task)) : answer(*task); });
+  Workers& workers = with_groups || task->match.route->prepare_from_bytes == 0 ? lookups_ : parsers_;
+  workers.run(prepare, [this, task] { task->match.route ? queue_write(std::move(*task)) : answer(*task); });
+}
+
+bool Dispatcher::prepares(const Task& task) {
+  const Route& route = *task.match.route;
+  return route.prepare && task.exchange->request().body.size() >= route.prepare_from_bytes;
 }
 
 bool Dispatcher::needs_groups(const Task& task) try {
-  return task.match.route->lane == Lane::Write && may_need_groups(store_, task.caller, task.exchange->request().body);
+  return task.match.route->lane == Lane::Write &&
+         may_need_groups(gate_.committed(), task.caller, task.exchange->request().body);
 } catch (const Error&) {
   return false;  // The write will fail in the same way, and say so.
 }
@@ -136,18 +144,23 @@ bool Dispatcher::needs_groups(const Task& task) try {
 void Dispatcher::receive(Task task) {
   if (!task.match.route) return answer(task);
   task.commit = feeds_.latest_commit();
-  if (task.match.route->look_up || needs_groups(task))
-    return look_up_and_queue(std::make_shared<Task>(std::move(task)));
+  if (const bool with_groups = needs_groups(task); with_groups || prepares(task))
+    return prepare_and_queue(std::make_shared<Task>(std::move(task)), with_groups);
 
   if (task.match.route->lane == Lane::Write) {
     queue_write(std::move(task));
+  } else if (task.match.route->audience == Audience::Anybody && task.match.route->lane == Lane::Engine) {
+    // Whether the server is alive is no question for the engine's state.
+    carry_out(task, [this]() -> SiteStore& { return gate_.committed(); });
+    answer(task);
   } else if (task.match.route->lane == Lane::Engine) {
     questions_.push_back(std::move(task));
-    if (questions_.size() == 1) boost::asio::post(context_, [this] { answer_next_question(); });
+    if (questions_.size() == 1) ask_next_question();
   } else {
     const auto shared = std::make_shared<Task>(std::move(task));
-    readers_.run([this, shared](const Readers::Open& open) { carry_out(*shared, open); },
-                 [this, shared] { answer(*shared); });
+    readers_.run(
+        shared->caller.access.user, [this, shared](const Readers::Open& open) { carry_out(*shared, open); },
+        [this, shared] { answer(*shared); });
   }
 }
 
@@ -180,10 +193,14 @@ void Dispatcher::answer(Task& task) {
 }
 
 /// One for each turn of the loop, so that a step never waits for more than one.
+void Dispatcher::ask_next_question() {
+  boost::asio::post(context_, [this] { gate_.between_steps([this] { answer_next_question(); }); });
+}
+
 void Dispatcher::answer_next_question() {
   Task task = std::move(questions_.front());
   questions_.pop_front();
-  if (!questions_.empty()) boost::asio::post(context_, [this] { answer_next_question(); });
+  if (!questions_.empty()) ask_next_question();
   carry_out(task, [this]() -> SiteStore& { return store_; });
   answer(task);
 }

@@ -14,7 +14,7 @@ namespace berth::api {
 /// A server's clients: it admits their requests, and sends each down its lane.
 class Dispatcher {
  public:
-  Dispatcher(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
+  Dispatcher(boost::asio::io_context& context, SiteStore& store, StepGate& gate, Scheduler& scheduler,
              const JobCredentials& credentials, std::chrono::milliseconds patience, ServerHooks hooks);
 
   http::Listener& listener() { return listener_; }
@@ -46,17 +46,21 @@ class Dispatcher {
   void admit(const http::ExchangePtr& exchange, const std::function<void(Task)>& then);
   void receive(Task task);
   bool needs_groups(const Task& task);
-  void look_up_and_queue(const std::shared_ptr<Task>& task);
+  static bool prepares(const Task& task);
+  void prepare_and_queue(const std::shared_ptr<Task>& task, bool with_groups);
   void queue_write(Task task);
   void carry_out(Task& task, const Readers::Open& open) const;
   void answer(Task& task);
+  void ask_next_question();
   void answer_next_question();
 
   boost::asio::io_context& context_;
   SiteStore& store_;
+  StepGate& gate_;
   Scheduler& scheduler_;
   ServerHooks hooks_;
   Workers lookups_;
+  Workers parsers_;
   Authenticator authenticator_;
   Readers readers_;
   Feeds feeds_;

@@ -35,7 +35,8 @@ void EventHooks::follow() {
     courier.hook = hook;
     if (is_new || stored->delivered_seq > courier.place.delivered_seq) courier.place = *stored;
     go_on(name, courier);
-    courier.has_moved = courier.place.delivered_seq > stored->delivered_seq + most_unstored_events;
+    courier.has_moved = std::exchange(courier.has_moved_in_step, false) ||
+                        courier.place.delivered_seq > stored->delivered_seq + most_unstored_events;
   }
 }
 
@@ -59,6 +60,7 @@ void EventHooks::take_end(const std::string& name, std::int64_t seq, const SiteP
   Courier& courier = couriers_.at(name);
   HookPlace& place = courier.place;
   courier.has_moved = true;
+  courier.has_moved_in_step = gate_.is_paused();
   request_step_();
   if (end.exit_code == 0) {
     place = {.delivered_seq = std::max(seq, place.delivered_seq)};

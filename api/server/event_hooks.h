@@ -6,6 +6,7 @@
 
 #include "api/driver/event_deliveries.h"
 #include "api/server/site_program.h"
+#include "api/server/step_gate.h"
 
 namespace berth::api {
 
@@ -13,8 +14,8 @@ class EventHooks {
  public:
   using Steady = std::chrono::steady_clock;
 
-  EventHooks(boost::asio::io_context& context, SiteStore& store, std::function<void()> request_step)
-      : context_(context), store_(store), request_step_(std::move(request_step)) {}
+  EventHooks(boost::asio::io_context& context, SiteStore& store, StepGate& gate, std::function<void()> request_step)
+      : context_(context), store_(store), gate_(gate), request_step_(std::move(request_step)) {}
 
   /// In a step's transaction.
   void store_places();
@@ -31,7 +32,8 @@ class EventHooks {
   struct Courier {
     engine::Hook hook;
     HookPlace place;
-    bool has_moved = false;  ///< Since its place was stored.
+    bool has_moved = false;          ///< Since its place was stored.
+    bool has_moved_in_step = false;  ///< And so too late for store_places().
     std::optional<SiteProgram> program;
     std::optional<Steady::time_point> next_try;
   };
@@ -41,6 +43,7 @@ class EventHooks {
 
   boost::asio::io_context& context_;
   SiteStore& store_;
+  StepGate& gate_;
   std::function<void()> request_step_;
   ByName<Courier> couriers_;
 };

@@ -36,7 +36,7 @@ void Feeds::pull_for(const Caller& caller, const Stream& stream) {
       part->reset();
     }
   };
-  readers_.run(read, [this, stream, part, seen = commits_] {
+  readers_.run(caller.access.user, read, [this, stream, part, seen = commits_] {
     if (!*part) return;
     stream.exchange->send((*part)->text,
                           [this, stream, seen, is_last = (*part)->is_last, has_more = (*part)->has_more] {

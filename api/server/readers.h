@@ -2,30 +2,51 @@
 
 // The lane File.
 
+#include <deque>
+
 #include "api/server/workers.h"
 #include "api/transaction/site_store.h"
 
 namespace berth::api {
 
-/// Threads with connections of their own, so that a long query never holds up a cycle.
+/// Threads with connections of their own, so that a long query never holds up a cycle. No user gets more than a few
+/// of them, so that it holds up nobody else's query either.
 class Readers {
  public:
-  /// Opens the thread's connection if need be, and so may throw.
+  /// Opens the connection if need be, and so may throw.
   using Open = std::function<SiteStore&()>;
 
-  Readers(boost::asio::io_context& home, std::string path) : path_(std::move(path)), workers_(home, 2) {}
+  Readers(boost::asio::io_context& home, SiteStore& owner)
+      : owner_(owner), path_(owner.file().path()), workers_(home, threads) {}
 
   /// As Workers::run().
-  void run(std::function<void(const Open&)> work, std::function<void()> done) {
-    const Open open = [this]() -> SiteStore& {
-      thread_local std::optional<SiteStore> store;
-      return store ? *store : store.emplace(path_);
-    };
-    workers_.run([open, work = std::move(work)] { work(open); }, std::move(done));
-  }
+  void run(const std::string& user, std::function<void(const Open&)> work, std::function<void()> done);
 
  private:
+  static constexpr std::size_t threads = 8;
+  static constexpr std::size_t most_for_a_user = 2;
+
+  using Connection = std::shared_ptr<std::optional<SiteStore>>;
+
+  struct Query {
+    std::function<void(const Open&)> work;
+    std::function<void()> done;
+  };
+
+  struct User {
+    std::size_t running = 0;
+    std::deque<Query> waiting;
+  };
+
+  void start_next();
+  void start(const std::string& user, Query query);
+
+  SiteStore& owner_;
   std::string path_;
+  ByName<User> users_;
+  std::deque<std::string> turns_;  ///< A user is here once for each query that could start on a free thread.
+  std::size_t running_ = 0;
+  std::vector<Connection> idle_;  ///< The last is taken first, since its statements are prepared.
   Workers workers_;
 };
 

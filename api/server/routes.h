@@ -76,8 +76,9 @@ struct Route {
   std::vector<std::string> query;
   bool is_documented = true;
 
-  /// For a write that names users or groups. It runs first, on a thread that may wait for the machine's answer.
-  void (*look_up)(const http::Request&, KnownNames&) = nullptr;
+  /// For a write that names users or groups, or has much to parse. It runs first, on a thread that may take its time.
+  void (*prepare)(const http::Request&, Caller&) = nullptr;
+  std::size_t prepare_from_bytes = 0;  ///< For a shorter body it is left out.
 };
 
 const std::vector<Route>& all_routes();

@@ -57,7 +57,7 @@ class Server {
       : store_(store),
         scheduler_(scheduler),
         idle_limit_(options.exit_when_idle),
-        dispatcher_(context_, store, scheduler, credentials, options.client_timeout,
+        dispatcher_(context_, store, gate_, scheduler, credentials, options.client_timeout,
                     {.request_step = [this] { request_step(); },
                      .yield = [this] { yield(); },
                      .backed_up_at =
@@ -88,7 +88,7 @@ class Server {
     step();
     on_ready();
     signals_.async_wait([this](ErrorCode error, int) {
-      if (!error) stop("asked to by a signal");
+      if (!error) gate_.between_steps([this] { stop("asked to by a signal"); });
     });
     while (!stopping_) context_.run_one();
     // Clients that have connected are told to come back, so that none is left in doubt about its request.
@@ -96,6 +96,8 @@ class Server {
   }
 
  private:
+  using Verdict = std::pair<CheckTask::Key, CheckAnswer>;
+
   void yield() {
     if (!idle_limit_) throw Error(Error::Code::Served, "this server does not give way");
     stop("another server takes over");
@@ -103,31 +105,41 @@ class Server {
 
   void await_executor() {
     executor_events_.async_wait(asio::posix::stream_descriptor::wait_read, [this](ErrorCode error) {
-      if (error || stopping_) return;
-      step();
-      await_executor();
+      if (error) return;
+      gate_.on_own_turn([this] {
+        if (stopping_) return;
+        step();
+        await_executor();
+      });
     });
   }
 
   void request_step() {
     if (std::exchange(step_requested_, true)) return;
     asio::post(context_, [this] {
-      step_requested_ = false;
-      if (!stopping_) step();
+      gate_.on_own_turn([this] {
+        step_requested_ = false;
+        if (!stopping_) step();
+      });
     });
   }
 
   void step() {
+    gate_.run_step([this] { try_step(); });
+  }
+
+  void try_step() {
+    std::size_t verdicts_given = 0;
     const auto began = std::chrono::steady_clock::now();
     try {
       const CycleReport report = scheduler_.step(
-          [this] {
-            give_verdicts();
+          [&] {
+            verdicts_given = give_verdicts();
             event_hooks_.store_places();
             dispatcher_.carry_out_writes();
           },
-          [this](const std::set<std::string>& changed_uids) {
-            verdicts_.clear();
+          [&](const std::set<std::string>& changed_uids) {
+            verdicts_.erase(verdicts_.begin(), verdicts_.begin() + static_cast<std::ptrdiff_t>(verdicts_given));
             dispatcher_.committed(changed_uids);
           });
       follow_up(report);
@@ -143,14 +155,17 @@ class Server {
       asio::post(context_, [] { malloc_trim(0); });
   }
 
-  void give_verdicts() {
-    for (const auto& [key, answer] : verdicts_) {
+  /// Returns how many. More may come while the step pauses.
+  std::size_t give_verdicts() {
+    const auto given = verdicts_;
+    for (const auto& [key, answer] : given) {
       try {
         if (is_pending(store_, key)) verbs::answer(store_, checker_, answer);
       } catch (const Error& error) {
         log_warning(error.what());
       }
     }
+    return given.size();
   }
 
   void follow_up(const CycleReport& report) {
@@ -172,6 +187,9 @@ class Server {
       event_hooks_.follow();
       idle = idle && !event_hooks_.is_busy() && !state.objects().has_hook(engine::Hook::When::NodeHealth);
     });
+    // A verdict that came during the step is given in the next one.
+    std::erase_if(tasks,
+                  [this](const CheckTask& task) { return find_by(verdicts_, &Verdict::first, task.key) != nullptr; });
     checks_.follow(tasks);
     next_step_.cancel();
     if (!report.settled) request_step();
@@ -197,7 +215,7 @@ class Server {
   void stop_after(std::chrono::milliseconds delay) {
     idle_.expires_after(delay);
     idle_.async_wait([this](ErrorCode error) {
-      if (!error && !step_requested_) stop("it has nothing to do");
+      if (!error && !step_requested_ && !gate_.is_paused()) stop("it has nothing to do");
     });
   }
 
@@ -222,10 +240,11 @@ class Server {
   asio::steady_timer next_step_{context_};
   asio::steady_timer idle_{context_};
   asio::posix::stream_descriptor executor_events_{context_};
+  StepGate gate_{context_, store_};
   Dispatcher dispatcher_;
   CheckRunner checks_;
-  EventHooks event_hooks_{context_, store_, [this] { request_step(); }};
-  std::vector<std::pair<CheckTask::Key, CheckAnswer>> verdicts_;
+  EventHooks event_hooks_{context_, store_, gate_, [this] { request_step(); }};
+  std::vector<Verdict> verdicts_;
   std::atomic<Time> backed_up_at_;
   bool step_requested_ = false;
   bool stopping_ = false;

@@ -4,11 +4,16 @@
 
 namespace berth::api {
 
-StepRelays::StepRelays(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
+StepRelays::StepRelays(boost::asio::io_context& context, SiteStore& store, StepGate& gate, Scheduler& scheduler,
                        std::function<void()> request_step)
-    : context_(context), store_(store), scheduler_(scheduler), request_step_(std::move(request_step)), timer_(context) {
+    : context_(context),
+      store_(store),
+      gate_(gate),
+      scheduler_(scheduler),
+      request_step_(std::move(request_step)),
+      timer_(context) {
   hooks_ = {
-      .locate = [this](const StepId& step) { return store_.read([&] { return locate_step(store_, step); }); },
+      .locate = [this](const StepId& step) { return locate(step); },
       .connect =
           [&scheduler](const PodId& pod) {
             return Descriptor(scheduler.executor() ? scheduler.executor()->connect_to_steps(pod) : -1);
@@ -33,6 +38,14 @@ StepRelays::StepRelays(boost::asio::io_context& context, SiteStore& store, Sched
           }};
 }
 
+StepPlace StepRelays::locate(const StepId& step) {
+  if (!gate_.is_paused()) return store_.read([&] { return locate_step(store_, step); });
+  gate_.between_steps([this, step] {
+    if (const auto* relay = lookup(relays_, step)) std::shared_ptr(*relay)->look_for_pod();
+  });
+  return {.state = StepPlace::State::NotYet};
+}
+
 void StepRelays::attach(const http::ExchangePtr& exchange, const StepId& step) {
   exchange->upgrade(step_protocol, [this, step](http::DuplexPtr client) { start(step, std::move(client)); });
 }
@@ -52,7 +65,8 @@ void StepRelays::write(std::function<void()> work, std::function<void()> then) {
 
 void StepRelays::carry_out_writes() {
   carried_out_ = writes_.size();
-  for (const Write& each : writes_) store_.write("scheduler", each.work);
+  // More may come while the step pauses.
+  for (const Write& each : std::vector(writes_)) store_.write("scheduler", each.work);
 }
 
 void StepRelays::committed(const std::set<std::string>& changed_uids) {
@@ -96,8 +110,10 @@ void StepRelays::watch_open_steps() {
   timer_.async_wait([this](boost::system::error_code error) {
     is_watching_ = false;
     if (error || is_closed_) return;
-    hang_up_forsaken_steps();
-    watch_open_steps();
+    gate_.between_steps([this] {
+      hang_up_forsaken_steps();
+      watch_open_steps();
+    });
   });
 }
 

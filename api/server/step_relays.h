@@ -3,6 +3,7 @@
 // All the steps that a server carries, and those that it has to end because their clients have not come.
 
 #include "api/driver/scheduler.h"
+#include "api/server/step_gate.h"
 #include "api/server/step_relay.h"
 #include "http/listener.h"
 
@@ -10,7 +11,7 @@ namespace berth::api {
 
 class StepRelays {
  public:
-  StepRelays(boost::asio::io_context& context, SiteStore& store, Scheduler& scheduler,
+  StepRelays(boost::asio::io_context& context, SiteStore& store, StepGate& gate, Scheduler& scheduler,
              std::function<void()> request_step);
 
   /// For a caller who may attach to the step.
@@ -31,12 +32,14 @@ class StepRelays {
 
   void start(const StepId& step, http::DuplexPtr client);
   void write(std::function<void()> work, std::function<void()> then);
+  StepPlace locate(const StepId& step);
   void send_signals();
   void watch_open_steps();
   void hang_up_forsaken_steps();
 
   boost::asio::io_context& context_;
   SiteStore& store_;
+  StepGate& gate_;
   Scheduler& scheduler_;
   std::function<void()> request_step_;
   RelayHooks hooks_;

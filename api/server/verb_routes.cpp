@@ -21,12 +21,16 @@ template <class Argument>
 constexpr bool names_a_user = std::is_same_v<Argument, Access> || std::is_same_v<Argument, NewToken>;
 
 template <class Argument>
-void look_up_user(const http::Request& request, KnownNames& into) {
+void look_up_user(const http::Request& request, Caller& caller) {
   if constexpr (std::is_same_v<Argument, NewToken>) {
-    look_up_names(decode<NewToken>(request).access, into);
+    look_up_names(decode<NewToken>(request).access, caller.known_names);
   } else {
-    look_up_names(decode<Access>(request), into);
+    look_up_names(decode<Access>(request), caller.known_names);
   }
+}
+
+void read_ahead(const http::Request& request, Caller& caller) {
+  caller.read_ahead = std::make_shared<manifests::Manifests>(manifests_of(decode<Apply>(request)));
 }
 
 template <class Result, class... Argument>
@@ -42,7 +46,11 @@ Route verb(std::string_view name, Result (*method)(SiteStore&, const Caller&, co
   };
   Route route{"POST", verb_path(name), audience, lane, std::move(summary), handle, nullptr, schema_of<Result>};
   ((route.request_schema = schema_of<Argument>), ...);
-  if constexpr ((names_a_user<Argument> || ...)) route.look_up = look_up_user<Argument...>;
+  if constexpr ((names_a_user<Argument> || ...)) route.prepare = look_up_user<Argument...>;
+  if constexpr ((std::is_same_v<Argument, Apply> || ...)) {
+    route.prepare = read_ahead;
+    route.prepare_from_bytes = 16384;
+  }
   return route;
 }
 
@@ -84,6 +92,7 @@ void add_verbs(std::vector<Route>& routes) {
 #define BERTH_VERB(method, route, audience, lane, summary, Result, ...) \
   routes.push_back(verb(route, verbs::method, audience, lane, summary));
 #include <berth/verbs.def>
+#include "api/operations/apply.h"
   routes.insert(routes.end(), {
                                   {.method = "POST",
                                    .path = verb_path("cycle"),

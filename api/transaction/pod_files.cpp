@@ -31,11 +31,11 @@ bool PodFileRemover::await_discards(const std::stop_token& stop) {
   return wake_.wait(lock, stop, [this] { return std::exchange(has_discards_, false); });
 }
 
-bool PodFileRemover::discard(const fs::path& folder) {
+bool PodFileRemover::discard(const fs::path& folder, const std::string& new_name) {
   std::error_code error;
   if (!thread_.joinable() || !fs::exists(folder, error)) return false;
   mkdir(state_.discarded().c_str(), 0700);
-  fs::rename(folder, state_.discarded() / folder.filename(), error);
+  fs::rename(folder, state_.discarded() / new_name, error);
   if (error) return false;
   const std::scoped_lock lock(mutex_);
   has_discards_ = true;
@@ -45,8 +45,9 @@ bool PodFileRemover::discard(const fs::path& folder) {
 
 std::optional<std::string> PodFileRemover::remove(const std::string& workload_uid) {
   const fs::path scratch = state_.scratch() / workload_uid;
-  const auto left = discard(scratch) ? std::nullopt : remove_tree(scratch);
-  const auto logs_left = remove_tree(state_.pods() / workload_uid);
+  const fs::path logs = state_.pods() / workload_uid;
+  const auto left = discard(scratch, workload_uid) ? std::nullopt : remove_tree(scratch);
+  const auto logs_left = discard(logs, workload_uid + ".logs") ? std::nullopt : remove_tree(logs);
   return left ? left : logs_left;
 }
 

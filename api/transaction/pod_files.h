@@ -18,14 +18,14 @@ class PodFileRemover {
  public:
   explicit PodFileRemover(StateFolder state);
 
-  /// From now on, scratch folders are only moved aside, and a thread removes them with any that an earlier one left.
+  /// From now on, folders are only moved aside, and a thread removes them with any that an earlier one left.
   void work_in_background(std::function<void(const std::string&)> complain);
 
   /// Returns, in words, what had to stay.
   std::optional<std::string> remove(const std::string& workload_uid);
 
  private:
-  bool discard(const std::filesystem::path& folder);
+  bool discard(const std::filesystem::path& folder, const std::string& new_name);
   bool await_discards(const std::stop_token& stop);
 
   StateFolder state_;

@@ -41,12 +41,37 @@ void SiteStore::sign(std::string actor) {
 engine::State& SiteStore::state() {
   ensure(access_.has_value(), "the state is used only in a transaction");
   if (!state_) {
+    store_wakes_of_dropped_state();
     state_ = std::make_unique<engine::State>(storage::load_site(sql(), definitions_), signature_.at);
     state_->begin(signature_.at, signature_.actor);
+    state_->while_busy = [this] { give_way(); };
     stored_revision_ = state_->revision();
     ++loads_;
   }
   return *state_;
+}
+
+std::unique_lock<std::mutex> SiteStore::borrow_state(engine::State*& seen) {
+  if (owner_) {
+    std::unique_lock lock(owner_->state_mutex_);
+    seen = owner_->state_.get();
+    if (seen) seen->begin(owner_->now(), "");
+    if (seen) return lock;
+  }
+  seen = &state();
+  return {};
+}
+
+void SiteStore::call_while_busy(std::function<void()> give_way) {
+  give_way_ = std::move(give_way);
+  sql().while_busy = [this] { this->give_way(); };
+}
+
+void SiteStore::give_way() {
+  if (!give_way_ || access_ != storage::Store::Access::Write) return;
+  is_giving_way_ = true;
+  give_way_();
+  is_giving_way_ = false;
 }
 
 void SiteStore::drop_state() {
@@ -55,9 +80,11 @@ void SiteStore::drop_state() {
 }
 
 void SiteStore::transact(storage::Store::Access access, const std::function<void()>& work) {
+  const std::scoped_lock lock(state_mutex_);
   try {
     if (file_.begin(access)) state_.reset();
     access_ = access;
+    unstored_wakes_.clear();
     try {
       work();
       access == storage::Store::Access::Write ? file_.commit() : file_.rollback();
@@ -76,25 +103,39 @@ void SiteStore::transact(storage::Store::Access access, const std::function<void
   }
 }
 
+void SiteStore::undo_state() {
+  if (state_ && !state_->undo()) state_.reset();
+  if (state_) stored_revision_ = state_->revision();
+}
+
 void SiteStore::write_part(const std::function<void()>& work) {
+  // Not within the part, which may be undone.
+  if (!unstored_wakes_.empty()) state();
   const std::uint64_t revision = state_ ? state_->revision() : 0;
   const std::size_t deleted = deleted_uids_.size();
+  const auto wakes = unstored_wakes_;
+  const bool sets_mark = state_ && revision == stored_revision_ && !state_->since_mark();
+  if (sets_mark) state_->mark();
   sql().begin_part();
   try {
     work();
-    flush();
-    sql().keep_part();
   } catch (const Error&) {
-    // Most refusals come before any change, and must not cost a server its snapshot.
-    if (state_ && state_->revision() != revision) state_.reset();
+    if (sets_mark) undo_state();
+    if (!sets_mark && state_ && state_->revision() != revision) state_.reset();
     definitions_.forget();
     deleted_uids_.resize(deleted);
+    unstored_wakes_ = wakes;
     if (!sql().undo_part()) throw storage::Failure("the transaction was lost");
     throw;
   }
+  if (sets_mark && state_) state_->drop_mark();
+  // First, since SQLite would keep a copy of each page that the rest changes.
+  sql().keep_part();
+  flush();
 }
 
 void SiteStore::run_write(const std::string& actor, const std::function<void()>& work) {
+  ensure(!is_giving_way_, "no write begins in the middle of another");
   if (access_) {
     sign(actor);
     return write_part(work);
@@ -102,7 +143,9 @@ void SiteStore::run_write(const std::string& actor, const std::function<void()>&
   transact(storage::Store::Access::Write, [&] {
     sign(actor);
     work();
-    flush();
+    if (!state_) store_wakes_of_dropped_state();
+    if (state_ && (state_->revision() != stored_revision_ || !unstored_wakes_.empty()))
+      store_changes(engine::State::Wakes::Take);
     ensure(!state_ || state_->revision() == stored_revision_, "a commit has every change of the state");
   });
   for (const std::string& uid : std::exchange(deleted_uids_, {})) pod_files_.remove(uid);
@@ -110,14 +153,13 @@ void SiteStore::run_write(const std::string& actor, const std::function<void()>&
 }
 
 void SiteStore::rehearse_part(ChangeListener& listener, const std::function<void()>& work) {
-  auto real = std::make_unique<engine::State>(state().site(), signature_.at);
+  flush();
+  state().mark();
   sql().begin_part();
-  real.swap(state_);
-  state_->begin(signature_.at, signature_.actor);
-  const auto kept = std::tuple(std::exchange(stored_revision_, 0), std::exchange(listener_, &listener), deleted_uids_);
+  const auto kept = std::tuple(std::exchange(listener_, &listener), deleted_uids_, unstored_wakes_);
   const auto put_back = [&] {
-    state_ = std::move(real);
-    std::tie(stored_revision_, listener_, deleted_uids_) = kept;
+    undo_state();
+    std::tie(listener_, deleted_uids_, unstored_wakes_) = kept;
     definitions_.forget();
     if (!sql().undo_part()) throw storage::Failure("the transaction was lost");
   };
@@ -139,6 +181,7 @@ void SiteStore::rehearse(const std::string& actor, ChangeListener& listener, con
 }
 
 void SiteStore::run_read(const std::function<void()>& work) {
+  ensure(!is_giving_way_, "nobody sees a write that is half done");
   if (access_) return work();
   transact(storage::Store::Access::Read, [&] {
     sign("");
@@ -147,9 +190,17 @@ void SiteStore::run_read(const std::function<void()>& work) {
 }
 
 void SiteStore::flush() {
-  if (!state_ || state_->revision() == stored_revision_) return;
+  if (state_ && state_->revision() != stored_revision_) store_changes(engine::State::Wakes::Keep);
+}
+
+void SiteStore::store_wakes_of_dropped_state() {
+  for (const std::string& queue : unstored_wakes_) storage::save_wake(sql(), queue);
+}
+
+void SiteStore::store_changes(engine::State::Wakes wakes) {
   ensure(access_ && access_ != storage::Store::Access::Read, "only a write changes the state");
-  const engine::Changes changes = state_->take_changes();
+  const engine::Changes changes = state_->take_changes(wakes);
+  unstored_wakes_ = changes.unstored_wakes;
   if (changes.events.size() > 1000) file_.expect_many_writes();
   storage::save(sql(), changes, signature_.at);
   stored_revision_ = state_->revision();

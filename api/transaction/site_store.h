@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include <mutex>
 #include "api/transaction/clock.h"
 #include "api/transaction/pod_files.h"
 #include "engine/snapshot/state.h"
@@ -52,11 +53,22 @@ class SiteStore {
   auto read(const auto& work) {
     return result_of(work, [&](const Work& plain) { run_read(plain); });
   }
-  /// As write(), but on a copy of the state. Nothing is kept, and only this listener hears of it.
+  /// As write(), but nothing is kept, and only this listener hears of it.
   void rehearse(const std::string& actor, ChangeListener& listener, const std::function<void()>& work);
+
+  /// From now on, visit_state() looks at the state of another thread's store, in between its transactions.
+  void borrow_state_of(SiteStore& owner) { owner_ = &owner; }
+  /// It is called now and then during a long write, and must not use this store.
+  void call_while_busy(std::function<void()> give_way);
 
   // For use inside a transaction.
   engine::State& state();
+  /// For a short look, which need not load the site. The state may be newer than the transaction.
+  auto visit_state(const auto& look) {
+    engine::State* seen = nullptr;
+    const auto lock = borrow_state(seen);
+    return look(*seen);
+  }
   storage::Sql& sql() { return file_.sql(); }
   storage::Definitions& definitions() { return definitions_; }
   [[nodiscard]] const storage::Signature& signature() const { return signature_; }
@@ -106,12 +118,22 @@ class SiteStore {
   void transact(storage::Store::Access access, const Work& work);
   void rehearse_part(ChangeListener& listener, const Work& work);
   void write_part(const Work& work);
+  void undo_state();
+  void store_changes(engine::State::Wakes wakes);
+  void store_wakes_of_dropped_state();
+  void give_way();
+  std::unique_lock<std::mutex> borrow_state(engine::State*& seen);
 
   PodFileRemover pod_files_;  ///< First, so that the lock is free while it finishes a folder.
   storage::Store file_;
   storage::Definitions definitions_;
   std::unique_ptr<engine::State> state_;
+  std::mutex state_mutex_;  ///< Held for each transaction, against those who borrow the state.
+  SiteStore* owner_ = nullptr;
+  std::function<void()> give_way_;
+  bool is_giving_way_ = false;
   std::uint64_t stored_revision_ = 0;
+  std::vector<std::string> unstored_wakes_;  ///< In this transaction.
   std::uint64_t loads_ = 0;
   Clock clock_;
   storage::Signature signature_;

@@ -10,12 +10,15 @@ namespace {
 
 /// Its time limit, its eviction or a reservation of its nodes, and then its grace period.
 Time latest_end(const WorkloadSnapshot& seen, const Calendar& calendar, Time now) {
-  const Workload& holder = *seen.workload;
-  std::optional<Time> stop = time_limit_reached_at(holder);
-  const Condition* evicted = holder.status.conditions.if_true(condition::evicted);
-  if (evicted && !find_by(holder.status.options, &Option::destination, true)) keep_earliest(stop, evicted->since);
-  if (const auto booked = seen.leaving ? std::nullopt : calendar.stop_of(seen, now)) keep_earliest(stop, booked->at);
-  return stop ? std::max(now, *stop + seen.grace_period()) : Time::max();
+  if (!seen.gone_by) {
+    const Workload& holder = *seen.workload;
+    std::optional<Time> stop = time_limit_reached_at(holder);
+    const Condition* evicted = holder.status.conditions.if_true(condition::evicted);
+    if (evicted && !find_by(holder.status.options, &Option::destination, true)) keep_earliest(stop, evicted->since);
+    seen.gone_by = stop ? *stop + seen.grace_period() : Time::max();
+  }
+  const auto booked = seen.leaving ? std::nullopt : calendar.stop_of(seen, now);
+  return std::max(now, booked ? std::min(*seen.gone_by, booked->at + seen.grace_period()) : *seen.gone_by);
 }
 
 /// Those of the cohort tree do, and those of other trees that may be on its nodes.
@@ -54,16 +57,15 @@ const std::vector<Departure>& Forecaster::departures_for(const ClusterQueueSnaps
   std::vector<Departure>& departures = place->second;
   if (!is_new) return departures;
 
+  const bool with_nodes = queue.uses_topology();
   const auto add = [&](const WorkloadSnapshot* holder) {
-    departures.emplace_back(latest_end(*holder, snapshot_.policy().calendar, now_), *holder);
+    if (matters(*holder, queue.tree, with_nodes))
+      departures.emplace_back(latest_end(*holder, snapshot_.policy().calendar, now_), *holder);
   };
-  for (const ClusterQueueSnapshot* member : queue.tree->queues) std::ranges::for_each(member->holders, add);
-  if (queue.uses_topology() && departures.size() < snapshot_.holders().size()) {
-    for (const auto& [uid, workload] : snapshot_.holders()) {
-      const WorkloadSnapshot& holder = snapshot_.of(workload->id);
-      if (matters(holder, queue.tree, true) && !matters(holder, queue.tree, false)) add(&holder);
-    }
+  for (const ClusterQueueSnapshot& each : snapshot_.forest().queues()) {
+    if (with_nodes || each.tree == queue.tree) std::ranges::for_each(each.holders, add);
   }
+  std::ranges::for_each(snapshot_.holders_without_queue(), add);
   std::sort(departures.begin(), departures.end());
   return departures;
 }

@@ -13,8 +13,7 @@ struct Departure {
   WorkloadId id{};
   const WorkloadSnapshot* holder = nullptr;
 
-  Departure(Time time, const WorkloadSnapshot& of)
-      : at(time), reserved_at(of.reserved_at), id(of.workload->id), holder(&of) {}
+  Departure(Time time, const WorkloadSnapshot& of) : at(time), reserved_at(of.reserved_at), id(of.id), holder(&of) {}
   bool operator<(const Departure& other) const {
     return std::tie(at, reserved_at, id) < std::tie(other.at, other.reserved_at, other.id);
   }

@@ -69,44 +69,76 @@ void Binder::give_back(std::size_t mark) {
     room_.take(taken_.back().node, *taken_.back().pod, -taken_.back().count);
 }
 
-/// By the levels stored with the assignment. Without one, all nodes are in the domain "".
-ByName<Binder::Nodes> Binder::nodes_by_domain(const std::optional<TopologyAssignment>& topology) const {
-  ByName<Nodes> nodes;
-  const IdRange all{.first = 0, .last = static_cast<NodeId>(fleet_.nodes().size())};
-  if (!topology) {
-    nodes[""] = all.ids();
-  } else if (topology->host_level()) {
-    for (const DomainAssignment& domain : topology->domains) {
-      std::ranges::copy(fleet_.nodes_of_host(domain.leaf()), std::back_inserter(nodes[domain.path]));
-    }
-  } else {
-    const Topology levels{topology->levels};
-    for (const NodeId id : all.ids()) {
-      if (const auto path = path_of(*fleet_.nodes()[id].node, levels)) nodes[*path].push_back(id);
-    }
+/// With all that narrows its nodes. Nothing if that contradicts itself.
+std::optional<PodShape> Binder::shape_of(const Workload& workload, std::size_t pod_set, const ClosedNodes* closed) {
+  auto filter = launch_filter(workload, pod_set, state_.objects());
+  if (!filter) return std::nullopt;
+  const PodShape& own = *state_.snapshot().of(workload.id).demand->pod_sets[pod_set].pod;
+  return PodShape{.request = own.request, .filter = std::move(*filter), .spread = own.spread, .closed = closed};
+}
+
+bool Binder::might_bind(const Workload& workload, const ClosedNodes* closed) {
+  for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
+    if (fleet_.nodes().empty() || workload.status.admission->pod_sets[i].topology) return true;
+    const auto shape = shape_of(workload, i, closed);
+    if (shape && !fleet_.node_index(*shape).tightest().empty()) return true;
   }
+  return false;
+}
+
+/// By the levels stored with the assignment. Without one, all nodes are in the domain "".
+Binder::Nodes Binder::nodes_in(const std::optional<TopologyAssignment>& topology, const std::string& domain) {
+  if (!topology) return IdRange{.first = 0, .last = static_cast<NodeId>(fleet_.nodes().size())}.ids();
+  if (topology->host_level()) {
+    const auto nodes = fleet_.nodes_of_host(leaf_of_path(domain));
+    return domain.empty() ? Nodes() : Nodes(nodes.begin(), nodes.end());
+  }
+  const Nodes* nodes = lookup(fleet_.nodes_by_path(topology->levels), domain);
+  return nodes ? *nodes : Nodes();
+}
+
+/// A few among which place() chooses as it would among all.
+Binder::Nodes Binder::best_nodes(const PodShape& shape, std::size_t pods, const Avoided& avoided) {
+  NodeIndex& index = fleet_.node_index(shape);
+  Nodes nodes;
+  const auto add = [&](NodeId node) {
+    if (index.is_eligible(node) && !avoided.contains(*fleet_.nodes()[node].name)) nodes.push_back(node);
+  };
+  for (auto next = index.tightest().begin(); next != index.tightest().end() && nodes.size() < pods; ++next)
+    add(next->second);
+  if (room_on(room_, nodes, shape) < static_cast<std::int64_t>(pods)) {
+    // Those that it has now may come again, and each of the others is good for one pod at least.
+    const std::size_t enough = 2 * nodes.size() + pods;
+    if (cares_) {
+      for (auto next = index.nearest().begin(); next != index.nearest().end() && nodes.size() < enough; ++next)
+        add(next->second);
+    }
+    for (NodeId node = 0; !cares_ && node < fleet_.nodes().size() && nodes.size() < enough; ++node) add(node);
+  }
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
   return nodes;
 }
 
 Prospect Binder::place_pod_set(const Workload& workload, std::span<Pod> pods) {
   const std::size_t pod_set = pods.front().pod_set;
-  const auto filter = launch_filter(workload, pod_set, state_.objects());
-  if (!filter) return Prospect::Never;
-  const PodShape& shape = *state_.snapshot().of(workload.id).demand->pod_sets[pod_set].pod;
-  const auto avoided = nodes_to_avoid(workload, pod_set, shape, state_.now());
+  const auto shape = shape_of(workload, pod_set, closed_);
+  if (!shape) return Prospect::Never;
+  // What is taken for the pods refers to this one, which outlasts the binder.
+  const PodShape& lasting = *state_.snapshot().of(workload.id).demand->pod_sets[pod_set].pod;
+  const Avoided avoided = nodes_to_avoid(workload, pod_set, *shape, state_.now());
   const auto& topology = workload.status.admission->pod_sets[pod_set].topology;
-  auto nodes = nodes_by_domain(topology);
+  if (!topology && !workload.pod_sets()[pod_set].topology.own_domain)
+    return place(pods, lasting, best_nodes(*shape, pods.size(), avoided));
 
   return for_each_run(pods, std::mem_fn(&Pod::domain), [&](std::span<Pod> run) {
-    Nodes& eligible = nodes[run.front().domain];
+    Nodes eligible = nodes_in(topology, run.front().domain);
     std::erase_if(eligible, [&](NodeId id) {
       const auto& [name, node] = fleet_.nodes()[id];
       return !node->usable() || (closed_ && closed_->is_closed[id]) || avoided.contains(*name) ||
-             !filter->accepts_node(*name, node->labels, node->taints);
+             !shape->filter.accepts_node(*name, node->labels, node->taints);
     });
-    return !topology && workload.pod_sets()[pod_set].topology.own_domain
-               ? place_replicas_apart(workload, run, shape, eligible)
-               : place(run, shape, eligible);
+    return topology ? place(run, lasting, eligible) : place_replicas_apart(workload, run, lasting, eligible);
   });
 }
 
@@ -169,13 +201,7 @@ Prospect Binder::place(std::span<Pod> pods, const PodShape& shape, const Nodes& 
 Prospect Binder::set_aside(std::int64_t count, const PodShape& shape, Nodes nodes,
                            std::map<NodeId, std::int64_t>& placed) {
   const Request& request = shape.request;
-  std::ranges::stable_sort(nodes, std::greater(), [&](NodeId node) {
-    double nearness = 1;
-    for (const auto& [resource, amount] : request) {
-      nearness = std::min(nearness, static_cast<double>(room_.free(node, resource)) / static_cast<double>(amount));
-    }
-    return nearness;
-  });
+  std::ranges::stable_sort(nodes, std::greater(), [&](NodeId node) { return nearness(room_, node, request); });
   for (const NodeId node : nodes) {
     const std::int64_t more =
         std::min(count, shape.at_most(fleet_.node_room(Occupancy::Emptied).fit(node, request)) - placed[node]);

@@ -21,6 +21,12 @@ class Binder {
   /// The pods have their nodes only if the prospect is Now, and then no room is left taken for them.
   Prospect find_nodes(const Workload& workload, std::vector<Pod>& pods, const ClosedNodes* closed);
 
+  /// False if it is certain that none of its pods has room, beside what has been taken so far.
+  bool might_bind(const Workload& workload, const ClosedNodes* closed);
+
+  /// From now on it does not matter which room is taken for a gang that waits, since no other can bind.
+  void stop_caring() { cares_ = false; }
+
   /// Whether it would ever bind if no node were set aside.
   bool could_bind_to_any(const Workload& workload, std::vector<Pod> pods);
 
@@ -36,7 +42,11 @@ class Binder {
   void take(NodeId node, const Request& pod, std::int64_t count);
   void give_back(std::size_t mark);
 
-  [[nodiscard]] ByName<Nodes> nodes_by_domain(const std::optional<TopologyAssignment>& topology) const;
+  using Avoided = std::set<std::string_view>;
+
+  std::optional<PodShape> shape_of(const Workload& workload, std::size_t pod_set, const ClosedNodes* closed);
+  Nodes nodes_in(const std::optional<TopologyAssignment>& topology, const std::string& domain);
+  Nodes best_nodes(const PodShape& shape, std::size_t pods, const Avoided& avoided);
   Prospect place_pod_set(const Workload& workload, std::span<Pod> pods);
   Prospect place_replicas_apart(const Workload& workload, std::span<Pod> pods, const PodShape& shape,
                                 const Nodes& nodes);
@@ -48,6 +58,7 @@ class Binder {
   Room& room_;
   const ClosedNodes* closed_ = nullptr;
   std::vector<Taken> taken_;
+  bool cares_ = true;
 };
 
 }  // namespace berth::engine

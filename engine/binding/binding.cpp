@@ -102,46 +102,113 @@ Condition bound_condition(Binder::Prospect prospect, Time now) {
                          now);
 }
 
+/// Whether the pods of two workloads have the same choice of nodes, as far as is quick to tell.
+bool have_the_same_choice(const Workload& one, const Workload& other) {
+  return one.spec.definition == other.spec.definition && one.status.checks.empty() && other.status.checks.empty() &&
+         one.status.admission->pod_sets == other.status.admission->pod_sets;
+}
+
+/// Goes through those that lack pods, in order. Past the last that might bind, it only looks at those with news.
+class BindingPass {
+ public:
+  BindingPass(State& state, std::set<WorkloadId> news)
+      : state_(state),
+        binder_(state),
+        unbound_(state.agenda().unbound.up_to(Time::max())),
+        too_early_(too_early_to_start(state.snapshot(), unbound_)),
+        news_(std::move(news)),
+        hopeful_(unbound_.size()) {}
+
+  std::int64_t run() {
+    std::int64_t bound = 0;
+    for (std::size_t i = 0; i < unbound_.size(); ++i) {
+      while (hopeful_ > i && !might_bind(state_.workload(unbound_[hopeful_ - 1]))) --hopeful_;
+      if (hopeful_ <= i) binder_.stop_caring();
+      if (hopeful_ > i || news_.contains(unbound_[i]) || too_early_.contains(unbound_[i]))
+        bound += bind(state_.workload(unbound_[i]));
+    }
+    return bound;
+  }
+
+ private:
+  const ClosedNodes* closed_to(const Workload& workload) {
+    Snapshot& snapshot = state_.snapshot();
+    const Calendar& calendar = snapshot.policy().calendar;
+    const bool may_be_any = !calendar.bookings().empty();
+    return may_be_any ? calendar.closed_to_holder(snapshot.of(workload.id), state_.now()) : nullptr;
+  }
+
+  /// Room only shrinks during a pass, so a "no" stays true.
+  bool might_bind(const Workload& workload) {
+    if (waits_for_stopping_pods(workload)) return true;
+    const ClosedNodes* closed = closed_to(workload);
+    const Workload*& like = hopeless_[{workload.spec.definition.get(), closed}];
+    if (like && like->holds_quota() && have_the_same_choice(*like, workload)) return false;
+    if (binder_.might_bind(workload, closed)) return true;
+    like = &workload;
+    return false;
+  }
+
+  std::int64_t bind(const Workload& workload) {
+    if (too_early_.contains(workload.id)) {
+      state_.note(workload,
+                  unbound_because(waiting_for_stopping_pods,
+                                  "it is admitted, and starts once the pods that still use its quota have stopped",
+                                  state_.now()));
+      return 0;
+    }
+    if (auto missing = state_.objects().missing_config(workload)) {
+      state_.note(workload, unbound_because(reasons::waiting_for_config_map, std::move(*missing), state_.now()));
+      return 0;
+    }
+    if (waits_for_stopping_pods(workload)) restart_clock(state_, workload);
+    std::vector<Pod> pods;
+    for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
+      std::ranges::move(missing_pods(workload, i, state_.now()), std::back_inserter(pods));
+    }
+    const ClosedNodes* closed = closed_to(workload);
+    const Binder::Prospect prospect = binder_.find_nodes(workload, pods, closed);
+    if (closed && prospect == Binder::Prospect::Never &&
+        std::ranges::none_of(workload.status.run.pods, &Pod::takes_room) && binder_.could_bind_to_any(workload, pods)) {
+      give_way_to_reservation(state_, workload);
+      return 0;
+    }
+    if (prospect != Binder::Prospect::Now || workload.status.conditions.find(condition::pods_bound)) {
+      state_.note(workload, bound_condition(prospect, state_.now()));
+    }
+    if (prospect != Binder::Prospect::Now) return 0;
+    const std::int64_t count = std::ssize(pods);
+    put_pods(state_, workload, std::move(pods));
+    return count;
+  }
+
+  State& state_;
+  Binder binder_;
+  std::vector<WorkloadId> unbound_;
+  std::set<WorkloadId> too_early_;
+  std::set<WorkloadId> news_;
+  std::size_t hopeful_;  ///< None from this index on can bind.
+  std::map<std::pair<const Definition*, const ClosedNodes*>, const Workload*> hopeless_;
+};
+
 }  // namespace
 
 std::int64_t bind_pods(State& state) {
-  std::int64_t bound = 0;
-  Binder binder(state);
-  const std::vector<WorkloadId> unbound = state.agenda().unbound.up_to(Time::max());
-  const std::set<WorkloadId> too_early = too_early_to_start(state.snapshot(), unbound);
-  for (const WorkloadId id : unbound) {
-    const Workload& workload = state.workload(id);
-    if (too_early.contains(id)) {
-      state.note(workload,
-                 unbound_because(waiting_for_stopping_pods,
-                                 "it is admitted, and starts once the pods that still use its quota have stopped",
-                                 state.now()));
-      continue;
-    }
-    if (auto missing = state.objects().missing_config(workload)) {
-      state.note(workload, unbound_because(reasons::waiting_for_config_map, std::move(*missing), state.now()));
-      continue;
-    }
-    if (waits_for_stopping_pods(workload)) restart_clock(state, workload);
-    std::vector<Pod> pods;
-    for (std::size_t i = 0; i < workload.pod_sets().size(); ++i) {
-      std::ranges::move(missing_pods(workload, i, state.now()), std::back_inserter(pods));
-    }
-    const ClosedNodes* closed =
-        state.snapshot().policy().calendar.closed_to_holder(state.snapshot().of(id), state.now());
-    const Binder::Prospect prospect = binder.find_nodes(workload, pods, closed);
-    if (closed && prospect == Binder::Prospect::Never &&
-        std::ranges::none_of(workload.status.run.pods, &Pod::takes_room) && binder.could_bind_to_any(workload, pods)) {
-      give_way_to_reservation(state, workload);
-      continue;
-    }
-    if (prospect != Binder::Prospect::Now || workload.status.conditions.find(condition::pods_bound)) {
-      state.note(workload, bound_condition(prospect, state.now()));
-    }
-    if (prospect != Binder::Prospect::Now) continue;
-    bound += std::ssize(pods);
-    put_pods(state, workload, std::move(pods));
+  Agenda& agenda = state.agenda();
+  Snapshot& snapshot = state.snapshot();
+  const Room& room = snapshot.fleet().node_room(Occupancy::AsItIs);
+  Agenda::BindingInputs inputs{.room = room.mark(),
+                               .holdings = snapshot.holdings_version(),
+                               .calendar_phase = snapshot.policy().calendar.phase(state.now())};
+  std::set<WorkloadId> news = std::exchange(agenda.unbound_with_news, {});
+  if (agenda.unbound.size() == 0 || (news.empty() && inputs == agenda.bound_nothing_with)) return 0;
+  if (!agenda.bound_nothing_with || inputs.calendar_phase != agenda.bound_nothing_with->calendar_phase) {
+    for (const WorkloadId id : agenda.unbound.up_to(Time::max())) news.insert(id);
   }
+  const std::int64_t bound = BindingPass(state, std::move(news)).run();
+  // The binder has taken room and given it back.
+  if (bound == 0) inputs.room = room.mark();
+  agenda.bound_nothing_with = inputs;
   return bound;
 }
 

@@ -267,7 +267,8 @@ void report(State& state, const Workload& workload, Report::Event report, std::o
 }
 
 void assume_stopped(State& state) {
-  for (const auto& [id, workload] : state.site().workloads) {
+  for (const auto& [id, causes] : std::map(state.snapshot().ending())) {
+    const Workload& workload = state.workload(id);
     for (std::size_t i = 0; i < workload.status.run.pods.size(); ++i) {
       Pod pod = workload.status.run.pods[i];
       if (pod.state == PodState::Stopping) {

@@ -2,6 +2,7 @@
 
 #include <berth/error.h>
 
+#include "engine/commands/edit_in_place.h"
 #include "engine/lifecycle/options.h"
 #include "engine/lifecycle/queue_rules.h"
 
@@ -65,26 +66,26 @@ void check_no_double_booking(State& state, const ObjectKey& key) {
   }
 }
 
-bool is_touched(const ClusterQueueSnapshot& queue, const std::set<ObjectKey>& keys) {
-  const auto touched = [&](Kind kind, std::string_view name) {
-    return keys.contains({.kind = kind, .name = {.name = std::string(name), .space = ""}});
-  };
-  for (const QuotaNode* cohort = queue.parent; cohort; cohort = cohort->parent) {
-    if (touched(Kind::Cohort, cohort->name)) return true;
-  }
-  return touched(Kind::ClusterQueue, queue.name) ||
-         std::ranges::any_of(queue.spec->flavor_names(),
-                             [&](const auto& name) { return touched(Kind::ResourceFlavor, name); });
+bool has_queues(const CohortSnapshot* cohort) {
+  return cohort && (!cohort->queues.empty() || std::ranges::any_of(cohort->cohorts, has_queues));
 }
 
 /// The queues of every tree in which one of these objects takes part.
 Names queues_concerned(Forest& forest, const std::set<ObjectKey>& keys) {
-  const bool all = std::ranges::any_of(keys, [](const ObjectKey& key) { return key.kind == Kind::Configuration; });
+  std::set<const CohortTree*> trees;
+  for (const auto& [kind, name] : keys) {
+    const QuotaNode* owner = kind == Kind::ClusterQueue ? forest.queue(name.name) : nullptr;
+    if (kind == Kind::Cohort && has_queues(lookup(forest.cohorts(), name.name)))
+      owner = &forest.cohorts().at(name.name);
+    if (owner) trees.insert(owner->tree);
+    if (kind != Kind::Configuration && kind != Kind::ResourceFlavor) continue;
+    for (const ClusterQueueSnapshot& queue : forest.queues()) {
+      if (kind == Kind::Configuration || contains(queue.spec->flavor_names(), name.name)) trees.insert(queue.tree);
+    }
+  }
   Names names;
-  for (const CohortTree& tree : forest.trees()) {
-    if (!all && std::ranges::none_of(tree.queues, [&](const auto* queue) { return is_touched(*queue, keys); }))
-      continue;
-    for (const ClusterQueueSnapshot* queue : tree.queues) names.emplace(queue->name);
+  for (const CohortTree* tree : trees) {
+    for (const ClusterQueueSnapshot* queue : tree->queues) names.emplace(queue->name);
   }
   return names;
 }
@@ -119,7 +120,7 @@ void wake(State& state, const std::set<ObjectKey>& keys, Names concerned, const 
 void let_workload_follow(State& state, const Workload& workload, const std::set<ObjectKey>& keys) {
   const WorkloadSpec& spec = workload.spec;
   const ClusterQueueSnapshot* queue = state.snapshot().of(workload.id).waits_in;
-  if (workload.status.turn.parking == Parking::UntilSelected &&
+  if (workload.status.turn.parking == Parking::UntilSelected && queue &&
       state.objects().selects(*queue->spec, workload.name.space)) {
     state.edit(workload, [](Workload& edited) { edited.status.turn.parking = Parking::None; });
   }
@@ -131,22 +132,7 @@ void let_workload_follow(State& state, const Workload& workload, const std::set<
   follow_option_policy(state, workload);
 }
 
-}  // namespace
-
-void edit_site(State& state, SiteEdit edit) {
-  std::set<ObjectKey> keys(edit.removals.begin(), edit.removals.end());
-  for (const auto& [name, object] : edit.puts) keys.insert({.kind = static_cast<Kind>(object.index()), .name = name});
-  if (keys.empty()) return;
-
-  Names concerned = queues_concerned(state.snapshot().forest(), keys);
-  const Names were_inactive = inactive_queues(state.snapshot().forest());
-  const std::int64_t outdated_before = count_outdated_assignments(state);
-  const bool had_rules = state.snapshot().policy().is_in_use();
-  state.edit_objects([&](Objects& objects) {
-    for (auto& [name, object] : edit.puts) objects.put(name, std::move(object));
-    for (const ObjectKey& key : edit.removals) objects.erase(key);
-  });
-
+void check_result(State& state, const SiteEdit& edit, const std::set<ObjectKey>& keys) {
   for (const ObjectKey& key : edit.removals) check_unused(key, state);
   for (const ObjectKey& key : keys) {
     if (key.kind == Kind::NodeReservation) check_no_double_booking(state, key);
@@ -155,21 +141,50 @@ void edit_site(State& state, SiteEdit edit) {
     throw Error(Error::Code::Invalid,
                 formatted("{}: spec.parentName: following the parents leads into a cycle", key.text()));
   }
+}
+
+/// With a new snapshot. Returns all workloads, since any may be concerned.
+std::vector<WorkloadId> edit_wholesale(State& state, SiteEdit& edit, const std::set<ObjectKey>& keys) {
+  const std::int64_t outdated_before = count_outdated_assignments(state);
+  state.edit_objects([&](Objects& objects) {
+    for (auto& [name, object] : edit.puts) objects.put(name, std::move(object));
+    for (const ObjectKey& key : edit.removals) objects.erase(key);
+  });
+  check_result(state, edit, keys);
   if (const auto evictions = count_outdated_assignments(state) - outdated_before;
       evictions > 0 && !edit.allow_evictions) {
     throw Error(Error::Code::Conflict,
                 formatted("this change of a Topology's levels would evict {}; use --force to go ahead",
                           counted(evictions, "workload")));
   }
+  std::vector<WorkloadId> all;
+  for (const auto& entry : state.site().workloads) all.push_back(entry.first);
+  return all;
+}
+
+}  // namespace
+
+void edit_site(State& state, SiteEdit edit) {
+  std::set<ObjectKey> keys(edit.removals.begin(), edit.removals.end());
+  for (const auto& [name, object] : edit.puts) keys.insert(key_of(name, object));
+  if (keys.empty()) return;
+
+  Names concerned = queues_concerned(state.snapshot().forest(), keys);
+  const Names were_inactive = inactive_queues(state.snapshot().forest());
+  const bool had_rules = state.snapshot().policy().is_in_use();
+  const bool is_in_place = can_edit_in_place(state.snapshot(), edit);
+  const auto workloads = is_in_place ? edit_in_place(state, edit) : edit_wholesale(state, edit, keys);
 
   wake(state, keys, std::move(concerned), were_inactive);
   // The rules reach across trees, and take part in the classes.
   if (had_rules || state.snapshot().policy().is_in_use()) {
     state.reconsider_all();
-    for (const CohortTree& tree : state.snapshot().forest().trees()) state.wake(tree);
+    for (const CohortTree& tree : state.snapshot().forest().trees()) {
+      if (!is_in_place) state.wake(tree);
+    }
   }
-  for (const auto& [id, workload] : state.site().workloads) {
-    if (!workload.finished()) let_workload_follow(state, workload, keys);
+  for (const WorkloadId id : workloads) {
+    if (!state.workload(id).finished()) let_workload_follow(state, state.workload(id), keys);
   }
 }
 

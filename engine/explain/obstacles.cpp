@@ -66,9 +66,10 @@ class ObstacleFinder {
                                .needed = gang.count,
                                .when_empty = occupancy == Occupancy::Emptied,
                                .excluded = excluded_nodes(gang)};
-    std::string words = tree.leaves().empty() ? "it has no usable node"
-                                              : "the slices do not lie below each other and the level asked for";
-    if (const auto search = resolve(gang)) words = measure(gang, *search, occupancy, misfit);
+    const bool has_nodes = std::ranges::any_of(tree.leaves(), &DomainTree::Leaf::is_usable);
+    std::string words =
+        has_nodes ? "the slices do not lie below each other and the level asked for" : "it has no usable node";
+    if (const auto search = has_nodes ? resolve(gang) : std::nullopt) words = measure(gang, *search, occupancy, misfit);
     if (misfit.holder_count > 0) words += formatted("; in use by {}", some_of(misfit.holders, misfit.holder_count));
     for (const auto& [cause, count] : misfit.excluded)
       words += formatted("; {} excluded by {}", counted(count, "node"), cause);

@@ -44,7 +44,8 @@ struct PodSetGrants {
 struct Assignment {
   Mode mode = Mode::Fit;
   Obstacle obstacle = Obstacle::QuotaInUse;
-  int level = 0;  ///< How far up the tree it borrows.
+  int level = 0;               ///< How far up the tree it borrows.
+  bool lacks_victims = false;  ///< Some quota is short, and no eviction would free enough of it.
   std::vector<PodSetGrants> pod_sets;
   Usage usage;
   std::vector<Bookmark> bookmarks;
@@ -56,6 +57,12 @@ struct Assignment {
     std::vector<int> all;
     std::ranges::transform(pod_sets, std::back_inserter(all), &PodSetGrants::count);
     return all;
+  }
+
+  /// Whether it would fail however free the nodes were.
+  [[nodiscard]] bool lacks_quota() const {
+    return lacks_victims ||
+           (mode == Mode::NoFit && (obstacle == Obstacle::ExceedsMaxQuota || obstacle == Obstacle::QuotaInUse));
   }
 
   /// The pairs that are short.

@@ -118,6 +118,7 @@ class FlavorAssigner {
       result_.level = std::max(result_.level, level);
       result_.usage.add(offer.pairs[i], total[resource]);
       if (grade != Grade::Fit) result_.mode = std::min(result_.mode, Mode::Preempt);
+      result_.lacks_victims = result_.lacks_victims || grade == Grade::NoVictims;
       for (const std::size_t member : demand_.units[unit]) {
         const Request& own = requests_[member];
         if (!own.has(resource) && !(own.empty() && offer.topology)) continue;

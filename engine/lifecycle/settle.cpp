@@ -158,6 +158,7 @@ void settle(State& state, const Workload& workload) {
   agenda.deadlines.set(workload.id, timer.next());
   agenda.unbound.set(
       workload.id, unbound ? std::optional(workload.status.conditions.find(condition::admitted)->since) : std::nullopt);
+  if (unbound) agenda.unbound_with_news.insert(workload.id);
   if (can_launch(workload)) {
     agenda.unlaunched.insert(workload.id);
   } else {

@@ -96,16 +96,22 @@ struct Quota {
   Amount nominal = 0;
   std::optional<Amount> borrowing_limit;
   std::optional<Amount> lending_limit;
+
+  bool operator==(const Quota&) const = default;
 };
 
 struct ResourceGroup {
   struct Flavor {
     std::string name;
     std::vector<Quota> quotas;  ///< One for each of `resources`.
+
+    bool operator==(const Flavor&) const = default;
   };
 
   std::vector<std::string> resources;
   std::vector<Flavor> flavors;
+
+  bool operator==(const ResourceGroup&) const = default;
 };
 
 /// What a ClusterQueue and a Cohort have in common.
@@ -113,6 +119,8 @@ struct QuotaOwner {
   std::string parent;
   std::vector<ResourceGroup> groups;
   double weight = 1;
+
+  bool operator==(const QuotaOwner&) const = default;
 };
 
 struct Cohort : QuotaOwner {};
@@ -138,17 +146,23 @@ struct Preemption {
   [[nodiscard]] bool never() const {
     return within_queue == PreemptionPolicy::Never && reclaim == PreemptionPolicy::Never;
   }
+
+  bool operator==(const Preemption&) const = default;
 };
 
 struct Fungibility {
   bool stop_when_borrowing = true;
   bool stop_when_preempting = false;
   bool prefer_preemption = false;
+
+  bool operator==(const Fungibility&) const = default;
 };
 
 struct CheckRule {
   std::string name;
   std::vector<std::string> on_flavors;  ///< Empty means all.
+
+  bool operator==(const CheckRule&) const = default;
 };
 
 struct OptionRule {
@@ -156,6 +170,8 @@ struct OptionRule {
   std::vector<std::string> flavors;
   Seconds create_delay{};
   std::optional<Seconds> delete_delay;
+
+  bool operator==(const OptionRule&) const = default;
 };
 
 /// Concurrent admission.
@@ -163,6 +179,8 @@ struct OptionPolicy {
   std::vector<OptionRule> options;  ///< Best first.
   bool migrate = false;
   std::string target;  ///< The worst option worth moving to; empty means any.
+
+  bool operator==(const OptionPolicy&) const = default;
 };
 
 inline constexpr Seconds default_maximum_grace = std::chrono::hours(1);
@@ -200,6 +218,8 @@ struct ClusterQueue : QuotaOwner {
     }
     return names;
   }
+
+  bool operator==(const ClusterQueue&) const = default;
 };
 
 /// The longest grace period that a pod gets. The queue may be null.

@@ -32,6 +32,8 @@ struct LabelSelector {
   std::vector<Requirement> requirements;
 
   [[nodiscard]] bool matches(const Labels& labels) const;
+
+  bool operator==(const LabelSelector&) const = default;
 };
 
 struct AffinityTerm {
@@ -48,6 +50,8 @@ struct Taint {
   std::string key;
   std::string value;
   Effect effect = Effect::NoSchedule;
+
+  bool operator==(const Taint&) const = default;
 };
 
 /// `berth drain` sets this taint, and no toleration covers it.

@@ -6,7 +6,7 @@ namespace berth::engine {
 namespace {
 
 /// Calls `use` with the map that holds objects of the kind, and the key that the name has there.
-void with_table(Objects& objects, Kind kind, const Name& name, const auto& use) {
+void with_table(auto& objects, Kind kind, const Name& name, const auto& use) {
   switch (kind) {
     case Kind::Namespace: return use(objects.namespaces, name.name);
     case Kind::LimitRange: return use(objects.limit_ranges, name);
@@ -52,6 +52,15 @@ void Objects::erase(const ObjectKey& key) {
     return;
   }
   with_table(*this, key.kind, key.name, [](auto& table, const auto& name) { table.erase(name); });
+}
+
+std::optional<Object> Objects::find(const ObjectKey& key) const {
+  std::optional<Object> found;
+  with_table(*this, key.kind, key.name, [&]<class Table>(const Table& table, const auto& name) {
+    if (const auto* object = lookup(table, name))
+      found.emplace(std::in_place_type<typename Table::mapped_type>, *object);
+  });
+  return found;
 }
 
 bool Objects::selects(const ClusterQueue& queue, const std::string& space) const {

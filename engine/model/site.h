@@ -6,6 +6,7 @@
 #include <set>
 #include <variant>
 
+#include "base/flat_set.h"
 #include "base/kind_words.h"
 #include "engine/model/configuration.h"
 #include "engine/model/hook.h"
@@ -56,6 +57,10 @@ using Object = std::variant<Configuration, Namespace, LimitRange, ConfigMap, Nod
                             AdmissionCheck, PriorityClass, PodPriorityClass, Cohort, ClusterQueue, LocalQueue, Budget,
                             NodeReservation, Hook>;
 
+inline ObjectKey key_of(const Name& name, const Object& object) {
+  return {.kind = static_cast<Kind>(object.index()), .name = name};
+}
+
 /// Every object but the workloads.
 struct Objects {
   Configuration configuration;
@@ -79,6 +84,8 @@ struct Objects {
 
   void put(const Name& name, Object object);
   void erase(const ObjectKey& key);
+  /// A copy. Not for the Configuration.
+  [[nodiscard]] std::optional<Object> find(const ObjectKey& key) const;
 
   [[nodiscard]] bool selects(const ClusterQueue& queue, const std::string& space) const;
 
@@ -102,7 +109,8 @@ enum class ClassId : std::uint64_t {};
 /// What a ClusterQueue remembers from round to round.
 struct QueueMemory {
   std::string sticky;  ///< The uid of the workload that goes first because it has preempted, or has the promise.
-  std::set<ClassId> blocked;
+  FlatSet<ClassId> blocked;
+  bool needs_quota = false;  ///< All of those lack quota, so free nodes alone help none of them.
 
   // Set while some of those are blocked by a rule of the site.
   std::optional<Time> wake_at;            ///< When time alone may change the rule's answer.

@@ -17,6 +17,8 @@ struct UserLimits {
   std::optional<int> running;
   std::optional<int> submitted;
   Amounts resources;
+
+  bool operator==(const UserLimits&) const = default;
 };
 
 /// What a ClusterQueue allows each of its users.
@@ -30,6 +32,8 @@ struct PerUser {
     const UserLimits* own = lookup(exceptions, user);
     return own ? *own : usual;
   }
+
+  bool operator==(const PerUser&) const = default;
 };
 
 /// From one moment up to, but not including, another.

@@ -30,6 +30,15 @@ Calendar::Calendar(const Objects& objects, Fleet& fleet) : fleet_(fleet) {
   }
 }
 
+std::size_t Calendar::phase(Time now) const {
+  std::size_t passed = 0;
+  for (const Booking& booking : bookings_) {
+    const auto& [from, until] = booking.spec->window;
+    for (const Time moment : {from - notice_without_limit, from, until}) passed += moment <= now ? 1 : 0;
+  }
+  return passed;
+}
+
 const Calendar::Booking* Calendar::own_of(const WorkloadSnapshot& workload) const {
   return find_by(bookings_, &Booking::name, workload.workload->spec.definition->reservation);
 }

@@ -22,6 +22,9 @@ class Calendar {
   /// Whether any is still to come, or under way.
   [[nodiscard]] bool is_in_force(Time now) const { return now < last_end_; }
 
+  /// Grows whenever time alone closes or opens nodes for those that hold quota.
+  [[nodiscard]] std::size_t phase(Time now) const;
+
   /// For an attempt that would begin then; null if it may use all.
   [[nodiscard]] const ClosedNodes* closed_to_start(const WorkloadSnapshot& waiter, Time start) const;
 

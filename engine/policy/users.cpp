@@ -66,6 +66,12 @@ UserScores::UserScores(const Site& site, std::span<ClusterQueueSnapshot> queues)
   }
 }
 
+void UserScores::rescale(const CohortTree& tree) {
+  for (const ClusterQueueSnapshot* queue : tree.queues) {
+    if (Scale* scale = lookup(queues_, queue)) scale->nominal = nominal_for_shares(*queue);
+  }
+}
+
 double UserScores::share_of(const ClusterQueueSnapshot& queue, const UserSnapshot& user) const {
   double share = 0;
   for (const auto& [resource, nominal] : queues_.find(&queue)->second.nominal) {

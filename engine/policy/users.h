@@ -33,6 +33,9 @@ class UserScores {
 
   void advance(Time now);
 
+  /// Call after the quotas of a tree have changed.
+  void rescale(const CohortTree& tree);
+
   /// Call after the user's history has changed.
   void refresh(ClusterQueueSnapshot& queue, const std::string& user);
 

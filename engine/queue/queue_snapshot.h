@@ -40,6 +40,7 @@ struct ClusterQueueSnapshot : QuotaNode {
   std::vector<const Budget*> budgets_of_some;  ///< Those that some of its users share, and others are free of.
   ByName<UserSnapshot> users;
 
+  Headcount headcount;
   WaitingLine waiting;
   std::set<WorkloadId> parked_until_woken;
   std::set<WorkloadId> bookmarked;
@@ -49,6 +50,11 @@ struct ClusterQueueSnapshot : QuotaNode {
   std::vector<WorkloadSnapshot*> victim_order;  ///< A cache; see candidates_of().
 
   [[nodiscard]] bool active() const { return !inactivity; }
+
+  /// Whether workloads that differ only in their time limits are of different classes.
+  [[nodiscard]] bool minds_time_limits() const {
+    return has_timed_rules || spec->strategy == QueueingStrategy::Backfill;
+  }
 
   [[nodiscard]] bool uses_topology() const {
     return std::ranges::any_of(groups, [](const GroupSnapshot& group) {

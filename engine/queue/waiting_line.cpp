@@ -151,8 +151,9 @@ std::vector<ClassId> WaitingLine::classes_like(ClassId one) const {
   return found;
 }
 
-void WaitingLine::block(ClassId blocked) {
-  if (!memory_->blocked.insert(blocked).second) return;
+void WaitingLine::block(ClassId blocked, bool lacks_quota) {
+  memory_->needs_quota = lacks_quota && (memory_->needs_quota || memory_->blocked.empty());
+  if (!memory_->blocked.insert(blocked)) return;
   for (auto next = classes_.lower_bound({blocked, nullptr}); next != classes_.end() && next->first.first == blocked;
        ++next) {
     const Lane lane = next->first.second;
@@ -162,6 +163,7 @@ void WaitingLine::block(ClassId blocked) {
 
 void WaitingLine::unblock_all() {
   memory_->blocked.clear();
+  memory_->needs_quota = false;
   memory_->wake_at.reset();
   memory_->promises.reset();
   for (auto& [lane, parked] : parked_fronts_) {
@@ -169,6 +171,13 @@ void WaitingLine::unblock_all() {
     if (fronts.size() < parked.size()) fronts.swap(parked);
     fronts.merge(parked);
   }
+}
+
+void WaitingLine::restore(QueueMemory memory, WorkloadSnapshot* sticky) {
+  unblock_all();
+  for (const ClassId blocked : memory.blocked) block(blocked, false);
+  *memory_ = std::move(memory);
+  sticky_ = sticky;
 }
 
 void WaitingLine::expect(std::optional<Time> time, std::optional<std::uint64_t> promises) {

@@ -58,8 +58,12 @@ class WaitingLine {
   /// Those of the waiting workloads that differ from this one only in `time_limit_bits`.
   [[nodiscard]] std::vector<ClassId> classes_like(ClassId one) const;
 
-  void block(ClassId blocked);
+  void block(ClassId blocked, bool lacks_quota);
   void unblock_all();
+
+  /// Goes back to an earlier memory. A sticky workload that is out of the line for now finds its place by itself.
+  void restore(QueueMemory memory, WorkloadSnapshot* sticky);
+  [[nodiscard]] WorkloadSnapshot* sticky() const { return sticky_; }
 
   /// Notes what the blocked classes wait for beside free room.
   void expect(std::optional<Time> time, std::optional<std::uint64_t> promises);
@@ -72,19 +76,21 @@ class WaitingLine {
   /// misses the cache.
   struct Place {
     Place(WorkloadSnapshot& of, double its_score)
-        : priority(of.priority), score(its_score), order_time(of.order_time), workload(&of) {}
+        : priority(of.priority), score(its_score), order_time(of.order_time), uid_start(of.uid_start), workload(&of) {}
     explicit Place(WorkloadSnapshot& of) : Place(of, of.user_score()) {}
 
     bool operator<(const Place& other) const {
       if (priority != other.priority) return priority > other.priority;
       if (score != other.score) return score < other.score;
       if (order_time != other.order_time) return order_time < other.order_time;
+      if (uid_start != other.uid_start) return uid_start < other.uid_start;
       return workload != other.workload && QueueOrder()(workload, other.workload);
     }
 
     int priority;
     double score;
     Time order_time;
+    UidStart uid_start;
     WorkloadSnapshot* workload;
   };
 

@@ -1,5 +1,9 @@
 #include "engine/queue/workload_snapshot.h"
 
+#include <endian.h>
+
+#include <cstring>
+
 #include "base/digest.h"
 #include "engine/model/requests.h"
 #include "engine/model/time_limits.h"
@@ -13,13 +17,6 @@ void mix_flavors(Digest& digest, const std::vector<std::string>& flavors) {
   for (const std::string& flavor : flavors) digest.word(flavor);
 }
 
-void mix_duration(Digest& digest, const Workload& workload, const ClusterQueue& queue) {
-  const Seconds grace = std::min(workload.grace_period(), queue.maximum_grace);
-  const auto& limit = workload.spec.time_limit;
-  const Seconds longest = limit ? *limit - workload.status.history.past_execution + grace : Seconds::max();
-  digest.number(static_cast<std::uint64_t>(longest.count()));
-}
-
 void mix_options(Digest& digest, const Workload& workload) {
   for (const Option& option : workload.status.options) {
     if (option.state == OptionState::Pending) mix_flavors(digest.word(option.name), option.flavors);
@@ -29,6 +26,25 @@ void mix_options(Digest& digest, const Workload& workload) {
 }
 
 }  // namespace
+
+UidStart start_of(std::string_view uid) {
+  UidStart start{};
+  std::memcpy(start.data(), uid.data(), std::min(uid.size(), sizeof start));
+  for (std::uint64_t& part : start) part = be64toh(part);
+  return start;
+}
+
+Headcount Headcount::of(const Workload& workload) {
+  if (!workload.holds_quota()) return {.pending = competes(workload) ? 1 : 0};
+  return {.reserving = 1, .admitted = workload.admitted() ? 1 : 0, .with_options = workload.has_options() ? 1 : 0};
+}
+
+void Headcount::add(const Headcount& more, int sign) {
+  pending += more.pending * sign;
+  reserving += more.reserving * sign;
+  admitted += more.admitted * sign;
+  with_options += more.with_options * sign;
+}
 
 Demand::Demand(std::shared_ptr<const Definition> source, const Objects& objects, ResourceIds& resources)
     : definition(std::move(source)) {
@@ -113,11 +129,9 @@ ClassId class_of(const Workload& workload, const ClusterQueueSnapshot& queue) {
   if (workload.spec.definition->exclusive) digest.word("exclusive");
   if (workload.spec.definition->spread) digest.word("spread");
   if (workload.has_preempted_too_often()) digest.word("barred");
-  if (queue.spec->strategy == QueueingStrategy::Backfill && !queue.has_timed_rules)
-    mix_duration(digest, workload, *queue.spec);
   if (const std::string& name = workload.spec.definition->reservation; !name.empty()) digest.word("in").word(name);
   mix_options(digest, workload);
-  if (!queue.has_timed_rules) return ClassId{digest.value()};
+  if (!queue.minds_time_limits()) return ClassId{digest.value()};
 
   for (const Budget* budget : queue.budgets_of_some) digest.number(budget->covers_user(workload.submitted_by) ? 1 : 0);
   const auto seconds = static_cast<std::uint64_t>(time_left(workload).value_or(Seconds::max()).count());

@@ -28,10 +28,24 @@ struct Demand {
   bool exceeds_limits = false;
 };
 
+/// How many workloads a queue has.
+struct Headcount {
+  std::int64_t pending = 0;  ///< Those that want quota, and hold none.
+  std::int64_t reserving = 0;
+  std::int64_t admitted = 0;
+  std::int64_t with_options = 0;  ///< Of those that reserve.
+
+  static Headcount of(const Workload& workload);
+  /// Adds them (sign 1), or takes them out (-1).
+  void add(const Headcount& more, int sign);
+};
+
 struct LocalQueueSnapshot {
   const Name* name = nullptr;
   const LocalQueue* spec = nullptr;
   ClusterQueueSnapshot* queue = nullptr;  ///< Null if it is missing.
+  Headcount headcount;
+  std::int64_t held_elsewhere = 0;  ///< Of those that reserve: the ones that do so in another ClusterQueue.
 
   // The rest is kept only under admission fair sharing.
   bool tracked = false;
@@ -49,14 +63,20 @@ struct UserSnapshot {
   double score = 0;  ///< Only WaitingLine::rescore() changes it.
 };
 
+/// The first bytes of a uid, as numbers that compare as the text does. They tell berth's own uids apart.
+using UidStart = std::array<std::uint64_t, 3>;
+UidStart start_of(std::string_view uid);
+
 /// What a round needs of one unfinished workload. With options it can hold quota and wait at the same time.
 struct WorkloadSnapshot {
   const Workload* workload = nullptr;
+  WorkloadId id{};
   std::shared_ptr<const Demand> demand;
   LocalQueueSnapshot* local_queue = nullptr;
   UserSnapshot* user = nullptr;
   int priority = 0;
   Time order_time;
+  UidStart uid_start{};
 
   ClusterQueueSnapshot* waits_in = nullptr;  ///< Parked or not.
   ClassId class_id{};
@@ -66,6 +86,7 @@ struct WorkloadSnapshot {
   NodeUsage node_usage;
   Time reserved_at;
   Time protected_until;
+  mutable std::optional<Time> gone_by;  ///< A cache; see latest_end().
   bool leaving = false;
   bool may_be_on_booked_nodes = false;
 
@@ -91,6 +112,7 @@ struct QueueOrder {
   bool operator()(const WorkloadSnapshot* a, const WorkloadSnapshot* b) const {
     if (a->priority != b->priority) return a->priority > b->priority;
     if (a->order_time != b->order_time) return a->order_time < b->order_time;
+    if (a->uid_start != b->uid_start) return a->uid_start < b->uid_start;
     return a->workload->uid < b->workload->uid;
   }
 };
@@ -101,6 +123,7 @@ struct VictimOrder {
     if (a->leaving != b->leaving) return a->leaving;
     if (a->priority != b->priority) return a->priority < b->priority;
     if (a->reserved_at != b->reserved_at) return a->reserved_at > b->reserved_at;
+    if (a->uid_start != b->uid_start) return a->uid_start < b->uid_start;
     return a->workload->uid < b->workload->uid;
   }
 };
@@ -113,8 +136,8 @@ std::vector<int> least_counts(const Workload& workload, const ClusterQueue& queu
 
 ClassId class_of(const Workload& workload, const ClusterQueueSnapshot& queue);
 
-/// In a queue with timed rules, these bits of a class are its time limit, so that classes which differ only in that
-/// are neighbours.
+/// In a queue that minds time limits, these bits of a class are its time limit, so that classes which differ only in
+/// that are neighbours.
 inline constexpr std::uint64_t time_limit_bits = (std::uint64_t{1} << 24U) - 1;
 Time order_time_of(const Workload& workload, const Configuration& configuration);
 

@@ -199,6 +199,24 @@ void age_bookmarks(State& state, const Decisions& decisions) {
   }
 }
 
+/// It is not worth storing for a queue that nothing but quota would wake anyway.
+bool lacks_quota_at_any_size(const Entry& entry) {
+  const auto is_elastic = [](const PodSet& each) { return each.min_count.has_value(); };
+  return (entry.queue->uses_topology() || entry.queue->spec->strategy == QueueingStrategy::Backfill) &&
+         entry.nomination.assignment.lacks_quota() &&
+         std::ranges::none_of(entry.workload->workload->pod_sets(), is_elastic);
+}
+
+void expect_change_of_rules(State& state, const Entry& entry, bool has_closed_nodes) {
+  const Policy& policy = state.snapshot().policy();
+  const WorkloadSnapshot* promised = entry.site_promises.delayed ? entry.site_promises.delayed : entry.promised;
+  const bool is_behind = promised || entry.nomination.assignment.obstacle == Obstacle::PromisedOnSite;
+  std::optional<Time> until = promised ? policy.next_change(*promised) : std::nullopt;
+  if (entry.objection) keep_earliest(until, entry.objection->draw.value().may_change_at(state.now()));
+  if (has_closed_nodes) keep_earliest(until, policy.calendar.next_change(*entry.workload, state.now()));
+  state.expect(*entry.queue, until, is_behind ? std::optional(entry.promises) : std::nullopt);
+}
+
 }  // namespace
 
 Hindrance hindrance_for(Obstacle obstacle) {
@@ -229,24 +247,22 @@ Hindrance hindrance_for(const Objection& objection) {
 void park_class(State& state, const Entry& entry) {
   const Policy& policy = state.snapshot().policy();
   const WorkloadSnapshot& waiter = *entry.workload;
-  if (!policy.is_in_use()) return state.block(*entry.queue, waiter.class_id);
-
+  ClusterQueueSnapshot& queue = *entry.queue;
   const Obstacle obstacle = entry.nomination.assignment.obstacle;
-  const WorkloadSnapshot* promised = entry.site_promises.delayed ? entry.site_promises.delayed : entry.promised;
-  const bool is_behind = promised || obstacle == Obstacle::PromisedOnSite;
-  std::optional<Time> until = promised ? policy.next_change(*promised) : std::nullopt;
-  if (entry.objection) keep_earliest(until, entry.objection->draw.value().may_change_at(state.now()));
+  const bool was_tried_in_full = !entry.objection && !entry.recomputed && !entry.resumed && !entry.option;
+  const bool lacks_quota = was_tried_in_full && lacks_quota_at_any_size(entry);
   const ClosedNodes* closed = entry.objection ? nullptr : policy.calendar.closed_to_start(waiter, state.now());
-  if (closed) keep_earliest(until, policy.calendar.next_change(waiter, state.now()));
-  state.block(*entry.queue, waiter.class_id, until, is_behind ? std::optional(entry.promises) : std::nullopt);
 
   // A time limit makes no difference to the room that a workload needs, and a longer one never helps with a promise.
-  if (entry.objection || entry.recomputed || entry.resumed || entry.option || !entry.queue->has_timed_rules) return;
+  std::vector<ClassId> classes;
+  if (was_tried_in_full && queue.minds_time_limits()) classes = queue.waiting.classes_like(waiter.class_id);
   const bool lacks_room = obstacle <= Obstacle::QuotaInUse || (obstacle == Obstacle::NodesInUse && !closed);
-  for (const ClassId other : entry.queue->waiting.classes_like(waiter.class_id)) {
-    if (lacks_room || (obstacle == Obstacle::PromisedOnSite && other > waiter.class_id))
-      state.block(*entry.queue, other);
-  }
+  std::erase_if(classes, [&](ClassId other) {
+    return !lacks_room && (obstacle != Obstacle::PromisedOnSite || other < waiter.class_id);
+  });
+  classes.push_back(waiter.class_id);
+  state.block(queue, classes, lacks_quota);
+  if (policy.is_in_use()) expect_change_of_rules(state, entry, closed != nullptr);
 }
 
 void apply_decisions(State& state, const Decisions& decisions, Progress& progress) {

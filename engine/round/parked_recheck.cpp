@@ -38,6 +38,7 @@ bool ParkedRecheck::wake_one(std::int64_t reserved) {
     }
   }
   return std::ranges::any_of(snapshot.forest().queues(), [&](const ClusterQueueSnapshot& queue) {
+    if (queue.waiting.memory().needs_quota) return false;
     const WorkloadSnapshot* promised = backfill_.promised_in(queue);
     return promised && is_parked_but_fits(*promised) && wake_unless_tried(*promised);
   });

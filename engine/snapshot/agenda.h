@@ -22,6 +22,8 @@ class Schedule {
     ordered_.emplace(*time, id);
   }
 
+  [[nodiscard]] std::optional<Time> of(WorkloadId id) const { return optional_copy(lookup(times_, id)); }
+
   [[nodiscard]] std::size_t size() const { return times_.size(); }
 
   [[nodiscard]] std::optional<Time> earliest() const {
@@ -42,9 +44,20 @@ class Schedule {
 
 /// Which workloads a cycle has to look at. It is only a cache: looking at all of them fills it again.
 struct Agenda {
+  /// What binding goes by, beside the workloads that lack pods.
+  struct BindingInputs {
+    std::uint64_t room = 0;
+    std::uint64_t holdings = 0;
+    std::size_t calendar_phase = 0;
+
+    bool operator==(const BindingInputs&) const = default;
+  };
+
   std::vector<WorkloadId> changed;  ///< May repeat.
   Schedule deadlines;
-  Schedule unbound;  ///< By time of admission.
+  Schedule unbound;                                 ///< By time of admission.
+  std::set<WorkloadId> unbound_with_news;           ///< Since binding last looked at them.
+  std::optional<BindingInputs> bound_nothing_with;  ///< Nothing if all of them have news.
   std::set<WorkloadId> unlaunched;
   std::set<WorkloadId> just_reported;  ///< Those of whose pods an end has been heard for the cycle that is under way.
   std::optional<std::uint64_t> settled_revision;  ///< The State's, at the end of the latest cycle that settled.

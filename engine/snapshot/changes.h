@@ -69,6 +69,7 @@ struct Changes {
   std::vector<PodChange> pods;
   std::vector<Event> events;
   std::vector<QueueMemoryChange> queue_memory;
+  std::vector<std::string> unstored_wakes;  ///< Queues with no blocked class, whose rows still show some.
   std::map<Name, std::optional<UsageHistory>> usage_history;
   std::map<QueueUser, std::optional<ShareHistory>> shares;
   std::vector<LedgerChange> ledgers;

@@ -53,6 +53,7 @@ class TreeBuilder {
     add_member(cohort, lookup(objects_.cohorts, cohort.name));
     for (CohortSnapshot* child : cohort.cohorts) add(*child);
     for (ClusterQueueSnapshot* child : cohort.queues) add(*child);
+    cohort.height = 0;
     for (const CohortSnapshot* child : cohort.cohorts) cohort.height = std::max(cohort.height, child->height + 1);
     if (std::ranges::any_of(cohort.queues, &ClusterQueueSnapshot::active)) cohort.height = std::max(cohort.height, 1);
   }
@@ -60,11 +61,16 @@ class TreeBuilder {
   void finish() {
     std::ranges::sort(tree_.pairs);
     tree_.pairs.erase(std::unique(tree_.pairs.begin(), tree_.pairs.end()), tree_.pairs.end());
+    std::vector<std::vector<QuotaCell>> before;
+    for (const ClusterQueueSnapshot* queue : tree_.queues) before.push_back(queue->cells);
     for (const auto& [node, owner] : members_) declare(*node, owner);
     // Parents were added before their children.
     std::for_each(members_.rbegin(), members_.rend(), [](const Member& member) { lend_upwards(*member.node); });
     for (const auto& [node, owner] : members_) set_ceilings(*node);
     for (CohortSnapshot* cohort : cohorts_) set_lendable(*cohort);
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      for (PairId pair = 0; pair < before[i].size(); ++pair) tree_.queues[i]->use(pair, saturate(before[i][pair].used));
+    }
   }
 
  private:
@@ -93,7 +99,7 @@ class TreeBuilder {
   }
 
   void declare(QuotaNode& node, const QuotaOwner* owner) {
-    node.cells.resize(tree_.pairs.size());
+    node.cells.assign(tree_.pairs.size(), {});
     each_quota(owner, [&](const CohortTree::Pair& pair, const Quota& quota) {
       node.cells[tree_.find(pair).value()] = {.nominal = quota.nominal,
                                               .borrowing_limit = quota.borrowing_limit,
@@ -124,6 +130,7 @@ class TreeBuilder {
 
   void set_lendable(CohortSnapshot& cohort) const {
     Request by_resource;
+    cohort.lendable.clear();
     for (PairId pair = 0; pair < tree_.pairs.size(); ++pair) {
       by_resource.add(tree_.pairs[pair].resource, cohort.cells[pair].ceiling);
     }
@@ -162,7 +169,7 @@ Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
     queue.name = name;
     queue.spec = &spec;
     queues_by_name_[name] = &queue;
-    queue.inactivity = inactivity_of(spec, objects);
+    refresh_inactivity(queue, objects);
     queue.orders_by_usage = spec.order_by_usage && objects.configuration.admission_fair_sharing;
     queue.waiting = WaitingLine(site.queue_memory[name], spec, queue.orders_by_usage);
     queue.parent = link_cohort(objects, spec.parent);
@@ -173,16 +180,21 @@ Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
   }
 
   plant_trees();
-  for (CohortTree& tree : trees_) {
-    TreeBuilder builder(tree, objects, resources);
-    if (tree.root) {
-      builder.add(*tree.root);
-    } else {
-      builder.add(*std::exchange(tree.queues, {}).front());
-    }
-    builder.finish();
-  }
+  for (CohortTree& tree : trees_) build_tree(tree, objects, resources);
   for (ClusterQueueSnapshot& queue : queues_) describe_groups(queue, objects, resources, fleet);
+}
+
+void build_tree(CohortTree& tree, const Objects& objects, ResourceIds& resources) {
+  const auto queues = std::exchange(tree.queues, {});
+  tree.pairs.clear();
+  tree.node_count = 0;
+  TreeBuilder builder(tree, objects, resources);
+  tree.root ? builder.add(*tree.root) : builder.add(*queues.front());
+  builder.finish();
+}
+
+void refresh_inactivity(ClusterQueueSnapshot& queue, const Objects& objects) {
+  queue.inactivity = inactivity_of(*queue.spec, objects);
 }
 
 CohortSnapshot* Forest::link_cohort(const Objects& objects, const std::string& name) {

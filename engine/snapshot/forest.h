@@ -9,6 +9,10 @@
 
 namespace berth::engine {
 
+/// Works out the quotas of a tree. It may be called again after a change of their amounts; what is in use stays.
+void build_tree(CohortTree& tree, const Objects& objects, ResourceIds& resources);
+void refresh_inactivity(ClusterQueueSnapshot& queue, const Objects& objects);
+
 /// All ClusterQueues and cohorts, linked into trees, with their quotas worked out and nothing in use.
 class Forest {
  public:

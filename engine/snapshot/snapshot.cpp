@@ -40,28 +40,31 @@ Resources admitted_usage(const Workload& workload) {
   return usage;
 }
 
-Snapshot::Snapshot(Site& site, Time now, bool whole_nodes)
+Snapshot::Snapshot(Site& site, Time now, bool whole_nodes, const std::function<void()>& while_busy)
     : site_(site),
       now_(now),
       resources_(whole_nodes || has_exclusive_workload(site)),
       fleet_(site.objects, resources_),
       forest_(site, resources_, fleet_),
       policy_(site, forest_.queues(), resources_, fleet_, now) {
-  for (const auto& [name, spec] : site.objects.local_queues) {
-    ClusterQueueSnapshot* target = forest_.queue(spec.cluster_queue);
-    LocalQueueSnapshot& queue = local_queues_[name];
-    queue = {.name = &name, .spec = &spec, .queue = target, .tracked = target && target->orders_by_usage};
-    local_queues_by_space_[name.space][name.name] = &queue;
-    if (queue.tracked) refresh_usage(*tracked_.emplace_back(&queue));
-  }
+  for (const auto& [name, spec] : site.objects.local_queues) add_local_queue(name, spec);
   for (const auto& [name, pod] : site.objects.outside_pods) {
     if (const auto node = fleet_.node_named(pod.node)) devices_.count(*node, pod.devices, 1);
   }
   workloads_.reserve(site.workloads.size());
   for (const auto& [id, workload] : site.workloads) {
     attach(workload);
+    if (workloads_.size() % 256 == 0 && while_busy) while_busy();
     for (const Pod& pod : workload.status.run.pods) count_pod(workload, pod, 1);
   }
+}
+
+void Snapshot::add_local_queue(const Name& name, const LocalQueue& spec) {
+  ClusterQueueSnapshot* target = forest_.queue(spec.cluster_queue);
+  LocalQueueSnapshot& queue = local_queues_[name];
+  queue = {.name = &name, .spec = &spec, .queue = target, .tracked = target && target->orders_by_usage};
+  local_queues_by_space_[name.space][name.name] = &queue;
+  if (queue.tracked) refresh_usage(*tracked_.emplace_back(&queue));
 }
 
 void Snapshot::attach(const Workload& workload) {
@@ -79,6 +82,7 @@ void Snapshot::attach(const Workload& workload) {
     snapshot.class_id = class_of(workload, *local->queue);
     count_waiting(snapshot, 1);
   }
+  count_heads(snapshot, 1);
   count_local_usage(snapshot, 1);
   ties_.count(workload, 1);
   count_preemptor(workload, 1);
@@ -86,6 +90,7 @@ void Snapshot::attach(const Workload& workload) {
 
 void Snapshot::detach(const Workload& workload) {
   WorkloadSnapshot& snapshot = of(workload.id);
+  count_heads(snapshot, -1);
   count_local_usage(snapshot, -1);
   ties_.count(workload, -1);
   count_preemptor(workload, -1);
@@ -125,6 +130,8 @@ void Snapshot::describe(WorkloadSnapshot& snapshot, const Workload& workload) {
     snapshot.local_queue = local_queue_of(workload);
   }
   snapshot.workload = &workload;
+  snapshot.id = workload.id;
+  snapshot.uid_start = start_of(workload.uid);
   snapshot.priority = workload.spec.priority;
   snapshot.order_time = order_time_of(workload, configuration());
 }
@@ -133,6 +140,7 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
   const Workload& workload = *holder.workload;
   holder.holds_in = forest_.queue(workload.status.admission->cluster_queue);
   holder.leaving = workload.leaving();
+  holder.gone_by.reset();
   holder.may_be_on_booked_nodes =
       !workload.spec.definition->reservation.empty() || policy_.calendar.may_concern(*workload.status.admission);
   holder.reserved_at = workload.status.admission->held_from;
@@ -167,9 +175,12 @@ void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
     queue->use(holder.charge, sign);
     include(queue->holders, &holder, sign);
     queue->victim_order.clear();
+  } else {
+    include(holders_without_queue_, &holder, sign);
   }
   fleet_.assign(holder.node_usage, sign);
   ports_.count(workload.status.run.port, sign);
+  if (holder.leaving) count_ending(workload.id, sign);
   if (workload.status.run.runner == Runner::Outside && workload.status.run.pods.empty())
     count_unlisted_pods(holder, sign);
   if (!workload.pods_ready()) holders_not_ready_ += sign;
@@ -211,6 +222,20 @@ void Snapshot::count_waiting(WorkloadSnapshot& waiter, int sign) {
   } else {
     queue.waiting.remove(waiter);
   }
+}
+
+void Snapshot::count_ending(WorkloadId id, int sign) {
+  if ((ending_[id] += sign) == 0) ending_.erase(id);
+}
+
+void Snapshot::count_heads(const WorkloadSnapshot& snapshot, int sign) {
+  const Headcount own = Headcount::of(*snapshot.workload);
+  if (LocalQueueSnapshot* local = snapshot.local_queue) {
+    local->headcount.add(own, sign);
+    if (!local->queue || local->queue != snapshot.holds_in) local->held_elsewhere += own.reserving * sign;
+  }
+  if (ClusterQueueSnapshot* queue = snapshot.holds_in ? snapshot.holds_in : snapshot.waits_in)
+    queue->headcount.add(own, sign);
 }
 
 void Snapshot::count_preemptor(const Workload& workload, int sign) {
@@ -263,6 +288,7 @@ void Snapshot::refresh_usage(LocalQueueSnapshot& queue) {
 }
 
 bool Snapshot::count_pod(const Workload& workload, const Pod& pod, int sign) {
+  if (pod.state == PodState::Stopping || pod.awaits_hooks) count_ending(workload.id, sign);
   const auto node = pod.takes_room() ? fleet_.node_named(pod.node) : std::nullopt;
   if (!node) return false;
   const Request& request = of(workload.id).demand->pod_sets[pod.pod_set].pod->request;

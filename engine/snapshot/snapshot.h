@@ -17,12 +17,13 @@ namespace berth::engine {
 /// The site in the form that rounds need. It is derived from a Site, and points into it.
 ///
 /// A workload is detached before it changes and attached again afterwards. Loading attaches each one in the same
-/// way, which is why a snapshot that was kept up to date equals one built afresh. After a change to any other object
-/// the snapshot is built anew.
+/// way, which is why a snapshot that was kept up to date equals one built afresh. It also follows the everyday changes
+/// to other objects; after the rest it is built anew.
 class Snapshot {
  public:
-  /// With `whole_nodes`, it is ready for exclusive workloads even if the site has none yet.
-  Snapshot(Site& site, Time now, bool whole_nodes = false);
+  /// With `whole_nodes`, it is ready for exclusive workloads even if the site has none yet. `while_busy` is as in
+  /// State.
+  Snapshot(Site& site, Time now, bool whole_nodes = false, const std::function<void()>& while_busy = {});
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
 
@@ -31,6 +32,21 @@ class Snapshot {
 
   /// Drops a finished workload, which holds nothing and waits for nothing.
   void forget(const Workload& workload);
+
+  /// Whether replace() can make this change. Null stands for a deletion.
+  [[nodiscard]] bool can_replace(const ObjectKey& key, const Object* next);
+  /// Changes the Site and the snapshot. A workload of a LocalQueue sees the change when it is next attached.
+  void replace(const ObjectKey& key, std::optional<Object> next);
+
+  /// In order. It looks at every workload, but that is far quicker than attaching each.
+  [[nodiscard]] std::vector<WorkloadId> find_workloads(const auto& test) const {
+    std::vector<WorkloadId> ids;
+    for (const auto& [id, seen] : workloads_) {
+      if (test(seen)) ids.push_back(id);
+    }
+    std::ranges::sort(ids);
+    return ids;
+  }
 
   /// Puts a pod on its node (sign 1) or takes it off (-1). Returns whether placement sees the difference.
   bool count_pod(const Workload& workload, const Pod& pod, int sign);
@@ -58,11 +74,15 @@ class Snapshot {
   /// Null unless that workload holds quota.
   [[nodiscard]] const Workload* holder(std::string_view uid) const;
   [[nodiscard]] const auto& holders() const { return holders_; }
+  /// Their ClusterQueue has been deleted.
+  [[nodiscard]] const auto& holders_without_queue() const { return holders_without_queue_; }
   [[nodiscard]] bool still_holds(const ClaimedVictim& victim) const;
 
   /// The queue whose quota it holds, or else the one that its LocalQueue leads to; may be null.
   ClusterQueueSnapshot* queue_of(const Workload& workload);
 
+  /// The holders that are leaving, or have pods that are; each with the number of such causes.
+  [[nodiscard]] const std::map<WorkloadId, int>& ending() const { return ending_; }
   [[nodiscard]] const std::set<WorkloadId>& due_for_repair() const { return due_for_repair_; }
   [[nodiscard]] const std::set<WorkloadId>& recently_bookmarked() const { return recently_bookmarked_; }
   [[nodiscard]] std::int64_t holders_not_ready() const { return holders_not_ready_; }
@@ -77,6 +97,13 @@ class Snapshot {
   [[nodiscard]] std::uint64_t bookmark_digest() const { return bookmark_digest_; }
 
  private:
+  void add_local_queue(const Name& name, const LocalQueue& spec);
+  [[nodiscard]] bool can_replace_local_queue(const Name& name, const LocalQueue* next);
+  void replace_local_queue(const Name& name, std::optional<Object> next);
+  void replace_node(const std::string& name, Node next);
+  void follow_quotas(CohortTree& tree);
+  void count_ending(WorkloadId id, int sign);
+  void count_heads(const WorkloadSnapshot& snapshot, int sign);
   LocalQueueSnapshot* local_queue_of(const Workload& workload);
   void describe(WorkloadSnapshot& snapshot, const Workload& workload);
   void describe_holding(WorkloadSnapshot& holder);
@@ -98,12 +125,14 @@ class Snapshot {
   Devices devices_;
   Ports ports_;
   std::map<Name, LocalQueueSnapshot> local_queues_;
-  std::map<std::string_view, std::unordered_map<std::string_view, LocalQueueSnapshot*>> local_queues_by_space_;
+  ByName<std::unordered_map<std::string_view, LocalQueueSnapshot*>> local_queues_by_space_;
   std::vector<LocalQueueSnapshot*> tracked_;
   std::unordered_map<const Definition*, std::shared_ptr<const Demand>> demands_;
   std::unordered_map<WorkloadId, WorkloadSnapshot> workloads_;
   std::unordered_map<std::string_view, const Workload*> holders_;
+  std::set<WorkloadSnapshot*> holders_without_queue_;
   std::set<std::pair<Time, WorkloadId>> backing_off_;
+  std::map<WorkloadId, int> ending_;
   std::set<WorkloadId> due_for_repair_;
   std::set<WorkloadId> recently_bookmarked_;
   std::int64_t holders_not_ready_ = 0;

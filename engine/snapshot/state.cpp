@@ -56,7 +56,8 @@ void State::begin(Time now, std::string actor) {
 }
 
 Workload& State::touch(const Workload& workload) {
-  ++revision_;
+  if (++revision_ % 256 == 0 && while_busy) while_busy();
+  keep_for_undo(workload.id);
   changes_.workloads[workload.id].workload = &workload;
   if (agenda_.changed.empty() || agenda_.changed.back() != workload.id) agenda_.changed.push_back(workload.id);
   // The Site owns it, and hands out const references so that nothing else can change it.
@@ -64,8 +65,14 @@ Workload& State::touch(const Workload& workload) {
 }
 
 void State::prepare_for(const Definition& definition) {
-  if (definition.excludes_others() && !snapshot_->resources().counts_node_parts())
-    snapshot_ = std::make_unique<Snapshot>(site_, now_, true);
+  if (definition.excludes_others() && !snapshot_->resources().counts_node_parts()) rebuild_snapshot(true);
+}
+
+void State::rebuild_snapshot(bool whole_nodes) {
+  if (undo_) undo_->is_incomplete = true;
+  snapshot_.reset();
+  snapshot_ = std::make_unique<Snapshot>(site_, now_, whole_nodes, while_busy);
+  agenda_.bound_nothing_with.reset();
 }
 
 const Workload& State::revive(Workload workload) {
@@ -73,6 +80,7 @@ const Workload& State::revive(Workload workload) {
   const WorkloadId id = workload.id;
   ensure(!site_.workloads.contains(id) && !workload.finished() && !workload.status.admission,
          "a workload comes back once, to wait");
+  keep_for_undo(id);
   Workload& revived = touch(site_.workloads.emplace(id, std::move(workload)).first->second);
   changes_.workloads[id] = {.workload = &revived, .revived = true, .spec_changed = true, .options_changed = true};
   record(revived, EventAction::Retried);
@@ -85,6 +93,7 @@ const Workload& State::add(Workload workload) {
   prepare_for(*workload.spec.definition);
   const WorkloadId id = workload.id;
   ensure(!site_.workloads.contains(id), "a new workload has an id of its own");
+  keep_for_undo(id);
   Workload& added = touch(site_.workloads.emplace_hint(site_.workloads.end(), id, std::move(workload))->second);
   changes_.workloads[id] = {.workload = &added, .created = true, .options_changed = !added.status.options.empty()};
   record(added, EventAction::Created);
@@ -264,10 +273,11 @@ void State::record_for(std::string actor, const Workload& workload, EventAction 
 
 void State::edit_objects(const std::function<void(Objects&)>& change) {
   ++revision_;
+  if (undo_) undo_->is_incomplete = true;
   snapshot_.reset();
   change(site_.objects);
   forget_deleted_queues();
-  snapshot_ = std::make_unique<Snapshot>(site_, now_);
+  rebuild_snapshot(false);
 
   for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
     if (queue.waiting.memory().sticky.empty()) continue;
@@ -291,6 +301,18 @@ void State::edit_objects(const std::function<void(Objects&)>& change) {
   }
 }
 
+void State::replace_object(const ObjectKey& key, std::optional<Object> next) {
+  ++revision_;
+  if (undo_) undo_->objects.try_emplace(key, site_.objects.find(key));
+  snapshot_->replace(key, std::move(next));
+  const QuotaNode* owner = key.kind == Kind::ClusterQueue ? snapshot_->forest().queue(key.name.name) : nullptr;
+  if (key.kind == Kind::Cohort) owner = &snapshot_->forest().cohorts().at(key.name.name);
+  if (!owner) return;
+  for (ClusterQueueSnapshot* queue : owner->tree->queues) follow_shares(*queue);
+  // Under another quota, some may be too early to start.
+  if (agenda_.bound_nothing_with) agenda_.bound_nothing_with->holdings = 0;
+}
+
 void State::forget_deleted_queues() {
   std::erase_if(site_.queue_memory, [this](const auto& entry) {
     if (site_.objects.cluster_queues.contains(entry.first)) return false;
@@ -308,16 +330,20 @@ void State::forget_deleted_queues() {
 void State::remember(std::string_view queue) {
   ++revision_;
   if (!stored_memory_.contains(queue)) stored_memory_.emplace(queue, site_.queue_memory[std::string(queue)]);
+  if (!undo_ || undo_->is_incomplete || undo_->queues.contains(queue)) return;
+  const QueueMemory& memory = site_.queue_memory[std::string(queue)];
+  const WorkloadSnapshot* sticky = snapshot_->forest().queue(queue)->waiting.sticky();
+  undo_->queues.emplace(
+      queue, Undo::OfQueue{.memory = memory, .sticky = sticky ? std::optional(sticky->workload->id) : std::nullopt});
 }
 
-void State::block(ClusterQueueSnapshot& queue, ClassId blocked) {
+void State::block(ClusterQueueSnapshot& queue, std::span<const ClassId> classes, bool lacks_quota) {
   remember(queue.name);
-  queue.waiting.block(blocked);
+  for (const ClassId blocked : classes) queue.waiting.block(blocked, lacks_quota);
 }
 
-void State::block(ClusterQueueSnapshot& queue, ClassId blocked, std::optional<Time> until,
-                  std::optional<std::uint64_t> promises) {
-  block(queue, blocked);
+void State::expect(ClusterQueueSnapshot& queue, std::optional<Time> until, std::optional<std::uint64_t> promises) {
+  remember(queue.name);
   queue.waiting.expect(until, promises);
 }
 
@@ -337,6 +363,7 @@ void State::restore_memory(const ByName<QueueMemory>& memory) {
 
 void State::set_history(const Name& queue, UsageHistory history) {
   ++revision_;
+  if (undo_) undo_->usage_history.try_emplace(queue, optional_copy(lookup(site_.usage_history, queue)));
   changes_.usage_history[queue] = history;
   site_.usage_history[queue] = std::move(history);
   LocalQueueSnapshot& seen = snapshot_->local_queues().at(queue);
@@ -371,7 +398,8 @@ void State::forget_preemptions(const CohortTree& tree) {
 
 void State::wake_topology_users() {
   for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
-    if (!queue.waiting.memory().blocked.empty() && queue.uses_topology()) wake(queue);
+    const QueueMemory& memory = queue.waiting.memory();
+    if (!memory.blocked.empty() && !memory.needs_quota && queue.uses_topology()) wake(queue);
   }
 }
 
@@ -418,13 +446,18 @@ void State::check_in_step(const Workload& workload) {
     ensure(seen.holds_in->cells[pair].used >= amount, "a queue's usage includes that of each of its holders");
 }
 
-Changes State::take_changes() {
+Changes State::take_changes(Wakes wakes) {
   ensure(!is_editing_, "no half-made edit is stored");
   for (auto& [queue, before] : std::exchange(stored_memory_, {})) {
     const QueueMemory* kept = lookup(site_.queue_memory, queue);
     QueueMemory after = kept ? *kept : QueueMemory();
-    if (after != before)
+    if (after == before) continue;
+    if (wakes == Wakes::Keep && after == QueueMemory{.sticky = before.sticky}) {
+      changes_.unstored_wakes.push_back(queue);
+      stored_memory_.emplace(queue, std::move(before));
+    } else {
       changes_.queue_memory.push_back({.queue = queue, .before = std::move(before), .after = std::move(after)});
+    }
   }
   for (const auto& [id, change] : changes_.workloads) {
     check_in_step(*change.workload);

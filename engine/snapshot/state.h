@@ -8,11 +8,12 @@
 #include "engine/snapshot/agenda.h"
 #include "engine/snapshot/changes.h"
 #include "engine/snapshot/snapshot.h"
+#include "engine/snapshot/undo.h"
 
 namespace berth::engine {
 
 /// A Site, its snapshot, and the changes that are not stored yet. Every change goes through here, which keeps the
-/// three in step. If a call throws, the State may be half changed: drop it and load the Site again.
+/// three in step. If a call throws, the State may be half changed: undo() that, or drop it and load the Site again.
 class State {
  public:
   State(Site site, Time now);
@@ -58,11 +59,13 @@ class State {
   /// Changes any other objects. The snapshot is built anew, so nothing that pointed into it stays valid.
   void edit_objects(const std::function<void(Objects&)>& change);
 
-  void block(ClusterQueueSnapshot& queue, ClassId blocked);
+  /// The same without that, for a change of which Snapshot::can_replace() approves. No workload is looked at.
+  void replace_object(const ObjectKey& key, std::optional<Object> next);
 
-  /// The same, if a rule of the site may be the cause. The rest is as in QueueMemory.
-  void block(ClusterQueueSnapshot& queue, ClassId blocked, std::optional<Time> until,
-             std::optional<std::uint64_t> promises);
+  void block(ClusterQueueSnapshot& queue, std::span<const ClassId> classes, bool lacks_quota);
+
+  /// After block(), if a rule of the site may be the cause. The arguments are as in QueueMemory.
+  void expect(ClusterQueueSnapshot& queue, std::optional<Time> until, std::optional<std::uint64_t> promises);
 
   /// Leaves those that are parked on their own account.
   void unblock(ClusterQueueSnapshot& queue);
@@ -76,6 +79,7 @@ class State {
   /// Makes every parked workload in the tree ready again.
   void wake(const CohortTree& tree);
   void wake(ClusterQueueSnapshot& queue);
+  /// Wakes the queues that may lack nothing but nodes.
   void wake_topology_users();
 
   /// Wakes the queues in which a rule of the site has blocked a class.
@@ -94,13 +98,33 @@ class State {
   /// Grows with every change.
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
   [[nodiscard]] const Changes& changes() const { return changes_; }
-  Changes take_changes();
+
+  /// A cycle mostly blocks again what has just been woken, so within a transaction a wake is best kept for later.
+  enum class Wakes : std::uint8_t { Take, Keep };
+  Changes take_changes(Wakes wakes = Wakes::Take);
+
+  /// From here on it keeps what undo() needs. There must be no changes to take.
+  void mark();
+  void drop_mark() { undo_.reset(); }
+  /// Null without a mark.
+  [[nodiscard]] const Undo* since_mark() const { return undo_ ? &*undo_ : nullptr; }
+  /// Goes back to the mark, and drops it. If it returns false, the State is of no more use.
+  [[nodiscard]] bool undo();
+
+  /// It is called now and then during many changes, and must not use the State.
+  std::function<void()> while_busy;
 
  private:
   struct Before;
 
   Workload& touch(const Workload& workload);
   void remember(std::string_view queue);
+  void rebuild_snapshot(bool whole_nodes);
+
+  void keep_for_undo(WorkloadId id);
+  void take_out(const Undo& undo);
+  void put_back(WorkloadId id, Undo::OfWorkload kept);
+  void put_back_accounts(Undo& undo);
 
   void tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, bool class_changed);
   void log_reservations(const Workload& workload, const Before& before);
@@ -109,6 +133,7 @@ class State {
   void follow_share(const Workload& workload, ClusterQueueSnapshot* queue);
   void follow_share(ClusterQueueSnapshot& queue, const std::string& user);
   void follow_all_shares();
+  void follow_shares(ClusterQueueSnapshot& queue);
   void spend(const Workload& workload, const Admission& admission, Period run);
 
   void check_in_step(const Workload& workload);
@@ -121,6 +146,7 @@ class State {
   Agenda agenda_;
   Changes changes_;
   ByName<QueueMemory> stored_memory_;
+  std::optional<Undo> undo_;
   bool is_editing_ = false;
   std::uint64_t revision_ = 0;
 };

@@ -8,6 +8,7 @@ namespace berth::engine {
 
 void State::set_share(const QueueUser& user, std::optional<ShareHistory> history) {
   ++revision_;
+  if (undo_) undo_->shares.try_emplace(user, optional_copy(lookup(site_.shares, user)));
   changes_.shares[user] = history;
   history ? void(site_.shares[user] = *history) : void(site_.shares.erase(user));
   if (ClusterQueueSnapshot* queue = snapshot_->forest().queue(user.cluster_queue))
@@ -37,14 +38,17 @@ void State::follow_all_shares() {
   }
   for (const QueueUser& key : unwanted) set_share(key, std::nullopt);
 
-  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
-    if (!queue.spec->orders_users()) continue;
-    for (const auto& entry : queue.users) follow_share(queue, entry.first);
-  }
+  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) follow_shares(queue);
+}
+
+void State::follow_shares(ClusterQueueSnapshot& queue) {
+  if (!queue.spec->orders_users()) return;
+  for (const auto& entry : queue.users) follow_share(queue, entry.first);
 }
 
 void State::set_spent(const Period& period, const Expense& expense, double used) {
   ++revision_;
+  if (undo_) undo_->spent.try_emplace({period, expense}, optional_copy(lookup(site_.ledgers[period], expense)));
   const double before = std::exchange(site_.ledgers[period][expense], used);
   snapshot_->policy().budgets.add_spent(period, expense,
                                         static_cast<AmountTime>(used) - static_cast<AmountTime>(before));
@@ -60,6 +64,7 @@ void State::spend(const Workload& workload, const Admission& admission, Period r
     if (next->first.until > now_ || periods.contains(next->first)) {
       periods.insert((next++)->first);
     } else {
+      if (undo_) undo_->is_incomplete = true;
       changes_.ledgers.push_back({.period = next->first});
       next = site_.ledgers.erase(next);
     }
@@ -73,7 +78,8 @@ void State::spend(const Workload& workload, const Admission& admission, Period r
         const Expense expense{.by = {.cluster_queue = admission.cluster_queue, .user = workload.submitted_by},
                               .resource = resource};
         set_spent(period, expense,
-                  site_.ledgers[period][expense] + static_cast<double>(AmountTime{amount} * time.count()));
+                  optional_copy(lookup(site_.ledgers[period], expense)).value_or(0) +
+                      static_cast<double>(AmountTime{amount} * time.count()));
       }
     }
   }

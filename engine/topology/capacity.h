@@ -23,6 +23,10 @@ struct PodShape {
   /// How many of them may be on a node that has room for so many.
   [[nodiscard]] std::int64_t at_most(std::int64_t fit) const { return spread ? std::min<std::int64_t>(fit, 1) : fit; }
 
+  [[nodiscard]] bool may_use_the_same_nodes(const PodShape& other) const {
+    return spread == other.spread && closed == other.closed && filter == other.filter;
+  }
+
   bool operator==(const PodShape&) const = default;
 };
 

@@ -17,9 +17,19 @@ bool GangShape::operator==(const GangShape& other) const {
          leaves.first == other.leaves.first && leaves.last == other.leaves.last;
 }
 
+bool GangShape::differs_only_in_request(const GangShape& other) const {
+  return !leader && !other.leader && slicing == other.slicing && leaves.first == other.leaves.first &&
+         leaves.last == other.leaves.last && worker->may_use_the_same_nodes(*other.worker);
+}
+
 CapacityIndex::CapacityIndex(const DomainTree& tree, const Room& room, GangShape shape, Eligibility eligibility)
     : tree_(&tree), room_(&room), shape_(std::move(shape)), eligibility_(std::move(eligibility)) {
   count_all();
+}
+
+void CapacityIndex::set_eligible(LeafId leaf, bool for_worker, bool for_leader) {
+  eligibility_.worker[leaf] = for_worker;
+  if (shape_.leader) eligibility_.leader[leaf] = for_leader;
 }
 
 Capacity CapacityIndex::count_leaf(LeafId leaf) const {

@@ -20,6 +20,9 @@ struct GangShape {
   IdRange leaves;  ///< Those that may be used.
 
   bool operator==(const GangShape& other) const;
+
+  /// Whether neither has a leader, and only their workers' requests tell them apart.
+  [[nodiscard]] bool differs_only_in_request(const GangShape& other) const;
 };
 
 /// The capacity of every domain for one shape. It follows the room's journal, so keeping it current costs the paths
@@ -47,9 +50,13 @@ class CapacityIndex {
 
   void catch_up();
 
-  [[nodiscard]] bool serves(const Room& room, const GangShape& shape) const {
-    return room_ == &room && shape_ == shape;
-  }
+  /// For a shape that has the same capacities at present. Call catch_up() first.
+  void take_over(GangShape shape) { shape_ = std::move(shape); }
+
+  /// It shows once the room has been touched there.
+  void set_eligible(LeafId leaf, bool for_worker, bool for_leader);
+
+  [[nodiscard]] bool counts(const Room& room) const { return room_ == &room; }
   [[nodiscard]] const GangShape& shape() const { return shape_; }
   [[nodiscard]] Capacities capacities() const { return capacities_; }
 

@@ -30,6 +30,14 @@ std::optional<std::string> why_left_out(const Node& node, const ResourceFlavor& 
   return std::nullopt;
 }
 
+std::optional<std::string> path_in(const Node& node, const ResourceFlavor& flavor, const Topology& topology) {
+  const auto has = [&](const auto& wanted) {
+    const std::string* value = lookup(node.labels, wanted.first);
+    return value ? *value == wanted.second : wanted.second.empty();
+  };
+  return std::ranges::all_of(flavor.node_labels, has) ? path_of(node, topology) : std::nullopt;
+}
+
 std::optional<std::string> path_of(const Node& node, const Topology& topology) {
   std::string path;
   for (const std::string& key : topology.levels) {
@@ -61,14 +69,21 @@ DomainTree::DomainTree(const Topology& topology, const ResourceFlavor& flavor, s
 
 void DomainTree::collect_leaves(const ResourceFlavor& flavor, std::span<const NamedNode> nodes) {
   std::unordered_map<std::string, LeafId> by_identity(nodes.size());
-  for (NodeId id = 0; id < nodes.size(); ++id) {
+  const auto collect = [&](NodeId id) {
     const Node& node = *nodes[id].node;
-    if (why_left_out(node, flavor, *topology_)) continue;
-    std::string path = path_of(node, *topology_).value();
-    const std::string& identity = topology_->host_level() ? *lookup(node.labels, hostname_label) : path;
+    auto path = path_in(node, flavor, *topology_);
+    if (!path) return;
+    const std::string& identity = topology_->host_level() ? *lookup(node.labels, hostname_label) : *path;
     const auto [known, is_new] = by_identity.try_emplace(identity, leaves_.size());
-    if (is_new) leaves_.push_back({.path = std::move(path), .nodes = {}});
-    leaves_[known->second].nodes.push_back(id);
+    if (is_new) leaves_.push_back({.path = std::move(*path), .nodes = {}, .is_usable = node.usable()});
+    if (is_new || node.usable()) leaves_[known->second].nodes.push_back(id);
+    has_one_node_in_each_leaf_ = has_one_node_in_each_leaf_ && is_new;
+  };
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    if (nodes[id].node->usable()) collect(id);
+  }
+  for (NodeId id = 0; id < nodes.size() && topology_->host_level(); ++id) {
+    if (!nodes[id].node->usable()) collect(id);
   }
   // Names usually follow the layout, and then there is nothing to move.
   if (!std::ranges::is_sorted(leaves_, path_less, &Leaf::path)) std::ranges::sort(leaves_, path_less, &Leaf::path);

@@ -36,6 +36,9 @@ struct IdRange {
 /// Why a node takes no part in a flavor's tree, as in "lacks the label dc/rack"; nothing if it does take part.
 std::optional<std::string> why_left_out(const Node& node, const ResourceFlavor& flavor, const Topology& topology);
 
+/// The path that a node has in a flavor's tree while it is usable.
+std::optional<std::string> path_in(const Node& node, const ResourceFlavor& flavor, const Topology& topology);
+
 /// The node's label values for the levels; nothing if it lacks one.
 std::optional<std::string> path_of(const Node& node, const Topology& topology);
 
@@ -52,6 +55,9 @@ class DomainTree {
   struct Leaf {
     std::string path;
     std::vector<NodeId> nodes;  ///< On a host, the first one's labels and taints stand for all.
+
+    /// A host none of whose nodes is usable keeps its leaf, and takes no pods. So a cordon changes no id.
+    bool is_usable = true;
   };
 
   DomainTree(const Topology& topology, const ResourceFlavor& flavor, std::span<const NamedNode> nodes);
@@ -70,6 +76,8 @@ class DomainTree {
   [[nodiscard]] IdRange leaves_in(DomainId domain, Level level) const;
 
   [[nodiscard]] const std::vector<Leaf>& leaves() const { return leaves_; }
+  void set_usable(LeafId leaf, bool is_usable) { leaves_[leaf].is_usable = is_usable; }
+  [[nodiscard]] bool has_one_node_in_each_leaf() const { return has_one_node_in_each_leaf_; }
   [[nodiscard]] DomainId domain_of(LeafId leaf) const { return levels_.back().first + leaf; }
   [[nodiscard]] LeafId leaf_of(DomainId domain) const { return domain - levels_.back().first; }
 
@@ -89,6 +97,7 @@ class DomainTree {
   std::vector<Leaf> leaves_;
   std::vector<Domain> domains_;
   std::vector<IdRange> levels_;
+  bool has_one_node_in_each_leaf_ = true;
 };
 
 }  // namespace berth::engine

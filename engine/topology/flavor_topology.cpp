@@ -19,29 +19,62 @@ FlavorTopology::FlavorTopology(const std::string& name, const ResourceFlavor& fl
       as_it_is_(tree_.leaves().size(), resources),
       emptied_(as_it_is_) {}
 
-std::vector<bool> FlavorTopology::eligible_leaves(const PodShapePtr& pod, IdRange allowed) const {
-  if (!pod) return {};
-  NodeFilter filter = pod->filter;
+NodeFilter FlavorTopology::filter_of(const PodShape& pod) const {
+  NodeFilter filter = pod.filter;
   filter.tolerate(flavor_->tolerations);
-  const bool host_level = tree_.topology().host_level();
-  std::vector<bool> eligible(tree_.leaves().size());
+  return filter;
+}
+
+bool FlavorTopology::is_eligible(LeafId leaf, const NodeFilter& filter) const {
   const auto accepts = [&](NodeId id) {
     return filter.accepts_node(*nodes_[id].name, nodes_[id].node->labels, nodes_[id].node->taints);
   };
-  for (LeafId leaf = allowed.first; leaf < allowed.last; ++leaf) {
-    const auto& nodes = tree_.leaves()[leaf].nodes;
-    eligible[leaf] =
-        host_level ? accepts(nodes.front()) : filter.named_nodes.empty() || std::ranges::any_of(nodes, accepts);
-  }
+  const DomainTree::Leaf& own = tree_.leaves()[leaf];
+  return tree_.topology().host_level() ? own.is_usable && accepts(own.nodes.front())
+                                       : filter.named_nodes.empty() || std::ranges::any_of(own.nodes, accepts);
+}
+
+std::vector<bool> FlavorTopology::eligible_leaves(const PodShapePtr& pod, IdRange allowed) const {
+  if (!pod) return {};
+  const NodeFilter filter = filter_of(*pod);
+  std::vector<bool> eligible(tree_.leaves().size());
+  for (LeafId leaf = allowed.first; leaf < allowed.last; ++leaf) eligible[leaf] = is_eligible(leaf, filter);
   return eligible;
+}
+
+void FlavorTopology::follow_leaf(LeafId leaf) {
+  tree_.set_usable(leaf, nodes_[tree_.leaves()[leaf].nodes.front()].node->usable());
+  for (CapacityIndex& index : indexes_) {
+    const GangShape& shape = index.shape();
+    const auto takes = [&](const PodShapePtr& pod) {
+      return pod && leaf >= shape.leaves.first && leaf < shape.leaves.last && is_eligible(leaf, filter_of(*pod));
+    };
+    index.set_eligible(leaf, takes(shape.worker), takes(shape.leader));
+  }
+  as_it_is_.touch(leaf);
+  emptied_.touch(leaf);
+}
+
+/// Where jobs differ a little in what they ask for, building an index for each would cost jobs times nodes.
+FlavorTopology::Indexes::iterator FlavorTopology::index_to_reuse(const GangShape& shape, Occupancy occupancy) {
+  // What the open nodes of a leaf could hold does not show in its row.
+  if (indexes_.size() < few_indexes || (shape.worker->closed && !tree_.has_one_node_in_each_leaf()))
+    return indexes_.end();
+  RoomKinds& kinds = occupancy == Occupancy::Emptied ? kinds_emptied_ : kinds_as_it_is_;
+  return std::ranges::find_if(indexes_, [&](const CapacityIndex& index) {
+    return index.counts(room(occupancy)) && index.shape().differs_only_in_request(shape) &&
+           kinds.fit_alike(index.shape().worker->request, shape.worker->request);
+  });
 }
 
 CapacityIndex& FlavorTopology::index(const GangShape& shape, Occupancy occupancy) {
   const Room& counted = room(occupancy);
-  const auto kept = std::ranges::find_if(indexes_, [&](const auto& index) { return index.serves(counted, shape); });
-  if (kept != indexes_.end()) {
+  const auto own = std::ranges::find_if(
+      indexes_, [&](const CapacityIndex& index) { return index.counts(counted) && index.shape() == shape; });
+  if (const auto kept = own != indexes_.end() ? own : index_to_reuse(shape, occupancy); kept != indexes_.end()) {
     indexes_.splice(indexes_.begin(), indexes_, kept);
     kept->catch_up();
+    if (kept != own) kept->take_over(shape);
     return *kept;
   }
   if (indexes_.size() >= index_limit(tree_.size())) indexes_.pop_back();

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/topology/capacity_index.h"
+#include "engine/topology/room_kinds.h"
 
 namespace berth::engine {
 
@@ -31,11 +32,19 @@ class FlavorTopology {
   CapacityIndex& index(const GangShape& shape, Occupancy occupancy);
   [[nodiscard]] std::size_t index_count() const { return indexes_.size(); }
 
+  /// Call after a change to one of its nodes that leaves it with the same ones.
+  void follow_leaf(LeafId leaf);
+
   /// By leaf. Flavors that share a host share its slot, and so its usage.
   std::vector<SlotId>& slots() { return slots_; }
 
  private:
+  using Indexes = std::list<CapacityIndex>;
+
+  [[nodiscard]] NodeFilter filter_of(const PodShape& pod) const;
+  [[nodiscard]] bool is_eligible(LeafId leaf, const NodeFilter& filter) const;
   [[nodiscard]] std::vector<bool> eligible_leaves(const PodShapePtr& pod, IdRange allowed) const;
+  Indexes::iterator index_to_reuse(const GangShape& shape, Occupancy occupancy);
 
   const std::string* name_;
   const ResourceFlavor* flavor_;
@@ -44,7 +53,9 @@ class FlavorTopology {
   Room as_it_is_;
   Room emptied_;
   std::vector<SlotId> slots_;
-  std::list<CapacityIndex> indexes_;  ///< Most recently used first.
+  RoomKinds kinds_as_it_is_{as_it_is_};
+  RoomKinds kinds_emptied_{emptied_};
+  Indexes indexes_;  ///< Most recently used first.
 };
 
 /// How many indexes a tree of this many domains keeps, so that together they stay near 64 MiB.

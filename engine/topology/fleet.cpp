@@ -151,7 +151,8 @@ bool Fleet::occupy_leaves(NodeId node, const PodSetAssignment& assigned, const R
 
 bool Fleet::takes_from(SlotId slot, const FlavorTopology& topology, IdRange leaves) const {
   const LeafRef* found = find_by(leaves_of_slot_[slot], &LeafRef::topology, &topology);
-  return found && found->leaf >= leaves.first && found->leaf < leaves.last;
+  return found && found->leaf >= leaves.first && found->leaf < leaves.last &&
+         topology.tree().leaves()[found->leaf].is_usable;
 }
 
 std::optional<NodeId> Fleet::node_named(std::string_view name) const {
@@ -169,7 +170,37 @@ std::span<const NodeId> Fleet::nodes_of_host(std::string_view hostname) const {
 std::optional<LeafId> Fleet::leaf_of_host(const FlavorTopology& topology, std::string_view hostname) const {
   const Host* host = lookup(hosts_, hostname);
   const LeafRef* found = host ? find_by(leaves_of_slot_[host->slot], &LeafRef::topology, &topology) : nullptr;
-  return found ? std::optional(found->leaf) : std::nullopt;
+  return found && topology.tree().leaves()[found->leaf].is_usable ? std::optional(found->leaf) : std::nullopt;
+}
+
+const ByName<std::vector<NodeId>>& Fleet::nodes_by_path(const std::vector<std::string>& levels) {
+  const auto [place, is_new] = nodes_by_path_.try_emplace(levels);
+  if (!is_new) return place->second;
+  const Topology topology{levels};
+  for (NodeId id = 0; id < nodes_.size(); ++id) {
+    if (const auto path = path_of(*nodes_[id].node, topology)) place->second[*path].push_back(id);
+  }
+  return place->second;
+}
+
+bool Fleet::can_follow(NodeId node, const Node& next, const Objects& objects) const {
+  const Node& now = *nodes_[node].node;
+  const std::string* host = lookup(now.labels, hostname_label);
+  const std::string* next_host = lookup(next.labels, hostname_label);
+  if (now.allocatable != next.allocatable || !host || !next_host || *host != *next_host) return false;
+  return std::ranges::all_of(topologies_, [&](const auto& entry) {
+    const Topology& topology = entry.second.tree().topology();
+    const ResourceFlavor& flavor = objects.flavors.at(entry.first);
+    const auto path = path_in(now, flavor, topology);
+    const bool has_own_leaf = topology.host_level() && nodes_of_host(*host).size() == 1;
+    return path == path_in(next, flavor, topology) && (!path || has_own_leaf || now.usable() == next.usable());
+  });
+}
+
+void Fleet::follow(NodeId node) {
+  bound_nodes_.touch(node);
+  nodes_by_path_.clear();
+  for (const auto& [topology, leaf] : leaves_of_node_[node]) topology->follow_leaf(leaf);
 }
 
 }  // namespace berth::engine

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/model/site.h"
+#include "engine/topology/node_index.h"
 #include "engine/topology/placement.h"
 
 namespace berth::engine {
@@ -68,6 +69,15 @@ class Fleet {
   [[nodiscard]] std::optional<LeafId> leaf_of_host(const FlavorTopology& topology, std::string_view hostname) const;
 
   Room& node_room(Occupancy occupancy) { return occupancy == Occupancy::Emptied ? emptied_nodes_ : bound_nodes_; }
+  NodeIndex& node_index(const PodShape& shape) { return node_indexes_.of(shape); }
+
+  /// All nodes, usable or not, by their paths in these levels.
+  const ByName<std::vector<NodeId>>& nodes_by_path(const std::vector<std::string>& levels);
+
+  /// Whether every id and amount here would stay as it is if the node became like this.
+  [[nodiscard]] bool can_follow(NodeId node, const Node& next, const Objects& objects) const;
+  /// Call after such a change.
+  void follow(NodeId node);
 
  private:
   struct LeafRef {
@@ -90,6 +100,8 @@ class Fleet {
   std::size_t resource_count_ = 0;
   Room bound_nodes_;
   Room emptied_nodes_;
+  NodeIndexes node_indexes_{nodes_, bound_nodes_, emptied_nodes_};
+  std::map<std::vector<std::string>, ByName<std::vector<NodeId>>> nodes_by_path_;
   ByName<FlavorTopology> topologies_;
   std::unordered_map<std::string_view, Host> hosts_;
   /// A slot is a host, or the nodes of a leaf above the hosts. It takes from every leaf that has all its nodes.

@@ -2,11 +2,12 @@
 
 namespace berth::engine {
 
-std::int64_t Room::fit(Place place, const Request& pod, const Request* beside) const {
+std::int64_t Room::fit(Row row, const Request& pod, const Request* beside) {
   // More than any pod set has, and small enough to be summed over any number of places.
   std::int64_t count = std::numeric_limits<std::int32_t>::max();
   for (const auto& [resource, amount] : pod) {
-    const Amount left = saturate(WideAmount{free(place, resource)} - (beside ? (*beside)[resource] : 0));
+    const Amount free = resource < row.size() ? saturate(row[resource]) : 0;
+    const Amount left = saturate(WideAmount{free} - (beside ? (*beside)[resource] : 0));
     if (left < amount) return 0;
     count = std::min(count, left / amount);
   }
@@ -16,7 +17,10 @@ std::int64_t Room::fit(Place place, const Request& pod, const Request* beside) c
 void Room::give(Place place, ResourceId resource, WideAmount amount) {
   if (resource >= resources_) return;
   free_[place * resources_ + resource] += amount;
+  touch(place);
+}
 
+void Room::touch(Place place) {
   if (version() > marked_ && journal_.back() == place) return;
   // A reader this far behind is quicker to count afresh.
   if (journal_.size() >= 4 * places_ + 16) {

@@ -33,8 +33,18 @@ class Room {
   }
 
   /// How many such pods have room, once `beside` is taken out.
-  [[nodiscard]] std::int64_t fit(Place place, const Request& pod, const Request* beside = nullptr) const;
+  [[nodiscard]] std::int64_t fit(Place place, const Request& pod, const Request* beside = nullptr) const {
+    return fit(row(place), pod, beside);
+  }
 
+  /// By resource.
+  using Row = std::span<const WideAmount>;
+  [[nodiscard]] Row row(Place place) const { return Row(free_).subspan(place * resources_, resources_); }
+  [[nodiscard]] static std::int64_t fit(Row row, const Request& pod, const Request* beside = nullptr);
+  [[nodiscard]] std::size_t size() const { return places_; }
+
+  /// Has the indexes look at the place again.
+  void touch(Place place);
   void give(Place place, ResourceId resource, WideAmount amount);
   void take(Place place, const Request& pod, std::int64_t count);
 

@@ -165,9 +165,22 @@ TEST(Placement, KeepsABoundedNumberOfIndexes) {
   RandomCluster cluster(1);
   FlavorTopology* topology = cluster.fleet().topology("tree");
   const TopologyRequest anywhere;
-  for (int cpu = 1; cpu < 1000; ++cpu)
-    can_place({topology, &anywhere, cluster.shape(cpu), nullptr, 1}, Occupancy::AsItIs);
+  for (int i = 1; i < 1000; ++i) {
+    PodShape pod = *cluster.shape(1);
+    pod.filter.selector["pool"] = cat(i);
+    can_place({topology, &anywhere, std::make_shared<PodShape>(pod), nullptr, 1}, Occupancy::AsItIs);
+  }
   EXPECT_EQ(topology->index_count(), index_limit(topology->tree().size()));
+}
+
+TEST(Placement, PodsOfWhichEveryNodeHoldsAsManyShareAnIndex) {
+  RandomCluster cluster(1);
+  FlavorTopology* topology = cluster.fleet().topology("tree");
+  const TopologyRequest anywhere;
+  for (int cpu = 1000; cpu < 2000; ++cpu)
+    EXPECT_FALSE(can_place({topology, &anywhere, cluster.shape(cpu), nullptr, 1}, Occupancy::AsItIs));
+  EXPECT_EQ(topology->index_count(), few_indexes);
+  EXPECT_TRUE(can_place({topology, &anywhere, cluster.shape(1), nullptr, 1}, Occupancy::AsItIs));
 }
 
 }  // namespace

@@ -48,7 +48,8 @@ struct World {
         rows("SELECT * FROM reservations") + rows("SELECT * FROM reserved_domains") + rows("SELECT * FROM options") +
         rows("SELECT * FROM pods") + rows("SELECT * FROM blocked_classes") + rows("SELECT * FROM sticky_workloads") +
         rows("SELECT * FROM usage_history") + rows("SELECT * FROM user_shares") + rows("SELECT * FROM ledgers") +
-        rows("SELECT cluster_queue, wake_at FROM queue_expectations") + rows("SELECT count(*) FROM events"));
+        rows("SELECT cluster_queue, wake_at, needs_quota FROM queue_expectations") +
+        rows("SELECT count(*) FROM events"));
   }
 
   TemporaryFolder folder{"/dev/shm"};

@@ -1,0 +1,42 @@
+#include "api/server/readers.h"
+
+namespace berth::api {
+
+void Readers::run(const std::string& user, std::function<void(const Open&)> work, std::function<void()> done) {
+  User& own = users_[user];
+  own.waiting.push_back({.work = std::move(work), .done = std::move(done)});
+  if (own.running + own.waiting.size() <= most_for_a_user) turns_.push_back(user);
+  start_next();
+}
+
+void Readers::start_next() {
+  for (; running_ < threads && !turns_.empty(); turns_.pop_front()) {
+    User& user = users_.at(turns_.front());
+    ++user.running;
+    ++running_;
+    start(turns_.front(), std::move(user.waiting.front()));
+    user.waiting.pop_front();
+  }
+}
+
+void Readers::start(const std::string& user, Query query) {
+  if (idle_.empty()) idle_.push_back(std::make_shared<std::optional<SiteStore>>());
+  const Connection connection = std::move(idle_.back());
+  idle_.pop_back();
+  const Open open = [this, &store = *connection]() -> SiteStore& {
+    if (!store) store.emplace(path_).borrow_state_of(owner_);
+    return store.value();
+  };
+  const auto then = [this, user, connection, done = std::move(query.done)] {
+    idle_.push_back(connection);
+    --running_;
+    User& own = users_.at(user);
+    if (--own.running + own.waiting.size() >= most_for_a_user) turns_.push_back(user);
+    if (own.running == 0 && own.waiting.empty()) users_.erase(user);
+    start_next();
+    done();
+  };
+  workers_.run([open, work = std::move(query.work)] { work(open); }, then);
+}
+
+}  // namespace berth::api
