@@ -3,8 +3,10 @@
 // The asking end, for a server of berth's and for Nomad.
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <stdexcept>
+#include <stop_token>
 
 #include "http/message.h"
 
@@ -40,5 +42,11 @@ struct Peer {
 
 /// One request on a connection of its own. It blocks, and throws Failure.
 Response ask(const Peer& peer, const Request& request);
+
+/// Takes what has come of a body so far, and erases what it has used.
+using TakeBody = std::function<void(std::string&)>;
+
+/// The same for an answer that goes on: if its status is 200, `take` gets the body as it comes. Stopping is a Failure.
+Response follow(const Peer& peer, const Request& request, const TakeBody& take, const std::stop_token& stop);
 
 }  // namespace berth::http

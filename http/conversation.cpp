@@ -69,7 +69,7 @@ void Conversation::connect_by_socket(const Peer& peer) {
   if (error) throw Failure(error == asio::error::access_denied ? Stage::Refused : Stage::Connecting, error.message());
 }
 
-Response Conversation::run(const Request& request) {
+Response Conversation::run(const Request& request, const TakeBody& take) {
   // If sending fails, the server may have refused early and said why.
   const std::string text = request_head(request, host_) + request.body;
   for (asio::const_buffer rest = asio::buffer(text); rest.size() > 0;) {
@@ -77,7 +77,7 @@ Response Conversation::run(const Request& request) {
     if (error) break;
     rest += count;
   }
-  return read();
+  return read(take);
 }
 
 std::pair<ErrorCode, std::size_t> Conversation::await(const std::function<void(Transport::Done)>& start,
@@ -131,7 +131,7 @@ void Conversation::shake_hands(const std::string& host) {
   if (error) throw Failure(Stage::Connecting, "TLS failed: " + error.message());
 }
 
-Response Conversation::read() {
+Response Conversation::read(const TakeBody& take) {
   namespace beast = boost::beast::http;
   beast::response_parser<beast::string_body> parser;
   parser.body_limit(std::numeric_limits<std::uint64_t>::max());
@@ -146,6 +146,7 @@ Response Conversation::read() {
       unread.erase(0, parser.put(asio::buffer(unread), error));
     }
     if (error && error != beast::error::need_more) throw Failure(Stage::Talking, error.message());
+    if (take && parser.is_header_done() && parser.get().result_int() == 200) take(parser.get().body());
   }
   Response response{.status = parser.get().result_int(), .headers = {}, .body = std::move(parser.get().body())};
   for (const auto& each : parser.get()) {
@@ -165,5 +166,14 @@ std::string target_of(const Request& request) {
 }
 
 Response ask(const Peer& peer, const Request& request) { return Conversation(peer).run(request); }
+
+Response follow(const Peer& peer, const Request& request, const TakeBody& take, const std::stop_token& stop) {
+  Conversation conversation(peer);
+  const int socket = conversation.transport().socket().native_handle();
+  // A copy, since the conversation closes its own when its patience ends.
+  const Descriptor copy(fcntl(socket, F_DUPFD_CLOEXEC, 0));
+  const std::stop_callback hang_up(stop, [&copy] { shutdown(copy.get(), SHUT_RDWR); });
+  return conversation.run(request, take);
+}
 
 }  // namespace berth::http

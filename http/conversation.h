@@ -15,7 +15,7 @@ class Conversation {
   /// Connects.
   explicit Conversation(const Peer& peer);
 
-  Response run(const Request& request);
+  Response run(const Request& request, const TakeBody& take = {});
 
   /// Runs one operation to its end. If that takes too long, the connection is closed.
   std::pair<ErrorCode, std::size_t> await(const std::function<void(Transport::Done)>& start, Patience patience);
@@ -28,7 +28,7 @@ class Conversation {
   void connect_by_socket(const Peer& peer);
   void connect_by_tcp(const Peer& peer);
   void shake_hands(const std::string& host);
-  Response read();
+  Response read(const TakeBody& take);
 
   asio::io_context context_{1};
   Patience patience_;

@@ -50,32 +50,35 @@ std::string message_for(std::string_view reason, const engine::Conditions& condi
   return "";
 }
 
+ListedWorkload workload_in(Rows& row) {
+  ListedWorkload listed{.record = {.name = {.name = row.text(), .space = row.text()},
+                                   .uid = row.text(),
+                                   .submitted_by = row.text(),
+                                   .local_queue = row.text(),
+                                   .cluster_queue = row.text(),
+                                   .priority = row.small(),
+                                   .state = row.text(),
+                                   .reason = row.text(),
+                                   .message = row.text(),
+                                   .created_at = row.text(),
+                                   .admitted_at = row.text(),
+                                   .finished_at = row.text(),
+                                   .exit_code = row.optional_small(),
+                                   .evictions = row.small(),
+                                   .attempts = row.small(),
+                                   .pod_runs = row.integer(),
+                                   .array = row.text()},
+                        .definition = row.integer(),
+                        .id = WorkloadId{row.integer()}};
+  WorkloadRecord& record = listed.record;
+  record.message = message_for(record.reason, read_conditions(record.message));
+  record.id = static_cast<std::int64_t>(listed.id);
+  return listed;
+}
+
 std::vector<ListedWorkload> read_workloads(Rows&& row) {
   std::vector<ListedWorkload> workloads;
-  while (row.next()) {
-    workloads.push_back({.record = {.name = {.name = row.text(), .space = row.text()},
-                                    .uid = row.text(),
-                                    .submitted_by = row.text(),
-                                    .local_queue = row.text(),
-                                    .cluster_queue = row.text(),
-                                    .priority = row.small(),
-                                    .state = row.text(),
-                                    .reason = row.text(),
-                                    .message = row.text(),
-                                    .created_at = row.text(),
-                                    .admitted_at = row.text(),
-                                    .finished_at = row.text(),
-                                    .exit_code = row.optional_small(),
-                                    .evictions = row.small(),
-                                    .attempts = row.small(),
-                                    .pod_runs = row.integer(),
-                                    .array = row.text()},
-                         .definition = row.integer(),
-                         .id = WorkloadId{row.integer()}});
-    WorkloadRecord& record = workloads.back().record;
-    record.message = message_for(record.reason, read_conditions(record.message));
-    record.id = static_cast<std::int64_t>(workloads.back().id);
-  }
+  while (row.next()) workloads.push_back(workload_in(row));
   return workloads;
 }
 
@@ -140,15 +143,18 @@ ListedWorkload workload_record(Sql& sql, WorkloadId id) {
   return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS "WHERE w.id = ?", id)).at(0);
 }
 
-std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space, bool only_unfinished) {
-  if (only_unfinished) {
-    return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS R"(
-        WHERE id IN (SELECT id FROM workloads INDEXED BY workloads_unfinished WHERE finished_at IS NULL)
-          AND (?1 = '' OR namespace = ?1) ORDER BY id)",
-                                    space));
-  }
-  return read_workloads(
-      sql.query(SELECT_WORKLOAD_RECORDS "WHERE deleted_at IS NULL AND (?1 = '' OR namespace = ?1) ORDER BY id", space));
+void visit_workload_records(Sql& sql, const Listing& listing, const VisitWorkload& visit) {
+#define NARROWED \
+  " AND (?1 = '' OR namespace = ?1) AND (?2 = '' OR submitted_by = ?2) AND (array_name IS NULL) IS NOT ?3"
+  const char* const unfinished = SELECT_WORKLOAD_RECORDS
+      "WHERE id IN (SELECT id FROM workloads INDEXED BY workloads_unfinished WHERE finished_at IS NULL" NARROWED
+      ") ORDER BY id";
+  const char* const all = SELECT_WORKLOAD_RECORDS "WHERE deleted_at IS NULL" NARROWED " ORDER BY id";
+#undef NARROWED
+  const auto only_tasks =
+      listing.among == Among::All ? std::nullopt : std::optional<int>(listing.among == Among::Tasks);
+  Rows row = sql.query(listing.only_unfinished ? unfinished : all, listing.space, listing.user, only_tasks);
+  while (row.next()) visit(workload_in(row));
 }
 
 void add_run(Sql& sql, WorkloadId id, Time now, WorkloadRecord& record) {

@@ -44,8 +44,20 @@ struct ListedWorkload {
 
 ListedWorkload workload_record(Sql& sql, engine::WorkloadId id);
 
-/// In order of creation. An empty namespace means all.
-std::vector<ListedWorkload> workload_records(Sql& sql, const std::string& space, bool only_unfinished = false);
+enum class Among : std::uint8_t { All, Tasks, Others };
+
+/// An empty text narrows nothing.
+struct Listing {
+  std::string space;
+  bool only_unfinished = false;
+  std::string user;
+  Among among = Among::All;  ///< Tasks are those of arrays.
+};
+
+using VisitWorkload = std::function<void(ListedWorkload)>;
+
+/// In order of creation.
+void visit_workload_records(Sql& sql, const Listing& listing, const VisitWorkload& visit);
 /// Adds its time limit, how long it has run, and its nodes.
 void add_run(Sql& sql, engine::WorkloadId id, Time now, WorkloadRecord& record);
 

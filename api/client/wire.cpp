@@ -31,8 +31,6 @@ constexpr std::array<Status, 15> statuses{{{400, "BadRequest", Error::Code::Inva
                                            {429, "TooManyRequests", Error::Code::Unreachable},
                                            {431, "BadRequest", Error::Code::Invalid}}};
 
-bool is_packed(const http::Request& request) { return http::field(request.headers, "content-type") == packed_type; }
-
 /// Builds the tree, and stops before one that is too deep exhausts the stack.
 class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<Json> {
  public:
@@ -51,6 +49,8 @@ class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<Json> {
 };
 
 }  // namespace
+
+bool is_packed(const http::Request& request) { return http::field(request.headers, "content-type") == packed_type; }
 
 http::Response text_response(std::string text, const std::string& type) {
   return {.status = 200, .headers = {{"content-type", type}}, .body = std::move(text)};

@@ -14,6 +14,7 @@ namespace berth::api {
 
 inline constexpr const char* packed_type = "application/msgpack";
 
+bool is_packed(const http::Request& request);
 http::Response text_response(std::string text, const std::string& type);
 http::Response encode(const http::Request& request, const Json& value);
 

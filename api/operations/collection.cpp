@@ -99,8 +99,8 @@ bool Collection::page(SiteStore& store, const Caller& caller, std::string& curso
   }
 }
 
-std::string Collection::list(SiteStore& store, const Caller& caller, const std::string& given,
-                             std::int64_t limit) const {
+void Collection::list(SiteStore& store, const Caller& caller, const std::string& given, std::int64_t limit,
+                      const Sink<std::string_view>& take) const {
   // Pages are read at different times. All have the first one's revision, so a watch from there misses nothing.
   const auto dot = given.find('.');
   const auto revision = given.empty() ? storage::site_revision(store.sql()) : parse_integer(given.substr(0, dot));
@@ -109,14 +109,16 @@ std::string Collection::list(SiteStore& store, const Caller& caller, const std::
   if (!revision || (!given.empty() && !is_cursor))
     throw Error(Error::Code::Invalid, formatted("continue: no list gave {}", given));
 
-  ListWriter items;
-
-  const bool more =
-      page(store, caller, cursor, limit > 0 ? limit : unlimited, [&](const Json& item) { items.add(item); });
   Json head =
       at_revision({{"apiVersion", manifests::api_version_of(kind_)}, {"kind", cat(name_of(kind_), "List")}}, *revision);
-  if (more) head["metadata"]["continue"] = formatted("{}.{}", *revision, cursor);
-  return items.finish(head);
+  // Only the end of a page tells what its head has to say.
+  std::vector<std::string> held;
+  if (limit > 0 && page(store, caller, cursor, limit, [&](const Json& item) { held.push_back(item.dump()); }))
+    head["metadata"]["continue"] = formatted("{}.{}", *revision, cursor);
+  ListWriter items(take, head);
+  for (const std::string& item : held) items.add_text(item);
+  if (limit == 0) page(store, caller, cursor, unlimited, [&](const Json& item) { items.add(item); });
+  items.finish();
 }
 
 /// Only the present state is stored, so an object that changed several times in a row is sent once.

@@ -4,6 +4,7 @@
 // from a revision on, as Kubernetes' clients expect. Call these inside a transaction.
 
 #include "api/auth/caller.h"
+#include "api/operations/lists.h"
 #include "api/transaction/site_store.h"
 #include "base/json.h"
 
@@ -37,8 +38,8 @@ class Collection {
   static Json one(SiteStore& store, const Caller& caller, const engine::ObjectKey& key);
 
   /// A List as text; one page of it if the limit is not 0. `given` is what the page before said to continue with.
-  [[nodiscard]] std::string list(SiteStore& store, const Caller& caller, const std::string& given,
-                                 std::int64_t limit) const;
+  void list(SiteStore& store, const Caller& caller, const std::string& given, std::int64_t limit,
+            const Sink<std::string_view>& take) const;
 
   /// The first and the last revision that a watch can go on from.
   static std::pair<std::int64_t, std::int64_t> revisions(SiteStore& store);

@@ -65,14 +65,15 @@ Json one_object(SiteStore& store, const Caller& caller, const Query& query, bool
   return object;
 }
 
-std::string workload_list(SiteStore& store, const Caller& caller, const Query& query) {
+void write_workloads(SiteStore& store, const Caller& caller, const Query& query, const Sink<std::string_view>& take) {
   std::set<WorkloadId> ids;
-  for (const auto& [record, definition, id] : selected_workloads(store, caller, query)) {
+  visit_selected(store, caller, query, [&](const storage::ListedWorkload& listed) {
+    const WorkloadRecord& record = listed.record;
     if (!query.name.empty()) caller.check_inspection(record.name, record.submitted_by);
-    if (caller.may_inspect(record.name, record.submitted_by)) ids.insert(id);
-  }
+    if (caller.may_inspect(record.name, record.submitted_by)) ids.insert(listed.id);
+  });
   ObjectWriter writer(store, caller, Form::Kueue);
-  ListWriter list;
+  ListWriter list(take);
   while (!ids.empty()) {
     const WorkloadId before{static_cast<std::int64_t>(*ids.begin()) - 1};
     for (const auto& [id, workload] : storage::load_workloads(store.sql(), store.definitions(), query.space, before,
@@ -80,28 +81,34 @@ std::string workload_list(SiteStore& store, const Caller& caller, const Query& q
       if (ids.erase(id) > 0) list.add(writer.write(workload));
     }
   }
-  return list.finish();
+  list.finish();
 }
 
 }  // namespace
 
-std::string get(SiteStore& store, const Caller& caller, const Query& query) {
+void write_objects(SiteStore& store, const Caller& caller, const Query& query, const Sink<std::string_view>& take) {
   const Kind kind = kind_on_site(store, query.kind);
   if (kind != Kind::Workload && narrows_workloads(query))
     throw Error(Error::Code::Invalid, formatted("a {} is chosen only by its name or its labels", name_of(kind)));
   const bool is_array = kind == Kind::Workload && !query.name.empty() && !has_workload(store, name_in(query));
-  if (!query.name.empty() && !is_array) return one_object(store, caller, query, false).dump();
+  if (!query.name.empty() && !is_array) return take(one_object(store, caller, query, false).dump());
   if (is_namespaced(kind)) caller.check_namespace(query.space);
-  if (kind == Kind::Workload) return workload_list(store, caller, query);
+  if (kind == Kind::Workload) return write_workloads(store, caller, query, take);
   const LabelSelector labels = manifests::parse_selector(query.selector);
   ObjectWriter writer(store, caller, Form::Kueue);
-  ListWriter list;
+  ListWriter list(take);
   for (const auto& stored : storage::list_objects(store.sql(), kind, is_namespaced(kind) ? query.space : "")) {
     const Json object = writer.write(stored);
     if (caller.sees(stored.key.name.space) && labels.matches(object["metadata"].value("labels", Labels())))
       list.add(object);
   }
-  return list.finish();
+  list.finish();
+}
+
+std::string get(SiteStore& store, const Caller& caller, const Query& query) {
+  std::string text;
+  write_objects(store, caller, query, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 std::string describe(SiteStore& store, const Caller& caller, const Query& query) {

@@ -1,7 +1,7 @@
 #include "storage/jobs.h"
 #include "api/auth/redaction.h"
+#include "api/operations/lists.h"
 #include "api/operations/naming.h"
-#include "api/operations/operations.h"
 #include "base/index_list.h"
 #include "engine/model/requests.h"
 #include "storage/load.h"
@@ -108,14 +108,18 @@ class JobLister {
 
 }  // namespace
 
-std::vector<JobRecord> jobs(SiteStore& store, const Caller& caller, const JobQuery& query) {
+void list_jobs(SiteStore& store, const Caller& caller, const JobQuery& query, const Sink<JobRecord>& take) {
   caller.check_namespace(query.space);
   JobLister lister(store, caller, query);
-  std::vector<JobRecord> records;
   for (const WorkloadId id :
        storage::find_jobs(store.sql(), query, optional_time(query.since), optional_time(query.until))) {
-    if (auto record = lister.record_of(id)) records.push_back(std::move(*record));
+    if (auto record = lister.record_of(id)) take(std::move(*record));
   }
+}
+
+std::vector<JobRecord> jobs(SiteStore& store, const Caller& caller, const JobQuery& query) {
+  std::vector<JobRecord> records;
+  list_jobs(store, caller, query, [&](JobRecord record) { records.push_back(std::move(record)); });
   return records;
 }
 

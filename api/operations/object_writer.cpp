@@ -32,6 +32,8 @@ Json hook_status(storage::Sql& sql, const storage::StoredObject& stored) {
 }  // namespace
 
 Json ObjectWriter::write(const Workload& workload) {
+  constexpr std::size_t most_kept = 256;
+  if (definitions_.size() > most_kept) definitions_.clear();
   Json& definition = definitions_[workload.spec.definition->id];
   if (definition.is_null()) definition = Json::parse(store_.definitions().document(workload.spec.definition->id));
   Json object = manifests::write_workload(workload, definition, form_);

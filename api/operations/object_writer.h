@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/auth/caller.h"
+#include "api/operations/lists.h"
 #include "api/operations/queue_status.h"
 #include "api/transaction/site_store.h"
 #include "manifests/workload.h"
@@ -32,16 +33,20 @@ class ObjectWriter {
 /// Writes a List item by item, since the tree of a large one would take many times the memory of its text.
 class ListWriter {
  public:
-  void add(const Json& item) { items_ += cat(items_.empty() ? "\n" : ",\n", item.dump()); }
-
-  std::string finish(const Json& head = {{"apiVersion", "v1"}, {"kind", "List"}}) {
+  explicit ListWriter(Sink<std::string_view> take, const Json& head = {{"apiVersion", "v1"}, {"kind", "List"}})
+      : take_(std::move(take)) {
     std::string text = head.dump();
     text.back() = ',';
-    return formatted("{}\"items\":[{}\n]}}", text, items_);
+    take_(text + "\"items\":[");
   }
 
+  void add(const Json& item) { add_text(item.dump()); }
+  void add_text(std::string_view item) { take_(cat(std::exchange(is_empty_, false) ? "\n" : ",\n", item)); }
+  void finish() { take_("\n]}"); }
+
  private:
-  std::string items_;
+  Sink<std::string_view> take_;
+  bool is_empty_ = true;
 };
 
 }  // namespace berth::api

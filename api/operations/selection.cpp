@@ -70,20 +70,26 @@ bool narrows_workloads(const Query& query) {
          !query.indexes.empty();
 }
 
-std::vector<storage::ListedWorkload> selected_workloads(SiteStore& store, const Caller& caller, const Query& query) {
+void visit_selected(SiteStore& store, const Caller& caller, const Query& query, const storage::VisitWorkload& visit,
+                    storage::Among among) {
   caller.check_namespace(query.space);
   WorkloadFilter filter(store, caller, query);
-  std::vector<storage::ListedWorkload> found;
+  const auto visit_if_taken = [&](storage::ListedWorkload listed) {
+    if (filter.takes(listed)) visit(std::move(listed));
+  };
   if (query.name.empty()) {
-    found = storage::workload_records(store.sql(), query.space, query.active);
-  } else {
-    for (const auto id : existing_workloads(store, caller, name_in(query)))
-      found.push_back(storage::workload_record(store.sql(), id));
-    if (!query.indexes.empty() && found.front().record.array != query.name)
-      throw Error(Error::Code::Invalid, formatted("{} is no array, so it has no range of tasks", query.name));
+    const storage::Listing listing{.space = query.space,
+                                   .only_unfinished = query.active,
+                                   .user = query.mine ? caller.name() : query.user,
+                                   .among = among};
+    return storage::visit_workload_records(store.sql(), listing, visit_if_taken);
   }
-  std::erase_if(found, [&](const storage::ListedWorkload& each) { return !filter.takes(each); });
-  return found;
+  for (const auto id : existing_workloads(store, caller, name_in(query))) {
+    storage::ListedWorkload listed = storage::workload_record(store.sql(), id);
+    if (!query.indexes.empty() && listed.record.array != query.name)
+      throw Error(Error::Code::Invalid, formatted("{} is no array, so it has no range of tasks", query.name));
+    visit_if_taken(std::move(listed));
+  }
 }
 
 std::vector<storage::ListedWorkload> selected_own_workloads(SiteStore& store, const Caller& caller, Query query) {
@@ -92,7 +98,8 @@ std::vector<storage::ListedWorkload> selected_own_workloads(SiteStore& store, co
   if (caller.is_submitter() && !query.user.empty() && query.user != caller.name())
     caller.forbid(formatted("change the workloads of {}", query.user));
   query.mine = query.mine || (caller.is_submitter() && query.name.empty());
-  auto found = selected_workloads(store, caller, query);
+  std::vector<storage::ListedWorkload> found;
+  visit_selected(store, caller, query, [&](storage::ListedWorkload listed) { found.push_back(std::move(listed)); });
   for (const auto& each : found)
     caller.check_ownership(query.name.empty() ? each.record.name : name_in(query), each.record.submitted_by);
   return found;

@@ -8,8 +8,9 @@
 namespace berth::api {
 
 /// In order of creation, with each task of an array. It throws Error for a name that does not exist, but not if nothing
-/// is left after narrowing.
-std::vector<storage::ListedWorkload> selected_workloads(SiteStore& store, const Caller& caller, const Query& query);
+/// is left after narrowing. `among` counts only without a name.
+void visit_selected(SiteStore& store, const Caller& caller, const Query& query, const storage::VisitWorkload& visit,
+                    storage::Among among = storage::Among::All);
 
 /// The same for a change. A name has to be the caller's own, and without one a submitter gets only its own.
 std::vector<storage::ListedWorkload> selected_own_workloads(SiteStore& store, const Caller& caller, Query query);

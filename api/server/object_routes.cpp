@@ -5,6 +5,7 @@
 #include "api/operations/naming.h"
 #include "api/server/decode.h"
 #include "api/server/kubectl_routes.h"
+#include "api/server/spool.h"
 #include "manifests/manifest.h"
 
 namespace berth::api {
@@ -101,9 +102,10 @@ Reply list_or_watch(Call& call, Kind kind) {
                                             .label_selector = call.query("labelSelector"),
                                             .field_selector = call.query("fieldSelector")});
   if (call.flag("watch")) return watch(call, collection);
-  return {
-      text_response(collection.list(call.store, call.caller, call.query("continue"), call.number("limit").value_or(0)),
-                    "application/json")};
+  Spool spool;
+  collection.list(call.store, call.caller, call.query("continue"), call.number("limit").value_or(0),
+                  [&](std::string_view text) { spool.add(text); });
+  return spool.reply("application/json");
 }
 
 Reply read_one(Call& call, Kind kind) {

@@ -54,6 +54,36 @@ Route verb(std::string_view name, Result (*method)(SiteStore&, const Caller&, co
   return route;
 }
 
+template <class Argument, class Record>
+Reply long_list(Call& call, void (*list)(SiteStore&, const Caller&, const Argument&, const Sink<Record>&)) {
+  LongAnswer answer(call.request);
+  list(call.store, call.caller, decode<Argument>(call.request),
+       [&](Record record) { answer.add_item(to_tree(record)); });
+  return answer.as_list();
+}
+
+Reply long_text(Call& call, const std::function<void(const Sink<std::string_view>&)>& write) {
+  LongAnswer answer(call.request);
+  write([&](std::string_view piece) { answer.add_text(piece); });
+  return answer.as_text();
+}
+
+/// They answer as their verbs do, but never hold all of it in memory.
+void let_lists_stream(std::vector<Route>& routes) {
+  const auto handler_of = [&](std::string_view name) -> auto& {
+    return find_by(routes, &Route::path, verb_path(name))->handle;
+  };
+  handler_of("workloads") = [](Call& call) { return long_list(call, list_workloads); };
+  handler_of("jobs") = [](Call& call) { return long_list(call, list_jobs); };
+  handler_of("get") = [](Call& call) {
+    return long_text(
+        call, [&](const auto& take) { write_objects(call.store, call.caller, decode<Query>(call.request), take); });
+  };
+  handler_of("export") = [](Call& call) {
+    return long_text(call, [&](const auto& take) { write_everything(call.store, call.caller, take); });
+  };
+}
+
 Reply await_change(Call& call) {
   const auto seen = decode<WorkloadRecord>(call.request);
   if (const auto now = verbs::changed_record(call.store, call.caller, seen))
@@ -92,7 +122,10 @@ void add_verbs(std::vector<Route>& routes) {
 #define BERTH_VERB(method, route, audience, lane, summary, Result, ...) \
   routes.push_back(verb(route, verbs::method, audience, lane, summary));
 #include <berth/verbs.def>
+  let_lists_stream(routes);
 #include "api/operations/apply.h"
+#include "api/operations/lists.h"
+#include "api/server/spool.h"
   routes.insert(routes.end(), {
                                   {.method = "POST",
                                    .path = verb_path("cycle"),

@@ -126,15 +126,44 @@ std::optional<PodId> pod_of_job(const std::string& job) {
   return pod_of_folder(job.substr(job_prefix.size(), dot - job_prefix.size()), job.substr(dot + 1));
 }
 
-bool Cluster::refresh() {
+/// It is read whenever the stream of events cannot be relied on, and once a minute in case that has skipped.
+bool Cluster::needs_whole_list(const AllocationNews::News& news, std::int64_t index) const {
+  if (index == whole_list_index_) return false;
+  // No event tells of the garbage collector's work.
+  const bool lacks_an_event = allocations_index_ > std::max(news.index, whole_list_index_);
+  return !news.is_live || lacks_an_event || Steady::now() >= whole_list_due_;
+}
+
+Cluster::Checked Cluster::check_lists(const AllocationNews::News& news, bool may_have_missed) {
   // The indexes first: a change that slips in before the lists are read only has them read again.
-  const std::string nodes = api_.index_of("nodes");
-  const std::string allocations = api_.index_of("allocations");
-  if (nodes == nodes_index_ && allocations == allocations_index_) return false;
-  if (nodes != nodes_index_) read_clients();
-  if (allocations != allocations_index_) read_allocations();
+  const std::int64_t nodes = api_.index_of("nodes");
+  const std::int64_t allocations = api_.index_of("allocations");
+  const Checked read{.clients = nodes != nodes_index_,
+                     .allocations = may_have_missed || needs_whole_list(news, allocations)};
+  if (read.clients) read_clients();
+  if (read.allocations) {
+    read_allocations("");
+    whole_list_index_ = allocations;
+    whole_list_due_ = Steady::now() + std::chrono::minutes(1);
+  }
   nodes_index_ = nodes;
   allocations_index_ = allocations;
+  next_check_ = Steady::now() + std::chrono::seconds(1);
+  return read;
+}
+
+bool Cluster::refresh(const AllocationNews::News& news) {
+  const bool is_much = news.allocation_ids.size() > 16 + listed_.size() / 4;
+  // It stays set if a call throws, since the news is lost then.
+  const bool may_have_missed = std::exchange(may_have_missed_, true) || news.has_gap || is_much;
+  const bool is_due = may_have_missed || !news.is_live || Steady::now() >= next_check_;
+  const Checked read = is_due ? check_lists(news, may_have_missed) : Checked();
+  for (const std::string& id : news.allocation_ids) {
+    if (!read.allocations) read_allocations(id);
+  }
+  may_have_missed_ = false;
+  if (!read.allocations && news.allocation_ids.empty()) return read.clients;
+  sort_allocations();
   return true;
 }
 
@@ -152,16 +181,27 @@ void Cluster::read_clients() {
   clients_ = std::move(clients);
 }
 
-void Cluster::read_allocations() {
-  Json stubs = api_.call("GET", {"allocations"}, {{"namespace", "*"}, {"resources", "true"}, {"task_states", "true"}});
-  std::sort(stubs.begin(), stubs.end(),
-            [](const Json& a, const Json& b) { return a["CreateIndex"] < b["CreateIndex"]; });
+void Cluster::read_allocations(const std::string& prefix) {
+  const Json stubs = api_.call(
+      "GET", {"allocations"}, {{"namespace", "*"}, {"prefix", prefix}, {"resources", "true"}, {"task_states", "true"}});
+  prefix.empty() ? listed_.clear() : void(listed_.erase(prefix));
+  for (const Json& stub : stubs) {
+    listed_[string_at(stub, "/ID")] = {.create_index = number_at(stub, "/CreateIndex"),
+                                       .job = string_at(stub, "/JobID"),
+                                       .allocation = read_allocation(stub, api_.space())};
+  }
+}
+
+void Cluster::sort_allocations() {
+  std::vector<const Listed*> in_order;
+  for (const auto& [id, listed] : listed_) in_order.push_back(&listed);
+  std::ranges::stable_sort(in_order, {}, &Listed::create_index);
   own_.clear();
   others_.clear();
   ended_errands_.clear();
-  for (const Json& stub : stubs) {
-    Allocation allocation = read_allocation(stub, api_.space());
-    if (const std::string job = string_at(stub, "/JobID"); job.starts_with(errand_prefix)) {
+  for (const Listed* listed : in_order) {
+    Allocation allocation = listed->allocation;
+    if (const std::string& job = listed->job; job.starts_with(errand_prefix)) {
       if (allocation.phase == Allocation::Phase::Ended) ended_errands_.insert(job);
     } else if (allocation.pod && !own_.contains(*allocation.pod)) {
       own_.emplace(*allocation.pod, allocation);

@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "executors/nomad/nomad_api.h"
+#include "executors/nomad/allocation_news.h"
 
 namespace berth::nomad {
 
@@ -50,13 +50,13 @@ struct Allocation {
   std::optional<std::chrono::system_clock::time_point> deadline;
 };
 
-/// What Nomad has, as of the latest refresh. Whole lists are read, since Nomad's event stream can skip without a sign.
+/// What Nomad has, as of the latest refresh.
 class Cluster {
  public:
   Cluster(const Api& api, std::string driver) : api_(api), driver_(std::move(driver)) {}
 
   /// Returns whether anything has changed.
-  bool refresh();
+  bool refresh(const AllocationNews::News& news = {});
 
   /// Null if there is none.
   [[nodiscard]] const Client* client(const std::string& name) const;
@@ -69,13 +69,36 @@ class Cluster {
   [[nodiscard]] Survey survey(const std::function<bool(const PodId&)>& is_known) const;
 
  private:
+  using Steady = std::chrono::steady_clock;
+
+  struct Listed {
+    std::int64_t create_index = 0;
+    std::string job;
+    Allocation allocation;
+  };
+
+  /// Which whole lists were read.
+  struct Checked {
+    bool clients = false;
+    bool allocations = false;
+  };
+
+  Checked check_lists(const AllocationNews::News& news, bool may_have_missed);
   void read_clients();
-  void read_allocations();
+  [[nodiscard]] bool needs_whole_list(const AllocationNews::News& news, std::int64_t index) const;
+  /// Those whose id begins so.
+  void read_allocations(const std::string& prefix);
+  void sort_allocations();
 
   const Api& api_;
   std::string driver_;
-  std::string nodes_index_;
-  std::string allocations_index_;
+  std::int64_t nodes_index_ = -1;
+  std::int64_t allocations_index_ = -1;  ///< When it was last asked for.
+  std::int64_t whole_list_index_ = -1;
+  Steady::time_point next_check_;
+  Steady::time_point whole_list_due_;
+  bool may_have_missed_ = true;
+  std::map<std::string, Listed> listed_;   ///< By id.
   std::map<std::string, Client> clients_;  ///< By name, in lower case.
   std::map<PodId, Allocation> own_;
   std::vector<Allocation> others_;

@@ -73,10 +73,28 @@ Json Api::call(const std::string& method, std::vector<std::string> path, http::F
   return answer;
 }
 
-std::string Api::index_of(const std::string& list) const {
+std::int64_t Api::index_of(const std::string& list) const {
   const http::Response response = send("GET", {list}, {{"per_page", "1"}, {"namespace", "*"}});
   if (response.status != 200) fail(response);
-  return http::field(response.headers, "x-nomad-index");
+  return parse_integer(http::field(response.headers, "x-nomad-index")).value_or(0);
+}
+
+void Api::follow_allocations(const std::function<void(std::string_view)>& take, const std::stop_token& stop) const {
+  http::Peer peer = peer_;
+  // Nomad sends an empty line of JSON every 10 s.
+  peer.patience = std::chrono::seconds(30);
+  const auto take_lines = [&take](std::string& text) {
+    std::size_t start = 0;
+    for (std::size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1)
+      take(std::string_view(text).substr(start, end - start));
+    text.erase(0, start);
+  };
+  try {
+    http::follow(peer, request_for("GET", {"event", "stream"}, {{"topic", "Allocation"}, {"namespace", "*"}}),
+                 take_lines, stop);
+  } catch (const http::Failure&) {
+    return;  // The lists are polled instead, and that reports the cause.
+  }
 }
 
 const Json& at(const Json& value, const char* pointer) {

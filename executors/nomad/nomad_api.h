@@ -24,7 +24,10 @@ class Api {
   Json call(const std::string& method, std::vector<std::string> path, http::Fields query = {}) const;
 
   /// Changes whenever anything in that list does, and costs little.
-  [[nodiscard]] std::string index_of(const std::string& list) const;
+  [[nodiscard]] std::int64_t index_of(const std::string& list) const;
+
+  /// Gives the lines of Nomad's stream of events about allocations, until that ends, fails or is stopped.
+  void follow_allocations(const std::function<void(std::string_view line)>& take, const std::stop_token& stop) const;
 
   /// Runs a shell command in the task of an allocation, until that or the socket closes. Returns Nomad's last words.
   [[nodiscard]] std::string exec(const std::string& allocation_id, const std::string& command,

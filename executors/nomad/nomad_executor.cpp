@@ -28,6 +28,12 @@ void NomadExecutor::order(Order order) {
   has_orders_.notify_one();
 }
 
+void NomadExecutor::ring_for_news() {
+  const std::scoped_lock lock(mutex_);
+  has_news_ = true;
+  has_orders_.notify_one();
+}
+
 std::vector<PodEvent> NomadExecutor::collect() {
   const std::scoped_lock lock(mutex_);
   is_in_use_ = true;
@@ -115,7 +121,7 @@ void NomadExecutor::collect_kept_pods() {
 void NomadExecutor::make_a_pass(const std::stop_token& stop) {
   take_orders();
   // A stray's logs are copied before its end is told.
-  has_unpublished_change_ = cluster_.refresh() || has_unpublished_change_;
+  has_unpublished_change_ = cluster_.refresh(news_.take()) || has_unpublished_change_;
   collect_kept_pods();
   std::vector<PodEvent> events;
   std::optional<Error> failure;
@@ -131,8 +137,10 @@ void NomadExecutor::make_a_pass(const std::stop_token& stop) {
   publish(std::move(events), std::exchange(has_unpublished_change_, false));
   if (failure) throw Error(*failure);
   const auto until = std::chrono::steady_clock::now() + 1s;
+  // Each glance takes three requests, so the more pods are quiet, the longer they are left alone.
+  const auto longest_pause = std::max<std::chrono::milliseconds>(10s, 100ms * std::ssize(pods_));
   for (auto& [id, pod] : pods_) {
-    if (std::chrono::steady_clock::now() < until) pod.glance_at_logs();
+    if (std::chrono::steady_clock::now() < until) pod.glance_at_logs(longest_pause);
   }
 }
 
@@ -149,7 +157,8 @@ void NomadExecutor::work(const std::stop_token& stop) {
     }
     std::unique_lock lock(mutex_);
     const auto pause = backoff > 0ms ? backoff : pods_.empty() ? 1000ms : 200ms;
-    has_orders_.wait_for(lock, stop, pause, [&] { return backoff == 0ms && !orders_.empty(); });
+    has_orders_.wait_for(lock, stop, pause, [&] { return backoff == 0ms && (has_news_ || !orders_.empty()); });
+    has_news_ = false;
   }
 }
 

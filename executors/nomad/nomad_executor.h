@@ -50,6 +50,7 @@ class NomadExecutor final : public Executor {
   };
 
   void order(Order order);
+  void ring_for_news();
   void work(const std::stop_token& stop);
   RemotePod& remote_pod(const PodId& id);
   void take_orders();
@@ -81,6 +82,9 @@ class NomadExecutor final : public Executor {
   std::map<PodId, Entrance> entrances_;
   std::list<Exec> step_connections_;
 
+  bool has_news_ = false;
+
+  AllocationNews news_{api_, [this] { ring_for_news(); }};
   std::jthread worker_;
 };
 

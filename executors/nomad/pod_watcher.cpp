@@ -8,15 +8,15 @@ namespace berth::nomad {
 
 using namespace std::chrono_literals;
 
-void PodWatcher::glance(const Allocation& allocation, bool is_urgent) {
+void PodWatcher::glance(const Allocation& allocation, bool is_urgent, std::chrono::milliseconds longest_pause) {
   if (Steady::now() < next_glance_ && !is_urgent) return;
   try {
     if (copy_logs(allocation)) last_output_ = Steady::now();
     measure(allocation);
-    next_glance_ = Steady::now() + std::min<Steady::duration>((Steady::now() - last_output_) / 4, 10s);
+    next_glance_ = Steady::now() + std::min<Steady::duration>((Steady::now() - last_output_) / 4, longest_pause);
   } catch (const Error&) {
     // Its client may be away. What is missed now is copied later.
-    next_glance_ = Steady::now() + 10s;
+    next_glance_ = Steady::now() + longest_pause;
   }
 }
 

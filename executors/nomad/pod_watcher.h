@@ -14,7 +14,7 @@ class PodWatcher {
       : api_(api), files_(files), folder_(std::move(folder)), log_limit_bytes_(log_limit_bytes) {}
 
   /// For a pod that runs. Unless it is urgent, this does less the longer there has been no output.
-  void glance(const Allocation& allocation, bool is_urgent);
+  void glance(const Allocation& allocation, bool is_urgent, std::chrono::milliseconds longest_pause);
   /// Returns whether there was anything new. Throws Error.
   bool copy_logs(const Allocation& allocation);
 

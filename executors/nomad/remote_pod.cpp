@@ -209,10 +209,10 @@ PodEvent RemotePod::fail(const std::string& why) {
   return event_now(id_, PodEvent::Kind::Exited, pod::cannot_start_status);
 }
 
-void RemotePod::glance_at_logs() {
+void RemotePod::glance_at_logs(std::chrono::milliseconds longest_pause) {
   const Allocation* allocation = cluster_.allocation(id_);
   // One that is being stopped stays only for a moment after its last words.
-  if (allocation && allocation->phase == Phase::Running) watcher_.glance(*allocation, stop_.has_value());
+  if (allocation && allocation->phase == Phase::Running) watcher_.glance(*allocation, stop_.has_value(), longest_pause);
 }
 
 }  // namespace berth::nomad

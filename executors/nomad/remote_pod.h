@@ -45,7 +45,7 @@ class RemotePod {
   void advance(std::vector<PodEvent>& events);
 
   /// Copies new output, less often the longer there has been none.
-  void glance_at_logs();
+  void glance_at_logs(std::chrono::milliseconds longest_pause);
 
   [[nodiscard]] bool is_over() const { return over_; }
   /// Empty if only an order to stop has come, for a job that this site has not registered.

@@ -2,6 +2,8 @@
 
 // Seeded sites and jobs.
 
+#include <regex>
+
 #include "tests/simulation/random_rules.h"
 #include "tests/support/chance.h"
 #include "tests/support/test_site.h"
@@ -34,6 +36,20 @@ class RandomSite {
     if (has_rules_ && chance_.one_in(2)) return any_rule(chance_, hosts_);
     if (chance_.one_in(5)) return cohort();
     return any_queue(chance_.between(0, queues_ - 1), chance_.one_of({"None", "None", "None", "Hold", "HoldAndDrain"}));
+  }
+
+  /// One that the snapshot follows in place: other amounts for a queue that is otherwise as it was last made up, a
+  /// LocalQueue's stopPolicy, or a node's label.
+  std::string small_edit(Chance& chance) const {
+    const std::string name = cat("q", chance.between(0, queues_ - 1));
+    const std::string stop = cat("stopPolicy: ", chance.one_of({"None", "None", "None", "Hold", "HoldAndDrain"}));
+    if (chance.one_in(4)) return object("LocalQueue", name, cat("clusterQueue: ", name, ", ", stop));
+    const std::string node = host(chance.between(0, std::max(hosts_, 1) - 1), "");
+    if (hosts_ > 0 && chance.one_in(4))
+      return std::regex_replace(node, std::regex("pool:"), cat("note: n", chance.between(0, 9), ", pool:"));
+    const std::string amount = cat("racks, resources: [{name: cpu, nominalQuota: ", chance.between(0, 6));
+    std::string queue = std::regex_replace(latest_.at(name), std::regex(R"(racks, resources: [^0-9]*[0-9])"), amount);
+    return std::regex_replace(queue, std::regex("stopPolicy: [A-Za-z]+"), stop);
   }
 
   /// Every queue open and every node well.
@@ -142,7 +158,7 @@ class RandomSite {
     more += maybe(5, ", admissionChecksStrategy: {admissionChecks: [{name: ok, onFlavors: [racks]}]}");
     more += maybe(3, cat(", concurrentAdmissionPolicy: {migration: {mode: ",
                          chance_.one_of({"TryPreferredFlavors", "TryPreferredFlavors", "RetainFirstAdmission"}), "}}"));
-    return queue(cat("q", number), quotas, more);
+    return latest_[cat("q", number)] = queue(cat("q", number), quotas, more);
   }
 
   Chance& chance_;
@@ -150,6 +166,7 @@ class RandomSite {
   int hosts_;
   bool on_racks_;
   bool has_rules_;
+  std::map<std::string, std::string> latest_;  ///< Of each queue.
 };
 
 }  // namespace berth::testing

@@ -13,12 +13,19 @@ namespace {
 
 class Simulation {
  public:
-  explicit Simulation(std::uint64_t seed) : chance_(seed), site_(chance_) {}
+  explicit Simulation(std::uint64_t seed) : chance_(seed), site_(chance_), other_chance_(~seed) {}
+
+  /// Also makes small edits, and dry runs in one world alone. They draw on a chance of their own.
+  void run_with_interludes() {
+    has_interludes_ = true;
+    run();
+  }
 
   void run() {
     apply(site_.whole());
     for (int i = 0; i < 60 && !::testing::Test::HasFailure(); ++i) {
       random_event();
+      if (has_interludes_) interlude();
       if (chance_.one_in(8)) both(check_why_against_a_cycle);
       if (!chance_.one_in(4)) step(Seconds(chance_.between(0, 20)));
     }
@@ -62,6 +69,14 @@ class Simulation {
     change([&](Database& site, bool dry_run) {
       return site.apply({.files = {{"random", yaml}}, .keep_status = keep_status, .dry_run = dry_run});
     });
+  }
+
+  void interlude() {
+    if (other_chance_.one_in(6)) apply(site_.small_edit(other_chance_));
+    if (!other_chance_.one_in(4)) return;
+    const std::string urgent = workload("tried, uid: tried", "q0", other_chance_.between(1, 3), "priority: 9");
+    const std::string yaml = other_chance_.one_in(2) ? site_.small_edit(other_chance_) : urgent;
+    refusal([&] { kept_.database->apply({.files = {{"tried", yaml}}, .keep_status = true, .dry_run = true}); });
   }
 
   void step(Duration time) {
@@ -243,6 +258,8 @@ class Simulation {
 
   Chance chance_;
   RandomSite site_;
+  Chance other_chance_;
+  bool has_interludes_ = false;
   Time now_ = parse_time("2030-01-01T00:00:00Z").value();
   World kept_;
   World restarted_;
@@ -252,7 +269,7 @@ class Simulation {
 };
 
 TEST(Simulation, NothingLoopsLeaksOrDependsOnARestart) {
-  for_each_seed([](std::uint64_t seed) { Simulation(seed).run(); });
+  for_each_seed([](std::uint64_t seed) { Simulation(seed).run_with_interludes(); });
 }
 
 TEST(Simulation, ARoundAdmitsAPromisedWorkloadAndParksAnotherBehindIt) { Simulation(415).run(); }

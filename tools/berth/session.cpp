@@ -2,6 +2,7 @@
 
 #include <berth/server.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <filesystem>
@@ -15,6 +16,7 @@
 #include "base/lookup.h"
 #include "base/state_folder.h"
 #include "base/text.h"
+#include "tools/berth/asking_first.h"
 #include "tools/berth/command_line.h"
 #include "tools/berth/job_site.h"
 #include "tools/berth/output.h"
@@ -49,6 +51,14 @@ std::optional<std::string> server_in_place_of(const std::string& database) {
   const std::string address = "unix:" + socket;
   if (access(socket.c_str(), W_OK) != 0 || (is_gone && ask_to_yield(address))) return std::nullopt;
   return address;
+}
+
+/// A small site is quick to load. And only to its owner and to root is a server sure to tell all that the file does.
+bool is_worth_asking_a_server(const std::string& database) {
+  constexpr off_t large_bytes = 4 << 20;
+  struct stat file {};
+  return stat(database.c_str(), &file) == 0 && file.st_size >= large_bytes &&
+         (geteuid() == 0 || geteuid() == file.st_uid);
 }
 
 /// Returns the reading end of a pipe that closes when the server exits.
@@ -169,8 +179,12 @@ Client& Session::reader() {
   if (was_named_ && !database_ && !globals_.database.empty() && access(globals_.database.c_str(), F_OK) != 0 &&
       errno == ENOENT)
     print_warnings({globals_.database + " did not exist, so it is a new, empty site"});
-  if (globals_.server.empty()) return database();
   if (remote_) return *remote_;
+  if (globals_.server.empty()) {
+    const auto address = is_worth_asking_a_server(globals_.database) ? server_of(globals_.database) : std::nullopt;
+    if (!address) return database();
+    return *(remote_ = asking_server_first(*address, [this]() -> Client& { return database(); }));
+  }
   remote_ = connect(globals_.server, credentials());
   if (globals_.server == cat("unix:", service_socket) || is_in_job()) remote_ = riding_out_restarts(std::move(remote_));
   return *remote_;
