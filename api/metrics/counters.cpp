@@ -164,6 +164,7 @@ std::span<const double> Counters::bounds_of(std::string_view metric) {
 }
 
 void Counters::forget_deleted(State& state) {
+  const std::scoped_lock lock(mutex_);
   const auto exists = [&](const ObjectKey& key) {
     if (key.kind == Kind::LocalQueue) return state.objects().local_queues.contains(key.name);
     if (key.kind == Kind::ClusterQueue) return state.objects().cluster_queues.contains(key.name.name);
@@ -178,6 +179,7 @@ void Counters::forget_deleted(State& state) {
 }
 
 void Counters::add(const Observation& observation) {
+  const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = metrics_[observation.metric].try_emplace(observation.labels);
   Series& series = entry->second;
   if (is_new) series.about = observation.about;

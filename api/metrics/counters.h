@@ -2,6 +2,7 @@
 
 // What a server counts from its start, for its metrics.
 
+#include <mutex>
 #include <span>
 
 #include "engine/snapshot/state.h"
@@ -22,6 +23,7 @@ struct Observation {
 /// The transitions in these changes.
 void observe(const engine::Changes& changes, const engine::Objects& objects, std::vector<Observation>& into);
 
+/// Any thread may use it.
 class Counters {
  public:
   struct Series {
@@ -38,13 +40,21 @@ class Counters {
   void forget_deleted(engine::State& state);
 
   /// Since the last such call. That bounds their number on a site that nobody scrapes.
-  [[nodiscard]] bool has_doubled() const { return series_count_ > 2 * kept_count_ + 1000; }
+  [[nodiscard]] bool has_doubled() const {
+    const std::scoped_lock lock(mutex_);
+    return series_count_ > 2 * kept_count_ + 1000;
+  }
 
   /// By metric, then by labels.
-  [[nodiscard]] const ByName<ByName<Series>>& all() const { return metrics_; }
+  using All = ByName<ByName<Series>>;
+  [[nodiscard]] All all() const {
+    const std::scoped_lock lock(mutex_);
+    return metrics_;
+  }
 
  private:
-  ByName<ByName<Series>> metrics_;
+  mutable std::mutex mutex_;
+  All metrics_;
   std::size_t series_count_ = 0;
   std::size_t kept_count_ = 0;
 };

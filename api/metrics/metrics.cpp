@@ -34,9 +34,9 @@ std::string sample(std::string_view name, const std::string& labels, double valu
   return formatted("{}{{{}}} {}\n", full_metric_name(name), labels, number_text(value));
 }
 
-std::string counters_text(const Counters& counters) {
+std::string counters_text(const Counters::All& counters) {
   std::string text;
-  for (const auto& [name, all] : counters.all()) {
+  for (const auto& [name, all] : counters) {
     const auto bounds = Counters::bounds_of(name);
     text += metric_heading(name, bounds.empty() ? "counter" : "histogram");
     for (const auto& [labels, series] : all) {
@@ -53,24 +53,40 @@ std::string counters_text(const Counters& counters) {
   return text;
 }
 
+using Samples = ByName<ByName<double>>;  ///< By metric, then by labels.
+
+/// Each public method adds one group of gauges.
 class Gauges {
  public:
-  explicit Gauges(State& state) : state_(state), snapshot_(state.snapshot()) {}
+  Gauges(State& state, Samples& samples) : state_(state), snapshot_(state.snapshot()), values_(samples) {}
 
-  std::string text(std::optional<Time> backed_up_at) {
+  void add_workloads() {
     add_unadmitted();
+    for (const ClusterQueueSnapshot& queue : snapshot_.forest().queues())
+      add_occupants("", metric_labels({{"cluster_queue", queue.name}}), queue);
+    for (const auto& [name, queue] : snapshot_.local_queues()) add_occupants("local_queue_", labels_of(name), queue);
+  }
+
+  void add_quotas() {
     for (const ClusterQueueSnapshot& queue : snapshot_.forest().queues()) add_queue(queue);
     for (const auto& [name, queue] : snapshot_.local_queues()) add_local_queue(queue);
     for (const auto& [name, cohort] : snapshot_.forest().cohorts()) add_cohort(cohort);
-    add_nodes();
-    add("berth_build_info", metric_labels({{"version", version()}}), 1);
-    if (backed_up_at) add("berth_last_backup_age_seconds", "", std::max(0.0, in_seconds(state_.now() - *backed_up_at)));
-    std::string text;
-    for (const auto& [name, samples] : values_) {
-      text += metric_heading(name, "gauge");
-      for (const auto& [labels, value] : samples) text += sample(name, labels, value);
+  }
+
+  void add_nodes() {
+    Fleet& fleet = snapshot_.fleet();
+    for (NodeId id = 0; id < fleet.nodes().size(); ++id) {
+      const auto& [name, node] = fleet.nodes()[id];
+      const std::string labels = metric_labels({{"node", *name}});
+      add("berth_node_ready", labels, node->ready);
+      add("berth_node_cordoned", labels, node->unschedulable);
+      for (const auto& [resource, amount] : node->allocatable) {
+        if (!is_device(resource)) continue;
+        const Amount free = fleet.node_room(Occupancy::AsItIs).free(id, snapshot_.resources().id(resource));
+        add("berth_node_free_devices", metric_labels({{"node", *name}, {"resource", resource}}),
+            std::max<Amount>(0, free));
+      }
     }
-    return text;
   }
 
  private:
@@ -112,7 +128,6 @@ class Gauges {
     const std::string alone = metric_labels({{"cluster_queue", queue.name}});
     const std::string labels = formatted("{},{}", metric_labels({{"cohort", queue.spec->parent}}), alone);
     const Holdings holdings = holdings_of(snapshot_, queue);
-    add_occupants("", alone, queue);
     add_lineage("cluster_queue_info", alone, queue);
     add_share("cluster_queue_weighted_share", labels, queue);
     for (const std::string_view status : {"pending", "active", "terminating"}) {
@@ -146,7 +161,6 @@ class Gauges {
   void add_local_queue(const LocalQueueSnapshot& queue) {
     const std::string labels = labels_of(*queue.name);
     const Holdings holdings = holdings_of(snapshot_, queue);
-    add_occupants("local_queue_", labels, queue);
     add_usage("local_queue_resource_reservation", labels, holdings.reserved);
     add_usage("local_queue_resource_usage", labels, holdings.used);
     const bool active = queue.spec->stop_policy == StopPolicy::None && queue.queue && queue.queue->active();
@@ -166,22 +180,6 @@ class Gauges {
       if (!cohort.cells[pair].declared) continue;
       add("cohort_subtree_quota", in_pair(labels, cohort.tree->pairs[pair].flavor, resource),
           whole_units(resource, cohort.cells[pair].total));
-    }
-  }
-
-  void add_nodes() {
-    Fleet& fleet = snapshot_.fleet();
-    for (NodeId id = 0; id < fleet.nodes().size(); ++id) {
-      const auto& [name, node] = fleet.nodes()[id];
-      const std::string labels = metric_labels({{"node", *name}});
-      add("berth_node_ready", labels, node->ready);
-      add("berth_node_cordoned", labels, node->unschedulable);
-      for (const auto& [resource, amount] : node->allocatable) {
-        if (!is_device(resource)) continue;
-        const Amount free = fleet.node_room(Occupancy::AsItIs).free(id, snapshot_.resources().id(resource));
-        add("berth_node_free_devices", metric_labels({{"node", *name}, {"resource", resource}}),
-            std::max<Amount>(0, free));
-      }
     }
   }
 
@@ -222,15 +220,28 @@ class Gauges {
 
   State& state_;
   Snapshot& snapshot_;
-  std::map<const void*, std::int64_t> parked_;  ///< By queue, of either kind.
-  ByName<ByName<double>> values_;
+  std::unordered_map<const void*, std::int64_t> parked_;  ///< By queue, of either kind.
+  Samples& values_;
 };
 
 }  // namespace
 
-std::string metrics_text(engine::State& state, Counters& counters, std::optional<Time> backed_up_at) {
-  counters.forget_deleted(state);
-  return Gauges(state).text(backed_up_at) + counters_text(counters);
+std::string metrics_text(SiteStore& store, Counters& counters, std::optional<Time> backed_up_at) {
+  Samples gauges;
+  // One by one, so that a step can come in between.
+  for (const auto add : {&Gauges::add_workloads, &Gauges::add_quotas, &Gauges::add_nodes})
+    store.visit_state([&](State& state) { (Gauges(state, gauges).*add)(); });
+  store.visit_state([&](State& state) { counters.forget_deleted(state); });
+  gauges["berth_build_info"][metric_labels({{"version", version()}})] = 1;
+  if (backed_up_at)
+    gauges["berth_last_backup_age_seconds"][""] = std::max(0.0, in_seconds(store.now() - *backed_up_at));
+
+  std::string text;
+  for (const auto& [name, samples] : gauges) {
+    text += metric_heading(name, "gauge");
+    for (const auto& [labels, value] : samples) text += sample(name, labels, value);
+  }
+  return text + counters_text(counters.all());
 }
 
 }  // namespace berth::api

@@ -43,8 +43,7 @@ void choose_default(std::vector<Inventory::Queue>& queues) {
   for (Inventory::Queue& queue : queues) queue.is_default = &queue == chosen;
 }
 
-Inventory::Node node_record(Snapshot& snapshot, const std::string& name, const Node& node,
-                            const std::vector<Inventory::Queue>& queues) {
+Inventory::Node node_record(Snapshot& snapshot, const std::string& name, const Node& node) {
   Inventory::Node record{.name = name,
                          .labels = {node.labels.begin(), node.labels.end()},
                          .is_ready = node.ready,
@@ -54,19 +53,33 @@ Inventory::Node node_record(Snapshot& snapshot, const std::string& name, const N
   const Room& room = snapshot.fleet().node_room(Occupancy::AsItIs);
   for (const auto& [resource, amount] : node.allocatable)
     record.used[resource] = minus(amount, room.free(id, snapshot.resources().id(resource)));
-  for (const Inventory::Queue& queue : queues) {
-    if (std::ranges::any_of(queue.flavors,
-                            [&](const auto& flavor) { return std::ranges::includes(record.labels, flavor.second); }))
-      record.queues.push_back(queue.name);
-  }
   return record;
 }
 
-}  // namespace
+/// Many queues have the same flavors, and many nodes are of the same.
+void add_queues_of_nodes(Inventory& found) {
+  using Wanted = decltype(Inventory::Node::labels);
+  std::set<Wanted> flavors;
+  for (const Inventory::Queue& queue : found.queues) {
+    for (const auto& [name, labels] : queue.flavors) flavors.insert(labels);
+  }
+  std::map<std::vector<const Wanted*>, std::vector<std::string>> known;
+  for (Inventory::Node& node : found.nodes) {
+    std::vector<const Wanted*> own;
+    for (const Wanted& labels : flavors) {
+      if (std::ranges::includes(node.labels, labels)) own.push_back(&labels);
+    }
+    const auto [queues, is_new] = known.try_emplace(std::move(own));
+    const auto has_it = [&](const auto& flavor) { return std::ranges::includes(node.labels, flavor.second); };
+    for (std::size_t i = 0; is_new && i < found.queues.size(); ++i) {
+      if (std::ranges::any_of(found.queues[i].flavors, has_it)) queues->second.push_back(found.queues[i].name);
+    }
+    node.queues = queues->second;
+  }
+}
 
-Inventory inventory(SiteStore& store, const Caller& caller, const InventoryQuery& query) {
-  caller.check_namespace(query.space);
-  const Objects& objects = store.state().objects();
+Inventory inventory_of(State& state, const InventoryQuery& query) {
+  const Objects& objects = state.objects();
   Inventory found;
   for (const auto& [name, queue] : objects.local_queues) {
     if (name.space == query.space) found.queues.push_back(queue_record(name.name, queue, objects));
@@ -74,21 +87,30 @@ Inventory inventory(SiteStore& store, const Caller& caller, const InventoryQuery
   choose_default(found.queues);
   for (const auto& [name, priority] : objects.priority_classes) found.priority_classes.push_back(name);
   if (!query.with_nodes) return found;
-  for (const auto& [name, node] : objects.nodes) {
-    Inventory::Node& record = found.nodes.emplace_back(node_record(store.state().snapshot(), name, node, found.queues));
-    if (!node.unschedulable) continue;
-    const auto stored = storage::find_object(store.sql(), {.kind = Kind::Node, .name = {.name = name, .space = ""}});
-    record.reason = manifests::reason_for_mark(Json::parse(stored.value().document));
-  }
-  for (const Calendar::Booking& booking : store.state().snapshot().policy().calendar.bookings()) {
+  for (const auto& [name, node] : objects.nodes) found.nodes.push_back(node_record(state.snapshot(), name, node));
+  for (const Calendar::Booking& booking : state.snapshot().policy().calendar.bookings()) {
     const NodeReservation& spec = *booking.spec;
-    if (spec.window.until <= store.state().now()) continue;
+    if (spec.window.until <= state.now()) continue;
     found.reservations.push_back({.name = std::string(booking.name),
                                   .from = format_time(spec.window.from),
                                   .until = format_time(spec.window.until),
-                                  .nodes = nodes_of(store.state(), booking),
+                                  .nodes = nodes_of(state, booking),
                                   .users = spec.users,
                                   .reason = spec.reason});
+  }
+  return found;
+}
+
+}  // namespace
+
+Inventory inventory(SiteStore& store, const Caller& caller, const InventoryQuery& query) {
+  caller.check_namespace(query.space);
+  Inventory found = store.visit_state([&](State& state) { return inventory_of(state, query); });
+  add_queues_of_nodes(found);
+  for (Inventory::Node& node : found.nodes) {
+    const ObjectKey key{.kind = Kind::Node, .name = {.name = node.name, .space = ""}};
+    if (const auto stored = node.is_cordoned ? storage::find_object(store.sql(), key) : std::nullopt)
+      node.reason = manifests::reason_for_mark(Json::parse(stored->document));
   }
   return found;
 }

@@ -56,10 +56,8 @@ void add_domains(Snapshot& snapshot, FlavorTopology& topology, IdRange domains, 
   }
 }
 
-}  // namespace
-
-Top top(SiteStore& store, const Caller& /*caller*/) {
-  Snapshot& snapshot = store.state().snapshot();
+Top top_of(State& state) {
+  Snapshot& snapshot = state.snapshot();
   Top top;
   for (const ClusterQueueSnapshot& queue : snapshot.forest().queues()) {
     top.queues.push_back(queue_row(queue, snapshot.resources()));
@@ -70,5 +68,9 @@ Top top(SiteStore& store, const Caller& /*caller*/) {
   }
   return top;
 }
+
+}  // namespace
+
+Top top(SiteStore& store, const Caller& /*caller*/) { return store.visit_state(top_of); }
 
 }  // namespace berth::api

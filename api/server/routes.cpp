@@ -20,10 +20,10 @@ std::vector<Route> make_routes() {
       {.method = "GET",
        .path = "/metrics",
        .audience = Audience::NoSubmitter,
-       .lane = Lane::Engine,
+       .lane = Lane::File,
        .summary = "Metrics, for Prometheus",
        .handle = [](Call& call) -> Reply {
-         return {text_response(metrics_text(call.store.state(), call.scheduler.counters(), call.hooks.backed_up_at()),
+         return {text_response(metrics_text(call.store, call.scheduler.counters(), call.hooks.backed_up_at()),
                                "text/plain; version=0.0.4")};
        }},
       {.method = "GET",

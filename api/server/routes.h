@@ -36,7 +36,7 @@ struct Reply {
   std::optional<StepId> step;  ///< In place of an answer, the connection is joined to this step.
 };
 
-/// What requests need of the server around them. Not for the lane File.
+/// What requests need of the server around them. For the lane File, only `backed_up_at`.
 struct ServerHooks {
   std::function<void()> request_step;
   std::function<void()> yield;  ///< Throws Error to refuse.
@@ -47,7 +47,7 @@ struct ServerHooks {
 struct Call {
   SiteStore& store;
   const Caller& caller;
-  Scheduler& scheduler;  ///< Not for the lane File.
+  Scheduler& scheduler;  ///< For the lane File, only its counters.
   const http::Request& request;
   http::Fields parameters;  ///< From the path.
   const ServerHooks& hooks;

@@ -20,10 +20,11 @@ class Concern {
     if (key.kind == Kind::ConfigMap) config_maps_.insert(key.name);
     if (key.kind == Kind::WorkloadPriorityClass) priority_classes_.insert(name);
     if (key.kind == Kind::LocalQueue && next) local_queues_.insert(key.name);
+    has_nodes_ = has_nodes_ || key.kind == Kind::Node;
     if (const Node* node = std::get_if<Node>(next)) add_node(name, *node);
     const ClusterQueue* queue = std::get_if<ClusterQueue>(next);
-    if (queue && !differs_only_in_quotas(objects_.cluster_queues.at(name), *queue))
-      cluster_queues_.insert(snapshot_.forest().queue(name));
+    const ClusterQueue* old = queue ? lookup(objects_.cluster_queues, name) : nullptr;
+    if (old && !differs_only_in_quotas(*old, *queue)) cluster_queues_.insert(snapshot_.forest().queue(name));
   }
 
   [[nodiscard]] bool has_nodes() const { return has_nodes_; }
@@ -54,9 +55,8 @@ class Concern {
  private:
   /// A label or a cordon makes no difference to the pods that are there.
   void add_node(const std::string& name, const Node& next) {
-    has_nodes_ = true;
-    const Node& old = objects_.nodes.at(name);
-    if (old.ready != next.ready || old.taints != next.taints)
+    const Node* old = lookup(objects_.nodes, name);
+    if (old && (old->ready != next.ready || old->taints != next.taints))
       nodes_.insert({name, *lookup(next.labels, hostname_label)});
   }
 
@@ -95,20 +95,41 @@ class Concern {
   std::set<const ClusterQueueSnapshot*> cluster_queues_;
 };
 
+/// Each change is judged by itself, which will not do where one bears on another. And adding or deleting takes a quick
+/// look at all of the kind, so for many at once a new snapshot is cheaper.
+bool are_few_and_apart(const Objects& objects, const SiteEdit& edit) {
+  constexpr std::size_t most_added = 16;
+  std::size_t added = 0;
+  std::set<std::string> new_hosts;
+  for (const auto& [name, object] : edit.puts) {
+    const ObjectKey key = key_of(name, object);
+    if ((key.kind != Kind::Node && key.kind != Kind::ClusterQueue) || objects.find(key)) continue;
+    const Node* node = std::get_if<Node>(&object);
+    const std::string* host = node ? lookup(node->labels, hostname_label) : nullptr;
+    if (++added > most_added || (host && !new_hosts.insert(*host).second)) return false;
+  }
+  return edit.removals.size() <= most_added &&
+         std::ranges::count(edit.removals, Kind::ClusterQueue, &ObjectKey::kind) <= 1 &&
+         std::ranges::count(edit.removals, Kind::Node, &ObjectKey::kind) <
+             std::max<std::ptrdiff_t>(1, std::ssize(objects.nodes)) &&
+         (edit.removals.empty() || edit.puts.empty());
+}
+
 }  // namespace
 
 bool can_edit_in_place(Snapshot& snapshot, const SiteEdit& edit) {
-  // Deleting a LocalQueue takes a look at every workload.
-  constexpr int most_local_queues = 16;
-  return std::ranges::count(edit.removals, Kind::LocalQueue, &ObjectKey::kind) <= most_local_queues &&
-         std::ranges::all_of(edit.removals, [&](const ObjectKey& key) { return snapshot.can_replace(key, nullptr); }) &&
-         std::ranges::all_of(edit.puts, [&](const auto& put) {
-           return snapshot.can_replace(key_of(put.first, put.second), &put.second);
-         });
+  const auto can_go = [&](const ObjectKey& key) { return snapshot.can_replace(key, nullptr); };
+  const auto can_be_put = [&](const auto& put) {
+    return snapshot.can_replace(key_of(put.first, put.second), &put.second);
+  };
+  return are_few_and_apart(snapshot.objects(), edit) && std::ranges::all_of(edit.removals, can_go) &&
+         std::ranges::all_of(edit.puts, can_be_put);
 }
 
 std::vector<WorkloadId> edit_in_place(State& state, SiteEdit& edit) {
   Concern concern(state.snapshot());
+  // What is referred to comes first.
+  std::ranges::stable_sort(edit.puts, {}, [](const auto& put) { return put.second.index(); });
   for (auto& [name, object] : edit.puts) {
     const ObjectKey key = key_of(name, object);
     concern.add(key, &object);

@@ -13,17 +13,7 @@ using Names = std::set<std::string>;
 
 std::vector<std::string> users_of(const ObjectKey& key, State& state) {
   const std::string& name = key.name.name;
-  std::vector<std::string> users;
-  for (const auto& [queue_name, queue] : state.objects().cluster_queues) {
-    if ((key.kind == Kind::ResourceFlavor && contains(queue.flavor_names(), name)) ||
-        (key.kind == Kind::AdmissionCheck && find_by(queue.checks, &CheckRule::name, name))) {
-      users.push_back(formatted("ClusterQueue {}", queue_name));
-    }
-  }
-  for (const auto& [flavor_name, flavor] : state.objects().flavors) {
-    if (key.kind == Kind::Topology && flavor.topology == name)
-      users.push_back(formatted("ResourceFlavor {}", flavor_name));
-  }
+  std::vector<std::string> users = state.objects().users_of(key);
   if (key.kind != Kind::ClusterQueue) return users;
   for (const auto& [uid, holder] : state.snapshot().holders()) {
     if (holder->status.admission->cluster_queue == name && !holder->deletion_requested_at) {

@@ -63,6 +63,22 @@ std::optional<Object> Objects::find(const ObjectKey& key) const {
   return found;
 }
 
+std::vector<std::string> Objects::users_of(const ObjectKey& key) const {
+  const std::string& name = key.name.name;
+  std::vector<std::string> users;
+  for (const auto& [queue_name, queue] : cluster_queues) {
+    if ((key.kind == Kind::ResourceFlavor && contains(queue.flavor_names(), name)) ||
+        (key.kind == Kind::AdmissionCheck && find_by(queue.checks, &CheckRule::name, name))) {
+      users.push_back(formatted("ClusterQueue {}", queue_name));
+    }
+  }
+  for (const auto& [flavor_name, flavor] : flavors) {
+    if (key.kind == Kind::Topology && flavor.topology == name)
+      users.push_back(formatted("ResourceFlavor {}", flavor_name));
+  }
+  return users;
+}
+
 bool Objects::selects(const ClusterQueue& queue, const std::string& space) const {
   if (!queue.namespace_selector) return false;
   if (queue.namespace_selector->requirements.empty()) return true;

@@ -87,6 +87,9 @@ struct Objects {
   /// A copy. Not for the Configuration.
   [[nodiscard]] std::optional<Object> find(const ObjectKey& key) const;
 
+  /// In words, the objects that refer to a ResourceFlavor, an AdmissionCheck or a Topology.
+  [[nodiscard]] std::vector<std::string> users_of(const ObjectKey& key) const;
+
   [[nodiscard]] bool selects(const ClusterQueue& queue, const std::string& space) const;
 
   [[nodiscard]] bool has_hook(Hook::When when) const;

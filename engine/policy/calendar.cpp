@@ -30,6 +30,19 @@ Calendar::Calendar(const Objects& objects, Fleet& fleet) : fleet_(fleet) {
   }
 }
 
+void Calendar::renumber_nodes(Renumbering change) {
+  closures_.clear();
+  for (Booking& booking : bookings_) {
+    const auto place = booking.takes.begin() + change.id;
+    if (change.comes) {
+      const auto& [name, node] = fleet_.nodes()[change.id];
+      booking.takes.insert(place, booking.spec->takes(*name, node->labels));
+    } else {
+      booking.takes.erase(place);
+    }
+  }
+}
+
 std::size_t Calendar::phase(Time now) const {
   std::size_t passed = 0;
   for (const Booking& booking : bookings_) {

@@ -19,6 +19,9 @@ class Calendar {
 
   [[nodiscard]] const std::vector<Booking>& bookings() const { return bookings_; }
 
+  /// Call after a node has come or gone.
+  void renumber_nodes(Renumbering change);
+
   /// Whether any is still to come, or under way.
   [[nodiscard]] bool is_in_force(Time now) const { return now < last_end_; }
 

@@ -2,7 +2,7 @@
 
 namespace berth::engine {
 
-Policy::Policy(const Site& site, std::span<ClusterQueueSnapshot> queues, ResourceIds& resources, Fleet& fleet, Time now)
+Policy::Policy(const Site& site, Queues& queues, ResourceIds& resources, Fleet& fleet, Time now)
     : scores(site, queues), budgets(site, resources), calendar(site.objects, fleet), resources_(resources) {
   for (ClusterQueueSnapshot& queue : queues) {
     if (queue.spec->promise_scope == PromiseScope::Site) site_promisers_.push_back(&queue);
@@ -23,6 +23,11 @@ void Policy::describe(ClusterQueueSnapshot& queue, const Objects& objects) const
     queue.knows_users = queue.knows_users || budget.each_user;
     if (!budget.each_user && !budget.users.empty()) queue.budgets_of_some.push_back(&budget);
   }
+}
+
+bool Policy::is_unmoved_by(const ClusterQueue& queue, const Objects& objects) const {
+  const bool has_rules = queue.per_user || !objects.budgets.empty() || !objects.node_reservations.empty();
+  return queue.promise_scope == PromiseScope::Queue && !queue.orders_users() && (is_in_use_ || !has_rules);
 }
 
 void Policy::advance(Time now) {

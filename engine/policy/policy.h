@@ -22,12 +22,16 @@ struct Objection {
 /// A part of the snapshot: derived from a Site, and kept up to date as its workloads come and go.
 class Policy {
  public:
-  Policy(const Site& site, std::span<ClusterQueueSnapshot> queues, ResourceIds& resources, Fleet& fleet, Time now);
+  Policy(const Site& site, Queues& queues, ResourceIds& resources, Fleet& fleet, Time now);
 
   /// Whether the site has any rule that can pass a workload over.
   [[nodiscard]] bool is_in_use() const { return is_in_use_; }
   [[nodiscard]] Time now() const { return now_; }
   void advance(Time now);
+
+  /// Whether a new queue like this would leave is_in_use() and the rules of the others as they are.
+  [[nodiscard]] bool is_unmoved_by(const ClusterQueue& queue, const Objects& objects) const;
+  void describe(ClusterQueueSnapshot& queue, const Objects& objects) const;
 
   /// Adds a workload of this queue (sign 1), before it joins its line; or takes it out (-1), after it has left that.
   void count(WorkloadSnapshot& workload, ClusterQueueSnapshot* queue, int sign);
@@ -63,8 +67,6 @@ class Policy {
   [[nodiscard]] std::vector<Draw> draws_of(const WorkloadSnapshot& waiter, const Request& needed) const;
 
  private:
-  void describe(ClusterQueueSnapshot& queue, const Objects& objects) const;
-
   ResourceIds& resources_;
   Time now_;
   bool is_in_use_ = false;

@@ -60,7 +60,7 @@ void count_for_user(const WorkloadSnapshot& workload, int sign) {
   for (const auto& [resource, amount] : workload.quota_needed(counts)) user.held.add(resource, amount * sign);
 }
 
-UserScores::UserScores(const Site& site, std::span<ClusterQueueSnapshot> queues) : site_(site) {
+UserScores::UserScores(const Site& site, Queues& queues) : site_(site) {
   for (ClusterQueueSnapshot& queue : queues) {
     if (queue.spec->orders_users()) queues_[&queue].nominal = nominal_for_shares(queue);
   }

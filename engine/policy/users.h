@@ -26,7 +26,7 @@ void count_for_user(const WorkloadSnapshot& workload, int sign);
 /// present 256th of a half-life.
 class UserScores {
  public:
-  UserScores(const Site& site, std::span<ClusterQueueSnapshot> queues);
+  UserScores(const Site& site, Queues& queues);
 
   /// The user's dominant share now.
   [[nodiscard]] double share_of(const ClusterQueueSnapshot& queue, const UserSnapshot& user) const;

@@ -2,6 +2,7 @@
 
 // A ClusterQueue as a round sees it: its offers, its holders and its line.
 
+#include <list>
 #include <set>
 #include <vector>
 
@@ -65,5 +66,8 @@ struct ClusterQueueSnapshot : QuotaNode {
     return std::ranges::any_of(groups, [&](const GroupSnapshot& group) { return contains(group.resources, resource); });
   }
 };
+
+/// By name. One can come or go without moving the others.
+using Queues = std::list<ClusterQueueSnapshot>;
 
 }  // namespace berth::engine

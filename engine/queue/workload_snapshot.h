@@ -88,6 +88,7 @@ struct WorkloadSnapshot {
   Time protected_until;
   mutable std::optional<Time> gone_by;  ///< A cache; see latest_end().
   bool leaving = false;
+  bool lacks_a_host = false;  ///< One that it is assigned has been deleted.
   bool may_be_on_booked_nodes = false;
 
   bool victim_in_this_round = false;

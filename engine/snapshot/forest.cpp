@@ -163,18 +163,7 @@ void describe_groups(ClusterQueueSnapshot& queue, const Objects& objects, Resour
 Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
   const Objects& objects = site.objects;
   for (const auto& [name, cohort] : objects.cohorts) link_cohort(objects, name);
-  queues_.reserve(objects.cluster_queues.size());
-  for (const auto& [name, spec] : objects.cluster_queues) {
-    ClusterQueueSnapshot& queue = queues_.emplace_back();
-    queue.name = name;
-    queue.spec = &spec;
-    queues_by_name_[name] = &queue;
-    refresh_inactivity(queue, objects);
-    queue.orders_by_usage = spec.order_by_usage && objects.configuration.admission_fair_sharing;
-    queue.waiting = WaitingLine(site.queue_memory[name], spec, queue.orders_by_usage);
-    queue.parent = link_cohort(objects, spec.parent);
-    if (queue.parent) queue.parent->queues.push_back(&queue);
-  }
+  for (const auto& [name, spec] : objects.cluster_queues) link_queue(queues_.end(), name, site);
   for (auto& [name, cohort] : cohorts_) {
     if (cohort.parent) cohort.parent->cohorts.push_back(&cohort);
   }
@@ -182,6 +171,68 @@ Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
   plant_trees();
   for (CohortTree& tree : trees_) build_tree(tree, objects, resources);
   for (ClusterQueueSnapshot& queue : queues_) describe_groups(queue, objects, resources, fleet);
+}
+
+ClusterQueueSnapshot& Forest::link_queue(Queues::iterator before, const std::string& name, Site& site) {
+  const Objects& objects = site.objects;
+  const auto& [kept_name, spec] = *objects.cluster_queues.find(name);
+  ClusterQueueSnapshot& queue = *queues_.emplace(before);
+  queue.name = kept_name;
+  queue.spec = &spec;
+  queues_by_name_[kept_name] = &queue;
+  refresh_inactivity(queue, objects);
+  queue.orders_by_usage = spec.order_by_usage && objects.configuration.admission_fair_sharing;
+  queue.waiting = WaitingLine(site.queue_memory[name], spec, queue.orders_by_usage);
+  queue.parent = link_cohort(objects, spec.parent);
+  if (!queue.parent) return queue;
+  auto& siblings = queue.parent->queues;
+  siblings.insert(std::ranges::upper_bound(siblings, queue.name, {}, &QuotaNode::name), &queue);
+  return queue;
+}
+
+bool Forest::can_do_without(const ClusterQueue& queue, const Objects& objects, const ClusterQueueSnapshot* self) {
+  if (queue.parent.empty()) return true;
+  const CohortSnapshot* cohort = lookup(cohorts_, queue.parent);
+  const auto is_other = [self](const ClusterQueueSnapshot* each) { return each != self; };
+  if (!cohort || (!objects.cohorts.contains(queue.parent) && std::ranges::none_of(cohort->queues, is_other)))
+    return false;
+  const auto another_has = [&](const std::string& flavor, const std::string& resource) {
+    return std::ranges::any_of(cohort->tree->queues, [&](const ClusterQueueSnapshot* other) {
+      return other != self && std::ranges::any_of(other->spec->groups, [&](const ResourceGroup& group) {
+               return contains(group.resources, resource) &&
+                      find_by(group.flavors, &ResourceGroup::Flavor::name, flavor);
+             });
+    });
+  };
+  for (const ResourceGroup& group : queue.groups) {
+    for (const auto& flavor : group.flavors) {
+      if (!std::ranges::all_of(group.resources, [&](const auto& each) { return another_has(flavor.name, each); }))
+        return false;
+    }
+  }
+  return true;
+}
+
+ClusterQueueSnapshot& Forest::insert(const std::string& name, Site& site, ResourceIds& resources, Fleet& fleet) {
+  ClusterQueueSnapshot& queue = link_queue(std::ranges::lower_bound(queues_, name, {}, &QuotaNode::name), name, site);
+  if (!queue.parent) trees_.push_back({.queues = {&queue}});
+  build_tree(queue.parent ? *queue.parent->tree : trees_.back(), site.objects, resources);
+  describe_groups(queue, site.objects, resources, fleet);
+  order_trees();
+  return queue;
+}
+
+CohortTree* Forest::erase(std::string_view name) {
+  const ClusterQueueSnapshot* gone = queues_by_name_.extract(name).mapped();
+  CohortTree* tree = gone->tree;
+  if (gone->parent) {
+    std::erase(gone->parent->queues, gone);
+  } else {
+    trees_.remove_if([tree](const CohortTree& each) { return &each == tree; });
+    tree = nullptr;
+  }
+  queues_.remove_if([gone](const ClusterQueueSnapshot& each) { return &each == gone; });
+  return tree;
 }
 
 void build_tree(CohortTree& tree, const Objects& objects, ResourceIds& resources) {
@@ -213,10 +264,16 @@ void Forest::plant_trees() {
   for (ClusterQueueSnapshot& queue : queues_) {
     if (!queue.parent) trees_.push_back({.queues = {&queue}});
   }
-  std::ranges::sort(trees_, {}, [](const CohortTree& tree) {
+  order_trees();
+}
+
+void Forest::order_trees() {
+  const auto key = [](const CohortTree& tree) {
     return tree.root ? std::tuple(tree.root->name, 0) : std::tuple(tree.queues.front()->name, 1);
-  });
-  for (std::size_t i = 0; i < trees_.size(); ++i) trees_[i].order = i;
+  };
+  trees_.sort([&](const CohortTree& a, const CohortTree& b) { return key(a) < key(b); });
+  std::size_t order = 0;
+  for (CohortTree& tree : trees_) tree.order = order++;
 }
 
 ClusterQueueSnapshot* Forest::queue(std::string_view name) {

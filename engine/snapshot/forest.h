@@ -2,7 +2,6 @@
 
 // Builds the trees of quota from the objects.
 
-#include <deque>
 #include <unordered_map>
 
 #include "engine/queue/queue_snapshot.h"
@@ -20,22 +19,32 @@ class Forest {
   Forest(const Forest&) = delete;
   Forest& operator=(const Forest&) = delete;
 
-  /// By name.
-  std::vector<ClusterQueueSnapshot>& queues() { return queues_; }
-  std::deque<CohortTree>& trees() { return trees_; }
+  Queues& queues() { return queues_; }
+  std::list<CohortTree>& trees() { return trees_; }
   ClusterQueueSnapshot* queue(std::string_view name);
 
   /// Includes those that are named but not declared, and leaves out any in or below a cycle.
   ByName<CohortSnapshot>& cohorts() { return cohorts_; }
 
+  /// Whether a queue like this can come or go while every cohort stays, and every pair keeps its id. One that is to go
+  /// is named as `self`.
+  [[nodiscard]] bool can_do_without(const ClusterQueue& queue, const Objects& objects,
+                                    const ClusterQueueSnapshot* self);
+  /// After the Site has got it.
+  ClusterQueueSnapshot& insert(const std::string& name, Site& site, ResourceIds& resources, Fleet& fleet);
+  /// Before the Site loses it. Returns its tree, or null if that goes with it.
+  CohortTree* erase(std::string_view name);
+
  private:
+  ClusterQueueSnapshot& link_queue(Queues::iterator before, const std::string& name, Site& site);
+  void order_trees();
   CohortSnapshot* link_cohort(const Objects& objects, const std::string& name);
   void plant_trees();
 
-  std::vector<ClusterQueueSnapshot> queues_;
+  Queues queues_;
   std::unordered_map<std::string_view, ClusterQueueSnapshot*> queues_by_name_;
   ByName<CohortSnapshot> cohorts_;
-  std::deque<CohortTree> trees_;
+  std::list<CohortTree> trees_;
 };
 
 }  // namespace berth::engine

@@ -141,6 +141,7 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
   holder.holds_in = forest_.queue(workload.status.admission->cluster_queue);
   holder.leaving = workload.leaving();
   holder.gone_by.reset();
+  holder.lacks_a_host = false;
   holder.may_be_on_booked_nodes =
       !workload.spec.definition->reservation.empty() || policy_.calendar.may_concern(*workload.status.admission);
   holder.reserved_at = workload.status.admission->held_from;
@@ -151,7 +152,7 @@ void Snapshot::describe_holding(WorkloadSnapshot& holder) {
     std::vector<NodeUsage::Item> on_nodes;
     for (std::size_t i = 0; i < admission->pod_sets.size(); ++i) {
       const PodSetAssignment& pod_set = admission->pod_sets[i];
-      fleet_.append_usage(pod_set, holder.demand->pod_sets[i].pod->request, on_nodes);
+      if (!fleet_.append_usage(pod_set, holder.demand->pod_sets[i].pod->request, on_nodes)) holder.lacks_a_host = true;
       if (!holder.holds_in) continue;
       for (const auto& [resource, flavor, amount] : pod_set.resources) {
         const auto pair = holder.holds_in->tree->find({.resource = resources_.id(resource), .flavor = flavor});
@@ -180,6 +181,7 @@ void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
   }
   fleet_.assign(holder.node_usage, sign);
   ports_.count(workload.status.run.port, sign);
+  if (holder.lacks_a_host) on_missing_nodes_ += sign;
   if (holder.leaving) count_ending(workload.id, sign);
   if (workload.status.run.runner == Runner::Outside && workload.status.run.pods.empty())
     count_unlisted_pods(holder, sign);
@@ -290,6 +292,7 @@ void Snapshot::refresh_usage(LocalQueueSnapshot& queue) {
 bool Snapshot::count_pod(const Workload& workload, const Pod& pod, int sign) {
   if (pod.state == PodState::Stopping || pod.awaits_hooks) count_ending(workload.id, sign);
   const auto node = pod.takes_room() ? fleet_.node_named(pod.node) : std::nullopt;
+  if (!node && pod.takes_room() && !pod.node.empty()) on_missing_nodes_ += sign;
   if (!node) return false;
   const Request& request = of(workload.id).demand->pod_sets[pod.pod_set].pod->request;
   fleet_.node_room(Occupancy::AsItIs).take(*node, request, sign);

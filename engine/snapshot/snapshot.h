@@ -100,7 +100,10 @@ class Snapshot {
   void add_local_queue(const Name& name, const LocalQueue& spec);
   [[nodiscard]] bool can_replace_local_queue(const Name& name, const LocalQueue* next);
   void replace_local_queue(const Name& name, std::optional<Object> next);
-  void replace_node(const std::string& name, Node next);
+  [[nodiscard]] bool can_replace_node(const std::string& name, const Node* next);
+  void replace_node(const std::string& name, std::optional<Object> next);
+  [[nodiscard]] bool can_replace_queue(const std::string& name, const ClusterQueue* next);
+  void replace_queue(const std::string& name, std::optional<Object> next);
   void follow_quotas(CohortTree& tree);
   void count_ending(WorkloadId id, int sign);
   void count_heads(const WorkloadSnapshot& snapshot, int sign);
@@ -135,6 +138,7 @@ class Snapshot {
   std::map<WorkloadId, int> ending_;
   std::set<WorkloadId> due_for_repair_;
   std::set<WorkloadId> recently_bookmarked_;
+  std::int64_t on_missing_nodes_ = 0;  ///< Holders and pods.
   std::int64_t holders_not_ready_ = 0;
   std::uint64_t bookmark_digest_ = 0;
   std::uint64_t holdings_version_ = 0;

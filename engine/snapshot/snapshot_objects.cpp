@@ -39,6 +39,14 @@ void take_rules(ClusterQueue& kept, ClusterQueue next) {
   kept = std::move(next);
 }
 
+/// Nothing refers to it, and it has no tree of nodes.
+bool is_beside_the_point(const ObjectKey& key, const Object* next, const Objects& objects) {
+  const auto has_tree = [](const ResourceFlavor* flavor) { return flavor && !flavor->topology.empty(); };
+  return objects.users_of(key).empty() &&
+         (key.kind != Kind::ResourceFlavor ||
+          (!has_tree(std::get_if<ResourceFlavor>(next)) && !has_tree(lookup(objects.flavors, key.name.name))));
+}
+
 }  // namespace
 
 bool Snapshot::can_replace(const ObjectKey& key, const Object* next) {
@@ -52,26 +60,45 @@ bool Snapshot::can_replace(const ObjectKey& key, const Object* next) {
     case Kind::PriorityClass:
     case Kind::Hook: return true;
     case Kind::LocalQueue: return can_replace_local_queue(key.name, std::get_if<LocalQueue>(next));
-    case Kind::Node: {
-      const auto id = fleet_.node_named(name);
-      const Node* node = std::get_if<Node>(next);
-      const auto is_booked_alike = [&](const Calendar::Booking& booking) {
-        return booking.takes[*id] == booking.spec->takes(name, node->labels);
-      };
-      return id && node && fleet_.can_follow(*id, *node, objects) &&
-             std::ranges::all_of(policy_.calendar.bookings(), is_booked_alike);
-    }
+    case Kind::Node: return can_replace_node(name, std::get_if<Node>(next));
+    case Kind::ClusterQueue: return can_replace_queue(name, std::get_if<ClusterQueue>(next));
+    case Kind::ResourceFlavor:
+    case Kind::AdmissionCheck:
+    case Kind::Topology: return is_beside_the_point(key, next, objects);
     case Kind::Cohort: {
       const Cohort* old = lookup(objects.cohorts, name);
       return old && next && forest_.cohorts().contains(name) && have_the_same_pairs(*old, std::get<Cohort>(*next));
     }
-    case Kind::ClusterQueue: {
-      const ClusterQueue* old = lookup(objects.cluster_queues, name);
-      const ClusterQueue* queue = std::get_if<ClusterQueue>(next);
-      return old && queue && have_the_same_pairs(*old, *queue) && sort_workloads_alike(*old, *queue);
-    }
     default: return false;
   }
+}
+
+bool Snapshot::can_replace_node(const std::string& name, const Node* next) {
+  const auto id = fleet_.node_named(name);
+  if (id && next) {
+    const auto is_booked_alike = [&](const Calendar::Booking& booking) {
+      return booking.takes[*id] == booking.spec->takes(name, next->labels);
+    };
+    return fleet_.can_follow(*id, *next, objects(), resources_) &&
+           std::ranges::all_of(policy_.calendar.bookings(), is_booked_alike);
+  }
+  const auto is_on_it = [&](const auto& pod) { return pod.second.node == name; };
+  // Without any node, pods are bound to none.
+  if (fleet_.nodes().size() < 2 || std::ranges::any_of(objects().outside_pods, is_on_it)) return false;
+  return next ? on_missing_nodes_ == 0 && fleet_.can_insert(*next, objects(), resources_)
+              : id && fleet_.can_erase(*id, objects());
+}
+
+bool Snapshot::can_replace_queue(const std::string& name, const ClusterQueue* next) {
+  const ClusterQueueSnapshot* old = forest_.queue(name);
+  if (old && next) return have_the_same_pairs(*old->spec, *next) && sort_workloads_alike(*old->spec, *next);
+  const ClusterQueue* spec = old ? old->spec : next;
+  const auto leads_to_it = [&](const auto& local) { return local.second.cluster_queue == name; };
+  // One with rules may be the last.
+  const bool is_blank = !old || (old->holders.empty() && old->waiting.memory() == QueueMemory() && !old->knows_users &&
+                                 !old->has_timed_rules);
+  return spec && is_blank && holders_without_queue_.empty() && policy_.is_unmoved_by(*spec, objects()) &&
+         std::ranges::none_of(objects().local_queues, leads_to_it) && forest_.can_do_without(*spec, objects(), old);
 }
 
 bool Snapshot::can_replace_local_queue(const Name& name, const LocalQueue* next) {
@@ -85,18 +112,35 @@ void Snapshot::replace(const ObjectKey& key, std::optional<Object> next) {
   Objects& objects = site_.objects;
   const std::string& name = key.name.name;
   if (key.kind == Kind::LocalQueue) return replace_local_queue(key.name, std::move(next));
+  if (key.kind == Kind::Node) return replace_node(name, std::move(next));
+  if (key.kind == Kind::ClusterQueue) return replace_queue(name, std::move(next));
   if (!next) return objects.erase(key);
-  if (Node* node = std::get_if<Node>(&*next)) return replace_node(name, std::move(*node));
   if (const Cohort* cohort = std::get_if<Cohort>(&*next)) {
     take_quotas(objects.cohorts.at(name), *cohort);
     return follow_quotas(*forest_.cohorts().at(name).tree);
   }
-  if (ClusterQueue* queue = std::get_if<ClusterQueue>(&*next)) {
-    take_rules(objects.cluster_queues.at(name), std::move(*queue));
-    refresh_inactivity(*forest_.queue(name), objects);
-    return follow_quotas(*forest_.queue(name)->tree);
-  }
   objects.put(key.name, std::move(*next));
+}
+
+void Snapshot::replace_queue(const std::string& name, std::optional<Object> next) {
+  auto& specs = site_.objects.cluster_queues;
+  ClusterQueueSnapshot* queue = forest_.queue(name);
+  if (!next) {
+    CohortTree* tree = forest_.erase(name);
+    specs.erase(name);
+    site_.queue_memory.erase(name);
+    if (tree) follow_quotas(*tree);
+    return;
+  }
+  if (queue) {
+    take_rules(specs.at(name), std::get<ClusterQueue>(std::move(*next)));
+    refresh_inactivity(*queue, objects());
+  } else {
+    specs.emplace(name, std::get<ClusterQueue>(std::move(*next)));
+    queue = &forest_.insert(name, site_, resources_, fleet_);
+    policy_.describe(*queue, objects());
+  }
+  follow_quotas(*queue->tree);
 }
 
 void Snapshot::follow_quotas(CohortTree& tree) {
@@ -104,14 +148,28 @@ void Snapshot::follow_quotas(CohortTree& tree) {
   policy_.scores.rescale(tree);
 }
 
-void Snapshot::replace_node(const std::string& name, Node next) {
-  Node& kept = site_.objects.nodes.at(name);
-  // The fleet points to the text of this one.
-  auto hostname = kept.labels.extract(kept.labels.find(hostname_label));
-  next.labels.erase(hostname.key());
-  next.labels.insert(std::move(hostname));
-  kept = std::move(next);
-  fleet_.follow(fleet_.node_named(name).value());
+void Snapshot::replace_node(const std::string& name, std::optional<Object> next) {
+  auto& nodes = site_.objects.nodes;
+  const auto id = fleet_.node_named(name);
+  if (id && next) {
+    Node& kept = nodes.at(name);
+    Node& given = std::get<Node>(*next);
+    // The fleet points to the text of this one.
+    auto hostname = kept.labels.extract(kept.labels.find(hostname_label));
+    given.labels.erase(hostname.key());
+    given.labels.insert(std::move(hostname));
+    return fleet_.follow(*id, std::exchange(kept, std::move(given)).allocatable, resources_);
+  }
+  Renumbering change{.id = id.value_or(0), .comes = !id};
+  if (next) {
+    nodes.emplace(name, std::get<Node>(std::move(*next)));
+    change.id = fleet_.insert(name, objects(), resources_);
+  } else {
+    fleet_.erase(change.id);
+    nodes.erase(name);
+  }
+  devices_.renumber_nodes(change);
+  policy_.calendar.renumber_nodes(change);
 }
 
 void Snapshot::replace_local_queue(const Name& name, std::optional<Object> next) {

@@ -303,11 +303,12 @@ void State::edit_objects(const std::function<void(Objects&)>& change) {
 
 void State::replace_object(const ObjectKey& key, std::optional<Object> next) {
   ++revision_;
-  if (undo_) undo_->objects.try_emplace(key, site_.objects.find(key));
+  if (undo_) undo_->objects.emplace_back(key, site_.objects.find(key));
   snapshot_->replace(key, std::move(next));
-  const QuotaNode* owner = key.kind == Kind::ClusterQueue ? snapshot_->forest().queue(key.name.name) : nullptr;
-  if (key.kind == Kind::Cohort) owner = &snapshot_->forest().cohorts().at(key.name.name);
-  if (!owner) return;
+  if (key.kind != Kind::ClusterQueue && key.kind != Kind::Cohort) return;
+  const QuotaNode* owner = key.kind == Kind::Cohort ? &snapshot_->forest().cohorts().at(key.name.name)
+                                                    : static_cast<QuotaNode*>(snapshot_->forest().queue(key.name.name));
+  if (!owner) return follow_all_shares();
   for (ClusterQueueSnapshot* queue : owner->tree->queues) follow_shares(*queue);
   // Under another quota, some may be too early to start.
   if (agenda_.bound_nothing_with) agenda_.bound_nothing_with->holdings = 0;

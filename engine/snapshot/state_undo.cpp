@@ -66,18 +66,21 @@ void State::put_back_accounts(Undo& undo) {
 bool State::undo() {
   std::optional<Undo> undo = std::exchange(undo_, std::nullopt);
   if (!undo || undo->is_incomplete || is_editing_) return false;
+  const bool has_objects = !undo->objects.empty();
   take_out(*undo);
-  for (auto& [key, object] : undo->objects) snapshot_->replace(key, std::move(object));
   for (auto& [name, kept] : undo->queues) {
     const bool is_in_line = kept.sticky && !undo->workloads.contains(*kept.sticky);
     snapshot_->forest().queue(name)->waiting.restore(std::move(kept.memory),
                                                      is_in_line ? &snapshot_->of(*kept.sticky) : nullptr);
   }
+  for (; !undo->objects.empty(); undo->objects.pop_back())
+    snapshot_->replace(undo->objects.back().first, std::move(undo->objects.back().second));
   for (auto& [id, kept] : undo->workloads) put_back(id, std::move(kept));
   put_back_accounts(*undo);
 
   changes_ = {};
   stored_memory_ = std::move(undo->stored_memory);
+  if (has_objects) agenda_.bound_nothing_with.reset();
   agenda_.changed = std::move(undo->unsettled);
   agenda_.just_reported = std::move(undo->just_reported);
   agenda_.settled_revision = undo->was_settled ? std::optional(revision_) : std::nullopt;

@@ -25,7 +25,7 @@ struct Undo {
   };
 
   std::map<WorkloadId, OfWorkload> workloads;
-  std::map<ObjectKey, std::optional<Object>> objects;
+  std::vector<std::pair<ObjectKey, std::optional<Object>>> objects;  ///< In the order of their changes.
   ByName<OfQueue> queues;
   std::map<Name, std::optional<UsageHistory>> usage_history;
   std::map<QueueUser, std::optional<ShareHistory>> shares;

@@ -4,6 +4,7 @@
 
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "base/ensure.h"
 #include "base/lookup.h"
@@ -25,6 +26,16 @@ class Devices {
         const bool was_used = !used.extract(device).empty();
         ensure(was_used, "only a device that is in use is freed");
       }
+    }
+  }
+
+  /// A node that goes has none in use.
+  void renumber_nodes(Renumbering change) {
+    for (auto before = std::exchange(used_, {}); !before.empty();) {
+      auto entry = before.extract(before.begin());
+      if (entry.mapped().empty()) continue;
+      change.apply(entry.key());
+      used_.insert(std::move(entry));
     }
   }
 

@@ -89,7 +89,28 @@ void DomainTree::collect_leaves(const ResourceFlavor& flavor, std::span<const Na
   if (!std::ranges::is_sorted(leaves_, path_less, &Leaf::path)) std::ranges::sort(leaves_, path_less, &Leaf::path);
 }
 
+void DomainTree::renumber_nodes(Renumbering change) {
+  for (Leaf& leaf : leaves_) {
+    for (NodeId& node : leaf.nodes) change.apply(node);
+  }
+}
+
+LeafId DomainTree::insert(Leaf leaf) {
+  const auto place = std::ranges::lower_bound(leaves_, leaf.path, path_less, &Leaf::path);
+  const auto id = static_cast<LeafId>(place - leaves_.begin());
+  leaves_.insert(place, std::move(leaf));
+  link_domains();
+  return id;
+}
+
+void DomainTree::erase(LeafId leaf) {
+  leaves_.erase(leaves_.begin() + leaf);
+  link_domains();
+}
+
 void DomainTree::link_domains() {
+  domains_.clear();
+  levels_.clear();
   std::vector<DomainId> ancestor(leaves_.size());
   for (Level level = 0; level < topology_->levels.size(); ++level) {
     const auto first = static_cast<DomainId>(domains_.size());

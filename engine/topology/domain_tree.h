@@ -33,6 +33,15 @@ struct IdRange {
   [[nodiscard]] std::vector<std::uint32_t> ids() const;
 };
 
+/// An id comes or goes, which moves the later ones.
+struct Renumbering {
+  std::uint32_t id = 0;
+  bool comes = false;
+
+  /// For an id that was there before, and stays.
+  void apply(std::uint32_t& other) const { other = other < id ? other : comes ? other + 1 : other - 1; }
+};
+
 /// Why a node takes no part in a flavor's tree, as in "lacks the label dc/rack"; nothing if it does take part.
 std::optional<std::string> why_left_out(const Node& node, const ResourceFlavor& flavor, const Topology& topology);
 
@@ -76,6 +85,9 @@ class DomainTree {
   [[nodiscard]] IdRange leaves_in(DomainId domain, Level level) const;
 
   [[nodiscard]] const std::vector<Leaf>& leaves() const { return leaves_; }
+  void renumber_nodes(Renumbering change);
+  LeafId insert(Leaf leaf);
+  void erase(LeafId leaf);
   void set_usable(LeafId leaf, bool is_usable) { leaves_[leaf].is_usable = is_usable; }
   [[nodiscard]] bool has_one_node_in_each_leaf() const { return has_one_node_in_each_leaf_; }
   [[nodiscard]] DomainId domain_of(LeafId leaf) const { return levels_.back().first + leaf; }

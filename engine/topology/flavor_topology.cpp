@@ -11,7 +11,7 @@ std::size_t index_limit(std::size_t domains) {
 }
 
 FlavorTopology::FlavorTopology(const std::string& name, const ResourceFlavor& flavor, const Topology& topology,
-                               std::span<const NamedNode> nodes, std::size_t resources)
+                               const std::vector<NamedNode>& nodes, std::size_t resources)
     : name_(&name),
       flavor_(&flavor),
       nodes_(nodes),
@@ -53,6 +53,27 @@ void FlavorTopology::follow_leaf(LeafId leaf) {
   }
   as_it_is_.touch(leaf);
   emptied_.touch(leaf);
+}
+
+void FlavorTopology::renumber_nodes(Renumbering change) {
+  tree_.renumber_nodes(change);
+  indexes_.clear();
+}
+
+LeafId FlavorTopology::insert_host(std::string path, NodeId node, SlotId slot) {
+  const LeafId leaf =
+      tree_.insert({.path = std::move(path), .nodes = {node}, .is_usable = nodes_[node].node->usable()});
+  slots_.insert(slots_.begin() + leaf, slot);
+  as_it_is_.insert(leaf);
+  emptied_.insert(leaf);
+  return leaf;
+}
+
+void FlavorTopology::erase_host(LeafId leaf) {
+  tree_.erase(leaf);
+  slots_.erase(slots_.begin() + leaf);
+  as_it_is_.erase(leaf);
+  emptied_.erase(leaf);
 }
 
 /// Where jobs differ a little in what they ask for, building an index for each would cost jobs times nodes.

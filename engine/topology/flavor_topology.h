@@ -20,7 +20,7 @@ using SlotId = std::uint32_t;
 class FlavorTopology {
  public:
   FlavorTopology(const std::string& name, const ResourceFlavor& flavor, const Topology& topology,
-                 std::span<const NamedNode> nodes, std::size_t resources);
+                 const std::vector<NamedNode>& nodes, std::size_t resources);
   FlavorTopology(const FlavorTopology&) = delete;
   FlavorTopology& operator=(const FlavorTopology&) = delete;
 
@@ -35,6 +35,11 @@ class FlavorTopology {
   /// Call after a change to one of its nodes that leaves it with the same ones.
   void follow_leaf(LeafId leaf);
 
+  void renumber_nodes(Renumbering change);
+  /// It has no room yet.
+  LeafId insert_host(std::string path, NodeId node, SlotId slot);
+  void erase_host(LeafId leaf);
+
   /// By leaf. Flavors that share a host share its slot, and so its usage.
   std::vector<SlotId>& slots() { return slots_; }
 
@@ -48,7 +53,7 @@ class FlavorTopology {
 
   const std::string* name_;
   const ResourceFlavor* flavor_;
-  std::span<const NamedNode> nodes_;
+  const std::vector<NamedNode>& nodes_;
   DomainTree tree_;
   Room as_it_is_;
   Room emptied_;

@@ -30,6 +30,7 @@ Fleet::Fleet(const Objects& objects, ResourceIds& resources) {
     link_leaves(topologies_.try_emplace(name, name, flavor, *topology, nodes_, resource_count_).first->second);
   }
   link_enclosing_leaves();
+  pods_of_slot_.resize(leaves_of_slot_.size());
 }
 
 void Fleet::add_nodes(const Objects& objects, ResourceIds& resources) {
@@ -109,23 +110,28 @@ FlavorTopology* Fleet::topology(const PodSetAssignment& pod_set) {
   return only;
 }
 
-void Fleet::append_usage(const PodSetAssignment& pod_set, const Request& pod, std::vector<NodeUsage::Item>& items) {
-  if (!pod_set.topology) return;
+bool Fleet::append_usage(const PodSetAssignment& pod_set, const Request& pod, std::vector<NodeUsage::Item>& items) {
+  if (!pod_set.topology) return true;
   if (pod_set.topology->host_level()) {
+    bool has_all = true;
     for (const DomainAssignment& domain : pod_set.topology->domains) {
-      if (const Host* host = lookup(hosts_, domain.leaf())) append_pods(host->slot, pod, domain.count, items);
+      const Host* host = lookup(hosts_, domain.leaf());
+      if (host) append_pods(host->slot, pod, domain.count, items);
+      has_all = has_all && host;
     }
-    return;
+    return has_all;
   }
   FlavorTopology* own = topology(pod_set);
-  if (!own || own->tree().topology().levels != pod_set.topology->levels) return;
+  if (!own || own->tree().topology().levels != pod_set.topology->levels) return true;
   for (const DomainAssignment& domain : pod_set.topology->domains) {
     const IdRange leaf = own->tree().leaves_under(domain.path);
     if (leaf.size() == 1) append_pods(own->slots()[leaf.first], pod, domain.count, items);
   }
+  return true;
 }
 
 void Fleet::assign(SlotResource key, Amount amount, Occupancy occupancy) {
+  if (key.resource == ResourceIds::pods) pods_of_slot_[key.slot] += amount;
   for (const auto& [topology, leaf] : leaves_of_slot_[key.slot]) {
     topology->room(occupancy).give(leaf, key.resource, -amount);
   }
@@ -181,26 +187,6 @@ const ByName<std::vector<NodeId>>& Fleet::nodes_by_path(const std::vector<std::s
     if (const auto path = path_of(*nodes_[id].node, topology)) place->second[*path].push_back(id);
   }
   return place->second;
-}
-
-bool Fleet::can_follow(NodeId node, const Node& next, const Objects& objects) const {
-  const Node& now = *nodes_[node].node;
-  const std::string* host = lookup(now.labels, hostname_label);
-  const std::string* next_host = lookup(next.labels, hostname_label);
-  if (now.allocatable != next.allocatable || !host || !next_host || *host != *next_host) return false;
-  return std::ranges::all_of(topologies_, [&](const auto& entry) {
-    const Topology& topology = entry.second.tree().topology();
-    const ResourceFlavor& flavor = objects.flavors.at(entry.first);
-    const auto path = path_in(now, flavor, topology);
-    const bool has_own_leaf = topology.host_level() && nodes_of_host(*host).size() == 1;
-    return path == path_in(next, flavor, topology) && (!path || has_own_leaf || now.usable() == next.usable());
-  });
-}
-
-void Fleet::follow(NodeId node) {
-  bound_nodes_.touch(node);
-  nodes_by_path_.clear();
-  for (const auto& [topology, leaf] : leaves_of_node_[node]) topology->follow_leaf(leaf);
 }
 
 }  // namespace berth::engine

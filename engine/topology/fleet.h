@@ -47,8 +47,8 @@ class Fleet {
   /// Null unless exactly one of the pod set's flavors has a topology.
   FlavorTopology* topology(const PodSetAssignment& pod_set);
 
-  /// Domains that are in no tree take nothing.
-  void append_usage(const PodSetAssignment& pod_set, const Request& pod, std::vector<NodeUsage::Item>& items);
+  /// Domains that are in no tree take nothing. Returns false if a host is missing.
+  bool append_usage(const PodSetAssignment& pod_set, const Request& pod, std::vector<NodeUsage::Item>& items);
 
   /// A negative amount gives room back.
   void assign(SlotResource key, Amount amount, Occupancy occupancy = Occupancy::AsItIs);
@@ -74,10 +74,16 @@ class Fleet {
   /// All nodes, usable or not, by their paths in these levels.
   const ByName<std::vector<NodeId>>& nodes_by_path(const std::vector<std::string>& levels);
 
-  /// Whether every id and amount here would stay as it is if the node became like this.
-  [[nodiscard]] bool can_follow(NodeId node, const Node& next, const Objects& objects) const;
-  /// Call after such a change.
-  void follow(NodeId node);
+  // Everyday changes to nodes, which leave the slots as they are. Each `can_` is asked before the Objects change, and
+  // the change is made after they have.
+  [[nodiscard]] bool can_follow(NodeId node, const Node& next, const Objects& objects, ResourceIds& resources) const;
+  void follow(NodeId node, const Amounts& former_allocatable, ResourceIds& resources);
+  /// No holder may be on a host or a node that is missing.
+  [[nodiscard]] bool can_insert(const Node& node, const Objects& objects, ResourceIds& resources) const;
+  NodeId insert(const std::string& name, const Objects& objects, ResourceIds& resources);
+  [[nodiscard]] bool can_erase(NodeId node, const Objects& objects) const;
+  /// This one comes before the Objects change.
+  void erase(NodeId node);
 
  private:
   struct LeafRef {
@@ -95,6 +101,11 @@ class Fleet {
   void link_leaves(FlavorTopology& topology);
   SlotId slot_for_nodes(const std::vector<NodeId>& nodes);
   void link_enclosing_leaves();
+  [[nodiscard]] bool has_only_own_leaves(const Node& node, const Objects& objects) const;
+  [[nodiscard]] bool has_ids_for(const Amounts& allocatable, ResourceIds& resources) const;
+  void give(NodeId node, const Request& capacity, int sign);
+  void renumber_nodes(Renumbering change);
+  void renumber_leaves(const FlavorTopology& topology, Renumbering change);
 
   std::vector<NamedNode> nodes_;
   std::size_t resource_count_ = 0;
@@ -107,6 +118,7 @@ class Fleet {
   /// A slot is a host, or the nodes of a leaf above the hosts. It takes from every leaf that has all its nodes.
   std::vector<std::vector<LeafRef>> leaves_of_slot_;
   std::vector<std::vector<LeafRef>> leaves_of_node_;
+  std::vector<Amount> pods_of_slot_;  ///< That are assigned there.
 };
 
 }  // namespace berth::engine

@@ -62,6 +62,7 @@ class NodeIndexes {
 
   /// Up to date, and valid until the next call.
   NodeIndex& of(const PodShape& shape);
+  void clear() { indexes_.clear(); }
 
  private:
   const std::vector<NamedNode>& nodes_;

@@ -20,6 +20,24 @@ void Room::give(Place place, ResourceId resource, WideAmount amount) {
   touch(place);
 }
 
+void Room::insert(Place place) {
+  free_.insert(free_.begin() + static_cast<std::ptrdiff_t>(place * resources_), resources_, 0);
+  ++places_;
+  forget_journal();
+}
+
+void Room::erase(Place place) {
+  const auto first = free_.begin() + static_cast<std::ptrdiff_t>(place * resources_);
+  free_.erase(first, first + static_cast<std::ptrdiff_t>(resources_));
+  --places_;
+  forget_journal();
+}
+
+void Room::forget_journal() {
+  marked_ = journal_start_ = version() + 1;
+  journal_.clear();
+}
+
 void Room::touch(Place place) {
   if (version() > marked_ && journal_.back() == place) return;
   // A reader this far behind is quicker to count afresh.

@@ -43,6 +43,10 @@ class Room {
   [[nodiscard]] static std::int64_t fit(Row row, const Request& pod, const Request* beside = nullptr);
   [[nodiscard]] std::size_t size() const { return places_; }
 
+  /// The later places get other numbers, so every reader has to count afresh.
+  void insert(Place place);
+  void erase(Place place);
+
   /// Has the indexes look at the place again.
   void touch(Place place);
   void give(Place place, ResourceId resource, WideAmount amount);
@@ -55,6 +59,7 @@ class Room {
   [[nodiscard]] std::optional<std::span<const Place>> changed_since(Version version) const;
 
  private:
+  void forget_journal();
   [[nodiscard]] Version version() const { return journal_start_ + journal_.size(); }
 
   std::size_t places_ = 0;

@@ -39,17 +39,21 @@ class RandomSite {
   }
 
   /// One that the snapshot follows in place: other amounts for a queue that is otherwise as it was last made up, a
-  /// LocalQueue's stopPolicy, or a node's label.
+  /// LocalQueue's stopPolicy, or a node's label; or one more queue or node.
   std::string small_edit(Chance& chance) const {
     const std::string name = cat("q", chance.between(0, queues_ - 1));
     const std::string stop = cat("stopPolicy: ", chance.one_of({"None", "None", "None", "Hold", "HoldAndDrain"}));
+    if (chance.one_in(6))
+      return queue("spare", "racks=1", chance.one_of({"cohortName: root", "cohortName: root", "stopPolicy: None"}));
+    if (hosts_ > 0 && chance.one_in(6)) return node(cat("b0/r0/h", chance.one_of({"05", "11"})), 3);
     if (chance.one_in(4)) return object("LocalQueue", name, cat("clusterQueue: ", name, ", ", stop));
-    const std::string node = host(chance.between(0, std::max(hosts_, 1) - 1), "");
+    const std::string known = host(chance.between(0, std::max(hosts_, 1) - 1), "");
     if (hosts_ > 0 && chance.one_in(4))
-      return std::regex_replace(node, std::regex("pool:"), cat("note: n", chance.between(0, 9), ", pool:"));
+      return std::regex_replace(known, std::regex("pool:"), cat("note: n", chance.between(0, 9), ", pool:"));
     const std::string amount = cat("racks, resources: [{name: cpu, nominalQuota: ", chance.between(0, 6));
-    std::string queue = std::regex_replace(latest_.at(name), std::regex(R"(racks, resources: [^0-9]*[0-9])"), amount);
-    return std::regex_replace(queue, std::regex("stopPolicy: [A-Za-z]+"), stop);
+    const std::string edited =
+        std::regex_replace(latest_.at(name), std::regex(R"(racks, resources: [^0-9]*[0-9])"), amount);
+    return std::regex_replace(edited, std::regex("stopPolicy: [A-Za-z]+"), stop);
   }
 
   /// Every queue open and every node well.

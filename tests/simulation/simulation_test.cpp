@@ -73,6 +73,11 @@ class Simulation {
 
   void interlude() {
     if (other_chance_.one_in(6)) apply(site_.small_edit(other_chance_));
+    if (other_chance_.one_in(10)) {
+      for (const Delete& gone : {Delete{.kind = "node", .names = {"h05"}}, Delete{.kind = "lq", .names = {"spare"}},
+                                 Delete{.kind = "cq", .names = {"spare"}}})
+        both([&](World& world) { world.database->remove(gone); });
+    }
     if (!other_chance_.one_in(4)) return;
     const std::string urgent = workload("tried, uid: tried", "q0", other_chance_.between(1, 3), "priority: 9");
     const std::string yaml = other_chance_.one_in(2) ? site_.small_edit(other_chance_) : urgent;

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import sites
+from growth import growth
 from probes import Site, bare_commit_ms, kibibytes, milliseconds, only_child, wake_ups
 
 
@@ -143,7 +144,7 @@ def idle(site: Site) -> None:
 
 
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (idle, cycle, warm, history, rules)}
+    measures = {each.__name__: each for each in (idle, cycle, warm, history, rules, growth)}
     if len(sys.argv) < 2 or not measures.keys() >= set(sys.argv[2:]):
         sys.exit(f"Usage: bench.py BERTH [{'|'.join(measures)}]...")
     for chosen in sys.argv[2:] or ["idle", "cycle", "history", "rules"]:

@@ -1,6 +1,7 @@
 """Ways to drive berth and to measure it from outside."""
 
 import contextlib
+import http.client
 import json
 import socket
 import sqlite3
@@ -20,6 +21,11 @@ def milliseconds(work: Callable[[], object]) -> float:
 def kibibytes(pid: int, field: str) -> int:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field + ":"))
+
+
+def processor_ms(pid: int) -> float:
+    """Of all its threads. The number is that of clock_getcpuclockid(), which Python lacks."""
+    return 1000 * time.clock_gettime((~pid << 3) | 2)
 
 
 def only_child(pid: int) -> int:
@@ -48,6 +54,22 @@ class Site:
         return subprocess.run(
             [*self.command, *words], input=given, stdout=subprocess.PIPE, text=True, check=True
         ).stdout
+
+    def ask(self, *words: str, given: str = "") -> str:
+        """As run(), but through the server, as a user without the file would."""
+        command = [self.command[0], "--server", f"unix:{self.path}.d/socket", *words]
+        done = subprocess.run(command, input=given, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise RuntimeError(done.stderr)
+        return done.stdout
+
+    def request(self, method: str, path: str, argument: object) -> tuple[int, bytes]:
+        with contextlib.closing(http.client.HTTPConnection("berth")) as connection:
+            connection.sock = socket.socket(socket.AF_UNIX)
+            connection.sock.connect(f"{self.path}.d/socket")
+            connection.request(method, path, None if argument is None else json.dumps(argument))
+            answer = connection.getresponse()
+            return answer.status, answer.read()
 
     def rows(self, query: str) -> list[tuple[str, ...]]:
         with contextlib.closing(sqlite3.connect(f"file:{self.path}?mode=ro", uri=True)) as auditor:

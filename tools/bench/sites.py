@@ -96,3 +96,22 @@ def many_hosts() -> list[Manifest]:
     in_a_rack = {"required": "rack"}
     jobs = [job(i, i % 16, chance.choice([1, 1, 2, 4]), {GPU: 8}, topologyRequest=in_a_rack) for i in range(54_100)]
     return items + queues(16, 16, GPU, 4096) + jobs
+
+
+def host(number: int, **labels: str) -> Manifest:
+    metadata = {"name": f"n{number}", "labels": {"pool": "a", "rack": f"r{number // 16}", **labels}}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"allocatable": {"cpu": 8}}}
+
+
+def growing(scale: int) -> list[Manifest]:
+    """1,000 nodes, 100 queues in 10 cohorts, and 5,800 jobs of a whole node; all but the cohorts times `scale`."""
+    levels = [{"nodeLabel": each} for each in ("rack", "kubernetes.io/hostname")]
+    count = 100 * scale
+    return [
+        kueue("Topology", "hall", levels=levels),
+        kueue("ResourceFlavor", "main", nodeLabels={"pool": "a"}, topologyName="hall"),
+        *[host(i) for i in range(10 * count)],
+        *queues(count, 10 * scale, "cpu", 64),
+        {**kueue("LocalQueue", "only", clusterQueue="q0"), "metadata": {"name": "only", "namespace": "few"}},
+        *[job(i, i % count, 1, {"cpu": 8}) for i in range(58 * count)],
+    ]

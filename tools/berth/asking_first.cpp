@@ -15,6 +15,7 @@ class AskingFirst final : public Client {
     return ask(route, Lane::lane, [&](Client& one) { return one.method(__VA_OPT__(request)); }); \
   }
 #include <berth/verbs.def>
+#include "base/lookup.h"
 
   CycleReport cycle(const Cycle& request) override { return file_().cycle(request); }
   WorkloadRecord await_change(const WorkloadRecord& seen) override { return file_().await_change(seen); }
@@ -22,8 +23,8 @@ class AskingFirst final : public Client {
  private:
   template <class Call>
   std::invoke_result_t<Call, Client&> ask(std::string_view route, Lane lane, const Call& call) {
-    // The status of a queue comes from the state too.
-    if (lane != Lane::Engine && route != "get" && route != "describe") return call(file_());
+    constexpr std::array look_at_the_state{"get", "describe", "top", "inventory"};
+    if (lane != Lane::Engine && !contains(look_at_the_state, route)) return call(file_());
     try {
       return call(*server_);
     } catch (const Error&) {
