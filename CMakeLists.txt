@@ -38,7 +38,7 @@ endfunction()
 
 # For code that mostly waits for a socket, a process or a person, and so gains nothing from a long optimisation.
 function(berth_optimise_lightly name)
-  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Og>)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
 endfunction()
 
 add_library(berth_headers INTERFACE)

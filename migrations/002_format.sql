@@ -124,6 +124,8 @@ JOIN workloads_with_status AS w ON w.id = s.workload
 LEFT JOIN reserved_pod_sets AS r ON (r.workload, r.attempt, r.position) = (w.id, coalesce(s.attempt, w.attempt), s.pod_set)
 LEFT JOIN pods AS p ON (p.workload, p.attempt, p.pod_set, p.rank, p.try) = (w.id, r.attempt, s.pod_set, s.rank, s.try);
 
+CREATE INDEX events_by_name ON events (name, kind) WHERE workload IS NULL;
+
 -- What the blocked classes of a queue wait for.
 CREATE TABLE queue_expectations (
   cluster_queue TEXT PRIMARY KEY,

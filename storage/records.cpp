@@ -223,18 +223,24 @@ std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
 
 std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
   const bool one_workload = filter.kind == engine::Kind::Workload && !filter.name.empty();
-  Rows row = one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
+  const bool one_object = filter.kind && !one_workload && !filter.name.empty() && filter.owner.empty();
+  Rows row = one_object     ? sql.query(SELECT_EVENT_RECORDS R"(
+                       WHERE seq IN (SELECT seq FROM events WHERE (name, kind) = (?1, ?4) AND workload IS NULL
+                                       AND (?2 = '' OR namespace IS NULL OR namespace = ?2))
+                       ORDER BY seq DESC LIMIT ?3)",
+                                        filter.name, filter.space, filter.most, filter.kind)
+             : one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE seq IN (SELECT seq FROM events JOIN workloads AS w ON w.id = workload
                                      WHERE (w.name = ?1 OR array_name = ?1) AND (?2 = '' OR +w.namespace = ?2)
                                        AND (?4 = '' OR submitted_by = ?4))
                      ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most, filter.owner)
-                          : sql.query(SELECT_EVENT_RECORDS R"(
+                                        filter.name, filter.space, filter.most, filter.owner)
+                            : sql.query(SELECT_EVENT_RECORDS R"(
                        WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2)
                          AND (?4 IS NULL OR kind = ?4)
                        AND (?5 = '' OR (SELECT submitted_by FROM workloads AS w WHERE w.uid = audit_events.uid) = ?5)
                        ORDER BY seq DESC LIMIT ?3)",
-                                      filter.name, filter.space, filter.most, filter.kind, filter.owner);
+                                        filter.name, filter.space, filter.most, filter.kind, filter.owner);
   std::vector<EventRecord> events;
   while (row.next()) events.push_back(event_in(row));
   std::ranges::reverse(events);

@@ -66,8 +66,9 @@ bool answers_in_time(int line, pid_t fork_server) {
 }
 
 /// Returns 0 once the supervisor exists, or else an errno.
-int ask(int line, pid_t fork_server, const Request::Descriptors& descriptors) {
+int ask(int line, pid_t fork_server, const Request::Descriptors& descriptors, const std::function<void()>& meanwhile) {
   if (Request().send(line, descriptors) < 0) return errno;
+  meanwhile();
   if (!answers_in_time(line, fork_server)) return ETIME;
   int cause = EPIPE;
   std::ignore = TEMP_FAILURE_RETRY(read(line, &cause, sizeof cause));
@@ -109,10 +110,11 @@ int become_supervisor() {
 
 }  // namespace
 
-void ForkServer::start_supervisor(const Descriptor& control, const Descriptor& orders) {
+void ForkServer::start_supervisor(const Descriptor& control, const Descriptor& orders,
+                                  const std::function<void()>& meanwhile) {
   if (line_ && is_dead_or_stopped(process_)) dismiss();
   if (!line_) spawn();
-  const int cause = ask(line_.get(), process_, {control.get(), orders.get()});
+  const int cause = ask(line_.get(), process_, {control.get(), orders.get()}, meanwhile);
   if (cause == 0) return;
   // The next one inherits the server's limits as they are then, which may have been raised to end the shortage.
   dismiss();

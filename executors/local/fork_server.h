@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "base/descriptor.h"
 
 namespace berth::local {
@@ -24,7 +25,7 @@ class ForkServer {
   ~ForkServer() { dismiss(); }
 
   /// Hands a new supervisor the pod's FIFO and its orders. Throws Error if it is not known to have started.
-  void start_supervisor(const Descriptor& control, const Descriptor& orders);
+  void start_supervisor(const Descriptor& control, const Descriptor& orders, const std::function<void()>& meanwhile);
 
  private:
   void spawn();

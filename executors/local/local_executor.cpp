@@ -221,7 +221,8 @@ void LocalExecutor::spawn(Launch pod) {
   Descriptor control = open_control(folder);
 
   const auto now = Clock::now();
-  fork_server_.start_supervisor(reader, orders);
+  // The supervisor would make this one itself, but here it costs no time.
+  fork_server_.start_supervisor(reader, orders, [&] { pod::make_passage(state_.scratch_of(id).parent_path()); });
   watch(id, std::move(control));
   report({.id = id, .kind = Kind::Started, .at = now});
 }

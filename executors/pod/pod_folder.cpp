@@ -27,11 +27,6 @@ void write_whole(const Descriptor& file, std::string_view text, const std::strin
   }
 }
 
-void append_durably(const Descriptor& file, const std::string& line, const std::string& what) {
-  write_whole(file, line, what);
-  checked(fdatasync(file.get()), what);
-}
-
 Descriptor create_file(const std::filesystem::path& path, int flags, mode_t mode) {
   return Descriptor(
       outwaiting_shortage([&] { return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode); }));
@@ -51,22 +46,26 @@ Descriptor PodFolder::mark_started() const {
   const std::string what = "write " + record().string();
   Descriptor file = create_file(record(), O_EXCL, 0600);
   if (!file && errno == EEXIST) return file;
-  append_durably(file, now_text() + "\n", what);
+  write_whole(file, now_text() + "\n", what);
   struct flock whole {
     .l_type = F_WRLCK
   };
   fcntl(file.get(), F_SETLK, &whole);
-  // That takes the new folders above it along, through the journal or, in ext4 without one, by itself.
-  checked(fsync(Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()), what);
   return file;
+}
+
+bool PodFolder::sync_start(const Descriptor& record) const {
+  // The second takes the new folders above it along, through the journal or, in ext4 without one, by itself.
+  return fdatasync(record.get()) == 0 &&
+         fsync(Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get()) == 0;
 }
 
 BOOST_DESCRIBE_STRUCT(PodFolder::Exit, (), (machine_out_of_memory, interrupted, used))
 
 void PodFolder::record_exit(const Descriptor& record, const Exit& exit) {
-  append_durably(record,
-                 formatted("{} {} {} {}\n", now_text(), exit.code, exit.out_of_memory ? 1 : 0, to_tree(exit).dump()),
-                 "record the exit");
+  write_whole(record,
+              formatted("{} {} {} {}\n", now_text(), exit.code, exit.out_of_memory ? 1 : 0, to_tree(exit).dump()),
+              "record the exit");
 }
 
 void PodFolder::record_share(const Launch& pod) const {

@@ -50,6 +50,8 @@ class PodFolder {
 
   /// Returns the open record, or null if the pod has been started before.
   [[nodiscard]] Descriptor mark_started() const;
+  /// No program may start before this has returned true.
+  [[nodiscard]] bool sync_start(const Descriptor& record) const;
   static void record_exit(const Descriptor& record, const Exit& exit);
 
   void record_share(const Launch& pod) const;

@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include <future>
 #include "base/child_process.h"
 #include "base/lookup.h"
 #include "base/remove_tree.h"
@@ -53,8 +54,13 @@ class Supervisor {
         output_(folder, orders_.log_limit_bytes, setup_.user()) {}
 
   void run(const Descriptor& record) {
-    folder_.record_share(launch_);
+    // The disk works while the pod is prepared.
+    start_is_synced_ =
+        std::async(std::launch::async | std::launch::deferred, [&] { return folder_.sync_start(record); });
     start_next();
+    // Only others read these, so the pod need not wait for them.
+    folder_.record_share(launch_);
+    meters_.save(folder_.path());
     while (reap()) wait();
     if (has_lost_a_keeper_) remove_left_containers();
     output_.finish();
@@ -74,8 +80,12 @@ class Supervisor {
                                     .interrupted = interrupted_,
                                     .used = used});
     unlink((folder_.path() / steps_socket).c_str());
+    const std::filesystem::path temporary = std::filesystem::path(orders_.scratch_folder) / temporary_folder;
+    // This tells the server, which keeps its own record and so need not wait for the disk to have this one.
+    if (rmdir(temporary.c_str()) == 0) close(control_descriptor);
+    fdatasync(record.get());
     // Last, since it can take long. What is left, the server tries again and tells of.
-    remove_tree(std::filesystem::path(orders_.scratch_folder) / temporary_folder);
+    remove_tree(temporary);
   }
 
  private:
@@ -95,9 +105,11 @@ class Supervisor {
     for (const int end : output_.writing_ends()) {
       if (setup_.user()) setup_.user()->give(end);
     }
-    setup_.furnish_scratch_folder();
+    // These first, since they do not compete for the disk.
     cgroups_.make(launch_, orders_.most_processes);
-    meters_.save(folder_.path());
+    setup_.furnish_scratch_folder();
+    // The server finds no exit, and takes the pod for lost.
+    if (!start_is_synced_.get()) _exit(1);
     if (!launch_.devices.empty()) gpu_meter_.emplace(launch_.devices, orders_.own_path);
     if (launch_.umask) umask(static_cast<mode_t>(*launch_.umask));
     output_.copy_to(launch_);
@@ -315,6 +327,7 @@ class Supervisor {
 
   Descriptor signals_ = watch_signals();
   PodOutput output_;
+  std::future<bool> start_is_synced_;
   std::size_t next_ = 0;
   std::vector<pid_t> awaited_;  ///< Those whose status counts.
   std::vector<pid_t> keepers_;

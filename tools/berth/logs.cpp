@@ -94,14 +94,12 @@ class WaitCommand final : public Command {
   }
 
   int run(Session& session) override {
-    const auto patience = timeout_.empty()
-                              ? std::nullopt
-                              : std::optional(whole_seconds("--timeout", timeout_, parse_integer(timeout_), 0));
+    const int patience = timeout_.empty() ? -1 : whole_seconds("--timeout", timeout_, parse_integer(timeout_), 0);
     std::vector<std::vector<WorkloadRecord>> all;
     all.reserve(names_.size());
     for (const std::string& name : names_) all.push_back(find_workloads(session, name));
     const auto has_finished = [](const auto& found) { return std::ranges::all_of(found, &WorkloadRecord::finished); };
-    if (patience && !std::ranges::all_of(all, has_finished)) give_up_after(*patience);
+    if (patience >= 0 && !std::ranges::all_of(all, has_finished)) give_up_after(patience);
     int status = 0;
     for (std::size_t i = 0; i < all.size(); ++i) {
       for (WorkloadRecord& workload : all[i]) {

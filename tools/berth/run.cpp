@@ -76,7 +76,7 @@ class RunCommand final : public Command {
     LogFollower logs(session,
                      {.workload_uid = workload.uid, .with_prefix = with_prefix_, .first_rank = interactive_ ? 1 : 0});
     const auto on_change = [&](const WorkloadRecord& now) {
-      now.finished() ? logs.copy() : logs.glance();
+      if (now.finished()) logs.copy_rest();
       tell_if_waiting(session, now);
     };
     const auto meanwhile = [&] {

@@ -34,9 +34,15 @@ void call_or_exit(const std::function<void()>& work) {
 
 }  // namespace
 
-void LogFollower::copy() {
+void LogFollower::copy() { copy_from(session_.reader()); }
+
+void LogFollower::copy_rest() {
+  next_glance_ ? copy() : session_.call([this](Client& client) { copy_from(client); });
+}
+
+void LogFollower::copy_from(Client& client) {
   for (bool more = true; more;) {
-    LogBatch batch = session_.reader().logs(query_);
+    LogBatch batch = client.logs(query_);
     for_each_turn(batch, [](std::string_view piece, bool is_error) {
       (is_error ? std::cerr : std::cout) << piece << std::flush;
     });
@@ -48,7 +54,7 @@ void LogFollower::copy() {
 void LogFollower::glance() {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_glance_) return;
-  if (session_.database_path().empty()) next_glance_ = now + std::chrono::milliseconds(200);
+  next_glance_ = now + std::chrono::milliseconds(session_.database_path().empty() ? 200 : 0);
   try {
     copy();
   } catch (const Error& error) {

@@ -14,14 +14,18 @@ class LogFollower {
   LogFollower(Session& session, LogQuery query) : session_(session), query_(std::move(query)) {}
 
   void copy();
+  /// The same, just after a server has told of the end. For a short job, asking that is quicker than opening the file.
+  void copy_rest();
 
   /// For calls in quick succession: does nothing if a server was asked a moment ago, or is away.
   void glance();
 
  private:
+  void copy_from(Client& client);
+
   Session& session_;
   LogQuery query_;
-  std::chrono::steady_clock::time_point next_glance_;
+  std::optional<std::chrono::steady_clock::time_point> next_glance_;  ///< Nothing before the first.
 };
 
 struct Watch {
