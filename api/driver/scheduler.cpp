@@ -208,7 +208,10 @@ void Scheduler::try_telling(const std::function<void()>& tell) {
 
 void Scheduler::carry_out(Effects effects) {
   without_key_.merge(effects.without_key);
-  for (const Launch& launch : effects.starts) try_telling([&] { executor_->start(launch); });
+  for (const Launch& launch : effects.starts) {
+    try_telling([&] { executor_->start(launch); });
+    store_.give_way();
+  }
   for (const auto& order : effects.signals) try_telling([&] { executor_->signal(order.first, order.second); });
   for (const Stop& order : effects.stops) try_telling([&] { executor_->stop_as_ordered(order); });
   for (HookTask& task : effects.hooks) hooks_.pods().begin(std::move(task));

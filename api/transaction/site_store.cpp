@@ -44,7 +44,7 @@ engine::State& SiteStore::state() {
     store_wakes_of_dropped_state();
     state_ = std::make_unique<engine::State>(storage::load_site(sql(), definitions_), signature_.at);
     state_->begin(signature_.at, signature_.actor);
-    state_->while_busy = [this] { give_way(); };
+    state_->while_busy = [this] { give_way_in_a_write(); };
     stored_revision_ = state_->revision();
     ++loads_;
   }
@@ -55,7 +55,7 @@ std::unique_lock<std::mutex> SiteStore::borrow_state(engine::State*& seen) {
   if (owner_) {
     std::unique_lock lock(owner_->state_mutex_);
     seen = owner_->state_.get();
-    if (seen) seen->begin(owner_->now(), "");
+    if (seen) seen->begin(std::max(seen->now(), now()), "");
     if (seen) return lock;
   }
   seen = &state();
@@ -64,11 +64,15 @@ std::unique_lock<std::mutex> SiteStore::borrow_state(engine::State*& seen) {
 
 void SiteStore::call_while_busy(std::function<void()> give_way) {
   give_way_ = std::move(give_way);
-  sql().while_busy = [this] { this->give_way(); };
+  sql().while_busy = [this] { give_way_in_a_write(); };
+}
+
+void SiteStore::give_way_in_a_write() {
+  if (access_ == storage::Store::Access::Write) give_way();
 }
 
 void SiteStore::give_way() {
-  if (!give_way_ || access_ != storage::Store::Access::Write) return;
+  if (!give_way_) return;
   is_giving_way_ = true;
   give_way_();
   is_giving_way_ = false;
@@ -131,7 +135,12 @@ void SiteStore::write_part(const std::function<void()>& work) {
   if (sets_mark && state_) state_->drop_mark();
   // First, since SQLite would keep a copy of each page that the rest changes.
   sql().keep_part();
-  flush();
+  try {
+    flush();
+  } catch (const Error& error) {
+    // It is too late to undo this part alone.
+    throw storage::Failure(error.what());
+  }
 }
 
 void SiteStore::run_write(const std::string& actor, const std::function<void()>& work) {

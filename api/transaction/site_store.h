@@ -60,6 +60,8 @@ class SiteStore {
   void borrow_state_of(SiteStore& owner) { owner_ = &owner; }
   /// It is called now and then during a long write, and must not use this store.
   void call_while_busy(std::function<void()> give_way);
+  /// Calls that, for other work that takes long.
+  void give_way();
 
   // For use inside a transaction.
   engine::State& state();
@@ -121,7 +123,7 @@ class SiteStore {
   void undo_state();
   void store_changes(engine::State::Wakes wakes);
   void store_wakes_of_dropped_state();
-  void give_way();
+  void give_way_in_a_write();
   std::unique_lock<std::mutex> borrow_state(engine::State*& seen);
 
   PodFileRemover pod_files_;  ///< First, so that the lock is free while it finishes a folder.

@@ -59,8 +59,8 @@ class Kubectl(SiteCase):
 
     def job(self, name, script, **spec):
         container = {"name": "main", "command": ["sh", "-c", script], "workingDir": str(self.folder)}
-        template = {"spec": {"containers": [{**container, "resources": {"requests": {"cpu": "1"}}}]}}
-        metadata = {"name": name, "labels": {"kueue.x-k8s.io/queue-name": "vision"}}
+        template: dict = {"spec": {"containers": [{**container, "resources": {"requests": {"cpu": "1"}}}]}}
+        metadata: dict = {"name": name, "labels": {"kueue.x-k8s.io/queue-name": "vision"}}
         return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": template, **spec}}
 
     def test_over_tls_it_finds_the_kinds_and_an_admin_changes_the_site(self):
@@ -200,7 +200,7 @@ class Kubectl(SiteCase):
         self.kubectl("create configmap mine --from-literal A=b")
         self.assertEqual(self.value("cm mine", ".metadata.annotations.berth/owner"), "nobody")
         self.assertIn("No resources found", self.kubectl("get jobs,pods,wl,events -A"))
-        for words in ["get job theirs", "delete job theirs", "delete cm theirs", "label no h1 a=b", "get pods -n other"]:
+        for words in ["get job theirs", "delete job theirs", "delete cm theirs", "label no h1 a=b", "get po -n other"]:
             self.assertIn("has the role submitter", self.kubectl(words, status=1))
         self.assertNotIn("secret", self.kubectl("logs theirs-main-0", status=1))
         self.log_in("viewer")

@@ -131,7 +131,7 @@ def on_objects(s: Subject) -> list[Operation]:
         Operation("apply of a priority class", lambda n: s.apply(priority_class(n))),
         Operation("apply of a new node", lambda n: s.apply(sites.host(10**6 + n))),
         Operation("delete of a node", lambda n: s("delete", "node", next(idle_nodes))),
-        Operation("apply of a node's size", lambda n: s.apply({**sites.host(900), "status": {"allocatable": {"cpu": n}}})),
+        Operation("apply of a node's size", lambda n: s.apply(sites.host(900, cores=n))),
         Operation("apply of a new queue", lambda n: s.apply({**queue(), "metadata": {"name": f"new{n}"}})),
         Operation("apply of a new flavor", lambda n: s.apply(sites.kueue("ResourceFlavor", f"f{n}"))),
         Operation("get of a queue", lambda n: s("get", "cq", "q1")),

@@ -98,9 +98,9 @@ def many_hosts() -> list[Manifest]:
     return items + queues(16, 16, GPU, 4096) + jobs
 
 
-def host(number: int, **labels: str) -> Manifest:
+def host(number: int, cores: int = 8, **labels: str) -> Manifest:
     metadata = {"name": f"n{number}", "labels": {"pool": "a", "rack": f"r{number // 16}", **labels}}
-    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"allocatable": {"cpu": 8}}}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"allocatable": {"cpu": cores}}}
 
 
 def growing(scale: int) -> list[Manifest]:
