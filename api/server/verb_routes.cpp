@@ -1,7 +1,10 @@
 // Client's calls, as POST /apis/berth/v1/VERB with the argument as the body.
 
+#include "api/operations/apply.h"
+#include "api/operations/lists.h"
 #include "api/operations/step_ends.h"
 #include "api/server/decode.h"
+#include "api/server/spool.h"
 #include "base/step_frames.h"
 
 namespace berth::api {
@@ -123,9 +126,6 @@ void add_verbs(std::vector<Route>& routes) {
   routes.push_back(verb(route, verbs::method, audience, lane, summary));
 #include <berth/verbs.def>
   let_lists_stream(routes);
-#include "api/operations/apply.h"
-#include "api/operations/lists.h"
-#include "api/server/spool.h"
   routes.insert(routes.end(), {
                                   {.method = "POST",
                                    .path = verb_path("cycle"),

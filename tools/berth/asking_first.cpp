@@ -1,5 +1,7 @@
 #include "tools/berth/asking_first.h"
 
+#include "base/lookup.h"
+
 namespace berth::tools {
 namespace {
 
@@ -15,7 +17,6 @@ class AskingFirst final : public Client {
     return ask(route, Lane::lane, [&](Client& one) { return one.method(__VA_OPT__(request)); }); \
   }
 #include <berth/verbs.def>
-#include "base/lookup.h"
 
   CycleReport cycle(const Cycle& request) override { return file_().cycle(request); }
   WorkloadRecord await_change(const WorkloadRecord& seen) override { return file_().await_change(seen); }
