@@ -62,6 +62,7 @@ class TreeBuilder {
     std::ranges::sort(tree_.pairs);
     tree_.pairs.erase(std::unique(tree_.pairs.begin(), tree_.pairs.end()), tree_.pairs.end());
     std::vector<std::vector<QuotaCell>> before;
+    before.reserve(tree_.queues.size());
     for (const ClusterQueueSnapshot* queue : tree_.queues) before.push_back(queue->cells);
     for (const auto& [node, owner] : members_) declare(*node, owner);
     // Parents were added before their children.

@@ -227,7 +227,8 @@ void Snapshot::count_waiting(WorkloadSnapshot& waiter, int sign) {
 }
 
 void Snapshot::count_ending(WorkloadId id, int sign) {
-  if ((ending_[id] += sign) == 0) ending_.erase(id);
+  ending_[id] += sign;
+  if (ending_[id] == 0) ending_.erase(id);
 }
 
 void Snapshot::count_heads(const WorkloadSnapshot& snapshot, int sign) {

@@ -113,8 +113,9 @@ void NomadExecutor::take_orders() {
 
 /// Those that nobody asks about would keep their room for ever.
 void NomadExecutor::collect_kept_pods() {
+  std::erase_if(collected_, [this](const PodId& pod) { return !cluster_.allocation(pod); });
   for (const auto& [id, allocation] : cluster_.own_allocations()) {
-    if (is_in_use_ && allocation.is_kept) remote_pod(id);
+    if (is_in_use_ && allocation.is_kept && !collected_.contains(id)) remote_pod(id);
   }
 }
 
@@ -133,7 +134,10 @@ void NomadExecutor::make_a_pass(const std::stop_token& stop) {
       if (failure.emplace(error).code() == Error::Code::Unreachable) break;
     }
   }
-  std::erase_if(pods_, [](const auto& entry) { return entry.second.is_over(); });
+  std::erase_if(pods_, [this](const auto& entry) {
+    if (entry.second.is_over()) collected_.insert(entry.first);
+    return entry.second.is_over();
+  });
   publish(std::move(events), std::exchange(has_unpublished_change_, false));
   if (failure) throw Error(*failure);
   const auto until = std::chrono::steady_clock::now() + 1s;

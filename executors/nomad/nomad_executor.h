@@ -68,7 +68,8 @@ class NomadExecutor final : public Executor {
   Cluster cluster_{api_, settings_.driver};
   DeliverySlots delivery_slots_;
   std::map<PodId, RemotePod> pods_;
-  std::set<PodId> started_;  ///< Those that berth asked for and Nomad still lists. A survey leaves them out.
+  std::set<PodId> started_;    ///< Those that berth asked for and Nomad still lists. A survey leaves them out.
+  std::set<PodId> collected_;  ///< Their jobs are deleted, which their allocations may not show yet.
   Survey last_survey_;
   bool has_unpublished_change_ = false;
 
