@@ -194,6 +194,7 @@ void Cluster::read_allocations(const std::string& prefix) {
 
 void Cluster::sort_allocations() {
   std::vector<const Listed*> in_order;
+  in_order.reserve(listed_.size());
   for (const auto& [id, listed] : listed_) in_order.push_back(&listed);
   std::ranges::stable_sort(in_order, {}, &Listed::create_index);
   own_.clear();

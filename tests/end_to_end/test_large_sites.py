@@ -49,7 +49,8 @@ class Large(ApiCase):
     def test_a_long_file_that_is_refused_at_its_end_leaves_the_queue_as_it_was(self):
         self.listen("--executor", "none")
         items = [workload(f"w{i}") for i in range(100)]
-        refused = workload("last", priorityClassRef={"name": "none"})
+        missing = {"group": "kueue.x-k8s.io", "kind": "WorkloadPriorityClass", "name": "none"}
+        refused = workload("last", priorityClassRef=missing)
         self.assertIn("none", self.berth("apply", "-f", "-", stdin=as_list([*items, refused]), status=1))
         misspelt = workload("last", podSetz=1)
         self.assertIn("podSetz", self.berth("apply", "-f", "-", stdin=as_list([*items, misspelt]), status=1))

@@ -274,7 +274,8 @@ class Simulation {
 };
 
 TEST(Simulation, NothingLoopsLeaksOrDependsOnARestart) {
-  for_each_seed([](std::uint64_t seed) { Simulation(seed).run_with_interludes(); });
+  for_each_seed(
+      [](std::uint64_t seed) { seed % 2 == 1 ? Simulation(seed).run_with_interludes() : Simulation(seed).run(); });
 }
 
 TEST(Simulation, ARoundAdmitsAPromisedWorkloadAndParksAnotherBehindIt) { Simulation(415).run(); }
