@@ -73,8 +73,9 @@ void list_workloads(SiteStore& store, const Caller& caller, const Query& query, 
 
   std::map<std::int64_t, std::int64_t> gpus;
   const auto give = [&](storage::ListedWorkload listed) {
-    auto& [record, definition, id] = listed;
-    storage::add_run(store.sql(), id, store.now(), record);
+    WorkloadRecord& record = listed.record;
+    const std::int64_t definition = listed.definition;
+    storage::add_run(store.sql(), listed.id, store.now(), record);
     record.gpus = gpus.contains(definition) ? gpus[definition] : gpus[definition] = gpus_of(store, definition);
     redact(caller, record);
     if (const auto* array = lookup(arrays, Name{.name = record.array, .space = record.name.space}))

@@ -49,12 +49,12 @@ class Large(ApiCase):
     def test_a_long_file_that_is_refused_at_its_end_leaves_the_queue_as_it_was(self):
         self.listen("--executor", "none")
         items = [workload(f"w{i}") for i in range(100)]
-        missing = {"group": "kueue.x-k8s.io", "kind": "WorkloadPriorityClass", "name": "none"}
-        refused = workload("last", priorityClassRef=missing)
-        self.assertIn("none", self.berth("apply", "-f", "-", stdin=as_list([*items, refused]), status=1))
+        self.berth("submit", "--name", "taken", "--queue", "vision", "--hold", "--array", "1", "true")
+        refused = workload("taken")
+        self.assertIn("an array has", self.berth("apply", "-f", "-", stdin=as_list([*items, refused]), status=1))
         misspelt = workload("last", podSetz=1)
         self.assertIn("podSetz", self.berth("apply", "-f", "-", stdin=as_list([*items, misspelt]), status=1))
         self.berth("apply", "-f", "-", stdin=as_list([workload("only", active=False)]))
-        self.assertEqual(self.sql("SELECT id, name FROM workloads"), [(1, "only")])
+        self.assertEqual(self.sql("SELECT id, name FROM workloads ORDER BY id"), [(1, "taken-1"), (2, "only")])
         status = json.loads(self.call("POST", f"{VERBS}/get", {"kind": "lq", "name": "vision"}))["status"]
         self.assertEqual((status["pendingWorkloads"], status["reservingWorkloads"]), (0, 0))

@@ -74,8 +74,8 @@ def on_jobs(s: Subject) -> list[Operation]:
         return {**made, "spec": {**made["spec"], **spec}}
 
     def half_refused(number: int) -> None:
-        missing = {"group": "kueue.x-k8s.io", "kind": "WorkloadPriorityClass", "name": "none"}
-        text = sites.as_text([job(number), job(number + 1000, priorityClassRef=missing)])
+        """The second holds quota, and so cannot change its queue."""
+        text = sites.as_text([job(number), job(0)])
         s.refused("apply", {"files": [{"text": text}]})
 
     return [
