@@ -23,9 +23,9 @@ Written in_write_or_rehearsal(SiteStore& store, const Caller& caller, const Targ
     void stored(const engine::Changes& /*changes*/, const engine::Objects& /*objects*/) override {}
   } nobody;
   if (!target.is_dry_run) return store.write(caller.name(), work);
-  Written result;
-  store.rehearse(caller.name(), nobody, [&] { result = work(); });
-  return result;
+  std::optional<Written> result;
+  store.rehearse(caller.name(), nobody, [&] { result.emplace(work()); });
+  return std::move(result).value();
 }
 
 Applied apply_one(SiteStore& store, const Caller& caller, const Target& target, const Json& object, bool is_new) {

@@ -127,7 +127,7 @@ std::optional<Watch::News> Watch::next(SiteStore& store, const Caller& caller,
 
 /// The client has listed these as they were before.
 void Watch::doubt_what_has_changed(SiteStore& store) {
-  const auto doubt = [this](Digests& digests) {
+  const auto doubt = [](Digests& digests) {
     for (auto& [name, digest] : digests) digest = 0;
   };
   std::set<std::string> uids = changed_meanwhile_;

@@ -33,7 +33,14 @@ void look_up_user(const http::Request& request, Caller& caller) {
 }
 
 void read_ahead(const http::Request& request, Caller& caller) {
-  caller.read_ahead = std::make_shared<manifests::Manifests>(manifests_of(decode<Apply>(request)));
+  // The manifests point into their files, to say where a fault is.
+  struct Parsed {
+    explicit Parsed(Apply given) : request(std::move(given)) {}
+    Apply request;
+    manifests::Manifests all = manifests_of(request);
+  };
+  const auto parsed = std::make_shared<Parsed>(decode<Apply>(request));
+  caller.read_ahead = {parsed, &parsed->all};
 }
 
 template <class Result, class... Argument>
