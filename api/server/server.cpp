@@ -235,7 +235,7 @@ class Server {
   Scheduler& scheduler_;
   const Caller checker_ = Caller::admin("berth/command");
   std::optional<std::chrono::milliseconds> idle_limit_;
-  asio::io_context context_{1};
+  asio::io_context context_{StepGate::concurrency_hint};
   asio::signal_set signals_{context_, SIGTERM, SIGINT};
   asio::steady_timer next_step_{context_};
   asio::steady_timer idle_{context_};

@@ -12,6 +12,10 @@ namespace berth::api {
 /// alone: they read through committed(), or put their work off with between_steps().
 class StepGate {
  public:
+  /// For the context. Told that it has one thread, Asio counts what a handler posts only when that returns; a pause
+  /// would finish such work before it is counted, and the context would stop for good on reaching zero.
+  static constexpr int concurrency_hint = BOOST_ASIO_CONCURRENCY_HINT_DEFAULT;
+
   StepGate(boost::asio::io_context& context, SiteStore& store);
   StepGate(const StepGate&) = delete;
   StepGate& operator=(const StepGate&) = delete;

@@ -23,8 +23,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def alive(pid):
+    """Its first thread may be a zombie while the others still hold its locks and sockets."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        state, *figures = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return state != "Z" or int(figures[16]) > 1
     except (FileNotFoundError, ProcessLookupError):
         return False
 
