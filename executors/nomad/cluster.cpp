@@ -3,11 +3,14 @@
 #include <boost/algorithm/string.hpp>
 #include <cmath>
 
+#include "base/lookup.h"
 #include "base/text.h"
 #include "executors/pod/pod_script.h"
 
 namespace berth::nomad {
 namespace {
+
+using namespace std::chrono_literals;
 
 constexpr std::int64_t mebibyte = 1 << 20;
 constexpr std::string_view job_prefix = "berth.";
@@ -126,7 +129,7 @@ std::optional<PodId> pod_of_job(const std::string& job) {
   return pod_of_folder(job.substr(job_prefix.size(), dot - job_prefix.size()), job.substr(dot + 1));
 }
 
-/// It is read whenever the stream of events cannot be relied on, and once a minute in case that has skipped.
+/// It is read whenever the stream of events cannot be relied on, and now and then in case that has skipped.
 bool Cluster::needs_whole_list(const AllocationNews::News& news, std::int64_t index) const {
   if (index == whole_list_index_) return false;
   // No event tells of the garbage collector's work.
@@ -142,9 +145,9 @@ Cluster::Checked Cluster::check_lists(const AllocationNews::News& news, bool may
                      .allocations = may_have_missed || needs_whole_list(news, allocations)};
   if (read.clients) read_clients();
   if (read.allocations) {
-    read_allocations("");
+    read_all_allocations();
     whole_list_index_ = allocations;
-    whole_list_due_ = Steady::now() + std::chrono::minutes(1);
+    whole_list_due_ = Steady::now() + std::clamp<std::chrono::milliseconds>(100ms * std::ssize(listed_), 5s, 1min);
   }
   nodes_index_ = nodes;
   allocations_index_ = allocations;
@@ -153,13 +156,14 @@ Cluster::Checked Cluster::check_lists(const AllocationNews::News& news, bool may
 }
 
 bool Cluster::refresh(const AllocationNews::News& news) {
+  heard_index_ = news.allocation_ids.empty() ? 0 : news.index;
   const bool is_much = news.allocation_ids.size() > 16 + listed_.size() / 4;
   // It stays set if a call throws, since the news is lost then.
   const bool may_have_missed = std::exchange(may_have_missed_, true) || news.has_gap || is_much;
   const bool is_due = may_have_missed || !news.is_live || Steady::now() >= next_check_;
   const Checked read = is_due ? check_lists(news, may_have_missed) : Checked();
   for (const std::string& id : news.allocation_ids) {
-    if (!read.allocations) read_allocations(id);
+    if (!read.allocations) read_allocation_anew(id);
   }
   may_have_missed_ = false;
   if (!read.allocations && news.allocation_ids.empty()) return read.clients;
@@ -181,15 +185,40 @@ void Cluster::read_clients() {
   clients_ = std::move(clients);
 }
 
-void Cluster::read_allocations(const std::string& prefix) {
-  const Json stubs = api_.call(
-      "GET", {"allocations"}, {{"namespace", "*"}, {"prefix", prefix}, {"resources", "true"}, {"task_states", "true"}});
-  prefix.empty() ? listed_.clear() : void(listed_.erase(prefix));
+void Cluster::read_all_allocations() {
+  const Json stubs = allocations_beginning("");
+  listed_.clear();
+  take_in(stubs);
+}
+
+void Cluster::read_allocation_anew(const std::string& id) {
+  const Json stubs = allocations_beginning(id);
+  listed_.erase(id);
+  take_in(stubs);
+}
+
+Json Cluster::allocations_beginning(const std::string& prefix) const {
+  // An event may arrive before its change can be read, so Nomad is asked to wait for that.
+  return api_.call("GET", {"allocations"},
+                   {{"namespace", "*"},
+                    {"prefix", prefix},
+                    {"resources", "true"},
+                    {"task_states", "true"},
+                    {"index", cat(std::max<std::int64_t>(0, heard_index_ - 1))},
+                    {"wait", "1s"}});
+}
+
+void Cluster::take_in(const Json& stubs) {
   for (const Json& stub : stubs) {
     listed_[string_at(stub, "/ID")] = {.create_index = number_at(stub, "/CreateIndex"),
                                        .job = string_at(stub, "/JobID"),
+                                       .is_complete = string_at(stub, "/ClientStatus") == "complete",
                                        .allocation = read_allocation(stub, api_.space())};
   }
+}
+
+std::optional<ErrandEnd> Cluster::end_of_errand(const std::string& id) const {
+  return optional_copy(lookup(ended_errands_, id));
 }
 
 void Cluster::sort_allocations() {
@@ -203,7 +232,8 @@ void Cluster::sort_allocations() {
   for (const Listed* listed : in_order) {
     Allocation allocation = listed->allocation;
     if (const std::string& job = listed->job; job.starts_with(errand_prefix)) {
-      if (allocation.phase == Allocation::Phase::Ended) ended_errands_.insert(job);
+      if (allocation.phase == Allocation::Phase::Ended)
+        ended_errands_[job] = listed->is_complete ? ErrandEnd::Done : ErrandEnd::Failed;
     } else if (allocation.pod && !own_.contains(*allocation.pod)) {
       own_.emplace(*allocation.pod, allocation);
     } else if (allocation.phase != Allocation::Phase::Ended) {

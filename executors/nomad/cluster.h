@@ -50,6 +50,8 @@ struct Allocation {
   std::optional<std::chrono::system_clock::time_point> deadline;
 };
 
+enum class ErrandEnd : std::uint8_t { Done, Failed };
+
 /// What Nomad has, as of the latest refresh.
 class Cluster {
  public:
@@ -63,7 +65,7 @@ class Cluster {
   [[nodiscard]] const Allocation* allocation(const PodId& pod) const;
   [[nodiscard]] const std::map<PodId, Allocation>& own_allocations() const { return own_; }
   [[nodiscard]] const std::map<std::string, Client>& clients() const { return clients_; }
-  [[nodiscard]] bool has_ended(const std::string& errand) const { return ended_errands_.contains(errand); }
+  [[nodiscard]] std::optional<ErrandEnd> end_of_errand(const std::string& id) const;
 
   /// `is_known` says which of berth's pods to leave out.
   [[nodiscard]] Survey survey(const std::function<bool(const PodId&)>& is_known) const;
@@ -74,6 +76,7 @@ class Cluster {
   struct Listed {
     std::int64_t create_index = 0;
     std::string job;
+    bool is_complete = false;
     Allocation allocation;
   };
 
@@ -86,8 +89,10 @@ class Cluster {
   Checked check_lists(const AllocationNews::News& news, bool may_have_missed);
   void read_clients();
   [[nodiscard]] bool needs_whole_list(const AllocationNews::News& news, std::int64_t index) const;
-  /// Those whose id begins so.
-  void read_allocations(const std::string& prefix);
+  void read_all_allocations();
+  void read_allocation_anew(const std::string& id);
+  [[nodiscard]] Json allocations_beginning(const std::string& prefix) const;
+  void take_in(const Json& stubs);
   void sort_allocations();
 
   const Api& api_;
@@ -95,6 +100,7 @@ class Cluster {
   std::int64_t nodes_index_ = -1;
   std::int64_t allocations_index_ = -1;  ///< When it was last asked for.
   std::int64_t whole_list_index_ = -1;
+  std::int64_t heard_index_ = 0;  ///< Of the latest event that this refresh follows.
   Steady::time_point next_check_;
   Steady::time_point whole_list_due_;
   bool may_have_missed_ = true;
@@ -102,7 +108,7 @@ class Cluster {
   std::map<std::string, Client> clients_;  ///< By name, in lower case.
   std::map<PodId, Allocation> own_;
   std::vector<Allocation> others_;
-  std::set<std::string> ended_errands_;
+  std::map<std::string, ErrandEnd> ended_errands_;
 };
 
 }  // namespace berth::nomad

@@ -44,17 +44,32 @@ void RemotePod::stop(Stop order) {
 void RemotePod::signal(int signal) { deliveries_.add({.command = pod::signal_command(signal)}); }
 
 std::optional<PodEvent> RemotePod::deliver(const Allocation& allocation) {
+  send_signals_by_errand(allocation);
   const auto refused = deliveries_.advance(allocation.id, user());
   if (!refused) return std::nullopt;
   if (!refused->is_secrets) {
-    send_errand(cat("signal-", ++signal_errands_, '-', std::time(nullptr)), allocation,
-                pod::from_an_errand(refused->command, allocation.id));
+    signals_by_errand_.push_back(refused->command);
   } else if (pod::waits_for_secrets(launch_.value()) && !launch_->started_before) {
     return fail(formatted("--all-env: {}", exec_refusal));
   } else {
     log_warning(formatted("jobs get no credential, and take no steps: {}", exec_refusal));
   }
   return std::nullopt;
+}
+
+/// In order, and each until its errand has run, since Nomad may fail to take or to start one.
+void RemotePod::send_signals_by_errand(const Allocation& allocation) {
+  constexpr int most_tries = 3;
+  while (!signals_by_errand_.empty()) {
+    const std::string purpose = cat("signal-", signal_errands_, '-', known_since_);
+    const auto end = cluster_.end_of_errand(errand_id(id_, purpose));
+    if (!end) return send_errand(purpose, allocation, pod::from_an_errand(signals_by_errand_.front(), allocation.id));
+    ++signal_errands_;
+    if (end == ErrandEnd::Failed && ++failed_signal_errands_ < most_tries) continue;
+    if (end == ErrandEnd::Failed) log_warning(formatted("Nomad could not bring a signal to {}", job_id(id_)));
+    failed_signal_errands_ = 0;
+    signals_by_errand_.pop_front();
+  }
 }
 
 void RemotePod::advance(std::vector<PodEvent>& events) {
@@ -112,8 +127,10 @@ void RemotePod::send_errand(const std::string& purpose, const Allocation& alloca
   const Client* client = cluster_.client(allocation.node);
   if (errands_.contains(id) || !client || !client->machine.ready || !settings_.runs_as_root()) return;
   if (user().empty()) return;
-  // If Nomad refuses it, the pod has its grace period, or the file lacks a line.
-  std::ignore = api_.send("POST", {"jobs"}, {}, errand_registration(id, user(), *client, command));
+  const http::Response response = api_.send("POST", {"jobs"}, {}, errand_registration(id, user(), *client, command));
+  if (response.status >= 500 && response.body.find("job already exists") == std::string::npos) return;
+  if (response.status != 200 && response.status < 500)
+    log_warning(formatted("Nomad refused the job {}: {}", id, response.body));
   errands_.insert(id);
   restart_clock();
 }
@@ -129,7 +146,8 @@ bool RemotePod::tell_users_file(const Allocation* allocation) {
                     shell_quoted("berth: " + pod::stop_notice(stop_->cause)), R"( >>"$f")"));
   }
   const std::string errand = errand_id(id_, "cause");
-  return !errands_.contains(errand) || cluster_.has_ended(errand) || Steady::now() - waiting_since_ > longest_errand;
+  return !errands_.contains(errand) || cluster_.end_of_errand(errand) ||
+         Steady::now() - waiting_since_ > longest_errand;
 }
 
 PodEvent RemotePod::ended_without_status() const {

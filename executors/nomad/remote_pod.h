@@ -66,6 +66,7 @@ class RemotePod {
   /// Returns whether the user's file has the cause of the stop, or never will.
   bool tell_users_file(const Allocation* allocation);
   void send_errand(const std::string& purpose, const Allocation& allocation, const std::string& command);
+  void send_signals_by_errand(const Allocation& allocation);
 
   /// Returns the end of a pod that cannot start without what Nomad has refused.
   std::optional<PodEvent> deliver(const Allocation& allocation);
@@ -87,7 +88,10 @@ class RemotePod {
   int failed_log_reads_ = 0;
   Steady::time_point waiting_since_ = Steady::now();
   std::optional<Steady::time_point> stopping_since_;
+  std::deque<std::string> signals_by_errand_;  ///< The commands that the token may not run in the pod itself.
   int signal_errands_ = 0;
+  int failed_signal_errands_ = 0;
+  std::time_t known_since_ = std::time(nullptr);  ///< Keeps its errands apart from those of an earlier server.
   Deliveries deliveries_;
   PodWatcher watcher_{api_, files_, settings_.folder.folder_of(id_), settings_.log_limit_bytes};
 };
