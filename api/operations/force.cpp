@@ -31,8 +31,12 @@ void kill_stray(State& state, const Workload& workload) {
 
 void kill_on_nodes(State& state, const std::set<std::string>& nodes, Applied& result) {
   const auto is_there = [&](const Pod& pod) { return pod.takes_room() && nodes.contains(pod.node); };
-  for (const auto& [id, workload] : state.site().workloads) {
-    if (std::ranges::none_of(workload.status.run.pods, is_there)) continue;
+  std::set<WorkloadId> ids;
+  for (const auto& [uid, holder] : state.snapshot().holders()) {
+    if (std::ranges::any_of(holder->status.run.pods, is_there)) ids.insert(holder->id);
+  }
+  for (const WorkloadId id : ids) {
+    const Workload& workload = state.workload(id);
     settle(state, workload);
     kill_pods(state, workload, is_there, result);
   }

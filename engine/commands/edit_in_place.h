@@ -6,9 +6,12 @@
 
 namespace berth::engine {
 
-bool can_edit_in_place(Snapshot& snapshot, const SiteEdit& edit);
+struct EditedInPlace {
+  std::vector<WorkloadId> concerned;  ///< Those that may have to follow. They may repeat.
+  std::vector<WorkloadId> attached;   ///< Those of them that were attached anew, and so may be of another class.
+};
 
-/// Moves the objects out of `edit`. Returns the workloads that may be concerned, which the next cycle looks at.
-std::vector<WorkloadId> edit_in_place(State& state, SiteEdit& edit);
+/// Makes the changes that the snapshot can follow, and takes them out of `edit`.
+EditedInPlace edit_in_place(State& state, SiteEdit& edit);
 
 }  // namespace berth::engine

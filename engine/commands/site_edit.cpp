@@ -122,8 +122,9 @@ void let_workload_follow(State& state, const Workload& workload, const std::set<
   follow_option_policy(state, workload);
 }
 
-void check_result(State& state, const SiteEdit& edit, const std::set<ObjectKey>& keys) {
-  for (const ObjectKey& key : edit.removals) check_unused(key, state);
+void check_result(State& state, const SiteEdit& edit, std::span<const ObjectKey> removals,
+                  const std::set<ObjectKey>& keys) {
+  for (const ObjectKey& key : removals) check_unused(key, state);
   for (const ObjectKey& key : keys) {
     if (key.kind == Kind::NodeReservation) check_no_double_booking(state, key);
     if (key.kind != Kind::Cohort || edit.allow_cohort_cycles || !state.objects().leads_into_cycle(key.name.name))
@@ -134,13 +135,12 @@ void check_result(State& state, const SiteEdit& edit, const std::set<ObjectKey>&
 }
 
 /// With a new snapshot. Returns all workloads, since any may be concerned.
-std::vector<WorkloadId> edit_wholesale(State& state, SiteEdit& edit, const std::set<ObjectKey>& keys) {
+std::vector<WorkloadId> edit_wholesale(State& state, SiteEdit& edit) {
   const std::int64_t outdated_before = count_outdated_assignments(state);
   state.edit_objects([&](Objects& objects) {
     for (auto& [name, object] : edit.puts) objects.put(name, std::move(object));
     for (const ObjectKey& key : edit.removals) objects.erase(key);
   });
-  check_result(state, edit, keys);
   if (const auto evictions = count_outdated_assignments(state) - outdated_before;
       evictions > 0 && !edit.allow_evictions) {
     throw Error(Error::Code::Conflict,
@@ -150,6 +150,20 @@ std::vector<WorkloadId> edit_wholesale(State& state, SiteEdit& edit, const std::
   std::vector<WorkloadId> all;
   for (const auto& entry : state.site().workloads) all.push_back(entry.first);
   return all;
+}
+
+/// The rules reach across trees, and take part in the classes.
+void wake_for_rules(State& state, const std::set<ObjectKey>& keys, std::span<const WorkloadId> attached) {
+  state.reconsider_all();
+  std::set<const CohortTree*> trees;
+  for (const WorkloadId id : attached) {
+    if (const ClusterQueueSnapshot* queue = state.snapshot().of(id).waits_in) trees.insert(queue->tree);
+  }
+  const bool is_for_all = attached.size() == state.site().workloads.size() ||
+                          std::ranges::count(keys, Kind::NodeReservation, &ObjectKey::kind) > 0;
+  for (const CohortTree& tree : state.snapshot().forest().trees()) {
+    if (is_for_all || trees.contains(&tree)) state.wake(tree);
+  }
 }
 
 }  // namespace
@@ -162,17 +176,13 @@ void edit_site(State& state, SiteEdit edit) {
   Names concerned = queues_concerned(state.snapshot().forest(), keys);
   const Names were_inactive = inactive_queues(state.snapshot().forest());
   const bool had_rules = state.snapshot().policy().is_in_use();
-  const bool is_in_place = can_edit_in_place(state.snapshot(), edit);
-  const auto workloads = is_in_place ? edit_in_place(state, edit) : edit_wholesale(state, edit, keys);
+  const std::vector<ObjectKey> removals = edit.removals;
+  auto [workloads, attached] = edit_in_place(state, edit);
+  if (!edit.puts.empty() || !edit.removals.empty()) workloads = attached = edit_wholesale(state, edit);
+  check_result(state, edit, removals, keys);
 
   wake(state, keys, std::move(concerned), were_inactive);
-  // The rules reach across trees, and take part in the classes.
-  if (had_rules || state.snapshot().policy().is_in_use()) {
-    state.reconsider_all();
-    for (const CohortTree& tree : state.snapshot().forest().trees()) {
-      if (!is_in_place) state.wake(tree);
-    }
-  }
+  if (had_rules || state.snapshot().policy().is_in_use()) wake_for_rules(state, keys, attached);
   for (const WorkloadId id : workloads) {
     if (!state.workload(id).finished()) let_workload_follow(state, state.workload(id), keys);
   }

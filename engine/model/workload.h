@@ -216,6 +216,10 @@ struct TurnStatus {
   std::vector<ClaimedVictim> claim;  ///< Not empty while it has first call on the room that it made.
   int preemptions = 0;  ///< The turns in which it has evicted others, since anything in its tree last finished.
   Resources penalty;    ///< Counts as its LocalQueue's usage between reservation and admission.
+
+  [[nodiscard]] bool has_place_in_line() const {
+    return !claim.empty() || !bookmarks.marks.empty() || parking != Parking::None;
+  }
 };
 
 /// Who has done what to it, as far as that still matters.

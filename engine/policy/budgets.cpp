@@ -22,7 +22,12 @@ Time Draw::may_change_at(Time now) const {
 }
 
 Budgets::Budgets(const Site& site, ResourceIds& resources) : site_(site), resources_(resources) {
-  for (const auto& [name, budget] : site.objects.budgets) books_[name].spec = &budget;
+  for (const auto& [name, budget] : site.objects.budgets) open_book(name);
+}
+
+void Budgets::open_book(std::string_view name) {
+  const auto& [kept_name, budget] = *site_.objects.budgets.find(name);
+  books_[kept_name].spec = &budget;
 }
 
 void Budgets::advance(Time now) {

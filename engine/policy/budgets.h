@@ -39,6 +39,10 @@ class Budgets {
 
   [[nodiscard]] bool empty() const { return books_.empty(); }
 
+  /// Call before a Budget changes or goes, and after it has come or changed. None that it covers may be counted then.
+  void close_book(std::string_view name) { books_.erase(name); }
+  void open_book(std::string_view name);
+
   /// Begins a new period where that is due.
   void advance(Time now);
 

@@ -17,15 +17,19 @@ std::optional<Duration> longest_stay(const WorkloadSnapshot& waiter) {
 
 }  // namespace
 
-Calendar::Calendar(const Objects& objects, Fleet& fleet) : fleet_(fleet) {
+void Calendar::read_bookings(const Objects& objects) {
+  closures_.clear();
+  bookings_.clear();
+  last_end_ = {};
+  const auto nodes = fleet_.nodes();
   for (const auto& [name, spec] : objects.node_reservations) {
     Booking& booking =
-        bookings_.emplace_back(Booking{.name = name, .spec = &spec, .takes = std::vector<bool>(fleet.nodes().size())});
+        bookings_.emplace_back(Booking{.name = name, .spec = &spec, .takes = std::vector<bool>(nodes.size())});
     for (const std::string& listed : spec.nodes) {
-      if (const auto node = fleet.node_named(listed)) booking.takes[*node] = true;
+      if (const auto node = fleet_.node_named(listed)) booking.takes[*node] = true;
     }
-    for (NodeId node = 0; spec.selector && node < fleet.nodes().size(); ++node)
-      booking.takes[node] = spec.takes(*fleet.nodes()[node].name, fleet.nodes()[node].node->labels);
+    for (NodeId node = 0; spec.selector && node < nodes.size(); ++node)
+      booking.takes[node] = spec.takes(*nodes[node].name, nodes[node].node->labels);
     last_end_ = std::max(last_end_, spec.window.until);
   }
 }

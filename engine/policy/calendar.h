@@ -15,7 +15,10 @@ class Calendar {
     std::vector<bool> takes;  ///< By NodeId.
   };
 
-  Calendar(const Objects& objects, Fleet& fleet);
+  Calendar(const Objects& objects, Fleet& fleet) : fleet_(fleet) { read_bookings(objects); }
+
+  /// Call after a NodeReservation has come, changed or gone.
+  void read_bookings(const Objects& objects);
 
   [[nodiscard]] const std::vector<Booking>& bookings() const { return bookings_; }
 

@@ -3,18 +3,31 @@
 namespace berth::engine {
 
 Policy::Policy(const Site& site, Queues& queues, ResourceIds& resources, Fleet& fleet, Time now)
-    : scores(site, queues), budgets(site, resources), calendar(site.objects, fleet), resources_(resources) {
-  for (ClusterQueueSnapshot& queue : queues) {
+    : scores(site), budgets(site, resources), calendar(site.objects, fleet), resources_(resources), now_(now) {
+  std::vector<ClusterQueueSnapshot*> all;
+  for (ClusterQueueSnapshot& queue : queues) all.push_back(&queue);
+  take_in(all, queues, site.objects);
+}
+
+void Policy::take_in(std::span<ClusterQueueSnapshot* const> linked, Queues& all, const Objects& objects) {
+  site_promisers_.clear();
+  for (ClusterQueueSnapshot& queue : all) {
     if (queue.spec->promise_scope == PromiseScope::Site) site_promisers_.push_back(&queue);
   }
-  for (ClusterQueueSnapshot& queue : queues) {
-    describe(queue, site.objects);
-    is_in_use_ = is_in_use_ || queue.has_timed_rules || queue.knows_users;
+  std::set<const CohortTree*> trees;
+  for (ClusterQueueSnapshot* queue : linked) {
+    describe(*queue, objects);
+    scores.add(*queue);
+    trees.insert(queue->tree);
   }
-  advance(now);
+  for (const CohortTree* tree : trees) scores.rescale(*tree);
+  is_in_use_ = std::ranges::any_of(all, [](const auto& queue) { return queue.has_timed_rules || queue.knows_users; });
+  advance(now_);
 }
 
 void Policy::describe(ClusterQueueSnapshot& queue, const Objects& objects) const {
+  queue.users.clear();
+  queue.budgets_of_some.clear();
   queue.knows_users = queue.spec->per_user.has_value();
   queue.has_timed_rules = !objects.node_reservations.empty() || !site_promisers_.empty();
   for (const auto& [name, budget] : objects.budgets) {

@@ -32,6 +32,8 @@ class Policy {
   /// Whether a new queue like this would leave is_in_use() and the rules of the others as they are.
   [[nodiscard]] bool is_unmoved_by(const ClusterQueue& queue, const Objects& objects) const;
   void describe(ClusterQueueSnapshot& queue, const Objects& objects) const;
+  /// Call after some of all the queues have been linked anew.
+  void take_in(std::span<ClusterQueueSnapshot* const> linked, Queues& all, const Objects& objects);
 
   /// Adds a workload of this queue (sign 1), before it joins its line; or takes it out (-1), after it has left that.
   void count(WorkloadSnapshot& workload, ClusterQueueSnapshot* queue, int sign);

@@ -60,10 +60,8 @@ void count_for_user(const WorkloadSnapshot& workload, int sign) {
   for (const auto& [resource, amount] : workload.quota_needed(counts)) user.held.add(resource, amount * sign);
 }
 
-UserScores::UserScores(const Site& site, Queues& queues) : site_(site) {
-  for (ClusterQueueSnapshot& queue : queues) {
-    if (queue.spec->orders_users()) queues_[&queue].nominal = nominal_for_shares(queue);
-  }
+void UserScores::add(ClusterQueueSnapshot& queue) {
+  if (queue.spec->orders_users()) queues_.try_emplace(&queue);
 }
 
 void UserScores::rescale(const CohortTree& tree) {

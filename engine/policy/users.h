@@ -26,7 +26,11 @@ void count_for_user(const WorkloadSnapshot& workload, int sign);
 /// present 256th of a half-life.
 class UserScores {
  public:
-  UserScores(const Site& site, Queues& queues);
+  explicit UserScores(const Site& site) : site_(site) {}
+
+  /// Call rescale() and advance() next.
+  void add(ClusterQueueSnapshot& queue);
+  void forget(ClusterQueueSnapshot& queue) { queues_.erase(&queue); }
 
   /// The user's dominant share now.
   [[nodiscard]] double share_of(const ClusterQueueSnapshot& queue, const UserSnapshot& user) const;

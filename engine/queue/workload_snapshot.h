@@ -91,6 +91,7 @@ struct WorkloadSnapshot {
   bool lacks_a_host = false;  ///< One that it is assigned has been deleted.
   bool may_be_on_booked_nodes = false;
 
+  bool is_attached = false;
   bool victim_in_this_round = false;
 
   [[nodiscard]] bool has_claim() const { return !workload->status.turn.claim.empty(); }

@@ -145,7 +145,15 @@ class TreeBuilder {
   std::vector<CohortSnapshot*> cohorts_;
 };
 
+void describe_rules(ClusterQueueSnapshot& queue, Site& site) {
+  refresh_inactivity(queue, site.objects);
+  queue.orders_by_usage = queue.spec->order_by_usage && site.objects.configuration.admission_fair_sharing;
+  queue.waiting = WaitingLine(site.queue_memory[std::string(queue.name)], *queue.spec, queue.orders_by_usage);
+}
+
 void describe_groups(ClusterQueueSnapshot& queue, const Objects& objects, ResourceIds& resources, Fleet& fleet) {
+  queue.groups.clear();
+  queue.all_flavors_have_topology = true;
   for (const ResourceGroup& source : queue.spec->groups) {
     GroupSnapshot& group = queue.groups.emplace_back();
     for (const std::string& resource : source.resources) group.resources.push_back(resources.id(resource));
@@ -164,14 +172,71 @@ void describe_groups(ClusterQueueSnapshot& queue, const Objects& objects, Resour
 Forest::Forest(Site& site, ResourceIds& resources, Fleet& fleet) {
   const Objects& objects = site.objects;
   for (const auto& [name, cohort] : objects.cohorts) link_cohort(objects, name);
-  for (const auto& [name, spec] : objects.cluster_queues) link_queue(queues_.end(), name, site);
-  for (auto& [name, cohort] : cohorts_) {
-    if (cohort.parent) cohort.parent->cohorts.push_back(&cohort);
-  }
+  std::vector<ClusterQueueSnapshot*> linked;
+  linked.reserve(objects.cluster_queues.size());
+  for (const auto& [name, spec] : objects.cluster_queues) linked.push_back(&link_queue(queues_.end(), name, site));
+  grow_trees(linked, objects, resources, fleet);
+}
 
-  plant_trees();
-  for (CohortTree& tree : trees_) build_tree(tree, objects, resources);
-  for (ClusterQueueSnapshot& queue : queues_) describe_groups(queue, objects, resources, fleet);
+Forest::Members Forest::trees_around(Members some, const Objects& objects) const {
+  std::set<const CohortTree*> trees;
+  for (const ClusterQueueSnapshot& queue : queues_) {
+    const bool is_below_a_cycle = !queue.parent && !queue.spec->parent.empty();
+    if (is_below_a_cycle || some.queues.contains(queue.name)) trees.insert(queue.tree);
+  }
+  for (const auto& [name, cohort] : cohorts_) {
+    if (some.cohorts.contains(name)) trees.insert(cohort.tree);
+  }
+  for (const CohortTree* tree : trees) {
+    for (const ClusterQueueSnapshot* queue : tree->queues) some.queues.emplace(queue->name);
+  }
+  for (const auto& [name, cohort] : cohorts_) {
+    if (trees.contains(cohort.tree)) some.cohorts.insert(name);
+  }
+  for (const auto& [name, spec] : objects.cohorts) {
+    if (!cohorts_.contains(name)) some.cohorts.insert(name);
+  }
+  return some;
+}
+
+void Forest::uproot(const Members& members) {
+  trees_.remove_if([&](const CohortTree& tree) {
+    return tree.root ? members.cohorts.contains(tree.root->name) : members.queues.contains(tree.queues.front()->name);
+  });
+  for (const std::string& name : members.queues) queues_by_name_.erase(name);
+  queues_.remove_if([&](const ClusterQueueSnapshot& queue) { return members.queues.contains(queue.name); });
+  for (const std::string& name : members.cohorts) cohorts_.erase(name);
+}
+
+std::vector<ClusterQueueSnapshot*> Forest::plant(const Members& members, Site& site, ResourceIds& resources,
+                                                 Fleet& fleet) {
+  const Objects& objects = site.objects;
+  for (const std::string& name : members.cohorts) {
+    if (objects.cohorts.contains(name)) link_cohort(objects, name);
+  }
+  std::vector<ClusterQueueSnapshot*> linked;
+  auto place = queues_.begin();
+  for (const std::string& name : members.queues) {
+    while (place != queues_.end() && place->name < name) ++place;
+    if (objects.cluster_queues.contains(name)) linked.push_back(&link_queue(place, name, site));
+  }
+  grow_trees(linked, objects, resources, fleet);
+  return linked;
+}
+
+std::vector<ClusterQueueSnapshot*> Forest::renew(const Members& members, Site& site, ResourceIds& resources,
+                                                 Fleet& fleet) {
+  std::vector<ClusterQueueSnapshot*> renewed;
+  std::set<CohortTree*> trees;
+  for (const std::string& name : members.queues) {
+    ClusterQueueSnapshot* known = queue(name);
+    if (!known) continue;
+    describe_rules(*renewed.emplace_back(known), site);
+    trees.insert(known->tree);
+  }
+  for (CohortTree* tree : trees) build_tree(*tree, site.objects, resources);
+  for (ClusterQueueSnapshot* each : renewed) describe_groups(*each, site.objects, resources, fleet);
+  return renewed;
 }
 
 ClusterQueueSnapshot& Forest::link_queue(Queues::iterator before, const std::string& name, Site& site) {
@@ -181,9 +246,7 @@ ClusterQueueSnapshot& Forest::link_queue(Queues::iterator before, const std::str
   queue.name = kept_name;
   queue.spec = &spec;
   queues_by_name_[kept_name] = &queue;
-  refresh_inactivity(queue, objects);
-  queue.orders_by_usage = spec.order_by_usage && objects.configuration.admission_fair_sharing;
-  queue.waiting = WaitingLine(site.queue_memory[name], spec, queue.orders_by_usage);
+  describe_rules(queue, site);
   queue.parent = link_cohort(objects, spec.parent);
   if (!queue.parent) return queue;
   auto& siblings = queue.parent->queues;
@@ -216,10 +279,8 @@ bool Forest::can_do_without(const ClusterQueue& queue, const Objects& objects, c
 
 ClusterQueueSnapshot& Forest::insert(const std::string& name, Site& site, ResourceIds& resources, Fleet& fleet) {
   ClusterQueueSnapshot& queue = link_queue(std::ranges::lower_bound(queues_, name, {}, &QuotaNode::name), name, site);
-  if (!queue.parent) trees_.push_back({.queues = {&queue}});
-  build_tree(queue.parent ? *queue.parent->tree : trees_.back(), site.objects, resources);
-  describe_groups(queue, site.objects, resources, fleet);
-  order_trees();
+  if (queue.parent) build_tree(*queue.parent->tree, site.objects, resources);
+  grow_trees(std::array{&queue}, site.objects, resources, fleet);
   return queue;
 }
 
@@ -245,6 +306,14 @@ void build_tree(CohortTree& tree, const Objects& objects, ResourceIds& resources
   builder.finish();
 }
 
+bool have_the_same_pairs(const QuotaOwner& one, const QuotaOwner& other) {
+  const auto same_names = [](const ResourceGroup& a, const ResourceGroup& b) {
+    return a.resources == b.resources &&
+           std::ranges::equal(a.flavors, b.flavors, {}, &ResourceGroup::Flavor::name, &ResourceGroup::Flavor::name);
+  };
+  return one.parent == other.parent && std::ranges::equal(one.groups, other.groups, same_names);
+}
+
 void refresh_inactivity(ClusterQueueSnapshot& queue, const Objects& objects) {
   queue.inactivity = inactivity_of(*queue.spec, objects);
 }
@@ -258,13 +327,19 @@ CohortSnapshot* Forest::link_cohort(const Objects& objects, const std::string& n
   return &cohort;
 }
 
-void Forest::plant_trees() {
+/// For these queues, and for the cohorts that are in no tree yet.
+void Forest::grow_trees(std::span<ClusterQueueSnapshot* const> linked, const Objects& objects, ResourceIds& resources,
+                        Fleet& fleet) {
+  std::list<CohortTree> grown;
   for (auto& [name, cohort] : cohorts_) {
-    if (!cohort.parent) trees_.push_back({.root = &cohort});
+    if (!cohort.tree) cohort.parent ? cohort.parent->cohorts.push_back(&cohort) : grown.push_back({.root = &cohort});
   }
-  for (ClusterQueueSnapshot& queue : queues_) {
-    if (!queue.parent) trees_.push_back({.queues = {&queue}});
+  for (ClusterQueueSnapshot* queue : linked) {
+    if (!queue->parent) grown.push_back({.queues = {queue}});
   }
+  for (CohortTree& tree : grown) build_tree(tree, objects, resources);
+  for (ClusterQueueSnapshot* queue : linked) describe_groups(*queue, objects, resources, fleet);
+  trees_.splice(trees_.end(), grown);
   order_trees();
 }
 

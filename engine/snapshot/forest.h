@@ -12,6 +12,9 @@ namespace berth::engine {
 void build_tree(CohortTree& tree, const Objects& objects, ResourceIds& resources);
 void refresh_inactivity(ClusterQueueSnapshot& queue, const Objects& objects);
 
+/// Whether only the amounts of their quotas and their weights may differ.
+bool have_the_same_pairs(const QuotaOwner& one, const QuotaOwner& other);
+
 /// All ClusterQueues and cohorts, linked into trees, with their quotas worked out and nothing in use.
 class Forest {
  public:
@@ -35,11 +38,29 @@ class Forest {
   /// Before the Site loses it. Returns its tree, or null if that goes with it.
   CohortTree* erase(std::string_view name);
 
+  /// They need not all exist.
+  struct Members {
+    std::set<std::string, std::less<>> queues;
+    std::set<std::string, std::less<>> cohorts;
+  };
+
+  /// Those of the trees that have any of these, and whatever is in or below a cycle.
+  [[nodiscard]] Members trees_around(Members some, const Objects& objects) const;
+  /// They are whole trees, in which nothing is in use.
+  void uproot(const Members& members);
+  /// Links them as the Site now has them, and returns the queues.
+  std::vector<ClusterQueueSnapshot*> plant(const Members& members, Site& site, ResourceIds& resources, Fleet& fleet);
+
+  /// In place of those two, after a change that moves no queue and leaves each with its pairs. Only these queues have
+  /// to be empty.
+  std::vector<ClusterQueueSnapshot*> renew(const Members& members, Site& site, ResourceIds& resources, Fleet& fleet);
+
  private:
   ClusterQueueSnapshot& link_queue(Queues::iterator before, const std::string& name, Site& site);
   void order_trees();
   CohortSnapshot* link_cohort(const Objects& objects, const std::string& name);
-  void plant_trees();
+  void grow_trees(std::span<ClusterQueueSnapshot* const> linked, const Objects& objects, ResourceIds& resources,
+                  Fleet& fleet);
 
   Queues queues_;
   std::unordered_map<std::string_view, ClusterQueueSnapshot*> queues_by_name_;

@@ -53,22 +53,28 @@ Snapshot::Snapshot(Site& site, Time now, bool whole_nodes, const std::function<v
   }
   workloads_.reserve(site.workloads.size());
   for (const auto& [id, workload] : site.workloads) {
-    attach(workload);
+    put_in(workload);
     if (workloads_.size() % 256 == 0 && while_busy) while_busy();
-    for (const Pod& pod : workload.status.run.pods) count_pod(workload, pod, 1);
   }
 }
 
 void Snapshot::add_local_queue(const Name& name, const LocalQueue& spec) {
-  ClusterQueueSnapshot* target = forest_.queue(spec.cluster_queue);
-  LocalQueueSnapshot& queue = local_queues_[name];
-  queue = {.name = &name, .spec = &spec, .queue = target, .tracked = target && target->orders_by_usage};
+  LocalQueueSnapshot& queue = local_queues_[name] = {.name = &name, .spec = &spec};
   local_queues_by_space_[name.space][name.name] = &queue;
-  if (queue.tracked) refresh_usage(*tracked_.emplace_back(&queue));
+  link_local_queue(queue);
+  if (queue.tracked) tracked_.push_back(&queue);
+}
+
+void Snapshot::link_local_queue(LocalQueueSnapshot& queue) {
+  queue.queue = forest_.queue(queue.spec->cluster_queue);
+  queue.tracked = queue.queue && queue.queue->orders_by_usage;
+  queue.usage = 0;
+  if (queue.tracked) refresh_usage(queue);
 }
 
 void Snapshot::attach(const Workload& workload) {
   WorkloadSnapshot& snapshot = workloads_[workload.id];
+  snapshot.is_attached = true;
   describe(snapshot, workload);
   if (workload.holds_quota()) {
     describe_holding(snapshot);
@@ -90,6 +96,7 @@ void Snapshot::attach(const Workload& workload) {
 
 void Snapshot::detach(const Workload& workload) {
   WorkloadSnapshot& snapshot = of(workload.id);
+  snapshot.is_attached = false;
   count_heads(snapshot, -1);
   count_local_usage(snapshot, -1);
   ties_.count(workload, -1);
@@ -100,6 +107,16 @@ void Snapshot::detach(const Workload& workload) {
   snapshot.waits_in = snapshot.holds_in = nullptr;
   snapshot.charge = {};
   snapshot.node_usage = {};
+}
+
+void Snapshot::put_in(const Workload& workload) {
+  attach(workload);
+  for (const Pod& pod : workload.status.run.pods) count_pod(workload, pod, 1);
+}
+
+void Snapshot::take_out(const Workload& workload) {
+  for (const Pod& pod : workload.status.run.pods) count_pod(workload, pod, -1);
+  detach(workload);
 }
 
 void Snapshot::forget(const Workload& workload) {

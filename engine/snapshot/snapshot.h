@@ -8,6 +8,7 @@
 
 #include "engine/policy/policy.h"
 #include "engine/queue/ties.h"
+#include "engine/snapshot/following.h"
 #include "engine/snapshot/forest.h"
 #include "engine/snapshot/ports.h"
 #include "engine/topology/devices.h"
@@ -17,8 +18,8 @@ namespace berth::engine {
 /// The site in the form that rounds need. It is derived from a Site, and points into it.
 ///
 /// A workload is detached before it changes and attached again afterwards. Loading attaches each one in the same
-/// way, which is why a snapshot that was kept up to date equals one built afresh. It also follows the everyday changes
-/// to other objects; after the rest it is built anew.
+/// way, which is why a snapshot that was kept up to date equals one built afresh. It also follows most changes to
+/// other objects; after those that bear on every workload or node it is built anew.
 class Snapshot {
  public:
   /// With `whole_nodes`, it is ready for exclusive workloads even if the site has none yet. `while_busy` is as in
@@ -30,13 +31,19 @@ class Snapshot {
   void attach(const Workload& workload);
   void detach(const Workload& workload);
 
+  /// The same, with its pods.
+  void put_in(const Workload& workload);
+  void take_out(const Workload& workload);
+
   /// Drops a finished workload, which holds nothing and waits for nothing.
   void forget(const Workload& workload);
 
-  /// Whether replace() can make this change. Null stands for a deletion.
-  [[nodiscard]] bool can_replace(const ObjectKey& key, const Object* next);
-  /// Changes the Site and the snapshot. A workload of a LocalQueue sees the change when it is next attached.
-  void replace(const ObjectKey& key, std::optional<Object> next);
+  /// How it can follow a change to this object, if at all. Null stands for a deletion.
+  [[nodiscard]] std::optional<Following> way_to_follow(const ObjectKey& key, const Object* next);
+  /// Changes the Site and the snapshot, and returns the workloads that it has attached anew. The same way leads back.
+  /// Followed directly, a change to a LocalQueue is seen by a workload when that is next attached.
+  std::vector<WorkloadId> replace(const ObjectKey& key, std::optional<Object> next, Following way,
+                                  const std::function<void()>& while_busy = {});
 
   /// In order. It looks at every workload, but that is far quicker than attaching each.
   [[nodiscard]] std::vector<WorkloadId> find_workloads(const auto& test) const {
@@ -97,7 +104,13 @@ class Snapshot {
   [[nodiscard]] std::uint64_t bookmark_digest() const { return bookmark_digest_; }
 
  private:
+  /// What has to be linked anew for a change.
+  enum class Reach : std::uint8_t { Queues, WholeTrees };
+
   void add_local_queue(const Name& name, const LocalQueue& spec);
+  void link_local_queue(LocalQueueSnapshot& queue);
+  [[nodiscard]] bool can_follow_directly(const ObjectKey& key, const Object* next);
+  void follow_directly(const ObjectKey& key, std::optional<Object> next);
   [[nodiscard]] bool can_replace_local_queue(const Name& name, const LocalQueue* next);
   void replace_local_queue(const Name& name, std::optional<Object> next);
   [[nodiscard]] bool can_replace_node(const std::string& name, const Node* next);
@@ -105,6 +118,14 @@ class Snapshot {
   [[nodiscard]] bool can_replace_queue(const std::string& name, const ClusterQueue* next);
   void replace_queue(const std::string& name, std::optional<Object> next);
   void follow_quotas(CohortTree& tree);
+  [[nodiscard]] bool can_follow_by_attaching(const ObjectKey& key, const Object* next);
+  [[nodiscard]] Forest::Members members_concerned(const ObjectKey& key, const Object* next);
+  [[nodiscard]] std::vector<WorkloadId> workloads_in(const Forest::Members& members, const ObjectKey& key);
+  [[nodiscard]] std::vector<WorkloadId> holders_on(const std::string& name, const Node* next) const;
+  void attach_anew(std::span<const WorkloadId> ids, const std::function<void()>& while_busy,
+                   const std::function<void()>& change);
+  void relink(const Forest::Members& members, Reach reach, const ObjectKey& key, std::optional<Object> next);
+  std::vector<WorkloadId> follow_reservation(const ObjectKey& key, std::optional<Object> next);
   void count_ending(WorkloadId id, int sign);
   void count_heads(const WorkloadSnapshot& snapshot, int sign);
   LocalQueueSnapshot* local_queue_of(const Workload& workload);
@@ -147,6 +168,12 @@ class Snapshot {
 
 /// What a pod set is charged for a resource: less than was reserved, once some of its pods are no longer needed.
 Amount charged_amount(const Workload& workload, const Admission& admission, std::size_t pod_set, Amount reserved);
+
+/// Of nodes, and their hostnames.
+using NodeNames = std::set<std::string, std::less<>>;
+
+/// Whether it is assigned to one of them, or has a pod there.
+bool is_on_any(const Workload& holder, const NodeNames& names);
 
 /// Its charge by resource, over all flavors; nothing unless it is admitted.
 Resources admitted_usage(const Workload& workload);

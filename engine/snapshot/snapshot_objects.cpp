@@ -1,18 +1,11 @@
 // The part of Snapshot that follows a change to an object, where no id changes and nothing has to move.
 
+#include <ranges>
+
 #include "engine/snapshot/snapshot.h"
 
 namespace berth::engine {
 namespace {
-
-/// Whether only the amounts of their quotas and their weights may differ.
-bool have_the_same_pairs(const QuotaOwner& one, const QuotaOwner& other) {
-  const auto same_names = [](const ResourceGroup& a, const ResourceGroup& b) {
-    return a.resources == b.resources &&
-           std::ranges::equal(a.flavors, b.flavors, {}, &ResourceGroup::Flavor::name, &ResourceGroup::Flavor::name);
-  };
-  return one.parent == other.parent && std::ranges::equal(one.groups, other.groups, same_names);
-}
 
 /// The snapshot keeps what follows from these for each workload. The other rules are read where they are needed.
 bool sort_workloads_alike(const ClusterQueue& one, const ClusterQueue& other) {
@@ -39,6 +32,14 @@ void take_rules(ClusterQueue& kept, ClusterQueue next) {
   kept = std::move(next);
 }
 
+bool differ_only_in_amounts(const Budget& one, const Budget& other) {
+  const auto scope = [](const Budget& of) {
+    return std::tie(of.cluster_queues, of.users, of.each_user, of.renewal, of.once);
+  };
+  return scope(one) == scope(other) &&
+         std::ranges::equal(std::views::keys(one.allowance), std::views::keys(other.allowance));
+}
+
 /// Nothing refers to it, and it has no tree of nodes.
 bool is_beside_the_point(const ObjectKey& key, const Object* next, const Objects& objects) {
   const auto has_tree = [](const ResourceFlavor* flavor) { return flavor && !flavor->topology.empty(); };
@@ -49,7 +50,7 @@ bool is_beside_the_point(const ObjectKey& key, const Object* next, const Objects
 
 }  // namespace
 
-bool Snapshot::can_replace(const ObjectKey& key, const Object* next) {
+bool Snapshot::can_follow_directly(const ObjectKey& key, const Object* next) {
   const Objects& objects = site_.objects;
   const std::string& name = key.name.name;
   switch (key.kind) {
@@ -65,6 +66,10 @@ bool Snapshot::can_replace(const ObjectKey& key, const Object* next) {
     case Kind::ResourceFlavor:
     case Kind::AdmissionCheck:
     case Kind::Topology: return is_beside_the_point(key, next, objects);
+    case Kind::Budget: {
+      const Budget* old = lookup(objects.budgets, name);
+      return old && next && differ_only_in_amounts(*old, std::get<Budget>(*next));
+    }
     case Kind::Cohort: {
       const Cohort* old = lookup(objects.cohorts, name);
       return old && next && forest_.cohorts().contains(name) && have_the_same_pairs(*old, std::get<Cohort>(*next));
@@ -108,7 +113,7 @@ bool Snapshot::can_replace_local_queue(const Name& name, const LocalQueue* next)
   return old && find_workloads([old](const WorkloadSnapshot& seen) { return seen.local_queue == old; }).empty();
 }
 
-void Snapshot::replace(const ObjectKey& key, std::optional<Object> next) {
+void Snapshot::follow_directly(const ObjectKey& key, std::optional<Object> next) {
   Objects& objects = site_.objects;
   const std::string& name = key.name.name;
   if (key.kind == Kind::LocalQueue) return replace_local_queue(key.name, std::move(next));

@@ -38,10 +38,6 @@ AdmissionPtr same_attempt(const std::vector<AdmissionPtr>& among, const Admissio
   return found == among.end() ? nullptr : *found;
 }
 
-bool has_queue_state(const WorkloadStatus& status) {
-  return !status.turn.claim.empty() || !status.turn.bookmarks.marks.empty() || status.turn.parking != Parking::None;
-}
-
 }  // namespace
 
 State::State(Site site, Time now)
@@ -153,7 +149,7 @@ void State::edit(const Workload& workload, const std::function<void(Workload&)>&
 void State::tidy_queue_state(Workload& workload, ClusterQueueSnapshot* left, bool class_changed) {
   if (left && left->waiting.memory().sticky == workload.uid) make_sticky(*left, nullptr);
   WorkloadStatus& status = workload.status;
-  if (!(left || class_changed) || !has_queue_state(status)) return;
+  if (!(left || class_changed) || !status.turn.has_place_in_line()) return;
   snapshot_->detach(workload);
   status.turn.bookmarks = {};
   if (left) status.turn.claim.clear();
@@ -269,171 +265,6 @@ void State::record(const Workload& workload, EventAction action, std::string_vie
 
 void State::record_for(std::string actor, const Workload& workload, EventAction action) {
   changes_.events.push_back({.at = now_, .actor = std::move(actor), .workload = workload.id, .action = action});
-}
-
-void State::edit_objects(const std::function<void(Objects&)>& change) {
-  ++revision_;
-  if (undo_) undo_->is_incomplete = true;
-  snapshot_.reset();
-  change(site_.objects);
-  forget_deleted_queues();
-  rebuild_snapshot(false);
-
-  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
-    if (queue.waiting.memory().sticky.empty()) continue;
-    const QueueingStrategy strategy = queue.spec->strategy;
-    if (strategy == QueueingStrategy::StrictFIFO ||
-        (strategy == QueueingStrategy::Backfill && !queue.spec->orders_users()))
-      make_sticky(queue, nullptr);
-  }
-  follow_all_shares();
-  agenda_.changed.clear();
-  for (auto& [id, workload] : site_.workloads) {
-    agenda_.changed.push_back(id);
-    if (snapshot_->of(id).waits_in) continue;
-    ClusterQueueSnapshot* queue = snapshot_->queue_of(workload);
-    if (queue && queue->waiting.memory().sticky == workload.uid) make_sticky(*queue, nullptr);
-    if (!has_queue_state(workload.status)) continue;
-    WorkloadStatus& status = touch(workload).status;
-    status.turn.bookmarks = {};
-    status.turn.claim.clear();
-    status.turn.parking = Parking::None;
-  }
-}
-
-void State::replace_object(const ObjectKey& key, std::optional<Object> next) {
-  ++revision_;
-  if (undo_) undo_->objects.emplace_back(key, site_.objects.find(key));
-  snapshot_->replace(key, std::move(next));
-  if (key.kind != Kind::ClusterQueue && key.kind != Kind::Cohort) return;
-  const QuotaNode* owner = key.kind == Kind::Cohort ? &snapshot_->forest().cohorts().at(key.name.name)
-                                                    : static_cast<QuotaNode*>(snapshot_->forest().queue(key.name.name));
-  if (!owner) return follow_all_shares();
-  for (ClusterQueueSnapshot* queue : owner->tree->queues) follow_shares(*queue);
-  // Under another quota, some may be too early to start.
-  if (agenda_.bound_nothing_with) agenda_.bound_nothing_with->holdings = 0;
-}
-
-void State::forget_deleted_queues() {
-  std::erase_if(site_.queue_memory, [this](const auto& entry) {
-    if (site_.objects.cluster_queues.contains(entry.first)) return false;
-    remember(entry.first);
-    return true;
-  });
-  std::erase_if(site_.usage_history, [this](const auto& entry) {
-    if (site_.objects.local_queues.contains(entry.first)) return false;
-    changes_.usage_history[entry.first].reset();
-    return true;
-  });
-}
-
-/// Notes what is stored for a queue before it first changes, so that only the difference is written.
-void State::remember(std::string_view queue) {
-  ++revision_;
-  if (!stored_memory_.contains(queue)) stored_memory_.emplace(queue, site_.queue_memory[std::string(queue)]);
-  if (!undo_ || undo_->is_incomplete || undo_->queues.contains(queue)) return;
-  const QueueMemory& memory = site_.queue_memory[std::string(queue)];
-  const WorkloadSnapshot* sticky = snapshot_->forest().queue(queue)->waiting.sticky();
-  undo_->queues.emplace(
-      queue, Undo::OfQueue{.memory = memory, .sticky = sticky ? std::optional(sticky->workload->id) : std::nullopt});
-}
-
-void State::block(ClusterQueueSnapshot& queue, std::span<const ClassId> classes, bool lacks_quota) {
-  remember(queue.name);
-  for (const ClassId blocked : classes) queue.waiting.block(blocked, lacks_quota);
-}
-
-void State::expect(ClusterQueueSnapshot& queue, std::optional<Time> until, std::optional<std::uint64_t> promises) {
-  remember(queue.name);
-  queue.waiting.expect(until, promises);
-}
-
-void State::make_sticky(ClusterQueueSnapshot& queue, WorkloadSnapshot* workload) {
-  remember(queue.name);
-  queue.waiting.make_sticky(workload);
-}
-
-void State::restore_memory(const ByName<QueueMemory>& memory) {
-  edit_objects([&](Objects&) {
-    for (const auto& [queue, restored] : memory) {
-      remember(queue);
-      site_.queue_memory[queue] = restored;
-    }
-  });
-}
-
-void State::set_history(const Name& queue, UsageHistory history) {
-  ++revision_;
-  if (undo_) undo_->usage_history.try_emplace(queue, optional_copy(lookup(site_.usage_history, queue)));
-  changes_.usage_history[queue] = history;
-  site_.usage_history[queue] = std::move(history);
-  LocalQueueSnapshot& seen = snapshot_->local_queues().at(queue);
-  if (seen.tracked) snapshot_->refresh_usage(seen);
-}
-
-void State::unblock(ClusterQueueSnapshot& queue) {
-  if (queue.waiting.memory().blocked.empty()) return;
-  remember(queue.name);
-  queue.waiting.unblock_all();
-}
-
-void State::wake(ClusterQueueSnapshot& queue) {
-  unblock(queue);
-  while (!queue.parked_until_woken.empty()) {
-    edit(workload(*queue.parked_until_woken.begin()),
-         [](Workload& parked) { parked.status.turn.parking = Parking::None; });
-  }
-}
-
-void State::wake(const CohortTree& tree) {
-  for (ClusterQueueSnapshot* queue : tree.queues) wake(*queue);
-}
-
-void State::forget_preemptions(const CohortTree& tree) {
-  for (const ClusterQueueSnapshot* queue : tree.queues) {
-    while (!queue->preemptors.empty()) {
-      edit(workload(*queue->preemptors.begin()), [](Workload& preemptor) { preemptor.status.turn.preemptions = 0; });
-    }
-  }
-}
-
-void State::wake_topology_users() {
-  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
-    const QueueMemory& memory = queue.waiting.memory();
-    if (!memory.blocked.empty() && !memory.needs_quota && queue.uses_topology()) wake(queue);
-  }
-}
-
-void State::wake_those_behind_rules() {
-  for (ClusterQueueSnapshot& queue : snapshot_->forest().queues()) {
-    if (queue.waiting.memory().wake_at || queue.waiting.memory().promises) wake(queue);
-  }
-}
-
-void State::reconsider(const Workload& passed_over) {
-  edit(passed_over, [this](Workload& edited) {
-    edited.status.turn.parking = Parking::None;
-    edited.status.turn.passed_over_until.reset();
-    if (!edited.holds_quota()) edited.status.conditions.set_false(condition::quota_reserved, "PendingEvaluation", now_);
-  });
-}
-
-void State::reconsider_all() {
-  const auto& by_user = snapshot_->policy().passed_over();
-  while (!by_user.empty()) reconsider(workload(*by_user.begin()->second.begin()));
-  wake_those_behind_rules();
-}
-
-void State::outdate_bookmarks(const ClusterQueueSnapshot& queue) {
-  for (const WorkloadId id : std::vector(queue.bookmarked.begin(), queue.bookmarked.end())) {
-    const Bookmarks& bookmarks = workload(id).status.turn.bookmarks;
-    if (bookmarks.outdated || bookmarks.marks.empty()) continue;
-    if (bookmarks.recent) {
-      touch(workload(id)).status.turn.bookmarks.outdated = true;
-    } else {
-      edit(workload(id), [](Workload& waiter) { waiter.status.turn.bookmarks = {}; });
-    }
-  }
 }
 
 void State::check_in_step(const Workload& workload) {

@@ -59,8 +59,8 @@ class State {
   /// Changes any other objects. The snapshot is built anew, so nothing that pointed into it stays valid.
   void edit_objects(const std::function<void(Objects&)>& change);
 
-  /// The same without that, for a change of which Snapshot::can_replace() approves. No workload is looked at.
-  void replace_object(const ObjectKey& key, std::optional<Object> next);
+  /// The same without that, in the way that Snapshot::way_to_follow() has named. Returns those attached anew.
+  std::vector<WorkloadId> replace_object(const ObjectKey& key, std::optional<Object> next, Following way);
 
   void block(ClusterQueueSnapshot& queue, std::span<const ClassId> classes, bool lacks_quota);
 
@@ -137,6 +137,10 @@ class State {
   void spend(const Workload& workload, const Admission& admission, Period run);
 
   void check_in_step(const Workload& workload);
+
+  void follow_quotas(const ObjectKey& key);
+  void follow_queues();
+  void follow_objects(const Workload& workload);
   void forget_deleted_queues();
 
   Site site_;

@@ -1,10 +1,19 @@
-// The part of State that keeps what the site's rules need of the past: users' shares, and the ledgers of Budgets.
+// The part of State that keeps what the site's rules need of the past: usage, users' shares, and Budgets' ledgers.
 
 #include "engine/snapshot/state.h"
 
 #include <utility>
 
 namespace berth::engine {
+
+void State::set_history(const Name& queue, UsageHistory history) {
+  ++revision_;
+  if (undo_) undo_->usage_history.try_emplace(queue, optional_copy(lookup(site_.usage_history, queue)));
+  changes_.usage_history[queue] = history;
+  site_.usage_history[queue] = std::move(history);
+  LocalQueueSnapshot& seen = snapshot_->local_queues().at(queue);
+  if (seen.tracked) snapshot_->refresh_usage(seen);
+}
 
 void State::set_share(const QueueUser& user, std::optional<ShareHistory> history) {
   ++revision_;

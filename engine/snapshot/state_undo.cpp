@@ -30,8 +30,7 @@ void State::take_out(const Undo& undo) {
   for (const auto& [id, kept] : undo.workloads) {
     const Workload* workload = lookup(site_.workloads, id);
     if (!workload) continue;
-    for (const Pod& pod : workload->status.run.pods) snapshot_->count_pod(*workload, pod, -1);
-    snapshot_->detach(*workload);
+    snapshot_->take_out(*workload);
     if (kept.workload) continue;
     snapshot_->forget(*workload);
     site_.workloads.erase(id);
@@ -44,9 +43,7 @@ void State::put_back(WorkloadId id, Undo::OfWorkload kept) {
   if (kept.unbound_since) agenda_.unbound_with_news.insert(id);
   kept.is_unlaunched ? void(agenda_.unlaunched.insert(id)) : void(agenda_.unlaunched.erase(id));
   if (!kept.workload) return;
-  const Workload& workload = site_.workloads.insert_or_assign(id, std::move(*kept.workload)).first->second;
-  snapshot_->attach(workload);
-  for (const Pod& pod : workload.status.run.pods) snapshot_->count_pod(workload, pod, 1);
+  snapshot_->put_in(site_.workloads.insert_or_assign(id, std::move(*kept.workload)).first->second);
 }
 
 void State::put_back_accounts(Undo& undo) {
@@ -73,8 +70,10 @@ bool State::undo() {
     snapshot_->forest().queue(name)->waiting.restore(std::move(kept.memory),
                                                      is_in_line ? &snapshot_->of(*kept.sticky) : nullptr);
   }
-  for (; !undo->objects.empty(); undo->objects.pop_back())
-    snapshot_->replace(undo->objects.back().first, std::move(undo->objects.back().second));
+  for (; !undo->objects.empty(); undo->objects.pop_back()) {
+    auto& [key, object, way] = undo->objects.back();
+    std::ranges::copy(snapshot_->replace(key, std::move(object), way), std::back_inserter(undo->unsettled));
+  }
   for (auto& [id, kept] : undo->workloads) put_back(id, std::move(kept));
   put_back_accounts(*undo);
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "engine/model/site.h"
+#include "engine/snapshot/following.h"
 
 namespace berth::engine {
 
@@ -24,8 +25,14 @@ struct Undo {
     std::optional<WorkloadId> sticky;
   };
 
+  struct OfObject {
+    ObjectKey key;
+    std::optional<Object> object;
+    Following way = Following::Directly;
+  };
+
   std::map<WorkloadId, OfWorkload> workloads;
-  std::vector<std::pair<ObjectKey, std::optional<Object>>> objects;  ///< In the order of their changes.
+  std::vector<OfObject> objects;  ///< In the order of their changes.
   ByName<OfQueue> queues;
   std::map<Name, std::optional<UsageHistory>> usage_history;
   std::map<QueueUser, std::optional<ShareHistory>> shares;

@@ -82,6 +82,9 @@ class Fleet {
   [[nodiscard]] bool can_insert(const Node& node, const Objects& objects, ResourceIds& resources) const;
   NodeId insert(const std::string& name, const Objects& objects, ResourceIds& resources);
   [[nodiscard]] bool can_erase(NodeId node, const Objects& objects) const;
+  /// Whether it could be erased, and `next` inserted, once nothing is on either. Each may be null.
+  [[nodiscard]] bool can_exchange(const Node* old, const Node* next, const Objects& objects,
+                                  ResourceIds& resources) const;
   /// This one comes before the Objects change.
   void erase(NodeId node);
 

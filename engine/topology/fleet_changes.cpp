@@ -102,6 +102,13 @@ bool Fleet::can_erase(NodeId node, const Objects& objects) const {
          std::ranges::equal(bound_nodes_.row(node), emptied_nodes_.row(node));
 }
 
+bool Fleet::can_exchange(const Node* old, const Node* next, const Objects& objects, ResourceIds& resources) const {
+  if (old && !has_only_own_leaves(*old, objects)) return false;
+  if (!next || can_insert(*next, objects, resources)) return true;
+  return old && has_only_own_leaves(*next, objects) && has_ids_for(next->allocatable, resources) &&
+         *lookup(old->labels, hostname_label) == *lookup(next->labels, hostname_label);
+}
+
 void Fleet::erase(NodeId node) {
   const SlotId slot = hosts_.extract(*lookup(nodes_[node].node->labels, hostname_label)).mapped().slot;
   leaves_of_node_.erase(leaves_of_node_.begin() + node);

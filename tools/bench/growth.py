@@ -14,7 +14,8 @@ import sites
 from probes import Site, processor_ms
 
 FORGIVEN_MS = 5
-FOR_ONE_OBJECT, FOR_TEN_TIMES_AS_MANY = 3, 15
+FOR_ONE_OBJECT, FOR_MANY = 3, 15
+STRATEGIES, DRY = ("BestEffortFIFO", "StrictFIFO"), ("--dry-run",)
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
 
 
@@ -114,6 +115,12 @@ def on_objects(s: Subject) -> list[Operation]:
         made = sites.queues(1, 1, "cpu", 64)[0]
         return {**made, "spec": {**made["spec"], **spec}}
 
+    def local_queue(name: str, target: str) -> sites.Manifest:
+        return sites.kueue("LocalQueue", name, clusterQueue=target)
+
+    def busy_node() -> int:
+        return int(s.site.rows("SELECT max(node) FROM pods WHERE ended_at IS NULL")[0][0].removeprefix("n"))
+
     tokens, idle_nodes = itertools.count(1), iter(s.idle_nodes())
 
     def priority_class(number: int) -> sites.Manifest:
@@ -126,7 +133,7 @@ def on_objects(s: Subject) -> list[Operation]:
         Operation("apply of a node's label", lambda n: s.apply(sites.host(500, note=f"v{n}"))),
         Operation("apply of a quota", lambda n: s.apply(sites.queues(1, 1, "cpu", 64 + n % 2)[0])),
         Operation("apply of a queue's rules", lambda n: s.apply(queue(maximumExecutionTimeSeconds=10**6 + n))),
-        Operation("apply of a LocalQueue", lambda n: s.apply(sites.kueue("LocalQueue", f"l{n}", clusterQueue="q1"))),
+        Operation("apply of a LocalQueue", lambda n: s.apply(local_queue(f"l{n}", "q1"))),
         Operation("apply of a Namespace", lambda n: s.apply(plain("Namespace", f"space{n}"))),
         Operation("apply of a ConfigMap", lambda n: s.apply(plain("ConfigMap", "settings", data={"a": str(n)}))),
         Operation("apply of a priority class", lambda n: s.apply(priority_class(n))),
@@ -135,6 +142,13 @@ def on_objects(s: Subject) -> list[Operation]:
         Operation("apply of a node's size", lambda n: s.apply(sites.host(900, cores=n))),
         Operation("apply of a new queue", lambda n: s.apply({**queue(), "metadata": {"name": f"new{n}"}})),
         Operation("apply of a new flavor", lambda n: s.apply(sites.kueue("ResourceFlavor", f"f{n}"))),
+        Operation("apply of a queue's strategy", lambda n: s.apply(queue(queueingStrategy=STRATEGIES[n % 2]))),
+        Operation("apply of a busy node's rack", lambda n: s.apply(sites.host(busy_node(), rack=f"new{n}"))),
+        Operation("delete of a busy node", lambda n: s("delete", "node", f"n{busy_node()}", "--force")),
+        # A cohort is ten times the size too, and these change the quota of all in it.
+        Operation("apply of a queue's cohort", lambda n: s.apply(queue(cohortName=f"c{n % 2}")), FOR_MANY),
+        Operation("apply of a new cohort, dry", lambda n: s.apply(queue(cohortName="new"), flags=DRY), FOR_MANY),
+        Operation("apply of a Cohort", lambda n: s.apply(sites.kueue("Cohort", "c2", parentName=f"t{n}")), FOR_MANY),
         Operation("get of a queue", lambda n: s("get", "cq", "q1")),
         Operation("get of a node, over REST", lambda n: s.get("/api/v1/nodes/n1")),
         Operation("get of a page, over REST", lambda n: s.get(f"{KUEUE}/workloads?limit=20")),
@@ -169,7 +183,39 @@ def on_many(s: Subject) -> list[Operation]:
         "export": lambda n: s("export"),
         "/metrics": lambda n: s.get("/metrics"),
     }
-    return [Operation(name, work, FOR_TEN_TIMES_AS_MANY) for name, work in every.items()]
+    return [Operation(name, work, FOR_MANY) for name, work in every.items()]
+
+
+def on_rules(s: Subject) -> list[Operation]:
+    """They come last, since the rules stay."""
+
+    def budget(name: str, hours: int, **spec: object) -> sites.Manifest:
+        spec = {"period": "Month", "hours": {"cpu": hours}, **spec}
+        return {"apiVersion": "berth/v1", "kind": "Budget", "metadata": {"name": name}, "spec": spec}
+
+    def configuration(number: int) -> sites.Manifest:
+        kind = {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration"}
+        return {**kind, "resources": {"excludeResourcePrefixes": [f"p{number}"]}}
+
+    def flavor(number: int) -> sites.Manifest:
+        more = {"tolerations": [{"key": f"k{number}", "operator": "Exists"}]}
+        return sites.kueue("ResourceFlavor", "main", nodeLabels={"pool": "a"}, topologyName="hall", **more)
+
+    def reserve(number: int) -> None:
+        s("reserve", f"r{number}", "--nodes", f"n{number}", "--from", "2040-01-01T00:00:00Z", "--for", "1h")
+
+    return [
+        Operation("apply of the Configuration", lambda n: s.apply(configuration(n)), FOR_MANY),
+        Operation("apply of the flavor of all nodes", lambda n: s.apply(flavor(n)), FOR_MANY),
+        Operation("apply of a queue's Budget", lambda n: s.apply(budget(f"b{n}", 10**6, clusterQueues=["q5"]))),
+        Operation("apply of a Budget's amount", lambda n: s.apply(budget("own", 10**6 + n, clusterQueues=["q5"]))),
+        Operation("report of an end, with Budgets", lambda n: s.end_one()),
+        Operation("apply of a Budget for all", lambda n: s.apply(budget(f"b{n}", 10**8)), FOR_MANY),
+        Operation("report of an end, under one for all", lambda n: s.end_one()),
+        Operation("apply of a NodeReservation", reserve, FOR_MANY),
+        Operation("report of an end, before one", lambda n: s.end_one()),
+        Operation("submit, under all of these", lambda n: s("submit", "--queue", "q1", "--cpu", 8, "true")),
+    ]
 
 
 def await_rest(pid: int) -> float:
@@ -187,7 +233,7 @@ def measure(site: Site, scale: int) -> list[tuple[Operation, float]]:
     costs = []
     with site.served("--executor", "none"):
         subject, numbers = Subject(site, scale), itertools.count(1)
-        for operation in on_jobs(subject) + on_objects(subject) + on_many(subject):
+        for operation in on_jobs(subject) + on_objects(subject) + on_many(subject) + on_rules(subject):
             times = []
             for _ in range(5 if operation.limit == FOR_ONE_OBJECT else 3):
                 before = await_rest(site.pid)
