@@ -76,12 +76,6 @@ ListedWorkload workload_in(Rows& row) {
   return listed;
 }
 
-std::vector<ListedWorkload> read_workloads(Rows&& row) {
-  std::vector<ListedWorkload> workloads;
-  while (row.next()) workloads.push_back(workload_in(row));
-  return workloads;
-}
-
 }  // namespace
 
 std::optional<WorkloadId> find_workload(Sql& sql, const Name& name) {
@@ -140,7 +134,9 @@ bool any_active(Sql& sql) {
 }
 
 ListedWorkload workload_record(Sql& sql, WorkloadId id) {
-  return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS "WHERE w.id = ?", id)).at(0);
+  Rows row = sql.query(SELECT_WORKLOAD_RECORDS "WHERE w.id = ?", id);
+  ensure(row.next(), "a workload that has an id can be read");
+  return workload_in(row);
 }
 
 void visit_workload_records(Sql& sql, const Listing& listing, const VisitWorkload& visit) {
@@ -175,18 +171,6 @@ void add_run(Sql& sql, WorkloadId id, Time now, WorkloadRecord& record) {
       "SELECT node FROM pods WHERE (workload, attempt) = (?, ?) AND node IS NOT NULL GROUP BY node ORDER BY min(rank)",
       id, row.small());
   while (nodes.next()) record.nodes.push_back(nodes.text());
-}
-
-std::vector<ListedWorkload> search_workloads(Sql& sql, const Search& search) {
-  return read_workloads(sql.query(SELECT_WORKLOAD_RECORDS R"(
-      WHERE deleted_at IS NULL AND w.id < ?1
-        AND (?2 = '' OR state = ?2 OR (?2 = 'Unfinished' AND finished_at IS NULL))
-        AND (?3 = '' OR instr(format('%s/%s %s %s %s', namespace, name, local_queue, w.cluster_queue, submitted_by), ?3))
-        AND (?4 = '' OR w.id IN (SELECT workload FROM pods WHERE node = ?4 AND ended_at IS NULL))
-        AND (?5 = 'null' OR namespace IN (SELECT value FROM json_each(?5)))
-      ORDER BY w.id DESC LIMIT ?6)",
-                                  search.before, search.state, search.text, search.node,
-                                  search.namespaces ? Json(*search.namespaces).dump() : "null", search.most));
 }
 
 std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {

@@ -61,19 +61,6 @@ void visit_workload_records(Sql& sql, const Listing& listing, const VisitWorkloa
 /// Adds its time limit, how long it has run, and its nodes.
 void add_run(Sql& sql, engine::WorkloadId id, Time now, WorkloadRecord& record);
 
-/// Each that is empty matches anything.
-struct Search {
-  std::string text;   ///< A part of the name, the namespace, a queue or the submitter.
-  std::string state;  ///< Or "Unfinished".
-  std::string node;   ///< That it has a live pod on.
-  std::optional<std::vector<std::string>> namespaces;
-  std::int64_t before = 0;  ///< An id.
-  std::int64_t most = 0;
-};
-
-/// The newest first.
-std::vector<ListedWorkload> search_workloads(Sql& sql, const Search& search);
-
 /// Every run of every pod of one workload, or of those that have not ended if there is no id.
 std::vector<PodRecord> pod_records(Sql& sql, std::optional<engine::WorkloadId> id);
 

@@ -17,8 +17,7 @@ TaskOutput::TaskOutput(SiteStore& store, const Caller& caller, const Selection& 
   if (query.is_previous && runs.size() < 2)
     throw Error(Error::Code::Invalid, formatted("pod {} has run only once", name));
   pod_ = runs[runs.size() - (query.is_previous ? 2 : 1)].id;
-  if (auto lines = query.last_lines)
-    position_ = PodLog(store.state_folder().folder_of(pod_), false).start_of_last(*lines);
+  if (auto lines = query.last_lines) position_ = PodLog(store.state_folder().folder_of(pod_)).start_of_last(*lines);
 }
 
 LogBatch TaskOutput::next(SiteStore& store, const Caller& caller) {
@@ -27,7 +26,7 @@ LogBatch TaskOutput::next(SiteStore& store, const Caller& caller) {
   const PodRecord* run = find_by(runs, &PodRecord::id, pod_);
   const bool has_ended = !run || !run->ended_at.empty();
   LogBatch both;
-  LogBatch merged{.more = PodLog(store.state_folder().folder_of(pod_), false)
+  LogBatch merged{.more = PodLog(store.state_folder().folder_of(pod_))
                               .copy({.is_alone = true, .has_ended = has_ended}, batch_bytes, position_, both)};
   for_each_turn(both, [&](std::string_view piece, bool /*is_error*/) { merged.output += piece; });
   merged.output.resize(static_cast<std::size_t>(std::min<std::int64_t>(std::ssize(merged.output), query_.most_bytes)));

@@ -11,6 +11,7 @@
 #include "storage/load.h"
 #include "storage/records.h"
 #include "storage/revisions.h"
+#include "storage/search.h"
 
 namespace berth::api::kubernetes {
 
@@ -157,8 +158,8 @@ std::optional<std::vector<WorkloadId>> View::workloads_meant() {
   if (const std::string node = selectors_.field("spec.nodeName"); is_pod && !node.empty() &&
                                                                   selectors_.excludes("status.phase", "Succeeded") &&
                                                                   selectors_.excludes("status.phase", "Failed")) {
-    for (const auto& each : storage::search_workloads(store_.sql(), {.node = node, .before = unlimited, .most = -1}))
-      ids.push_back(each.id);
+    storage::search_workloads(store_.sql(), {.node = node},
+                              [&](const storage::Found& each) { ids.push_back(each.id); });
     return ids;
   }
   const std::string name = selectors_.field("metadata.name");

@@ -32,13 +32,17 @@ std::array<std::int64_t*, 3> offsets_of(const PodId& pod, LogBatch& batch) {
   return {offset(output_log), offset(error_log), offset(order_log)};
 }
 
+PodLog::Streams streams_of(const LogQuery& query) {
+  return query.only_errors ? PodLog::Streams::Errors : PodLog::Streams::Both;
+}
+
 void skip_to_tail(const StateFolder& state, const std::vector<PodRecord>& pods, const LogQuery& query,
                   LogBatch& batch) {
   std::map<std::pair<std::string, int>, std::int64_t> lines_by_rank;
   for (std::size_t left = pods.size(); left > 0; --left) {
     const PodRecord* pod = &pods[left - 1];
     std::int64_t& lines = lines_by_rank.try_emplace({pod->id.pod_set, pod->id.rank}, query.tail.value()).first->second;
-    const PodLog::Position start = PodLog(state.folder_of(pod->id), query.only_errors).start_of_last(lines);
+    const PodLog::Position start = PodLog(state.folder_of(pod->id), streams_of(query)).start_of_last(lines);
     const auto [output, errors, order] = offsets_of(pod->id, batch);
     std::tie(*output, *errors, *order) = std::tuple(start.logs[0], start.logs[1], start.order);
   }
@@ -77,7 +81,7 @@ LogBatch logs(SiteStore& store, const Caller& caller, const LogQuery& query) {
     const auto sane = [](std::int64_t offset) { return offset < 0 ? unlimited / 2 : std::min(offset, unlimited / 2); };
     PodLog::Position position{.logs = {sane(*output), sane(*errors)}, .order = sane(*order)};
     batch.more =
-        PodLog(store.state_folder().folder_of(pod.id), query.only_errors).copy(style, batch_bytes, position, batch);
+        PodLog(store.state_folder().folder_of(pod.id), streams_of(query)).copy(style, batch_bytes, position, batch);
     std::tie(*output, *errors, *order) = std::tuple(position.logs[0], position.logs[1], position.order);
     if (batch.more) break;
     if (style.has_ended) *output = *errors = read_to_its_end;

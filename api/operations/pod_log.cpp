@@ -42,9 +42,20 @@ std::string PodLog::File::read(std::int64_t from, std::int64_t to) const {
   return text;
 }
 
-PodLog::PodLog(const std::filesystem::path& folder, bool only_errors)
-    : logs_{File(only_errors ? "" : folder / output_log), File(folder / error_log)},
-      order_(only_errors ? "" : folder / order_log) {}
+PodLog::PodLog(const std::filesystem::path& folder, Streams streams)
+    : logs_{File(streams == Streams::Errors ? "" : folder / output_log),
+            File(streams == Streams::Output ? "" : folder / error_log)},
+      order_(streams == Streams::Both ? folder / order_log : "") {}
+
+void PodLog::end_at(const Position& end) {
+  for (const std::size_t stream : {0U, 1U})
+    logs_.at(stream).size = std::min(logs_.at(stream).size, end.logs.at(stream));
+  order_.size = std::min(order_.size, end.order);
+}
+
+PodLog::Position PodLog::end() const {
+  return {.logs = {logs_[0].size, logs_[1].size}, .order = order_.size - order_.size % order_record_bytes};
+}
 
 /// After the last record, the ends of the logs.
 LogSizes PodLog::sizes_at(std::int64_t order_offset) const {
@@ -92,7 +103,7 @@ std::int64_t PodLog::start_of_lines(std::size_t stream, std::int64_t from, std::
 }
 
 PodLog::Position PodLog::start_of_last(std::int64_t& lines) const {
-  Position position{.logs = {logs_[0].size, logs_[1].size}, .order = order_.size - order_.size % order_record_bytes};
+  Position position = end();
   for (; lines > 0; position.order -= order_record_bytes) {
     const LogSizes before = position.order > 0 ? sizes_at(position.order - order_record_bytes) : LogSizes{};
     for (const std::size_t stream : {1U, 0U})
@@ -101,6 +112,28 @@ PodLog::Position PodLog::start_of_last(std::int64_t& lines) const {
     if (lines == 0 || position.order == 0) break;
   }
   return position;
+}
+
+/// `from` itself if none begins soon.
+std::int64_t PodLog::next_line(std::size_t stream, std::int64_t from, std::int64_t to) const {
+  constexpr std::int64_t most_bytes = 8192;
+  const auto found = logs_.at(stream).read(from, std::min(to, from + most_bytes)).find_first_of("\n\r");
+  return found == std::string::npos ? from : from + static_cast<std::int64_t>(found) + 1;
+}
+
+PodLog::Position PodLog::start_of_last_bytes(std::int64_t bytes) const {
+  constexpr int most_turns = 5000;
+  Position position = end();
+  for (int turns = 1;; ++turns, position.order -= order_record_bytes) {
+    const LogSizes before = position.order > 0 ? sizes_at(position.order - order_record_bytes) : LogSizes{};
+    for (const std::size_t stream : {1U, 0U}) {
+      std::int64_t& offset = position.logs.at(stream);
+      const std::int64_t length = offset - std::clamp<std::int64_t>(before.at(stream), 0, offset);
+      offset = length > bytes ? next_line(stream, offset - bytes, offset) : offset - length;
+      if ((bytes -= length) < 0) return position;
+    }
+    if (position.order == 0 || turns == most_turns) return position;
+  }
 }
 
 }  // namespace berth::api

@@ -7,20 +7,6 @@
 namespace berth::api {
 namespace {
 
-std::vector<WorkloadState> parse_states(const std::vector<std::string>& words) {
-  std::vector<WorkloadState> states;
-  constexpr auto all = all_values<WorkloadState>();
-  for (const std::string& word : words) {
-    const auto* found =
-        std::ranges::find(all, lowercase(word), [](WorkloadState state) { return lowercase(name_of(state)); });
-    if (found == all.end())
-      throw Error(Error::Code::Invalid,
-                  formatted("--state: {} is none of {}", word, join(names_of(WorkloadState{}), ", ")));
-    states.push_back(*found);
-  }
-  return states;
-}
-
 class WorkloadFilter {
  public:
   WorkloadFilter(SiteStore& store, const Caller& caller, const Query& query)
@@ -64,6 +50,20 @@ class WorkloadFilter {
 };
 
 }  // namespace
+
+std::vector<WorkloadState> parse_states(const std::vector<std::string>& words) {
+  std::vector<WorkloadState> states;
+  constexpr auto all = all_values<WorkloadState>();
+  for (const std::string& word : words) {
+    const auto* found =
+        std::ranges::find(all, lowercase(word), [](WorkloadState state) { return lowercase(name_of(state)); });
+    if (found == all.end())
+      throw Error(Error::Code::Invalid,
+                  formatted("--state: {} is none of {}", word, join(names_of(WorkloadState{}), ", ")));
+    states.push_back(*found);
+  }
+  return states;
+}
 
 bool narrows_workloads(const Query& query) {
   return !query.user.empty() || query.mine || !query.states.empty() || !query.queue.empty() || query.active ||

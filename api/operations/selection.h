@@ -15,6 +15,9 @@ void visit_selected(SiteStore& store, const Caller& caller, const Query& query, 
 /// The same for a change. A name has to be the caller's own, and without one a submitter gets only its own.
 std::vector<storage::ListedWorkload> selected_own_workloads(SiteStore& store, const Caller& caller, Query query);
 
+/// In any case. It throws Error for a word that is no state.
+std::vector<WorkloadState> parse_states(const std::vector<std::string>& words);
+
 /// Whether it has any of the fields that only workloads can be narrowed by.
 bool narrows_workloads(const Query& query);
 

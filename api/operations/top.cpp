@@ -14,7 +14,7 @@ Use use_of(const std::string& resource, Amount used, Amount capacity, Amount fre
 Top::Queue queue_row(const ClusterQueueSnapshot& queue, const ResourceIds& resources) {
   Top::Queue row{.name = std::string(queue.name),
                  .cohort = queue.spec->parent,
-                 .pending = queue.headcount.pending,
+                 .pending = queue.pending,
                  .admitted = queue.headcount.admitted};
   for (const GroupSnapshot& group : queue.groups) {
     for (const Offer& offer : group.offers) {

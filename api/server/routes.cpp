@@ -58,6 +58,12 @@ std::optional<std::int64_t> Call::number(std::string_view name) const {
   return value;
 }
 
+std::optional<int> Call::small_number(std::string_view name) const {
+  const auto given = number(name);
+  return given ? std::optional(static_cast<int>(std::min<std::int64_t>(*given, std::numeric_limits<int>::max())))
+               : std::nullopt;
+}
+
 bool Call::is_dry_run() const {
   const std::string given = query("dryRun");
   if (!given.empty() && given != "All") throw Error(Error::Code::Invalid, "dryRun: must be All");

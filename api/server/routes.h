@@ -57,6 +57,8 @@ struct Call {
 
   /// Throws Error for one that is not a number, or is negative.
   [[nodiscard]] std::optional<std::int64_t> number(std::string_view name) const;
+  /// The same, cut to what an int holds.
+  [[nodiscard]] std::optional<int> small_number(std::string_view name) const;
   [[nodiscard]] bool flag(std::string_view name) const { return query(name) == "true" || query(name) == "1"; }
   [[nodiscard]] bool is_dry_run() const;
   [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> end_of_watch() const;

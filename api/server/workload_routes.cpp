@@ -14,18 +14,13 @@ Name workload_in(const Call& call) {
 std::string uid_in(const Call& call) { return uid_of(call.store, call.caller, workload_in(call)); }
 
 Reply stream_logs(Call& call) {
-  const auto small = [&](std::string_view name) {
-    const auto number = call.number(name);
-    return number ? std::optional(static_cast<int>(std::min<std::int64_t>(*number, std::numeric_limits<int>::max())))
-                  : std::nullopt;
-  };
   LogQuery query{.workload_uid = uid_in(call),
-                 .attempt = small("attempt"),
+                 .attempt = call.small_number("attempt"),
                  .pod_set = call.query("podSet"),
-                 .rank = small("rank"),
+                 .rank = call.small_number("rank"),
                  .with_prefix = call.flag("prefix"),
                  .flush = !call.flag("follow"),
-                 .tail = small("tail"),
+                 .tail = call.small_number("tail"),
                  .failed = call.flag("failed")};
   const std::string stream = call.query("stream");
   if (!contains(std::array{"", "stdout", "stderr"}, stream))

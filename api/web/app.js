@@ -1,13 +1,10 @@
-// Signing in, choosing the view, and keeping it current.
+// Signing in, and choosing the page.
 
 const app = {
-  /** @type {?View} */
+  /** @type {?View} Null while nobody is signed in. */
   view: null,
-  leaveView: new AbortController(),
-  leaveSite: new AbortController(),
-  isRefreshing: false,
-  isUrgent: false,
-  isStale: false,
+  /** @type {?{user: string, role: string}} */
+  who: null,
 };
 
 /** @param {string} selector */
@@ -15,96 +12,82 @@ function part(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));
 }
 
-/** @param {string} message */
-function sayTrouble(message) {
-  part('#trouble').textContent = message;
-  part('#trouble').hidden = !message;
+/** @param {string} path @returns {string[]} */
+function stepsOf(path) {
+  try {
+    return path.split('/').slice(1).map(decodeURIComponent);
+  } catch {
+    return ['unknown'];
+  }
 }
 
-/** One at a time, so that a late answer never overwrites a newer one. */
-async function refreshNow() {
-  app.isUrgent = true;
-  if (app.isRefreshing) return;
-  app.isRefreshing = true;
-  while (app.isUrgent && app.view) {
-    app.isUrgent = app.isStale = false;
-    await app.view.refresh().then(() => app.view && sayTrouble(''), error => sayTrouble(error.message));
-  }
-  app.isRefreshing = false;
+/** @param {string[]} steps @returns {View} */
+function viewOf([page = '', space, name]) {
+  if (name && page === 'workloads') return workloadPage({space, name});
+  if (name && page === 'arrays') return arrayPage({space, name});
+  const pages = new Map([
+    ['', overview], ['nodes', nodesPage], ['workloads', workloadList], ['timeline', timelinePage], ['users', usersPage]
+  ]);
+  const notFound = card('There is no such page', [], html('a', {href: '#/'}, 'Go to the overview'));
+  return pages.get(page)?.() ?? {element: notFound, refresh: async () => {}};
 }
 
-function navigate() {
-  const [path, query] = location.hash.slice(1).split('?');
-  const [, page = '', space, name] = path.split('/').map(decodeURIComponent);
-  const parameters = new URLSearchParams(query);
-  app.leaveView.abort();
-  app.leaveView = new AbortController();
-  const views = {
-    nodes: () => nodesPage(parameters),
-    workloads: () => name ? workloadPage({space, name}, app.leaveView.signal) : workloadList(parameters)
-  };
-  app.view = page === 'nodes' || page === 'workloads' ? views[page]() : overview();
-  for (const link of document.querySelectorAll('nav a')) {
-    link.getAttribute('href') === `#/${page}` ? link.setAttribute('aria-current', 'page') :
-                                                link.removeAttribute('aria-current');
-  }
-  document.title = `${name ?? (page || 'overview')} · berth`;
+function openPage() {
+  const steps = stepsOf(address().path);
+  app.view?.close?.();
+  app.view = viewOf(steps);
+  for (const link of document.querySelectorAll('nav a'))
+    link.setAttribute('aria-current', String(link.getAttribute('href') === `#/${steps[0] ?? ''}`));
+  document.title = `${steps[2] ?? (steps[0] || 'overview')} · berth`;
   part('main').replaceChildren(app.view.element);
-  part('main').focus();
+  part('main').focus({preventScroll: true});
   refreshNow();
 }
 
-/** @param {AbortSignal} signal */
-async function listen(signal) {
-  const link = part('#link');
-  while (!signal.aborted) {
-    await follow('/dashboard/changes', signal, () => {
-      link.textContent = link.className = 'live';
-      app.isStale = true;
-    }).catch(() => {});
-    link.className = '';
-    link.textContent = signal.aborted ? '' : 'reconnecting…';
-    await new Promise(resolve => setTimeout(resolve, 2000));
-  }
-}
-
-/** @param {string} token */
-async function signIn(token) {
-  sessionStorage.setItem('token', token.trim());
-  const who = await verb('whoami').catch(error => signOut(error.message));
-  if (!who) return;
-  part('#who').textContent = `${who.user} (${who.role})`;
-  part('#sign-out').hidden = false;
-  app.leaveSite.abort();
-  app.leaveSite = new AbortController();
-  listen(app.leaveSite.signal);
-  navigate();
-}
-
 /** @param {string} reason */
-function signOut(reason = '') {
-  sessionStorage.removeItem('token');
-  app.view = null;
-  app.leaveView.abort();
-  app.leaveSite.abort();
-  part('#who').textContent = '';
-  part('#sign-out').hidden = true;
-  sayTrouble(reason);
-  const token = html('input', {type: 'password', 'aria-label': 'Token', placeholder: 'berth_…', required: ''});
+function signInForm(reason) {
+  const token = html(
+      'input',
+      {type: 'password', 'aria-label': 'Token', placeholder: 'berth_…', required: '', pattern: '\\s*[!-~]+\\s*'});
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    signIn(token.value);
+    localStorage.setItem('token', token.value.trim());
+    followToken();
   };
-  part('main').replaceChildren(html(
+  const command = html('code', {}, 'berth token create --role viewer');
+  return html(
       'form', {class: 'card sign-in', onsubmit}, html('h1', {}, 'Sign in'),
-      html(
-          'p', {}, 'Paste a token. An admin makes one with ', html('code', {}, 'berth token create --role viewer'),
-          '.'),
-      html('div', {class: 'row'}, token, html('button', {}, 'Sign in'))));
-  token.focus();
+      reason && html('p', {class: 'bad', role: 'alert'}, reason),
+      html('p', {}, 'Paste a token. An admin makes one with ', command, '.'),
+      html('div', {class: 'row'}, token, html('button', {}, 'Sign in')));
 }
 
-addEventListener('hashchange', () => app.view && navigate());
+/** All tabs share the token. */
+function followToken(reason = '') {
+  const isSignedIn = localStorage.getItem('token') !== null;
+  app.who = null;
+  part('#who').textContent = '';
+  part('#sign-out').hidden = !isSignedIn;
+  if (isSignedIn) return openPage();
+  app.view?.close?.();
+  app.view = null;
+  part('main').replaceChildren(signInForm(reason));
+  part('main input').focus();
+  showFreshness();
+}
+
+function signOut(reason = '') {
+  localStorage.removeItem('token');
+  followToken(reason);
+}
+
+async function learnWho() {
+  app.who ??= await verb('whoami');
+  part('#who').textContent = app.who && `${app.who.user} (${app.who.role})`;
+}
+
+addEventListener('hashchange', () => app.view && openPage());
+addEventListener('storage', () => followToken());
 addEventListener('keydown', event => {
   const search = document.querySelector('input[type=search]');
   if (event.key !== '/' || event.target instanceof HTMLInputElement || !(search instanceof HTMLElement)) return;
@@ -113,9 +96,6 @@ addEventListener('keydown', event => {
 });
 addEventListener('DOMContentLoaded', () => {
   part('#sign-out').onclick = () => signOut();
-  setInterval(() => app.isStale && !document.hidden && !app.isRefreshing && refreshNow(), 1000);
-  // Ages and the chart move without any change.
-  setInterval(() => app.isStale = true, 10000);
-  const token = sessionStorage.getItem('token');
-  token ? signIn(token) : signOut();
+  followToken();
+  keepFresh();
 });

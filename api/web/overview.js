@@ -17,7 +17,7 @@ function meter({flavor, resource, used, nominal}, withFlavor) {
   return html(
       'div', {class: 'meter'},
       html('div', {class: 'row'}, faint(resourceText(resource) + (withFlavor ? ` on ${flavor}` : '')), figures),
-      html('div', {class: 'bar'}, stretch((used - borrowed) / whole), stretch(borrowed / whole)));
+      bar(stretch((used - borrowed) / whole), stretch(borrowed / whole, 'warm')));
 }
 
 /** @param {Quota[]} quotas  Those of one flavor and resource are added up. */
@@ -33,10 +33,15 @@ function meters(quotas) {
   return html('div', {class: 'meters'}, ...sorted.map(quota => meter(quota, sums.size > order.length)));
 }
 
+/** @param {Owner[]} owners @param {string} parent */
+function childrenOf(owners, parent) {
+  return owners.filter(owner => owner.parent === parent).sort((a, b) => inNaturalOrder(a.name, b.name));
+}
+
 /** @param {Tree} tree @param {string} parent @returns {Owner[]} Its queues, and its cohorts with only what they add. */
 function membersBelow(tree, parent) {
-  const cohorts = tree.cohorts.filter(cohort => cohort.parent === parent).flatMap(cohort => withMembers(tree, cohort));
-  return [...cohorts, ...tree.queues.filter(queue => queue.parent === parent)];
+  const cohorts = childrenOf(tree.cohorts, parent).flatMap(cohort => withMembers(tree, cohort));
+  return [...cohorts, ...childrenOf(tree.queues, parent)];
 }
 
 /** @param {Tree} tree @param {Owner} cohort */
@@ -46,40 +51,45 @@ function withMembers(tree, cohort) {
 
 /** @param {Owner[]} owners @param {'waiting'|'holding'} count */
 function total(owners, count) {
-  return owners.reduce((sum, owner) => sum + (owner[count] ?? 0), 0).toLocaleString('en');
+  return numberText(owners.reduce((sum, owner) => sum + (owner[count] ?? 0), 0));
 }
 
-/** @param {Node} title @param {Owner[]} owners @param {number} depth @param {string=} trouble */
+/** @param {HTMLElement} title @param {Owner[]} owners @param {number} depth @param {string=} trouble */
 function branch(title, owners, depth, trouble) {
-  const note =
-      trouble ? `Inactive: ${trouble}` : `${total(owners, 'holding')} admitted, ${total(owners, 'waiting')} waiting`;
+  const counts = html('small', {}, `${total(owners, 'holding')} admitted, ${total(owners, 'waiting')} waiting`);
   return html(
-      'div', {class: 'branch', '--depth': depth}, html('div', {}, title, html('small', {}, note)),
+      'div', {class: 'branch', '--depth': depth, 'data-key': keyOf(title) ?? ''},
+      html('div', {}, title, counts, trouble && html('small', {class: 'bad'}, `Inactive: ${trouble}`)),
       meters(owners.flatMap(owner => owner.quotas)));
 }
 
-/**
- * @param {Tree} tree @param {Set<string>} toggled  The cohorts that the user has opened or closed.
- * @returns {HTMLElement[]}
- */
-function branches(tree, toggled, parent = '', depth = 0) {
-  const cohorts = tree.cohorts.filter(cohort => cohort.parent === parent).flatMap(cohort => {
-    const isOpen = toggled.has(cohort.name) !== (tree.queues.length <= 40);
-    const onclick = () => {
-      if (!toggled.delete(cohort.name)) toggled.add(cohort.name);
-      refreshNow();
-    };
-    const title =
-        html('button', {'aria-expanded': String(isOpen), 'data-key': `cohort ${cohort.name}`, onclick}, cohort.name);
-    return [
-      branch(title, withMembers(tree, cohort), depth), ...isOpen ? branches(tree, toggled, cohort.name, depth + 1) : []
-    ];
+/** @param {Owner} queue @param {number} depth */
+function queueBranch(queue, depth) {
+  const href = hrefOf('/workloads', {clusterQueue: queue.name, active: 'true'});
+  return branch(html('a', {href, 'data-key': queue.name}, queue.name), [queue], depth, queue.trouble);
+}
+
+/** @param {Tree} tree @returns {HTMLElement[]} */
+function branches(tree, parent = '', depth = 0) {
+  // The setting has the cohorts that the reader has opened on a large site, or closed on a small one.
+  const turned = listSetting('turned');
+  const cohorts = childrenOf(tree.cohorts, parent).flatMap(cohort => {
+    const isOpen = turned.includes(cohort.name) !== (tree.queues.length <= 40);
+    const title = button(
+        cohort.name, () => change({turned: toggled(turned, cohort.name)}, 'replaceState'),
+        {'aria-expanded': String(isOpen), 'data-key': `cohort ${cohort.name}`});
+    return [branch(title, withMembers(tree, cohort), depth), ...isOpen ? branches(tree, cohort.name, depth + 1) : []];
   });
-  const queues = tree.queues.filter(queue => queue.parent === parent).map(queue => {
-    const title = html('a', {href: `#/workloads?text=${queue.name}`, 'data-key': queue.name}, queue.name);
-    return branch(title, [queue], depth, queue.trouble);
-  });
-  return [...cohorts, ...queues];
+  return [...cohorts, ...childrenOf(tree.queues, parent).map(queue => queueBranch(queue, depth))];
+}
+
+/** @param {Tree} tree @param {string} wanted @returns {Child[]} */
+function foundQueues({queues}, wanted) {
+  const found = queues.filter(queue => matches(queue.name, wanted) || matches(queue.parent, wanted));
+  return [
+    html('p', {class: 'caption'}, `${numberText(found.length)} of ${counted(queues.length, 'queue')}`),
+    ...found.sort((a, b) => inNaturalOrder(a.name, b.name)).map(queue => queueBranch(queue, 0))
+  ];
 }
 
 /** @param {Tree} tree */
@@ -92,7 +102,7 @@ function tiles(tree) {
   });
   const figures = [
     [total(tree.queues, 'holding'), 'admitted'], [total(tree.queues, 'waiting'), 'waiting'], ...shares,
-    [tree.nodes.toLocaleString('en'), 'nodes']
+    [numberText(tree.nodes), 'nodes']
   ];
   return figures.map(([figure, words]) => html('div', {class: 'card'}, html('b', {}, figure), faint(words)));
 }
@@ -101,17 +111,16 @@ function tiles(tree) {
 function overview() {
   const figures = html('div', {class: 'tiles'});
   const rows = html('div');
-  const usage = usageChart();
-  const toggled = new Set();
+  const usage = new UsageChart();
   const refresh = async () => {
     /** @type {Tree} */
-    const tree = await get('/dashboard/queues');
+    const tree = await get('queues');
     fill(figures, ...tiles(tree));
-    fill(rows, ...branches(tree, toggled), tree.queues.length === 0 && faint('There is no ClusterQueue yet.'));
+    fill(
+        rows, ...setting('queue') ? foundQueues(tree, setting('queue')) : branches(tree),
+        tree.queues.length === 0 && faint('There is no ClusterQueue yet.'));
     await usage.refresh(byInterest(tree.queues.flatMap(queue => queue.quotas.map(quota => quota.resource))));
   };
-  return {
-    element: html('div', {class: 'stack'}, figures, card('Cohorts and queues', [], rows), usage.element),
-    refresh
-  };
+  const queues = card('Cohorts and queues', [searchField('queue', 'Find a queue')], rows);
+  return {element: html('div', {class: 'stack'}, figures, queues, usage.element), refresh, close: () => usage.close()};
 }

@@ -1,11 +1,45 @@
 // Amounts and times, for people.
 
+/** Times count by the server's clock, which the browser's need not match. */
+const clock = {
+  aheadMs: 0,
+  now: () => Date.now() + clock.aheadMs,
+};
+
+/** With rack-2 before rack-10. */
+const inNaturalOrder = new Intl.Collator('en', {numeric: true}).compare;
+
+/** @param {number} number */
+function numberText(number) {
+  return number.toLocaleString('en', {maximumFractionDigits: 2});
+}
+
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+  return `${numberText(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** @param {number} skipped @param {number} shown @param {number} all */
+function rangeText(skipped, shown, all) {
+  return `${numberText(skipped + 1)} to ${numberText(skipped + shown)} of ${numberText(all)}`;
+}
+
+/** @param {string} message  As the server writes them. */
+function sentence(message) {
+  return `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
+}
+
+/** @param {string} text @param {string} wanted */
+function matches(text, wanted) {
+  return text.toLowerCase().includes(wanted.trim().toLowerCase());
+}
+
 /** @param {string} resource @param {number} amount */
 function amountText(resource, amount) {
   if (amount > 9e15) return '∞';
   const units = /memory|storage|hugepages/.test(resource) ? ['', ' KiB', ' MiB', ' GiB', ' TiB', ' PiB'] : [''];
   const power = Math.min(Math.floor(Math.log2(Math.max(amount, 1)) / 10), units.length - 1);
-  return (amount / 1024 ** power).toLocaleString('en', {maximumFractionDigits: 2}) + units[power];
+  return numberText(amount / 1024 ** power) + units[power];
 }
 
 /** @param {string} resource */
@@ -18,15 +52,19 @@ function resourceText(resource) {
  * @param {Iterable<string>} resources
  */
 function byInterest(resources) {
-  const rank = (/** @type {string} */ name) => [/gpu/, /^cpu$/, /^memory$/, /^(?!pods$)/, /^/].findIndex(
-      kind => kind.test(name));
+  const kinds = [/gpu/, /^cpu$/, /^memory$/, /^(?!pods$)/, /^/];
+  const rank = (/** @type {string} */ name) => kinds.findIndex(kind => kind.test(name));
   return [...new Set(resources)].sort((a, b) => rank(a) - rank(b));
 }
 
 /** @param {string} from @param {string} until  Empty means now. */
-function spanText(from, until) {
-  const seconds = Math.max(0, Math.floor(((Date.parse(until) || Date.now()) - Date.parse(from)) / 1000));
-  const [minutes, hours, days] = [60, 3600, 86400].map(unit => Math.floor(seconds / unit));
+function secondsBetween(from, until) {
+  return Math.max(0, ((Date.parse(until) || clock.now()) - Date.parse(from)) / 1000);
+}
+
+/** @param {number} span  In seconds. */
+function spanText(span) {
+  const [seconds, minutes, hours, days] = [1, 60, 3600, 86400].map(unit => Math.floor(span / unit));
   if (days) return `${days}d ${hours % 24}h`;
   if (hours) return `${hours}h ${minutes % 60}m`;
   return minutes ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
@@ -38,12 +76,18 @@ function spanText(from, until) {
  */
 function timeText(time) {
   const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
+  const isToday = date.toDateString() === new Date(clock.now()).toDateString();
   return date.toLocaleString(
-      [], {dateStyle: isToday ? undefined : 'medium', timeStyle: isToday ? 'medium' : 'short', hour12: false});
+      [], {dateStyle: isToday ? undefined : 'medium', timeStyle: isToday ? 'medium' : 'short', hourCycle: 'h23'});
 }
 
 /** @param {Name} name */
 function nameText({space, name}) {
   return space === 'default' ? name : `${space}/${name}`;
+}
+
+/** @param {Workload} workload */
+function runTimeText({run_seconds, time_limit_seconds}) {
+  const limit = time_limit_seconds ? spanText(time_limit_seconds) : '';
+  return run_seconds === null ? limit && `up to ${limit}` : spanText(run_seconds) + (limit && ` of ${limit}`);
 }

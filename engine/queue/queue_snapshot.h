@@ -42,6 +42,7 @@ struct ClusterQueueSnapshot : QuotaNode {
   ByName<UserSnapshot> users;
 
   Headcount headcount;
+  std::int64_t pending = 0;  ///< In the state Pending: those in its line, and those that wait for something else first.
   WaitingLine waiting;
   std::set<WorkloadId> parked_until_woken;
   std::set<WorkloadId> bookmarked;

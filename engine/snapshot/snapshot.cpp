@@ -252,6 +252,7 @@ void Snapshot::count_heads(const WorkloadSnapshot& snapshot, int sign) {
   const Headcount own = Headcount::of(*snapshot.workload);
   if (LocalQueueSnapshot* local = snapshot.local_queue) {
     local->headcount.add(own, sign);
+    if (local->queue && snapshot.workload->state() == WorkloadState::Pending) local->queue->pending += sign;
     if (!local->queue || local->queue != snapshot.holds_in) local->held_elsewhere += own.reserving * sign;
   }
   if (ClusterQueueSnapshot* queue = snapshot.holds_in ? snapshot.holds_in : snapshot.waits_in)

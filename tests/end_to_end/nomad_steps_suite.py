@@ -4,6 +4,7 @@ import base64
 import os
 from pathlib import Path
 
+import browser
 import hook_rules
 import job_rules
 import nomad_cluster
@@ -15,6 +16,7 @@ CLOSE_WAIT = "08"
 
 class OnNomad(
     nomad_cluster.NomadCase,
+    browser.BrowserCase,
     step_rules.StepRules,
     job_rules.JobRules,
     slurm_rules.SlurmRules,
@@ -49,6 +51,16 @@ class OnNomad(
         specs = [self.cluster.call("GET", f"job/{each['ID']}?namespace={self.space}") for each in jobs]
         variables = [spec["TaskGroups"][0]["Tasks"][0]["Env"] for spec in specs]
         return str(specs).encode() + b"".join(base64.b64decode(each["BERTH_PART_0"]) for each in variables)
+
+    def test_the_dashboard_follows_output_from_a_node(self):
+        self.submit("a", "echo one; sleep 0.5; echo two >&2; until [ -e go ]; do sleep 0.1; done; echo three; exit 3")
+        self.url = "https://127.0.0.1:8443"
+        self.open_browser("--ignore-certificate-errors")
+        self.sign_in(self.berth("token", "create", "--role", "admin").strip(), "/workloads/default/a")
+        self.comes_to(lambda: self.texts(".output > div"), ["one", "two"])
+        self.go()
+        self.comes_to(lambda: self.texts(".output > div"), ["one", "two", "three"])
+        self.assertEqual(self.texts(".output .stderr"), ["two"])
 
     def test_steps_that_have_ended_leave_no_connection_to_nomad(self):
         def half_closed():

@@ -64,6 +64,8 @@ def workload_requests(name, uid):
     yield from (("GET", f"{ONE}/{each}", None, ROLES) for each in ["why", "pods"])
     yield "GET", ONE + "/log", None, SUBMITTERS
     yield "GET", "/api/v1/namespaces/default/pods/{name}/log", None, SUBMITTERS
+    yield "GET", "/dashboard/workload", None, ROLES
+    yield "GET", "/dashboard/output", None, SUBMITTERS
     yield "POST", f"{VERBS}/logs", {"workload_uid": uid}, SUBMITTERS
     yield from (("POST", f"{VERBS}/{each}", own, ROLES) for each in ["get", "describe", "workloads", "why"])
     yield "POST", f"{VERBS}/pods", uid, ROLES
@@ -100,7 +102,8 @@ def site_requests(name, spare_token):
         yield "GET", path, None, ROLES
     yield "GET", "/api/v1/namespaces/default/events", None, ROLES
     yield "POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", {}, ROLES
-    yield from (("GET", f"/dashboard/{each}", None, ROLES) for each in "queues nodes workloads usage changes".split())
+    yield from (("GET", f"/dashboard/{each}", None, ROLES) for each in "heartbeat queues nodes timeline usage".split())
+    yield "GET", "/dashboard/workloads", None, ROLES
 
 
 class Roles(ApiCase):
@@ -129,12 +132,14 @@ class Roles(ApiCase):
                 with self.subTest(role=role, method=method, path=pattern):
                     pod = "-main-0" if pattern.endswith("pods/{name}/log") else ""
                     path = pattern.format(name=target + pod, group="batch", version="v1")
+                    pod_of_job = f"uid={uid}&attempt=1&podSet=main&try=1&space=default&name={name}"
+                    path += f"?{pod_of_job}" if pattern in ("/dashboard/workload", "/dashboard/output") else ""
                     self.assertEqual(self.open(method, path, body, "").status, 200 if path == "/healthz" else 401)
                     response = self.open(method, path, body, tokens[role])
                     usual = [REFUSED_FOR_ALL[path]] if path in REFUSED_FOR_ALL else [200, 201]
                     expected = usual if role in allowed else [403]
                     self.assertIn(response.status, expected, response.chunked or response.read())
-                    if not re.search("/logs?$", path):
+                    if not re.search("/logs?$|/output", path):
                         self.assertEqual(documented[method, pattern]["x-roles"], allowed)
                     if role not in allowed and path not in REFUSED_FOR_ALL:
                         self.assertLess(self.open(method, path, body).status, 300)

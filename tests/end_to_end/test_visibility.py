@@ -78,6 +78,7 @@ class Visibility(ApiCase):
             "/dashboard/workloads",
             "/dashboard/workloads?node=h1",
             "/dashboard/workloads?text=victim",
+            "/dashboard/workload?space=default&name=victim",
         ]:
             yield "GET", path, None, SHOWS
         yield from (("POST", f"{VERBS}/{each}", {}, NEVER) for each in ("top", "usage", "efficiency"))
