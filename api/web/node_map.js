@@ -90,6 +90,7 @@ class NodeMap {
     const layout = [...nodes.names, ...paths].join();
     if (layout !== this.layout) this.draw(paths, former);
     this.layout = layout;
+    this.map.classList.toggle('searching', nodes.names.some((_, i) => !isWanted(i)));
     this.map.classList.toggle('lighting', Boolean(lit?.size));
     this.cells.forEach((cell, i) => {
       const use = fullness(nodes, i, resource) ?? 0;

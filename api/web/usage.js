@@ -27,6 +27,13 @@ function layersOf({series}) {
   return values ? [...layers, {name: `${rest.length} more`, colour: '#a5adba', values}] : layers;
 }
 
+/** @param {number} seconds  Since 1970. */
+function timeMark(seconds) {
+  const date = new Date(1000 * seconds);
+  const time = date.toLocaleTimeString([], {timeStyle: date.getSeconds() ? 'medium' : 'short', hourCycle: 'h23'});
+  return date.getHours() || date.getMinutes() ? time : date.toLocaleDateString([], {month: 'short', day: 'numeric'});
+}
+
 class UsageChart {
   constructor() {
     this.resource = new Chooser('resource', 'Resource');
@@ -101,7 +108,7 @@ class UsageChart {
       cursor: {y: false, points: {show: false}, drag: {x: false}},
       scales: {y: {range: (_, _least, most) => [0, most * 1.05]}},
       axes: [
-        {...axis, space: 70},
+        {...axis, space: 70, size: 30, values: (_, marks) => marks.map(timeMark)},
         {...axis, ...incrs, size: 64, values: (_, marks) => marks.map(at => amountText(resource, at))}
       ],
       series: [{}, ...layers.map(area).reverse()],
@@ -121,7 +128,8 @@ class UsageChart {
     };
     const row = (/** @type {Layer} */ layer) =>
         [html('span', {class: 'swatch', '--colour': layer.colour}, layer.name), ...figures([layer])];
-    const headings = ['Queue', `At ${timeText(1000 * times[at])}`, 'Mean', `${resourceText(resource)} × hours`];
+    const headings =
+        ['Queue', `Around ${timeText(500 * (times[at] + times[at + 1]))}`, 'Mean', `${resourceText(resource)} × hours`];
     fill(this.legend, table(headings, [...layers.map(row), [html('b', {}, 'Total'), ...figures(layers)]]));
   }
 }

@@ -11,7 +11,7 @@ const inNaturalOrder = new Intl.Collator('en', {numeric: true}).compare;
 
 /** @param {number} number */
 function numberText(number) {
-  return number.toLocaleString('en', {maximumFractionDigits: 2});
+  return number.toLocaleString('en', Math.abs(number) < 1 ? {maximumSignificantDigits: 2} : {maximumFractionDigits: 2});
 }
 
 /** @param {number} count @param {string} noun */
@@ -65,9 +65,10 @@ function secondsBetween(from, until) {
 /** @param {number} span  In seconds. */
 function spanText(span) {
   const [seconds, minutes, hours, days] = [1, 60, 3600, 86400].map(unit => Math.floor(span / unit));
-  if (days) return `${days}d ${hours % 24}h`;
-  if (hours) return `${hours}h ${minutes % 60}m`;
-  return minutes ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
+  const rest = (/** @type {number} */ count, /** @type {string} */ unit) => count ? ` ${count}${unit}` : '';
+  if (days) return `${days}d${rest(hours % 24, 'h')}`;
+  if (hours) return `${hours}h${rest(minutes % 60, 'm')}`;
+  return minutes ? `${minutes}m${rest(seconds % 60, 's')}` : `${seconds}s`;
 }
 
 /**

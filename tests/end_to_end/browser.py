@@ -51,7 +51,9 @@ class BrowserCase(SiteCase):
         return self.browser.execute_script(script, f'.card[data-key^="{title}"] tr')
 
     def shows(self, selector, text):
-        self.comes_to(lambda: text if any(text in each for each in self.texts(selector)) else self.texts(selector), text)
+        self.comes_to(
+            lambda: text if any(text in each for each in self.texts(selector)) else self.texts(selector), text
+        )
 
     def comes_to(self, look, expected):
         try:

@@ -61,8 +61,7 @@ class Dashboard(ApiCase, BrowserCase):
         self.berth("cancel", "decode")
         self.shows(".attempt", "Attempt 2")
         (self.folder / "go").touch()
-        self.shows(".output > div", "on")
-        self.shows(".output", MARKUP)
+        self.comes_to(lambda: self.texts(".output > div"), [MARKUP, "on"])
         self.shows("dd", MARKUP)
         self.picture("workload")
 
@@ -124,7 +123,9 @@ class Dashboard(ApiCase, BrowserCase):
         self.sign_in(self.admin, "/?minutes=5")
         alone = self.until(colours)
         self.submit("b", "true", "--queue", "speech", "--gpus", 1)
-        self.comes_to(lambda: [row[:2] for row in self.rows("Usage")], [["speech", "1"], ["vision", "2"], ["Total", "3"]])
+        self.comes_to(
+            lambda: [row[:2] for row in self.rows("Usage")], [["speech", "1"], ["vision", "2"], ["Total", "3"]]
+        )
         self.assertEqual(colours()["vision"], alone["vision"])
         self.assertNotEqual(colours()["speech"], alone["vision"])
         self.point_at(self.find(".u-over"), -400)

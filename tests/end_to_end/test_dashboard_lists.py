@@ -57,7 +57,11 @@ class Lists(ApiCase, BrowserCase):
             for action in ("Hold", "Release"):
                 self.call("POST", f"{VERBS}/control", {"action": action, "workloads": [{"name": "wide"}]})
         self.sign_in(self.admin, "/workloads?text=w")
-        for button, rows, first in [("Older", "101 to 200", "w130"), ("Older", "201 to 231", "w30"), ("Newer", "101", "w130")]:
+        for button, rows, first in [
+            ("Older", "101 to 200", "w130"),
+            ("Older", "201 to 231", "w30"),
+            ("Newer", "101", "w130"),
+        ]:
             self.click(".pager button", button)
             self.shows(".pager", f"Rows {rows}")
             self.assertEqual(self.names()[0], first)
@@ -75,7 +79,10 @@ class Lists(ApiCase, BrowserCase):
         self.submit("sweep", script, "--queue", "vision", "--array", "1-9")
         self.attempt("wait", "sweep")
         self.sign_in(self.admin, "/workloads/default/sweep")
-        causes = [["Failed", "exit code 3", "4", "2-4,7", "sweep-2"], ["Failed", "exit code 137 (SIGKILL)", "1", "5", "sweep-5"]]
+        causes = [
+            ["Failed", "exit code 3", "4", "2-4,7", "sweep-2"],
+            ["Failed", "exit code 137 (SIGKILL)", "1", "5", "sweep-5"],
+        ]
         self.comes_to(lambda: self.rows("Failures"), causes)
         self.click(".chip", "4 Succeeded")
         self.comes_to(lambda: [row[0] for row in self.rows("Tasks")], [f"sweep-{n}" for n in (9, 8, 6, 1)])
@@ -90,14 +97,27 @@ class Lists(ApiCase, BrowserCase):
             return {"name": name, "template": {"spec": {"parallelism": pods, "template": pod(**resources)}}}
 
         self.listen("--executor", "none")
-        jobs = [job("leader", 1, requests={"cpu": "500m"}), job("worker", 3, limits={"nvidia.com/gpu": 2, "memory": "1Gi"})]
+        jobs = [
+            job("leader", 1, requests={"cpu": "500m"}),
+            job("worker", 3, limits={"nvidia.com/gpu": 2, "memory": "1Gi"}),
+        ]
         metadata = {"name": "set", "labels": {"kueue.x-k8s.io/queue-name": "vision"}}
-        apply(self, {"apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet", "metadata": metadata, "spec": {"replicatedJobs": jobs}})
+        apply(
+            self,
+            {
+                "apiVersion": "jobset.x-k8s.io/v1alpha2",
+                "kind": "JobSet",
+                "metadata": metadata,
+                "spec": {"replicatedJobs": jobs},
+            },
+        )
         self.sign_in(self.admin, "/workloads/default/set")
         self.shows(".facts div", "Pods of leader1; each asks for 0.5 cpu")
         self.shows(".facts div", "Pods of worker3; each asks for 2 gpu, 1 GiB memory")
         described = self.berth("describe", "set")
-        self.assertRegex(described, r"(?s)1 of the pod set leader.*Each has: +0.5 cpu\n.*3 of the pod set worker.*2 GPU")
+        self.assertRegex(
+            described, r"(?s)1 of the pod set leader.*Each has: +0.5 cpu\n.*3 of the pod set worker.*2 GPU"
+        )
         self.assertRegex(self.texts("dd code")[0], r"^sh -c .echo ")
         self.assertIn(self.texts("dd code")[0], described)
 
@@ -106,7 +126,9 @@ class Lists(ApiCase, BrowserCase):
         rules = {"queueingStrategy": "Backfill", "perUser": {"maxRunning": 5}}
         budget = {"apiVersion": "berth/v1", "kind": "Budget", "metadata": {"name": "lab"}}
         budget["spec"] = {"clusterQueues": ["short"], "period": "Year", "hours": {"cpu": 100}}
-        apply(self, node("n1", {"cpu": 4, "memory": "8Gi"}), *queue("short", {"cpu": 2, "memory": "8Gi"}, **rules), budget)
+        apply(
+            self, node("n1", {"cpu": 4, "memory": "8Gi"}), *queue("short", {"cpu": 2, "memory": "8Gi"}, **rules), budget
+        )
         self.berth("run", "--queue", "short", "--cpu", 1, "--memory", "1Gi", "sleep", "1")
         for name, limit in [("now", "1h"), ("next", "2h")]:
             self.berth("submit", "--name", name, "--queue", "short", "--cpu", 2, "--time", limit, "sleep", "600")

@@ -7,7 +7,13 @@ from sites import apply
 
 def host(name, rack, block="b1", **spec):
     metadata = {"name": name, "labels": {"pool": "gpu", "dc/block": block, "dc/rack": rack}}
-    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec, "status": {"allocatable": {"cpu": 2}}}
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": metadata,
+        "spec": spec,
+        "status": {"allocatable": {"cpu": 2}},
+    }
 
 
 class Map(ApiCase, BrowserCase):
