@@ -64,4 +64,10 @@ std::string as_typed(const std::vector<std::string>& command) {
   return join(words, " ");
 }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
+  return text;
+}
+
 }  // namespace berth

@@ -29,4 +29,7 @@ std::string plain_amount(std::string_view resource, const std::string& quantity)
 /// As one would type it into a shell.
 std::string as_typed(const std::vector<std::string>& command);
 
+/// Without control characters, which could rewrite a terminal.
+std::string printable(std::string text);
+
 }  // namespace berth

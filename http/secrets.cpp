@@ -7,7 +7,6 @@
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
-#include <boost/algorithm/hex.hpp>
 #include <memory>
 
 #include "base/text.h"
@@ -42,17 +41,14 @@ std::optional<std::string> run_cipher(Direction direction, std::string_view key,
   return is_done ? std::optional(std::move(output)) : std::nullopt;
 }
 
-std::string digest_by(decltype(&SHA256) hash, std::size_t size, std::string_view bytes) {
-  std::string digest(size, '\0');
-  if (!hash(readable(bytes), bytes.size(), writable(digest)))
+}  // namespace
+
+std::string sha1(std::string_view bytes) {
+  std::string digest(SHA_DIGEST_LENGTH, '\0');
+  if (!SHA1(readable(bytes), bytes.size(), writable(digest)))
     throw Error(Error::Code::Unavailable, "cannot make a hash");
   return digest;
 }
-
-}  // namespace
-
-std::string sha1(std::string_view bytes) { return digest_by(SHA1, SHA_DIGEST_LENGTH, bytes); }
-std::string sha256(std::string_view bytes) { return digest_by(SHA256, SHA256_DIGEST_LENGTH, bytes); }
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
@@ -66,8 +62,6 @@ std::string base64(std::string_view bytes) {
   EVP_EncodeBlock(writable(text), readable(bytes), static_cast<int>(bytes.size()));
   return text;
 }
-
-std::string hex(std::string_view bytes) { return boost::algorithm::hex_lower(std::string(bytes)); }
 
 std::optional<std::string> from_base64(std::string_view text) {
   std::string bytes(text.size(), '\0');

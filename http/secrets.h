@@ -5,15 +5,15 @@
 #include <optional>
 #include <string>
 
+#include "base/sha256.h"
+
 namespace berth::http {
 
 /// These give raw bytes. SHA-1 is only for the labels of a JobSet.
 std::string sha1(std::string_view bytes);
-std::string sha256(std::string_view bytes);
 std::string random_bytes(std::size_t count);
 
 std::string base64(std::string_view bytes);
-std::string hex(std::string_view bytes);
 
 /// Nothing if the text is not of that form.
 std::optional<std::string> from_base64(std::string_view text);

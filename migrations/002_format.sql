@@ -84,7 +84,13 @@ SELECT w.namespace, w.name, w.uid, w.submitted_by, w.local_queue,
        (SELECT id FROM workloads AS task
         WHERE (task.array_name, task.namespace, task.array_uid) = (w.array_name, w.namespace, w.array_uid)
         ORDER BY id DESC LIMIT 1) AS array_id,
-       w.title, w.account, w.comment
+       w.title, w.account, w.comment,
+       (SELECT json_group_array(word.value)
+        FROM definitions AS d, json_each('["command", "args"]') AS part,
+             json_each(d.document, '$.podSets[0].template.spec.containers[0].' || part.value) AS word
+        WHERE d.id = w.definition) AS command,
+       (SELECT document ->> '$.podSets[0].template.spec.containers[0].workingDir' FROM definitions
+        WHERE id = w.definition) AS folder
 FROM workloads_with_status AS w;
 
 -- Commands run inside a pod. Step 0 is the command of an interactive job, which is recorded before it has an attempt.
@@ -125,6 +131,45 @@ LEFT JOIN reserved_pod_sets AS r ON (r.workload, r.attempt, r.position) = (w.id,
 LEFT JOIN pods AS p ON (p.workload, p.attempt, p.pod_set, p.rank, p.try) = (w.id, r.attempt, s.pod_set, s.rank, s.try);
 
 CREATE INDEX events_by_name ON events (name, kind) WHERE workload IS NULL;
+
+CREATE VIEW event_details AS
+SELECT seq, CASE WHEN definition IS NULL THEN coalesce(detail, '{}')
+                 ELSE substr(detail, 1, length(detail) - 1) || ',' ||
+                      (SELECT substr(document, 2) FROM definitions WHERE id = definition) END AS detail
+FROM events;
+
+DROP VIEW audit_events;
+CREATE VIEW audit_events AS
+SELECT e.seq, e.at, e.actor, CAST('Workload' AS TEXT) AS kind, w.namespace, w.name, w.uid, e.action, e.reason,
+       CASE WHEN e.definition IS NULL THEN coalesce(e.detail, '{}')
+            ELSE (SELECT detail FROM event_details WHERE seq = e.seq) END AS detail,
+       CASE WHEN e.definition IS NOT NULL AND e.action != 'Created' THEN
+         (SELECT detail FROM event_details
+          WHERE seq = (SELECT max(seq) FROM events WHERE workload = e.workload AND seq < e.seq AND definition IS NOT NULL))
+       END AS detail_before
+FROM events AS e
+JOIN workloads AS w ON w.id = e.workload
+UNION ALL
+SELECT seq, at, actor, kind, namespace, name, uid, action, reason, coalesce(detail, '{}'),
+       CASE WHEN action IN ('Updated', 'Deleted') THEN
+         (SELECT detail FROM events AS earlier INDEXED BY events_by_name
+          WHERE (earlier.name, earlier.kind) = (e.name, e.kind) AND earlier.namespace IS e.namespace
+            AND earlier.workload IS NULL AND earlier.seq < e.seq ORDER BY earlier.seq DESC LIMIT 1)
+       END
+FROM events AS e WHERE workload IS NULL
+ORDER BY 1;
+
+-- Seals the record; the manual's page on the chain has the format.
+CREATE TABLE chain (
+  number INTEGER PRIMARY KEY,
+  at TEXT NOT NULL,
+  real_time TEXT NOT NULL,
+  as_found INTEGER NOT NULL,
+  workloads TEXT NOT NULL,
+  digest BLOB NOT NULL,
+  hash BLOB NOT NULL,
+  facts BLOB -- Null once all its workloads have been pruned.
+) STRICT;
 
 -- What the blocked classes of a queue wait for.
 CREATE TABLE queue_expectations (

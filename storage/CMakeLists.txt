@@ -10,6 +10,8 @@ endforeach()
 file(CONFIGURE OUTPUT migrations.inc CONTENT "@migrations@" @ONLY)
 
 berth_library(berth_storage)
+# The chain needs a SQLite that was built with this.
+target_compile_definitions(berth_storage PRIVATE SQLITE_ENABLE_PREUPDATE_HOOK)
 target_include_directories(berth_storage PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(berth_storage PUBLIC berth_manifests
                       $<BUILD_INTERFACE:${SQLITECPP_LIBRARY}> $<INSTALL_INTERFACE:SQLiteCpp>

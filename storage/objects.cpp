@@ -109,9 +109,11 @@ std::optional<StoredObject> find_object(Sql& sql, const ObjectKey& key) {
       .key = key, .uid = rows.text(), .created_at = rows.time(), .generation = rows.integer(), .document = rows.text()};
 }
 
-std::optional<std::int64_t> number_of_object(Sql& sql, const engine::ObjectKey& key) {
-  return sql.integer("SELECT id FROM objects WHERE (kind, namespace, name) = (?, ?, ?)", key.kind, key.name.space,
-                     key.name.name);
+std::int64_t number_of_queue(Sql& sql, const std::string& cluster_queue) {
+  return sql
+      .integer("SELECT min(seq) FROM events WHERE (name, kind) = (?, 'ClusterQueue') AND workload IS NULL",
+               cluster_queue)
+      .value_or(0);
 }
 
 std::vector<StoredObject> list_objects(Sql& sql, Kind kind, const std::string& space) {

@@ -27,8 +27,8 @@ struct Signature {
 engine::Objects load_objects(
     Sql& sql, const std::function<void()>& meanwhile = [] {});
 std::optional<StoredObject> find_object(Sql& sql, const engine::ObjectKey& key);
-/// It stays the same for as long as the object exists, and those that are made together have neighbouring ones.
-std::optional<std::int64_t> number_of_object(Sql& sql, const engine::ObjectKey& key);
+/// The seq of its first event. That never changes, and those that are made together have neighbouring ones.
+std::int64_t number_of_queue(Sql& sql, const std::string& cluster_queue);
 
 /// By namespace and name. An empty namespace means all.
 std::vector<StoredObject> list_objects(Sql& sql, engine::Kind kind, const std::string& space);

@@ -9,9 +9,9 @@
 namespace berth::storage {
 namespace {
 
-/// The latest event of an object that exists is its revision, and the events of pruning explain the gaps.
+/// Only of the kinds whose facts the chain lets go. The latest event of an object that exists is its revision.
 std::int64_t erase_object_events(Sql& sql, Time before) {
-  sql.run(R"(DELETE FROM events WHERE workload IS NULL AND at < ? AND action != 'Pruned'
+  sql.run(R"(DELETE FROM events WHERE workload IS NULL AND at < ? AND kind IN ('Node', 'Pod', 'ConfigMap', 'Stray')
                AND seq NOT IN (SELECT max(seq) FROM objects JOIN events USING (uid) GROUP BY uid))",
           before);
   return sql.changed_rows();
@@ -26,6 +26,22 @@ void erase_unused_definitions(Sql& sql) {
   });
   sql.run(R"(DELETE FROM definitions WHERE id < (SELECT max(id) FROM definitions) AND id NOT IN (
                SELECT definition FROM workloads UNION SELECT definition FROM events WHERE definition IS NOT NULL))");
+}
+
+struct Erased {
+  std::int64_t last_id = 0;  ///< These two are from before.
+  std::int64_t last_seq = 0;
+  std::int64_t events = 0;
+  std::vector<std::int64_t> ids;
+};
+
+void record_pruning(Store& store, const Erased& erased, const Signature& signature) {
+  store.sql().run(R"(INSERT INTO events (seq, at, actor, action, detail, kind)
+                     VALUES (?, ?, ?, 'Pruned', json_object('workloads', ?, 'events', ?, 'ids', json(?)), 'Site'))",
+                  erased.last_seq + 1, signature.at, signature.actor, erased.ids.size(), erased.events,
+                  spans_text(erased.ids));
+  store.set("pruned_at_revision", cat(erased.last_seq + 1));
+  store.set("last_workload_id", cat(erased.last_id));
 }
 
 }  // namespace
@@ -58,7 +74,9 @@ void erase_history(Store& store, const std::vector<OldWorkload>& workloads, std:
   const std::int64_t last_id = last_workload_id(sql);
   const std::int64_t last_seq = site_revision(sql);
   std::int64_t events = 0;
+  std::vector<std::int64_t> ids;
   for (const OldWorkload& each : workloads) {
+    ids.push_back(static_cast<std::int64_t>(each.id));
     sql.run("DELETE FROM events WHERE workload = ?", each.id);
     events += sql.changed_rows();
     sql.run("DELETE FROM workloads WHERE id = ?", each.id);
@@ -68,12 +86,10 @@ void erase_history(Store& store, const std::vector<OldWorkload>& workloads, std:
     sql.run("DELETE FROM receipts WHERE at < ?", *rest_before);
     erase_unused_definitions(sql);
   }
-  if (events == 0) return;
-  sql.run(R"(INSERT INTO events (seq, at, actor, action, detail, kind)
-             VALUES (?, ?, ?, 'Pruned', json_object('workloads', ?, 'events', ?), 'Site'))",
-          last_seq + 1, signature.at, signature.actor, workloads.size(), events);
-  store.set("pruned_at_revision", cat(last_seq + 1));
-  store.set("last_workload_id", cat(last_id));
+  store.chain().follow_pruning(ids, rest_before);
+  if (events > 0)
+    record_pruning(store, {.last_id = last_id, .last_seq = last_seq, .events = events, .ids = ids}, signature);
+  if (events == 0 && sql.integer("PRAGMA freelist_count") == 0) return;
   sql.run_script("PRAGMA incremental_vacuum");
   store.checkpoint_after_commit();
 }

@@ -60,6 +60,8 @@ std::string_view Rows::view() {
   return text ? std::string_view(text, static_cast<std::size_t>(sqlite3_value_bytes(value))) : "";
 }
 
+sqlite3_value* Rows::value_at(int column) const { return sqlite3_column_value(statement_.handle_, column); }
+
 std::int64_t Rows::integer() { return sqlite3_column_int64(statement_.handle_, column_++); }
 
 double Rows::real() { return statement_.prepared_->getColumn(column_++).getDouble(); }
@@ -96,6 +98,10 @@ void Statement::bind(int at, double number) { prepared_->bind(at, number); }
 void Statement::bind(int at, std::string_view text) {
   const std::string& kept = texts_.at(static_cast<std::size_t>(at)) = text;
   in_plain_words([&] { prepared_->bindNoCopy(at, kept); });
+}
+
+void Statement::bind(int at, Blob blob) {
+  in_plain_words([&] { prepared_->bindNoCopy(at, blob.bytes.data(), static_cast<int>(blob.bytes.size())); });
 }
 
 Sql::Sql(const std::string& path, Mode mode) {
@@ -142,27 +148,34 @@ void Sql::commit() {
   ensure(transaction_ && parts_.empty(), "a commit ends a transaction whose parts are all kept or undone");
   in_plain_words([this] { transaction_->commit(); });
   transaction_.reset();
+  std::string().swap(notes_);
 }
 
 void Sql::rollback() {
   transaction_.reset();
   parts_.clear();
+  std::string().swap(notes_);
+  starts_of_notes_.clear();
 }
 
 void Sql::begin_part() {
   ensure(transaction_ != nullptr, "a part lies in a transaction");
   parts_.push_back(
       in_plain_words([this] { return std::make_unique<SQLite::Savepoint>(*connection_, part_name(parts_.size())); }));
+  starts_of_notes_.push_back(notes_.size());
 }
 
 void Sql::keep_part() {
   in_plain_words([this] { parts_.back()->release(); });
   parts_.pop_back();
+  starts_of_notes_.pop_back();
 }
 
 bool Sql::undo_part() {
   const std::unique_ptr<SQLite::Savepoint> part = std::move(parts_.back());
   parts_.pop_back();
+  notes_.resize(starts_of_notes_.back());
+  starts_of_notes_.pop_back();
   try {
     part->rollback();
   } catch (const SQLite::Exception&) {

@@ -16,6 +16,7 @@
 #include "base/time.h"
 
 struct sqlite3_stmt;
+struct sqlite3_value;
 namespace SQLite {
 class Database;
 class Savepoint;
@@ -35,6 +36,11 @@ struct OrNull {
   std::string_view text;
 };
 
+/// Bytes that are stored as a BLOB. They are not copied, and so must last while the statement runs.
+struct Blob {
+  std::string_view bytes;
+};
+
 class Statement;
 
 /// The result of a query. Columns are read from left to right.
@@ -51,6 +57,8 @@ class Rows {
   /// Valid until the next row. NULL reads as empty.
   std::string_view view();
   std::string text() { return std::string(view()); }
+  /// For a column of any type. It does not move on.
+  [[nodiscard]] sqlite3_value* value_at(int column) const;
   std::int64_t integer();
   int small() { return static_cast<int>(integer()); }
   std::size_t index() { return static_cast<std::size_t>(integer()); }
@@ -100,6 +108,7 @@ class Statement {
   void bind_null(int at);
   void bind_integer(int at, std::int64_t number);
   void bind(int at, std::string_view text);
+  void bind(int at, Blob blob);
   void bind(int at, double number);
   void bind(int at, OrNull value) { value.text.empty() ? bind_null(at) : bind(at, value.text); }
   void bind(int at, Time time) { bind(at, SortableTime(time).text()); }
@@ -153,10 +162,10 @@ class Sql {
     return rows.next() ? rows.text() : "";
   }
 
-  /// Any number of statements, none of which is kept.
   /// It is called now and then, in between statements, and must not use this connection.
   std::function<void()> while_busy;
 
+  /// Any number of statements, none of which is kept.
   void run_script(const std::string& sql);
   bool try_script(const char* sql);
 
@@ -175,6 +184,12 @@ class Sql {
   /// Returns false if SQLite has given up the whole transaction.
   bool undo_part();
 
+  /// For whoever follows the changes of a transaction. What is appended here is undone with them.
+  std::string& notes() { return notes_; }
+  [[nodiscard]] std::size_t start_of_parts_notes() const {
+    return starts_of_notes_.empty() ? 0 : starts_of_notes_.back();
+  }
+
   // Of the latest statement that wrote.
   std::int64_t changed_rows();
   std::int64_t inserted_id();
@@ -188,6 +203,8 @@ class Sql {
   std::unordered_map<std::string_view, std::unique_ptr<Statement>> statements_;  ///< Each owns its key.
   std::unique_ptr<SQLite::Transaction> transaction_;
   std::vector<std::unique_ptr<SQLite::Savepoint>> parts_;
+  std::string notes_;
+  std::vector<std::size_t> starts_of_notes_;  ///< For each part.
 };
 
 }  // namespace berth::storage

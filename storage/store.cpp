@@ -145,27 +145,22 @@ void Store::migrate() {
   lock_.acquire();
   // So that pruning can give space back. Only an empty file can take this, and not within a transaction.
   if (sql_.integer("PRAGMA page_count") == 0) sql_.run_script("PRAGMA auto_vacuum = INCREMENTAL");
-  begin(Access::Write);
+  start(Access::Write);
   if (!is_current()) {
     const auto done = static_cast<std::size_t>(sql_.integer("PRAGMA user_version").value());
     for (std::size_t i = done; i < migrations.size(); ++i) sql_.run_script(migrations.at(i));
     sql_.run_script(
         formatted("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, format_version()));
+    chain_.seal_as_found();
   }
-  commit();
+  sql_.commit();
+  unlock();
 }
 
 bool Store::begin(Access access) {
   try {
-    if (access != Access::Read) {
-      lock_.acquire();
-      locked_ = true;
-      // Not only for a new file: a copy made by other tools may have another journal mode.
-      if (!has_written_) sql_.run("PRAGMA journal_mode = WAL");
-      has_written_ = true;
-    }
-    sql_.begin(access == Access::Read ? Sql::Lock::AtFirstWrite : Sql::Lock::AtOnce);
-    if (access == Access::Write) check_in_place();
+    start(access);
+    if (access == Access::Write) chain_.follow_changes();
     const std::int64_t version = sql_.integer("PRAGMA data_version").value();
     return std::exchange(data_version_, version) != version;
   } catch (...) {
@@ -174,8 +169,21 @@ bool Store::begin(Access access) {
   }
 }
 
-void Store::commit() {
+void Store::start(Access access) {
+  if (access != Access::Read) {
+    lock_.acquire();
+    locked_ = true;
+    // Not only for a new file: a copy made by other tools may have another journal mode.
+    if (!has_written_) sql_.run("PRAGMA journal_mode = WAL");
+    has_written_ = true;
+  }
+  sql_.begin(access == Access::Read ? Sql::Lock::AtFirstWrite : Sql::Lock::AtOnce);
+  if (access == Access::Write) check_in_place();
+}
+
+void Store::commit(const Stamp& stamp) {
   ensure(locked_, "every commit is made under the lock");
+  chain_.seal(stamp);
   sql_.commit();
   unlock();
 }

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "storage/sql.h"
+#include "storage/chain.h"
 #include "storage/write_lock.h"
 
 struct sqlite3;
@@ -26,6 +26,7 @@ class Store {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   Sql& sql() { return sql_; }
+  Chain& chain() { return chain_; }
   WriteLock& lock() { return lock_; }
 
   enum class Access : std::uint8_t {
@@ -36,7 +37,7 @@ class Store {
 
   /// Returns whether another connection has committed since this one last began.
   bool begin(Access access);
-  void commit();
+  void commit(const Stamp& stamp);
   void rollback();
 
   /// After a failure, so that a file that has been mended is read afresh.
@@ -65,11 +66,13 @@ class Store {
   void check_in_place();
   bool is_current();
   void migrate();
+  void start(Access access);
   void unlock();
 
   std::filesystem::path path_;
   WriteLock lock_;
   Sql sql_;
+  Chain chain_{sql_};
   std::vector<std::pair<std::string, ino_t>> inodes_;
   int uncopied_pages_ = 0;
   std::int64_t data_version_ = -1;

@@ -57,7 +57,8 @@ LIBRARIES = {
     "spdlog": "base",
     "CLI": "tools/berth",
     "yaml-cpp": "base|manifests",
-    "openssl|boost/beast": "http",
+    "openssl": "base|http",
+    "boost/beast": "http",
 }
 
 

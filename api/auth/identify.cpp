@@ -5,7 +5,7 @@
 
 namespace berth::api {
 
-std::string hash_of(const std::string& secret) { return http::hex(http::sha256(secret)); }
+std::string hash_of(const std::string& secret) { return hex(sha256(secret)); }
 
 bool has_expired(const Token& token, Time now) { return parse_time(token.expires_at).value_or(Time::max()) <= now; }
 

@@ -28,7 +28,7 @@ JobCredentials::JobCredentials(const StateFolder& state) {
 
 std::string JobCredentials::of(const std::string& workload_uid, int attempt) const {
   const std::string claim = formatted("{}:{}:{}:", credential_prefix, workload_uid, attempt);
-  return claim + http::hex(http::keyed_hash(secret_, claim));
+  return claim + hex(http::keyed_hash(secret_, claim));
 }
 
 std::optional<JobIdentity> JobCredentials::identify(SiteStore& store, const std::string& credential) const {

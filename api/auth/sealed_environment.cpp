@@ -21,7 +21,7 @@ std::vector<std::string> sealing_keys(const StateFolder& state) {
 
 /// It is on disk before anything that it seals is committed. The caller's transaction keeps out other writers.
 std::string add_sealing_key(const StateFolder& state) {
-  std::string key = http::hex(http::random_bytes(32));
+  std::string key = hex(http::random_bytes(32));
   const std::string what = "write " + state.sealing_key().string();
   const Descriptor file(
       checked(open(state.sealing_key().c_str(), O_WRONLY | O_CREAT | O_APPEND | O_DSYNC | O_CLOEXEC, 0600), what));

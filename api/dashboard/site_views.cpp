@@ -169,11 +169,9 @@ Json usage_over_time(SiteStore& store, const std::string& resource, Duration spa
                            Quantity::of(resource, use.amount).to_double());
   }
   Json series = Json::array();
-  for (const auto& [queue, timeline] : by_queue) {
-    const auto number =
-        storage::number_of_object(store.sql(), {.kind = Kind::ClusterQueue, .name = {.name = queue, .space = ""}});
-    series.push_back({{"name", queue}, {"number", to_tree(number)}, {"values", timeline.means()}});
-  }
+  for (const auto& [queue, timeline] : by_queue)
+    series.push_back(
+        {{"name", queue}, {"number", storage::number_of_queue(store.sql(), queue)}, {"values", timeline.means()}});
   return {{"since", format_time(since)}, {"until", format_time(until)}, {"series", series}};
 }
 

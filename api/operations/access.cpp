@@ -47,7 +47,7 @@ Token create_token(SiteStore& store, const Caller& caller, const NewToken& reque
     access.user = access.user.empty() ? store.signature().actor : known_user(caller.known_names, access.user);
   }
   access.user = valid_text(access.user);
-  const std::string secret = "berth_" + http::hex(http::random_bytes(32));
+  const std::string secret = "berth_" + hex(http::random_bytes(32));
   const auto expiry = lifetime ? std::optional(store.signature().at + Seconds(*lifetime)) : std::nullopt;
   storage::add_token(store.sql(), access, hash_of(secret), expiry, store.signature());
   Token token = storage::list_tokens(store.sql(), hash_of(secret)).at(0);

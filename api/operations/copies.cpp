@@ -5,6 +5,7 @@
 
 #include "api/transaction/site_store.h"
 #include "base/descriptor.h"
+#include "storage/chain_check.h"
 #include "storage/verify.h"
 
 namespace berth {
@@ -22,6 +23,11 @@ void sync_file(const std::string& path) {
   checked(fsync(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).get()), "write " + path);
 }
 
+std::vector<std::string> find_damage(const std::string& database) {
+  api::SiteStore store(database);
+  return store.read([&] { return storage::find_faults(store.sql(), store.definitions()); });
+}
+
 /// Removed when it goes out of scope, unless it has been renamed.
 struct Draft {
   explicit Draft(const std::string& beside) : path(beside + ".partial-XXXXXX") {
@@ -36,13 +42,18 @@ struct Draft {
 
 }  // namespace
 
-std::vector<std::string> verify(const std::string& database) {
+Verification verify_record(const std::string& database, const std::string& head) {
   check_exists(database);
   api::SiteStore store(database);
-  std::vector<std::string> faults;
-  store.read([&] { faults = storage::find_faults(store.sql(), store.definitions()); });
-  return faults;
+  return store.read([&] {
+    Verification result = storage::check_chain(store.sql(), head);
+    const auto damage = storage::find_faults(store.sql(), store.definitions());
+    result.faults.insert(result.faults.begin(), damage.begin(), damage.end());
+    return result;
+  });
 }
+
+std::vector<std::string> verify(const std::string& database) { return verify_record(database, "").faults; }
 
 void backup(const std::string& database, const std::string& copy) {
   check_exists(database);
@@ -56,7 +67,7 @@ void backup(const std::string& database, const std::string& copy) {
   } catch (const storage::Failure& error) {
     throw Error(Error::Code::Unavailable, formatted("cannot copy {} to {}: {}", database, copy, error.what()));
   }
-  if (const auto faults = verify(draft.path); !faults.empty()) {
+  if (const auto faults = find_damage(draft.path); !faults.empty()) {
     throw Error(Error::Code::Unavailable, formatted("no copy was kept, because {} has faults: {}", database,
                                                     some_of(faults, std::ssize(faults))));
   }

@@ -31,7 +31,7 @@ void add_job_set_keys(const Workload& workload, std::size_t pod_set, int replica
                {Replicas, cat(own.replicas)},
                {GlobalReplicas, cat(replicas(all.size(), false))},
                {JobGlobalIndex, cat(replicas(pod_set, false) + replica)},
-               {JobKey, http::hex(http::sha1(formatted("{}/{}", workload.name.space, job)))},
+               {JobKey, hex(http::sha1(formatted("{}/{}", workload.name.space, job)))},
                {RestartAttempt, cat(workload.status.run.restarts)},
                {GroupName, own.group},
                {GroupReplicas, cat(replicas(all.size(), true))},

@@ -65,7 +65,7 @@ Reply show_output(Call& call) {
 }  // namespace
 
 http::Response dashboard_page() {
-  const auto hash = [](std::string_view text) { return formatted("'sha256-{}'", http::base64(http::sha256(text))); };
+  const auto hash = [](std::string_view text) { return formatted("'sha256-{}'", http::base64(sha256(text))); };
   // Anser is written for Node.js, and so expects a `module`.
   const std::string libraries = formatted("/*\n{}*/\n{}\n/*\n{}*/\nconst module = {{}};\n{}", web::uplot_licence,
                                           web::uplot, web::anser_licence, web::anser);

@@ -2,6 +2,7 @@
 
 #include "api/client/wire.h"
 #include "api/operations/site_rules.h"
+#include "base/cells.h"
 #include "base/log.h"
 
 namespace berth::api {
@@ -34,6 +35,14 @@ http::Response no_route(const http::Request& request, const Match& match) {
 void check_request(const Route& route, const http::Request& request, const Caller& caller) {
   if (!contains(roles_in(route.audience), caller.access.role)) caller.forbid(method_and_path(request));
   if (route.lane == Lane::Write) check_query(route, request);
+}
+
+/// For the site's auditors. A read that fails for another cause than rights is of no interest to them.
+void log_refusal(const http::Request& request, const Route* route, const std::string& who, const Error& error) {
+  const bool lacks_rights = error.code() == Error::Code::Forbidden || error.code() == Error::Code::Unauthorized;
+  // The first request of a browser never has a token.
+  if (request.path.empty() || !(lacks_rights || (route && route->lane == Lane::Write))) return;
+  log_info(printable(shortened(formatted("refused {} to {}: {}", method_and_path(request), who, error.what()), 500)));
 }
 
 /// A browser cannot send a token when it opens a page, so the refusal is the page, which asks for one.
@@ -94,7 +103,8 @@ void Dispatcher::admit(const http::ExchangePtr& exchange, const std::function<vo
   if (match.route && match.route->audience == Audience::Anybody)
     return then({.exchange = exchange, .match = match, .caller = Caller::nobody()});
 
-  const auto refuse = [exchange, then](const Error& error) {
+  const auto refuse = [exchange, then](const Error& error, const std::string& who = "a stranger") {
+    log_refusal(exchange->request(), nullptr, who, error);
     then(refused_task(exchange, refusal_of(exchange->request(), error)));
   };
   const auto judge = [exchange, match, then, refuse](Caller caller) {
@@ -102,7 +112,7 @@ void Dispatcher::admit(const http::ExchangePtr& exchange, const std::function<vo
     try {
       check_request(*match.route, exchange->request(), caller);
     } catch (const Error& error) {
-      return refuse(error);
+      return refuse(error, caller.access.user);
     }
     then({.exchange = exchange, .match = match, .caller = std::move(caller)});
   };
@@ -121,6 +131,7 @@ void Dispatcher::prepare_and_queue(const std::shared_ptr<Task>& task, bool with_
       if (prepares(*task)) task->match.route->prepare(task->exchange->request(), task->caller);
       if (with_groups) task->caller.known_names.groups_of(task->caller.name());
     } catch (const Error& error) {
+      log_refusal(task->exchange->request(), task->match.route, task->caller.access.user, error);
       task->match.route = nullptr;
       task->reply = {refusal(error)};
     }
@@ -178,6 +189,7 @@ void Dispatcher::carry_out(Task& task, const Readers::Open& open) const {
     // A write is a part of the step, which a failure of the file has to end.
     route.lane == Lane::Write ? work() : call.store.read(work);
   } catch (const Error& error) {
+    log_refusal(task.exchange->request(), &route, task.caller.access.user, error);
     task.reply = {refusal(error)};
   } catch (const std::exception& error) {
     if (route.lane == Lane::Write) throw;

@@ -12,6 +12,7 @@
 #include "api/server/check_runner.h"
 #include "api/server/dispatcher.h"
 #include "api/server/event_hooks.h"
+#include "api/server/head_log.h"
 #include "api/transaction/file_modes.h"
 #include "base/descriptor.h"
 #include "base/log.h"
@@ -191,6 +192,7 @@ class Server {
     std::erase_if(tasks,
                   [this](const CheckTask& task) { return find_by(verdicts_, &Verdict::first, task.key) != nullptr; });
     checks_.follow(tasks);
+    head_log_.follow();
     next_step_.cancel();
     if (!report.settled) request_step();
     auto next = event_hooks_.next_try();
@@ -225,6 +227,7 @@ class Server {
     dispatcher_.close();
     checks_.follow({});
     event_hooks_.stop();
+    head_log_.stop();
     signals_.cancel();
     next_step_.cancel();
     idle_.cancel();
@@ -244,6 +247,7 @@ class Server {
   Dispatcher dispatcher_;
   CheckRunner checks_;
   EventHooks event_hooks_{context_, store_, gate_, [this] { request_step(); }};
+  HeadLog head_log_{context_, gate_};
   std::vector<Verdict> verdicts_;
   std::atomic<Time> backed_up_at_;
   bool step_requested_ = false;

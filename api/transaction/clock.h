@@ -13,6 +13,7 @@ namespace berth::api {
 class Clock {
  public:
   void stop(std::optional<Time> at) { stopped_at_ = at; }
+  [[nodiscard]] bool is_stopped() const { return stopped_at_.has_value(); }
 
   [[nodiscard]] Time now() const {
     if (stopped_at_) return *stopped_at_;

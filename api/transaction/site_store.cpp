@@ -91,7 +91,8 @@ void SiteStore::transact(storage::Store::Access access, const std::function<void
     unstored_wakes_.clear();
     try {
       work();
-      access == storage::Store::Access::Write ? file_.commit() : file_.rollback();
+      const storage::Stamp stamp{.at = signature_.at, .is_set_by_hand = clock_.is_stopped()};
+      access == storage::Store::Access::Write ? file_.commit(stamp) : file_.rollback();
       access_.reset();
     } catch (...) {
       access_.reset();
@@ -196,6 +197,10 @@ void SiteStore::run_read(const std::function<void()>& work) {
     sign("");
     work();
   });
+}
+
+std::string SiteStore::head_of_chain() {
+  return read([this] { return storage::last_link(sql()).as_head(); });
 }
 
 void SiteStore::flush() {

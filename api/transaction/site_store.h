@@ -56,6 +56,9 @@ class SiteStore {
   /// As write(), but nothing is kept, and only this listener hears of it.
   void rehearse(const std::string& actor, ChangeListener& listener, const std::function<void()>& work);
 
+  /// As `berth verify --print-head` gives it. Call it outside a transaction.
+  std::string head_of_chain();
+
   /// From now on, visit_state() looks at the state of another thread's store, in between its transactions.
   void borrow_state_of(SiteStore& owner) { owner_ = &owner; }
   /// It is called now and then during a long write, and must not use this store.

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{name: string, colour: string, values: number[]}} Layer
- * @typedef {{since: string, until: string, series: {name: string, number: ?number, values: number[]}[]}} Usage
+ * @typedef {{since: string, until: string, series: {name: string, number: number, values: number[]}[]}} Usage
  */
 
 /** @param {number[]} values */
@@ -12,10 +12,10 @@ function sumOf(values) {
 
 /**
  * A queue keeps its colour, whatever else is shown. The golden angle keeps apart those that were made together.
- * @param {?number} number  Null for one that has been deleted.
+ * @param {number} number
  */
 function colourOf(number) {
-  return number === null ? '#6b7585' : `hsl(${Math.round(number * 137.508) % 360}, 58%, 52%)`;
+  return `hsl(${Math.round(number * 137.508) % 360}, 58%, 52%)`;
 }
 
 /** @param {Usage} usage @returns {Layer[]} The eight largest, and the rest together. */

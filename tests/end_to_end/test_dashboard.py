@@ -122,6 +122,7 @@ class Dashboard(ApiCase, BrowserCase):
         self.submit("a", "true", "--queue", "vision", "--gpus", 2)
         self.sign_in(self.admin, "/?minutes=5")
         alone = self.until(colours)
+        self.call("PATCH", f"{KUEUE}/clusterqueues/vision", {"spec": {"queueingStrategy": "StrictFIFO"}})
         self.submit("b", "true", "--queue", "speech", "--gpus", 1)
         self.comes_to(
             lambda: [row[:2] for row in self.rows("Usage")], [["speech", "1"], ["vision", "2"], ["Total", "3"]]

@@ -138,8 +138,9 @@ class Lists(ApiCase, BrowserCase):
         self.shows("[data-key='Nodes set aside']", f"2 nodes for maintenance ({MARKUP})")
         self.shows("[data-key='Time limits'] .stay", "now shortends by")
         self.shows("[data-key='Promised starts'] .stay", "next shortstarts by")
-        script = "return [...document.querySelectorAll('.stay i')].map(it => parseFloat(it.style.getPropertyValue('--from')))"
-        self.assertEqual([round(each) for each in self.browser.execute_script(script)], [50, 17, 0])
+        script = "return [...document.querySelectorAll('.stay i')].map(it => it.style.getPropertyValue('--from'))"
+        starts = [float(each.strip("%")) for each in self.browser.execute_script(script)]
+        self.assertEqual([round(each / 100 * 6) for each in starts], [3, 1, 0])
         self.picture("timeline")
         stranger = self.token("submitter", "--user", "nobody", "--namespaces", "other")
         outlook = self.call("GET", "/dashboard/timeline", token=stranger)

@@ -80,7 +80,8 @@ class Output(ApiCase, BrowserCase):
         self.comes_to(lambda: self.texts(LINES), final)
 
     def test_the_parts_before_each_other_add_up_to_the_whole(self):
-        script = 'for i in $(seq 12); do seq -f "$i, and the line is long enough: %g" 800; sleep 0.01; echo error $i >&2; sleep 0.01; done'
+        script = """for i in $(seq 12); do
+            seq -f "$i, and the line is long enough: %g" 800; sleep 0.01; echo error $i >&2; sleep 0.01; done"""
         self.open_job(script)
         self.berth("wait", "job")
         whole = self.call("GET", "/apis/kueue.x-k8s.io/v1beta2/namespaces/default/workloads/job/log").splitlines()

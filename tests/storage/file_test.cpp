@@ -14,7 +14,7 @@ TEST(OpenFile, TellsOfAnothersCommitAndNotOfItsOwn) {
   const auto write = [](Store& store) {
     const bool changed = store.begin(Store::Access::Write);
     store.set("count", store.setting("count") + "x");
-    store.commit();
+    store.commit({.at = wall_time()});
     return changed;
   };
   write(one);

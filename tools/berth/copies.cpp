@@ -33,19 +33,31 @@ class BackupCommand final : public Command {
 
 class VerifyCommand final : public Command {
  public:
-  void declare(Flags& flags) override { flags.add("file", file_, "A database (default: this site's)"); }
+  void declare(Flags& flags) override {
+    flags.add("file", file_, "A database (default: this site's)");
+    flags.add("--print-head", prints_head_, "Print only one line that stands for the whole record, to keep elsewhere");
+    flags.add("--head", heads_, "Also prove that the record goes on from such a line");
+  }
 
   int run(Session& session) override {
+    if (heads_.size() > 1) throw UsageError("--head: give only the newest, which vouches for those before it");
+    const std::string head = heads_.empty() ? "" : heads_.front();
+    if (!heads_.empty() && trim(head).empty()) throw UsageError("--head: the line is empty");
     if (file_.empty()) file_ = session.needed_file();
-    const auto faults = verify(file_);
-    for (const std::string& fault : faults) std::cout << printable(fault) << '\n';
-    if (!faults.empty()) throw Error(Error::Code::Invalid, file_ + " has faults");
-    std::cout << file_ << " is sound\n";
+    const Verification result = verify_record(file_, head);
+    std::ostream& findings = prints_head_ ? std::cerr : std::cout;
+    for (const std::string& remark : result.remarks) findings << "note: " << printable(remark) << '\n';
+    for (const std::string& fault : result.faults) findings << printable(fault) << '\n';
+    if (prints_head_ && !result.head.empty()) std::cout << result.head << '\n';
+    if (!result.faults.empty()) throw Error(Error::Code::Invalid, file_ + " has faults");
+    if (!prints_head_) std::cout << file_ << (head.empty() ? " is sound\n" : " is sound, and goes on from that head\n");
     return 0;
   }
 
  private:
   std::string file_;
+  bool prints_head_ = false;
+  std::vector<std::string> heads_;
 };
 
 }  // namespace

@@ -40,10 +40,4 @@ void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) std::cerr << "berth: warning: " << printable(warning) << '\n';
 }
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
-  return text;
-}
-
 }  // namespace berth::tools

@@ -16,7 +16,4 @@ void print_table(const std::vector<Row>& rows, std::string_view indent = "");
 void print_document(const Json& document, const std::string& format);
 void print_warnings(const std::vector<std::string>& warnings);
 
-/// Without control characters, which could rewrite a terminal.
-std::string printable(std::string text);
-
 }  // namespace berth::tools

@@ -12,7 +12,7 @@
 namespace berth::slurm {
 
 void Context::tell(const std::string& news) const {
-  write_all(STDERR_FILENO, formatted("{}: {}\n", command_, tools::printable(news)));
+  write_all(STDERR_FILENO, formatted("{}: {}\n", command_, printable(news)));
 }
 
 bool Context::answers_about_itself(const Options& options, const std::string& help) const {

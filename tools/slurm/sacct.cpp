@@ -77,7 +77,7 @@ class AccountingTable {
     if (!options_.has("noheader") && !is_parsable())
       print_line([&](std::size_t i) { return std::string(columns_[i].width, '-'); });
     for (const AccountingRow& row : rows)
-      print_line([&](std::size_t i) { return cell(tools::printable(fields_[i]->text(row)), columns_[i]); });
+      print_line([&](std::size_t i) { return cell(printable(fields_[i]->text(row)), columns_[i]); });
   }
 
  private:

@@ -216,12 +216,12 @@ class Shower {
   }
 
   static int say_not_found(std::string_view kind, const std::string& name) {
-    std::cout << formatted("{} {} not found\n", kind, tools::printable(name));
+    std::cout << formatted("{} {} not found\n", kind, printable(name));
     return 1;
   }
 
   void print(Words lines) const {
-    for (std::string& line : lines) line = tools::printable(line);
+    for (std::string& line : lines) line = printable(line);
     std::cout << join(lines, on_one_line_ ? " " : "\n   ") << (on_one_line_ ? "\n" : "\n\n");
   }
 

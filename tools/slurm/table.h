@@ -47,7 +47,7 @@ class Table {
 
   void print(const std::vector<Row>& rows, bool with_heading) const {
     if (with_heading) print_line([](const Field<Row>& each) { return std::string(each.heading); });
-    for (const Row& row : rows) print_line([&](const Field<Row>& each) { return tools::printable(each.text(row)); });
+    for (const Row& row : rows) print_line([&](const Field<Row>& each) { return printable(each.text(row)); });
   }
 
  private:

@@ -39,7 +39,17 @@ class Database : public Client {
 /// Checks the file with SQLite's checks and berth's own, and returns a line for each fault. A server may be running.
 std::vector<std::string> verify(const std::string& database);
 
-/// Writes a consistent copy to a new file, which appears only once it is verified and on disk. A server may be running.
+struct Verification {
+  std::vector<std::string> faults;
+  std::vector<std::string> remarks;  ///< What an auditor should know, though it is no fault.
+  std::string head;                  ///< One line that stands for the whole record as it is now.
+};
+
+/// As verify(). Unless `head` is empty, it is a fault if the record does not go on from that earlier one.
+Verification verify_record(const std::string& database, const std::string& head);
+
+/// Writes a consistent copy to a new file, which appears only once it is on disk and has passed all checks but that of
+/// the chain: a record that was tampered with is still worth keeping. A server may be running.
 void backup(const std::string& database, const std::string& copy);
 
 /// Spares every allocation of SQLite's a lock. It holds for the whole process, so it is for main() to call, first.
