@@ -37,7 +37,7 @@ foreach(command sacct salloc sbatch scancel scontrol sinfo squeue srun)
   file(CREATE_LINK ../../../bin/berth ${made}/${command} SYMBOLIC)
   install(FILES ${made}/${command} DESTINATION lib/berth/slurm)
 endforeach()
-install(FILES ../README.md TYPE DOC)
+install(FILES ../README.md ../CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY ../third_party TYPE DOC FILES_MATCHING PATTERN LICENSE)
 install(DIRECTORY ../docs ../examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 
