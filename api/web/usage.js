@@ -15,7 +15,7 @@ function sumOf(values) {
  * @param {number} number
  */
 function colourOf(number) {
-  return `hsl(${Math.round(number * 137.508) % 360}, 58%, 52%)`;
+  return `oklch(66% .12 ${Math.round(number * 137.508) % 360})`;
 }
 
 /** @param {Usage} usage @returns {Layer[]} The eight largest, and the rest together. */
