@@ -94,7 +94,12 @@ class ChainCheck {
     Verification result{.head = last.as_head()};
     for (Lines* lines : {&link_faults_, &row_faults_, &backdatings_}) lines->move_to(result.faults);
     if (set_by_hand_ > 0) remarks_.add(formatted("{} made with the clock set by --now", counted(set_by_hand_, "link")));
-    for (Lines* lines : {&remarks_, &rewrites_}) lines->move_to(result.remarks);
+    remarks_.move_to(result.remarks);
+    // All of them, or a forged one could hide among many.
+    for (const auto& [link, workload] : revisions_) {
+      result.remarks.push_back(
+          formatted("since the head, {} has revised the past of {}", describe_link(link), describe_workload(workload)));
+    }
     return result;
   }
 
@@ -189,35 +194,42 @@ class ChainCheck {
 
   Sealed replay(std::optional<IdSpan> ids) {
     Sealed sealed;
+    finished_at_head_.clear();
     Rows row = sql_.query("SELECT number, facts FROM chain WHERE (workloads = '') = ? ORDER BY 1", !ids);
     while (row.next()) {
       const std::int64_t link = row.integer();
       for_each_fact(row.view(), [&](const Fact& fact) {
         if ((ids && !ids->has(fact.workload())) || pruned_.cover(IdSpan{fact.workload(), fact.workload()})) return;
         fact.goes() ? take_out(sealed, fact.reversed(), link) : put_in(sealed, fact, link);
+        follow_finished(fact, link);
       });
     }
     return sealed;
   }
 
+  void follow_finished(const Fact& fact, std::int64_t link) {
+    if (link > head_number_) {
+      if (finished_at_head_.contains(fact.workload())) revisions_.emplace(link, fact.workload());
+    } else if (fact.kind() == FactKind::Spec && fact.is_settled()) {
+      fact.goes() ? void(finished_at_head_.erase(fact.key())) : void(finished_at_head_.insert(fact.key()));
+    }
+  }
+
   void put_in(Sealed& sealed, const Fact& fact, std::int64_t link) {
-    if (erased_.contains({fact.kind(), fact.key()}))
-      row_faults_.add(formatted("{} was pruned, and {} brings it back", describe(fact), describe_link(link)));
+    if (permanence_of(fact.kind()) == Permanence::Prunable && !came_once_.emplace(fact.kind(), fact.key()).second)
+      row_faults_.add(formatted("{} is sealed a second time by {}", describe(fact), describe_link(link)));
     sealed.emplace(fact, link);
   }
 
   void take_out(Sealed& sealed, const Fact& fact, std::int64_t link) {
     const auto gone = sealed.extract(fact);
-    const Permanence permanence = permanence_of(fact.kind());
     if (!gone) {
       row_faults_.add(
           formatted("{} had been changed or inserted when {} replaced it", describe(fact), describe_link(link)));
-    } else if (permanence == Permanence::Permanent) {
+    } else if (permanence_of(fact.kind()) == Permanence::Permanent) {
       row_faults_.add(formatted("{} is for ever, but {} replaces it", describe(fact), describe_link(link)));
-    } else if (permanence == Permanence::Prunable) {
-      erased_.insert({fact.kind(), fact.key()});
     } else if (fact.is_settled() && gone.mapped() <= head_number_ && link > head_number_) {
-      rewrites_.add(formatted("since the head, {} has revised {}", describe_link(link), describe(fact)));
+      revisions_.emplace(link, fact.workload());
     }
   }
 
@@ -232,8 +244,12 @@ class ChainCheck {
   std::string describe(const Fact& fact) {
     const std::string_view noun = source_of(fact.kind()).noun;
     if (fact.workload() == 0) return fact.key() == 0 ? cat("one ", noun) : cat(noun, ' ', fact.key());
-    const std::string name = sql_.text("SELECT namespace || '/' || name FROM workloads WHERE id = ?", fact.workload());
-    return formatted("workload {} (id {}): one {}", name.empty() ? "without a row" : name, fact.workload(), noun);
+    return formatted("{}: one {}", describe_workload(fact.workload()), noun);
+  }
+
+  std::string describe_workload(std::int64_t id) {
+    const std::string name = sql_.text("SELECT namespace || '/' || name FROM workloads WHERE id = ?", id);
+    return formatted("workload {} (id {})", name.empty() ? "without a row" : name, id);
   }
 
   std::string describe_link(std::int64_t number) {
@@ -242,10 +258,7 @@ class ChainCheck {
 
   static std::string start_of(Rows& row) {
     std::vector<std::string> values;
-    while (row.has_more_columns()) {
-      if (const std::string_view value = row.view(); !value.empty())
-        values.push_back(shortened(std::string(value), 40));
-    }
+    while (row.has_more_columns()) values.push_back(shortened(row.view(), 40));
     return shortened(join(values, "|"), 160);
   }
 
@@ -253,14 +266,15 @@ class ChainCheck {
   std::string head_;
   std::int64_t head_number_;
   PrunedIds pruned_;
-  std::set<KindAndKey> erased_;
+  std::set<KindAndKey> came_once_;
+  std::set<std::int64_t> finished_at_head_;
+  std::set<std::pair<std::int64_t, std::int64_t>> revisions_;  ///< Each a link and a workload.
   bool keeps_real_time_ = false;
   std::int64_t set_by_hand_ = 0;
   Lines link_faults_;
   Lines row_faults_;
   Lines backdatings_;
   Lines remarks_;
-  Lines rewrites_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ constexpr std::array shifts{
     "UPDATE reservations SET " SHIFT("held_from") ", " SHIFT("admitted_at") ", " SHIFT("held_until") OF_UNFINISHED,
     "UPDATE reserved_domains SET " SHIFT("added_at") ", " SHIFT("replaced_at") OF_UNFINISHED,
     "UPDATE pods SET " SHIFT("started_at") ", " SHIFT("ended_at") OF_UNFINISHED,
+    "UPDATE steps SET " SHIFT("started_at") ", " SHIFT("ended_at") OF_UNFINISHED,
     "UPDATE usage_history SET " SHIFT("sampled_at"),
 };
 

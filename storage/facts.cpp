@@ -15,7 +15,8 @@ namespace {
 using enum Permanence;
 
 constexpr std::array<FactSource, 17> sources{{
-    {FactKind::Schema, "sqlite_schema", "name, sql", "view or trigger", Permanent, 0, "type IN ('view', 'trigger')"},
+    {FactKind::Schema, "sqlite_schema", "name, sql", "part of the schema", Permanent, 0,
+     "sql IS NOT NULL AND NOT (type = 'table' AND (name GLOB '_litestream*' OR name GLOB 'sqlite_*'))"},
     {FactKind::Definition, "definitions", "id, document", "definition", Prunable},
     {FactKind::Object, "objects", "name, kind, namespace, uid, parent, document", "object"},
     {FactKind::Grant, "grants", "user, role, namespaces, max_priority", "grant"},

@@ -8,6 +8,7 @@ namespace {
 std::pair<Time, Time> period_of(const UsageQuery& query, Time now) {
   const Time since = optional_time(query.since).value_or(Time());
   const Time until = std::min(optional_time(query.until).value_or(now), now);
+  if (since > now) throw Error(Error::Code::Invalid, "the period begins in the future");
   if (since > until) throw Error(Error::Code::Invalid, "the period ends before it begins");
   return {since, until};
 }

@@ -168,8 +168,8 @@ void SiteStore::rehearse_part(ChangeListener& listener, const std::function<void
   sql().begin_part();
   const auto kept = std::tuple(std::exchange(listener_, &listener), deleted_uids_, unstored_wakes_);
   const auto put_back = [&] {
-    undo_state();
     std::tie(listener_, deleted_uids_, unstored_wakes_) = kept;
+    undo_state();
     definitions_.forget();
     if (!sql().undo_part()) throw storage::Failure("the transaction was lost");
   };

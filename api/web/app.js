@@ -82,7 +82,10 @@ function signOut(reason = '') {
 }
 
 async function learnWho() {
-  app.who ??= await verb('whoami');
+  const token = localStorage.getItem('token');
+  const who = app.who ?? await verb('whoami');
+  if (token !== localStorage.getItem('token')) return;
+  app.who = who;
   part('#who').textContent = app.who && `${app.who.user} (${app.who.role})`;
 }
 

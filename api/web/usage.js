@@ -130,6 +130,7 @@ class UsageChart {
         [html('span', {class: 'swatch', '--colour': layer.colour}, layer.name), ...figures([layer])];
     const headings =
         ['Queue', `Around ${timeText(500 * (times[at] + times[at + 1]))}`, 'Mean', `${resourceText(resource)} × hours`];
-    fill(this.legend, table(headings, [...layers.map(row), [html('b', {}, 'Total'), ...figures(layers)]]));
+    const end = faint(`The chart goes up to ${timeText(1000 * times[times.length - 1])}.`);
+    fill(this.legend, end, table(headings, [...layers.map(row), [html('b', {}, 'Total'), ...figures(layers)]]));
   }
 }

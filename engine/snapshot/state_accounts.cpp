@@ -11,8 +11,9 @@ void State::set_history(const Name& queue, UsageHistory history) {
   if (undo_) undo_->usage_history.try_emplace(queue, optional_copy(lookup(site_.usage_history, queue)));
   changes_.usage_history[queue] = history;
   site_.usage_history[queue] = std::move(history);
-  LocalQueueSnapshot& seen = snapshot_->local_queues().at(queue);
-  if (seen.tracked) snapshot_->refresh_usage(seen);
+  // It is missing if its creation has just been undone.
+  LocalQueueSnapshot* seen = lookup(snapshot_->local_queues(), queue);
+  if (seen && seen->tracked) snapshot_->refresh_usage(*seen);
 }
 
 void State::set_share(const QueueUser& user, std::optional<ShareHistory> history) {

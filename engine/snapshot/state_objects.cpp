@@ -19,6 +19,9 @@ void State::edit_objects(const std::function<void(Objects&)>& change) {
 std::vector<WorkloadId> State::replace_object(const ObjectKey& key, std::optional<Object> next, Following way) {
   ++revision_;
   if (undo_) undo_->objects.push_back({.key = key, .object = site_.objects.find(key), .way = way});
+  // What a queue remembered is put back before the queue itself would be.
+  if (undo_ && !next && key.kind == Kind::ClusterQueue && undo_->queues.contains(key.name.name))
+    undo_->is_incomplete = true;
   std::vector<WorkloadId> attached = snapshot_->replace(key, std::move(next), way, while_busy);
   if (way == Following::ByAttaching) {
     agenda_.bound_nothing_with.reset();

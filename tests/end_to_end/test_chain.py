@@ -26,7 +26,10 @@ EDITS = [
     ("DELETE FROM events WHERE seq > (SELECT max(seq) - 3 FROM events)", "one event is missing; link"),
     ("DELETE FROM workloads WHERE name = 'bad'", "(id 13): one name or submitter is missing"),
     ("INSERT INTO events (at, actor, action, kind, name) VALUES ('2020', 'eve', 'Updated', 'Grant', 'x')", "|Grant|"),
-    ("DROP VIEW audit_usage; CREATE VIEW audit_usage AS SELECT 1", "view or trigger was changed"),
+    ("DROP VIEW audit_usage; CREATE VIEW audit_usage AS SELECT 1", "part of the schema was changed"),
+    ("ALTER TABLE definitions ADD COLUMN definition INTEGER AS (2)", "part of the schema was changed"),
+    ("DROP INDEX events_by_name", "part of the schema is missing"),
+    ("DROP TABLE chain", "its chain cannot be read"),
     ("UPDATE chain SET at = '2020' WHERE number = 3", "link 3 does not follow"),
     ("UPDATE chain SET facts = NULL WHERE number = 4", "the facts of link 4"),
     ("DELETE FROM chain WHERE number = 3", "the links between 2 and 4 are missing"),
@@ -128,35 +131,48 @@ class Chain(ApiCase):
         self.berth("--db", "bad.db", "backup", "evidence.db")
         self.faults_in("evidence.db")
 
-    def append_link(self, file, facts):
+    def append_link(self, file, facts, workloads):
         number, at, previous = file.execute("SELECT number + 1, at, hash FROM chain ORDER BY 1 DESC").fetchone()
         digest = hashlib.sha256(facts).digest()
-        own = hashlib.sha256(previous + digest + f"{number} {at}  0 [[13,13]]".encode()).digest()
-        file.execute("INSERT INTO chain VALUES (?, ?, '', 0, '[[13,13]]', ?, ?, ?)", [number, at, digest, own, facts])
+        own = hashlib.sha256(previous + digest + f"{number} {at}  0 {workloads}".encode()).digest()
+        file.execute("INSERT INTO chain VALUES (?, ?, '', 0, ?, ?, ?, ?)", [number, at, workloads, digest, own, facts])
 
-    def forged(self, kind, script, marks=0):
+    def forged(self, kind, key, script, marks=0):
         """As one who knows the format would: with a new link that vouches for the edit."""
 
-        def facts(name, goes):
+        def facts(name):
             with self.opened(name) as file:
-                rows = [row for row in file.execute(f"SELECT {check_chain.KINDS[kind]}") if row[0] == 13]
+                rows = [row for row in file.execute(f"SELECT {check_chain.KINDS[kind]}") if row[0] == key]
             texts = (bytes([kind]) + b"".join(map(check_chain.encoded, row)) for row in rows)
-            start = bytes([kind | marks | goes]) + (13).to_bytes(5, "big")
-            return b"".join(start + hashlib.sha256(text).digest()[:16] for text in texts)
+            return {key.to_bytes(5, "big") + hashlib.sha256(text).digest()[:16] for text in texts}
 
-        with self.opened(self.edited(script)) as file:
-            self.append_link(file, facts("good.db", 0x80) + facts("bad.db", 0))
+        old, new = facts("good.db"), facts(self.edited(script))
+        changes = [bytes([kind | marks]) + each for each in new - old]
+        changes += [bytes([kind | marks | 0x80]) + each for each in old - new]
+        with self.opened("bad.db") as file:
+            self.append_link(file, b"".join(changes), f"[[{key},{key}]]" if kind >= 7 else "")
         return "bad.db"
+
+    def test_a_link_that_is_forged_after_a_head_shows(self):
+        self.make_history()
+        head = self.head_of("good.db")
+        for words, *forgery in [
+            ("is for ever", 8, 13, "UPDATE workloads SET submitted_by = 'eve' WHERE id = 13"),
+            ("a second time", 1, 2, "UPDATE definitions SET document = replace(document, 'exit 3', 'exit 0')"),
+        ]:
+            self.assertIn(words, self.faults_in(self.forged(*forgery), head))
+        for kind, key, script, marks in [
+            (17, 14, "UPDATE pods SET node = 'h9' WHERE workload = 14 AND ended_at IS NOT NULL", 0x40),
+            (10, 13, "UPDATE statuses SET exit_code = 0 WHERE workload = 13", 0),
+            (14, 13, "INSERT INTO reserved_resources VALUES (13, 1, 0, 'amd.com/gpu', 'gpu', 64)", 0),
+        ]:
+            name = self.forged(kind, key, script, marks)
+            for notes in (self.berth("verify", name, "--head", head), self.script(name, head).stderr):
+                self.assertRegex(notes, f"note: since the head, link .* has revised the past of .* {key}")
 
     def test_a_head_pins_the_record_that_it_was_taken_of(self):
         self.make_history()
         head = self.head_of("good.db")
-        self.assertIn(
-            "is for ever", self.faults_in(self.forged(8, "UPDATE workloads SET submitted_by = 'e' WHERE id = 13"), head)
-        )
-        revised = self.forged(17, "UPDATE pods SET node = 'h9' WHERE workload = 13", marks=0x40)
-        self.assertRegex(self.berth("verify", revised, "--head", head), "note: since the head, link .* one pod")
-
         self.berth("cancel", "gang", "waits")
         self.berth("wait", "gang", status=130)
         self.berth("backup", "later.db")
@@ -172,6 +188,7 @@ class Chain(ApiCase):
         self.assertIn("is not the head's", self.faults_in("good.db", later))
         self.assertIn("berth-head:NUMBER:HASH", self.berth("verify", "--head", "sound", status=1))
         self.assertIn("empty", self.berth("verify", "--head", "", status=2))
+        self.assertIn("berth-head:NUMBER:HASH", self.script("good.db", "").stderr)
 
     def test_pruning_keeps_it_checkable_and_keeps_changes_of_rules(self):
         self.make_history()

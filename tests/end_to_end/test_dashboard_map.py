@@ -76,7 +76,7 @@ class Map(ApiCase, BrowserCase):
         self.shows(".caption", "11 of 2,000 nodes")
         self.picture("many-nodes")
         self.click(".chip", "2 cordoned")
-        self.shows(".caption", "1 of 2,000 nodes")
+        self.comes_to(lambda: self.texts(".caption > span"), ["1 of 2,000 nodes"])
         self.assertEqual(len(self.texts(".node:not(.unwanted)")), 1)
 
         self.click(".node[aria-label=n1]")

@@ -18,7 +18,7 @@ class BackupCommand final : public Command {
 
   int run(Session& session) override {
     backup(session.needed_file(), copy_);
-    std::cout << copy_ << " is written and verified\n";
+    std::cout << copy_ << " is written and verified against damage\n";
     if (const auto key = StateFolder(resolved_path(session.needed_file())).sealing_key();
         access(key.c_str(), F_OK) == 0) {
       print_warnings({formatted(
