@@ -19,4 +19,7 @@ berth_optimise_lightly(berth_command)
 berth_optimise_lightly(berth_readers)
 if(BERTH_STATIC)
   target_link_options(berth PRIVATE -static)
+  # A static program registers its unwinding tables, which the first exception then sorts, for longer than most
+  # commands take. Unregistered, they are found through the index that the linker has sorted.
+  target_link_options(berth PRIVATE LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
 endif()

@@ -31,10 +31,8 @@ void kill_stray(State& state, const Workload& workload) {
 
 void kill_on_nodes(State& state, const std::set<std::string>& nodes, Applied& result) {
   const auto is_there = [&](const Pod& pod) { return pod.takes_room() && nodes.contains(pod.node); };
-  std::set<WorkloadId> ids;
-  for (const auto& [uid, holder] : state.snapshot().holders()) {
-    if (std::ranges::any_of(holder->status.run.pods, is_there)) ids.insert(holder->id);
-  }
+  std::vector<WorkloadId> ids = state.snapshot().holders_on({nodes.begin(), nodes.end()});
+  std::erase_if(ids, [&](WorkloadId id) { return std::ranges::none_of(state.workload(id).status.run.pods, is_there); });
   for (const WorkloadId id : ids) {
     const Workload& workload = state.workload(id);
     settle(state, workload);

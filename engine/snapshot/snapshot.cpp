@@ -186,6 +186,7 @@ void Snapshot::count_holding(WorkloadSnapshot& holder, int sign) {
   const Workload& workload = *holder.workload;
   if (sign > 0) {
     ensure(holders_.emplace(workload.uid, &workload).second, "no workload is charged twice");
+    holders_by_node_.note(workload);
   } else {
     ensure(holders_.erase(workload.uid) == 1, "only a holder gives quota back");
   }
@@ -310,6 +311,7 @@ void Snapshot::refresh_usage(LocalQueueSnapshot& queue) {
 
 bool Snapshot::count_pod(const Workload& workload, const Pod& pod, int sign) {
   if (pod.state == PodState::Stopping || pod.awaits_hooks) count_ending(workload.id, sign);
+  if (sign > 0) holders_by_node_.note(pod.node, workload.id);
   const auto node = pod.takes_room() ? fleet_.node_named(pod.node) : std::nullopt;
   if (!node && pod.takes_room() && !pod.node.empty()) on_missing_nodes_ += sign;
   if (!node) return false;

@@ -10,6 +10,7 @@
 #include "engine/queue/ties.h"
 #include "engine/snapshot/following.h"
 #include "engine/snapshot/forest.h"
+#include "engine/snapshot/holders_by_node.h"
 #include "engine/snapshot/ports.h"
 #include "engine/topology/devices.h"
 
@@ -81,6 +82,8 @@ class Snapshot {
   /// Null unless that workload holds quota.
   [[nodiscard]] const Workload* holder(std::string_view uid) const;
   [[nodiscard]] const auto& holders() const { return holders_; }
+  /// In order.
+  [[nodiscard]] std::vector<WorkloadId> holders_on(const NodeNames& names);
   /// Their ClusterQueue has been deleted.
   [[nodiscard]] const auto& holders_without_queue() const { return holders_without_queue_; }
   [[nodiscard]] bool still_holds(const ClaimedVictim& victim) const;
@@ -121,7 +124,7 @@ class Snapshot {
   [[nodiscard]] bool can_follow_by_attaching(const ObjectKey& key, const Object* next);
   [[nodiscard]] Forest::Members members_concerned(const ObjectKey& key, const Object* next);
   [[nodiscard]] std::vector<WorkloadId> workloads_in(const Forest::Members& members, const ObjectKey& key);
-  [[nodiscard]] std::vector<WorkloadId> holders_on(const std::string& name, const Node* next) const;
+  [[nodiscard]] NodeNames names_of(const std::string& name, const Node* next) const;
   void attach_anew(std::span<const WorkloadId> ids, const std::function<void()>& while_busy,
                    const std::function<void()>& change);
   void relink(const Forest::Members& members, Reach reach, const ObjectKey& key, std::optional<Object> next);
@@ -154,6 +157,7 @@ class Snapshot {
   std::unordered_map<const Definition*, std::shared_ptr<const Demand>> demands_;
   std::unordered_map<WorkloadId, WorkloadSnapshot> workloads_;
   std::unordered_map<std::string_view, const Workload*> holders_;
+  HoldersByNode holders_by_node_;
   std::set<WorkloadSnapshot*> holders_without_queue_;
   std::set<std::pair<Time, WorkloadId>> backing_off_;
   std::map<WorkloadId, int> ending_;
@@ -168,12 +172,6 @@ class Snapshot {
 
 /// What a pod set is charged for a resource: less than was reserved, once some of its pods are no longer needed.
 Amount charged_amount(const Workload& workload, const Admission& admission, std::size_t pod_set, Amount reserved);
-
-/// Of nodes, and their hostnames.
-using NodeNames = std::set<std::string, std::less<>>;
-
-/// Whether it is assigned to one of them, or has a pod there.
-bool is_on_any(const Workload& holder, const NodeNames& names);
 
 /// Its charge by resource, over all flavors; nothing unless it is admitted.
 Resources admitted_usage(const Workload& workload);

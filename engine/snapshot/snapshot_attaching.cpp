@@ -73,7 +73,7 @@ std::vector<WorkloadId> Snapshot::replace(const ObjectKey& key, std::optional<Ob
   } else if (key.kind == Kind::NodeReservation) {
     ids = follow_reservation(key, std::move(next));
   } else if (key.kind == Kind::Node) {
-    ids = holders_on(name, std::get_if<Node>(given));
+    ids = holders_on(names_of(name, std::get_if<Node>(given)));
     attach_anew(ids, while_busy, [&] {
       if (fleet_.node_named(name)) replace_node(name, std::nullopt);
       if (next) replace_node(name, std::move(next));
@@ -135,16 +135,26 @@ std::vector<WorkloadId> Snapshot::workloads_in(const Forest::Members& members, c
   return ids;
 }
 
-std::vector<WorkloadId> Snapshot::holders_on(const std::string& name, const Node* next) const {
+NodeNames Snapshot::names_of(const std::string& name, const Node* next) const {
   NodeNames names{name};
   for (const Node* node : {lookup(objects().nodes, name), next}) {
     if (node) names.insert(*lookup(node->labels, hostname_label));
   }
-  std::vector<WorkloadId> ids;
-  for (const auto& [uid, holder] : holders_) {
-    if (is_on_any(*holder, names)) ids.push_back(holder->id);
+  return names;
+}
+
+std::vector<WorkloadId> Snapshot::holders_on(const NodeNames& names) {
+  if (!holders_by_node_.is_kept()) {
+    std::vector<const Workload*> all;
+    all.reserve(holders_.size());
+    for (const auto& [uid, holder] : holders_) all.push_back(holder);
+    holders_by_node_.keep(all);
   }
-  std::ranges::sort(ids);
+  std::vector<WorkloadId> ids;
+  for (const WorkloadId id : holders_by_node_.seen_on(names)) {
+    const WorkloadSnapshot* seen = lookup(workloads_, id);
+    if (seen && holder(seen->workload->uid) && is_on_any(*seen->workload, names)) ids.push_back(id);
+  }
   return ids;
 }
 
@@ -185,21 +195,6 @@ std::vector<WorkloadId> Snapshot::follow_reservation(const ObjectKey& key, std::
   });
   attach_anew(ids, {}, [] {});
   return ids;
-}
-
-bool is_on_any(const Workload& holder, const NodeNames& names) {
-  const auto has_host = [&](const PodSetAssignment& pod_set) {
-    return pod_set.topology && std::ranges::any_of(pod_set.topology->domains, [&](const DomainAssignment& domain) {
-             return names.contains(domain.leaf());
-           });
-  };
-  const auto is_assigned_there = [&](const AdmissionPtr& each) {
-    return std::ranges::any_of(each->pod_sets, has_host);
-  };
-  const WorkloadStatus& status = holder.status;
-  return (status.options.empty() ? is_assigned_there(status.admission)
-                                 : std::ranges::any_of(holder.reservations(), is_assigned_there)) ||
-         std::ranges::any_of(status.run.pods, [&](const Pod& pod) { return names.contains(pod.node); });
 }
 
 }  // namespace berth::engine
