@@ -1,6 +1,7 @@
 #include "executors/local/fork_server.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -143,6 +144,8 @@ void ForkServer::dismiss() {
 int run_fork_server() {
   // Nobody needs a supervisor's own status.
   signal(SIGCHLD, SIG_IGN);
+  // Or the thread that syncs a pod's start would map a heap of its own as it ends, while the pod waits for it.
+  mallopt(M_ARENA_MAX, 1);
   closefrom(pod::control_descriptor);
   while (Request().receive(STDIN_FILENO)) {
     const pid_t child = fork();
