@@ -1,6 +1,7 @@
 #include "engine/binding/binding.h"
 
 #include <map>
+#include <utility>
 
 #include "base/ensure.h"
 #include "engine/binding/binder.h"

@@ -1,6 +1,7 @@
 #include "engine/commands/commands.h"
 
 #include <berth/error.h>
+#include <utility>
 
 #include "engine/lifecycle/options.h"
 #include "engine/lifecycle/pods.h"

@@ -1,5 +1,7 @@
 #include "engine/commands/run_again.h"
 
+#include <utility>
+
 #include "engine/commands/commands.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/transitions.h"

@@ -1,5 +1,7 @@
 #include "engine/lifecycle/settle.h"
 
+#include <utility>
+
 #include "engine/lifecycle/deadlines.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/node_health.h"

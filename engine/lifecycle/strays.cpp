@@ -1,5 +1,7 @@
 #include "engine/lifecycle/strays.h"
 
+#include <utility>
+
 #include "engine/lifecycle/deadlines.h"
 #include "engine/lifecycle/settle.h"
 #include "engine/lifecycle/transitions.h"

@@ -1,5 +1,7 @@
 #include "engine/lifecycle/transitions.h"
 
+#include <utility>
+
 #include "base/signals.h"
 #include "engine/lifecycle/options.h"
 #include "engine/lifecycle/usage_history.h"

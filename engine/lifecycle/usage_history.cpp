@@ -1,6 +1,7 @@
 #include "engine/lifecycle/usage_history.h"
 
 #include <cmath>
+#include <utility>
 
 namespace berth::engine {
 namespace {

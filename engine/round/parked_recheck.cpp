@@ -1,5 +1,7 @@
 #include "engine/round/parked_recheck.h"
 
+#include <utility>
+
 namespace berth::engine {
 
 void ParkedRecheck::note(std::span<const Entry> entries) {

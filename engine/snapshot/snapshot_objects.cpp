@@ -1,6 +1,7 @@
 // The part of Snapshot that follows a change to an object, where no id changes and nothing has to move.
 
 #include <ranges>
+#include <utility>
 
 #include "engine/snapshot/snapshot.h"
 

@@ -1,5 +1,7 @@
 #include "engine/snapshot/state.h"
 
+#include <utility>
+
 #include "base/ensure.h"
 #include "base/option_name.h"
 #include "engine/model/time_limits.h"

@@ -1,5 +1,7 @@
 // The part of Fleet that follows one node as it comes, changes or goes.
 
+#include <utility>
+
 #include "engine/topology/fleet.h"
 
 namespace berth::engine {

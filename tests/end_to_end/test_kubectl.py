@@ -6,6 +6,7 @@ import subprocess
 
 import sites
 from harness import EXAMPLES, PATIENCE, ROOT, SiteCase, require
+from manual_pages import BLOCK
 
 # That of .ci/run, before any that the machine has.
 KUBECTL = shutil.which("kubectl", path=ROOT / "build/peers/bin") or shutil.which("kubectl") or ""
@@ -62,6 +63,16 @@ class Kubectl(SiteCase):
         template: dict = {"spec": {"containers": [{**container, "resources": {"requests": {"cpu": "1"}}}]}}
         metadata: dict = {"name": name, "labels": {"kueue.x-k8s.io/queue-name": "vision"}}
         return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": template, **spec}}
+
+    def test_the_manuals_example_prints_what_it_shows(self):
+        (_, _, setup), (_, _, example) = BLOCK.findall((ROOT / "docs/kubectl.md").read_text())
+        self.assertIn("berth machine | berth --db berth.db apply -f -", setup)
+        self.berth("apply", "-f", "-", stdin=self.berth("machine"))
+        self.serve("--listen", "127.0.0.1:0")
+        self.log_in("admin")
+        for step in example.split("$ kubectl ")[1:]:
+            command, _, shown = step.partition("\n")
+            self.assertEqual(self.kubectl(command.replace("examples", str(EXAMPLES))), shown)
 
     def test_over_tls_it_finds_the_kinds_and_an_admin_changes_the_site(self):
         self.assertIn("--listen", self.berth("token", "create", "--role", "admin", "--kubeconfig", status=1))
