@@ -25,8 +25,9 @@ class Undoing(SiteCase):
         self.assertEqual(self.state("waits"), "Admitted")
 
     def test_a_dry_run_of_a_local_queue_whose_use_is_tracked(self):
-        sharing = {"admissionFairSharing": {"usageHalfLifeTime": "1h", "usageSamplingInterval": "1m"}}
-        configuration = {"apiVersion": "config.kueue.x-k8s.io/v1beta2", "kind": "Configuration", **sharing}
+        sharing = {"usageHalfLifeTime": "1h", "usageSamplingInterval": "1m"}
+        version = "config.kueue.x-k8s.io/v1beta2"
+        configuration = {"apiVersion": version, "kind": "Configuration", "admissionFairSharing": sharing}
         scope = {"admissionMode": "UsageBasedAdmissionFairSharing"}
         apply(self, configuration, *queue("default", {"cpu": 1}, admissionScope=scope))
         self.serve("--executor", "none")
