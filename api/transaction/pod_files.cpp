@@ -34,6 +34,9 @@ bool PodFileRemover::await_discards(const std::stop_token& stop) {
 bool PodFileRemover::discard(const fs::path& folder, const std::string& new_name) {
   std::error_code error;
   if (!thread_.joinable() || !fs::exists(folder, error)) return false;
+  // The commit that follows may need this very room, so it cannot be freed later.
+  constexpr std::uintmax_t room_for_a_commit = 64 << 20;
+  if (fs::space(folder, error).available < room_for_a_commit) return false;
   mkdir(state_.discarded().c_str(), 0700);
   fs::rename(folder, state_.discarded() / new_name, error);
   if (error) return false;
