@@ -130,7 +130,8 @@ PodLog::Position PodLog::start_of_last_bytes(std::int64_t bytes) const {
       std::int64_t& offset = position.logs.at(stream);
       const std::int64_t length = offset - std::clamp<std::int64_t>(before.at(stream), 0, offset);
       offset = length > bytes ? next_line(stream, offset - bytes, offset) : offset - length;
-      if ((bytes -= length) < 0) return position;
+      bytes -= length;
+      if (bytes < 0) return position;
     }
     if (position.order == 0 || turns == most_turns) return position;
   }

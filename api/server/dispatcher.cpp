@@ -41,7 +41,8 @@ void check_request(const Route& route, const http::Request& request, const Calle
 void log_refusal(const http::Request& request, const Route* route, const std::string& who, const Error& error) {
   const bool lacks_rights = error.code() == Error::Code::Forbidden || error.code() == Error::Code::Unauthorized;
   // The first request of a browser never has a token.
-  if (request.path.empty() || !(lacks_rights || (route && route->lane == Lane::Write))) return;
+  const bool writes = route && route->lane == Lane::Write;
+  if (request.path.empty() || (!lacks_rights && !writes)) return;
   log_info(printable(shortened(formatted("refused {} to {}: {}", method_and_path(request), who, error.what()), 500)));
 }
 
