@@ -35,14 +35,14 @@ Link last_link(Sql& sql) {
   return row.next() ? Link{.number = row.integer(), .at = row.text(), .hash = row.text()} : Link();
 }
 
-void Chain::append(Link link, std::string_view facts) {
+void Chain::append(Link& last, Link link, std::string_view facts) {
   if (facts.empty()) return;
-  const Link last = last_link(sql_);
   link.number = last.number + 1;
   link.digest = sha256(facts);
   link.hash = link.hash_after(last.hash);
   sql_.run("INSERT INTO chain VALUES (?, ?, ?, ?, ?, ?, ?, ?)", link.number, link.at, link.real_time, link.as_found,
            link.workloads, Blob{link.digest}, Blob{link.hash}, Blob{facts});
+  last = std::move(link);
 }
 
 void Chain::seal_as_found() {
@@ -51,15 +51,16 @@ void Chain::seal_as_found() {
   Link link{.at = sql_.text("SELECT at FROM events ORDER BY seq DESC LIMIT 1")};
   link.as_found = !link.at.empty();
   if (link.as_found) link.real_time = sortable(wall_time());
+  Link last = last_link(sql_);
   std::string facts;
   const auto collect = [&](const Fact& fact, Rows& /*row*/) { facts += fact.bytes(); };
   visit_site_facts(sql_, collect);
-  append(link, facts);
+  append(last, link, facts);
   for (const IdSpan ids : split_workloads(sql_, workloads_in_a_link)) {
     facts.clear();
     visit_workload_facts(sql_, ids, collect);
     link.workloads = workloads_in(facts);
-    append(link, facts);
+    append(last, link, facts);
   }
 }
 
@@ -120,7 +121,8 @@ void Chain::remark_on_time(const Stamp& stamp, const Link& last) {
 
 void Chain::seal(const Stamp& stamp) {
   if (sql_.notes().empty()) return;
-  remark_on_time(stamp, last_link(sql_));
+  Link last = last_link(sql_);
+  remark_on_time(stamp, last);
   // Apart, since those of the site stay for ever.
   std::string of_site;
   std::string of_workloads;
@@ -128,9 +130,9 @@ void Chain::seal(const Stamp& stamp) {
   for_each_fact(sql_.notes(),
                 [&](const Fact& fact) { (fact.workload() == 0 ? of_site : of_workloads) += fact.bytes(); });
   Link link{.at = sortable(stamp.at), .real_time = stamp.is_set_by_hand ? sortable(wall_time()) : ""};
-  append(link, of_site);
+  append(last, link, of_site);
   link.workloads = workloads_in(of_workloads);
-  append(link, of_workloads);
+  append(last, link, of_workloads);
 }
 
 void Chain::follow_pruning(const std::vector<std::int64_t>& ids, std::optional<Time> before) {

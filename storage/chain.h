@@ -59,7 +59,8 @@ class Chain {
 
   void note_row(sqlite3* connection, int operation, std::string_view table);
   void note(const Fact& fact);
-  void append(Link link, std::string_view facts);
+  /// `last` is the latest link, before and after.
+  void append(Link& last, Link link, std::string_view facts);
   void remark_on_time(const Stamp& stamp, const Link& last);
 
   Sql& sql_;

@@ -116,19 +116,32 @@ std::int64_t number_of_queue(Sql& sql, const std::string& cluster_queue) {
       .value_or(0);
 }
 
-std::vector<StoredObject> list_objects(Sql& sql, Kind kind, const std::string& space) {
-  std::vector<StoredObject> objects;
+bool visit_objects(Sql& sql, Kind kind, const std::string& space, const std::optional<Name>& after,
+                   const std::function<bool(StoredObject)>& visit) {
+  const Name first{.name = "", .space = space};
+  const Name start = std::max(first, after.value_or(first));
   Rows rows = sql.query(R"(
       SELECT name, namespace, uid, created_at, generation, document FROM objects
-      WHERE kind = ?1 AND (?2 = '' OR namespace = ?2) ORDER BY namespace, name)",
-                        kind, space);
+      WHERE kind = ? AND (namespace, name) >= (?, ?) ORDER BY namespace, name)",
+                        kind, start.space, start.name);
   while (rows.next()) {
-    objects.push_back({.key = {.kind = kind, .name = {.name = rows.text(), .space = rows.text()}},
-                       .uid = rows.text(),
-                       .created_at = rows.time(),
-                       .generation = rows.integer(),
-                       .document = rows.text()});
+    StoredObject stored{.key = {.kind = kind, .name = {.name = rows.text(), .space = rows.text()}},
+                        .uid = rows.text(),
+                        .created_at = rows.time(),
+                        .generation = rows.integer(),
+                        .document = rows.text()};
+    if (!space.empty() && stored.key.name.space != space) break;
+    if (stored.key.name != after && !visit(std::move(stored))) return true;
   }
+  return false;
+}
+
+std::vector<StoredObject> list_objects(Sql& sql, Kind kind, const std::string& space) {
+  std::vector<StoredObject> objects;
+  visit_objects(sql, kind, space, std::nullopt, [&](StoredObject stored) {
+    objects.push_back(std::move(stored));
+    return true;
+  });
   return objects;
 }
 

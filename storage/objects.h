@@ -30,7 +30,10 @@ std::optional<StoredObject> find_object(Sql& sql, const engine::ObjectKey& key);
 /// The seq of its first event. That never changes, and those that are made together have neighbouring ones.
 std::int64_t number_of_queue(Sql& sql, const std::string& cluster_queue);
 
-/// By namespace and name. An empty namespace means all.
+/// By namespace and name, from the first behind `after`, if any, until `visit` returns false. An empty namespace means
+/// all. Returns whether it was stopped.
+bool visit_objects(Sql& sql, engine::Kind kind, const std::string& space, const std::optional<Name>& after,
+                   const std::function<bool(StoredObject)>& visit);
 std::vector<StoredObject> list_objects(Sql& sql, engine::Kind kind, const std::string& space);
 bool has_more_than(Sql& sql, engine::Kind kind, int count);
 

@@ -23,9 +23,6 @@ namespace {
   "ended_at, cpu_seconds, peak_memory_bytes, gpu_utilisation, gpu_memory_bytes, requested_cpu, "            \
   "requested_memory_bytes, task FROM audit_pods "
 
-#define SELECT_EVENT_RECORDS \
-  "SELECT seq, at, actor, kind, name, namespace, uid, action, reason, detail FROM audit_events "
-
 EventRecord event_in(Rows& row) {
   return {.seq = row.integer(),
           .at = row.text(),
@@ -173,66 +170,74 @@ void add_run(Sql& sql, WorkloadId id, Time now, WorkloadRecord& record) {
   while (nodes.next()) record.nodes.push_back(nodes.text());
 }
 
-std::vector<PodRecord> pod_records(Sql& sql, std::optional<WorkloadId> id) {
+void visit_pod_records(Sql& sql, std::optional<WorkloadId> id, const std::function<void(PodRecord)>& visit) {
   Rows row = id ? sql.query(SELECT_POD_RECORDS
                             "WHERE uid = (SELECT uid FROM workloads WHERE id = ?) ORDER BY attempt, pod_set, rank, try",
                             *id)
                 : sql.query(SELECT_POD_RECORDS R"(WHERE uid IN (SELECT uid FROM workloads WHERE finished_at IS NULL)
                                                     AND ended_at IS NULL ORDER BY uid, pod_set, rank)");
-  std::vector<PodRecord> pods;
   while (row.next()) {
-    pods.push_back({.id = {.workload_uid = row.text(),
-                           .attempt = row.small(),
-                           .pod_set = row.text(),
-                           .rank = row.small(),
-                           .try_number = row.small()},
-                    .workload = {.name = row.text(), .space = row.text()},
-                    .node = row.text(),
-                    .domain = row.text(),
-                    .devices = row.text(),
-                    .state = row.text(),
-                    .exit_code = row.optional_small(),
-                    .started_at = row.text(),
-                    .ended_at = row.text(),
-                    .used = {.cpu_seconds = row.optional_real(),
-                             .peak_memory_bytes = row.optional_integer(),
-                             .gpu_utilisation = row.optional_real(),
-                             .gpu_memory_bytes = row.optional_integer()},
-                    .requested_cpu = row.real(),
-                    .requested_memory_bytes = row.integer(),
-                    .task = row.small()});
+    visit({.id = {.workload_uid = row.text(),
+                  .attempt = row.small(),
+                  .pod_set = row.text(),
+                  .rank = row.small(),
+                  .try_number = row.small()},
+           .workload = {.name = row.text(), .space = row.text()},
+           .node = row.text(),
+           .domain = row.text(),
+           .devices = row.text(),
+           .state = row.text(),
+           .exit_code = row.optional_small(),
+           .started_at = row.text(),
+           .ended_at = row.text(),
+           .used = {.cpu_seconds = row.optional_real(),
+                    .peak_memory_bytes = row.optional_integer(),
+                    .gpu_utilisation = row.optional_real(),
+                    .gpu_memory_bytes = row.optional_integer()},
+           .requested_cpu = row.real(),
+           .requested_memory_bytes = row.integer(),
+           .task = row.small()});
   }
+}
+
+std::vector<PodRecord> pod_records(Sql& sql, WorkloadId id) {
+  std::vector<PodRecord> pods;
+  visit_pod_records(sql, id, [&](PodRecord pod) { pods.push_back(std::move(pod)); });
   return pods;
 }
 
-std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter) {
+std::vector<std::int64_t> find_events(Sql& sql, const EventFilter& filter) {
   const bool one_workload = filter.kind == engine::Kind::Workload && !filter.name.empty();
   const bool one_object = filter.kind && !one_workload && !filter.name.empty() && filter.owner.empty();
-  Rows row = one_object     ? sql.query(SELECT_EVENT_RECORDS R"(
+  Rows row = one_object     ? sql.query(R"(
+                       SELECT seq FROM audit_events
                        WHERE seq IN (SELECT seq FROM events WHERE (name, kind) = (?1, ?4) AND workload IS NULL
                                        AND (?2 = '' OR namespace IS NULL OR namespace = ?2))
                        ORDER BY seq DESC LIMIT ?3)",
                                         filter.name, filter.space, filter.most, filter.kind)
-             : one_workload ? sql.query(SELECT_EVENT_RECORDS R"(
+             : one_workload ? sql.query(R"(
+                       SELECT seq FROM audit_events
                        WHERE seq IN (SELECT seq FROM events JOIN workloads AS w ON w.id = workload
                                      WHERE (w.name = ?1 OR array_name = ?1) AND (?2 = '' OR +w.namespace = ?2)
                                        AND (?4 = '' OR submitted_by = ?4))
                      ORDER BY seq DESC LIMIT ?3)",
                                         filter.name, filter.space, filter.most, filter.owner)
-                            : sql.query(SELECT_EVENT_RECORDS R"(
+                            : sql.query(R"(
+                       SELECT seq FROM audit_events
                        WHERE (?1 = '' OR name = ?1) AND (?2 = '' OR namespace IS NULL OR namespace = ?2)
                          AND (?4 IS NULL OR kind = ?4)
                        AND (?5 = '' OR (SELECT submitted_by FROM workloads AS w WHERE w.uid = audit_events.uid) = ?5)
                        ORDER BY seq DESC LIMIT ?3)",
                                         filter.name, filter.space, filter.most, filter.kind, filter.owner);
-  std::vector<EventRecord> events;
-  while (row.next()) events.push_back(event_in(row));
-  std::ranges::reverse(events);
-  return events;
+  std::vector<std::int64_t> seqs;
+  while (row.next()) seqs.push_back(row.integer());
+  std::ranges::reverse(seqs);
+  return seqs;
 }
 
 EventRecord event_record(Sql& sql, std::int64_t seq) {
-  Rows row = sql.query(SELECT_EVENT_RECORDS "WHERE seq = ?", seq);
+  Rows row = sql.query(
+      "SELECT seq, at, actor, kind, name, namespace, uid, action, reason, detail FROM audit_events WHERE seq = ?", seq);
   ensure(row.next(), "an event that was listed can be read");
   return event_in(row);
 }

@@ -62,7 +62,8 @@ void visit_workload_records(Sql& sql, const Listing& listing, const VisitWorkloa
 void add_run(Sql& sql, engine::WorkloadId id, Time now, WorkloadRecord& record);
 
 /// Every run of every pod of one workload, or of those that have not ended if there is no id.
-std::vector<PodRecord> pod_records(Sql& sql, std::optional<engine::WorkloadId> id);
+void visit_pod_records(Sql& sql, std::optional<engine::WorkloadId> id, const std::function<void(PodRecord)>& visit);
+std::vector<PodRecord> pod_records(Sql& sql, engine::WorkloadId id);
 
 struct EventFilter {
   std::optional<engine::Kind> kind;
@@ -73,8 +74,8 @@ struct EventFilter {
   std::string owner;  ///< Only events of the workloads that this user submitted.
 };
 
-/// The latest that match, oldest first. Empty fields match anything.
-std::vector<EventRecord> event_records(Sql& sql, const EventFilter& filter);
+/// The seqs of the latest that match, oldest first. Empty fields match anything.
+std::vector<std::int64_t> find_events(Sql& sql, const EventFilter& filter);
 /// It has to exist.
 EventRecord event_record(Sql& sql, std::int64_t seq);
 

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array invariants{
     "SELECT integrity_check FROM pragma_integrity_check(10) WHERE integrity_check != 'ok'",
     "SELECT DISTINCT format('rows of %s refer to missing rows of %s', \"table\", parent) FROM pragma_foreign_key_check",
-    R"(SELECT format('%d events are missing', missing) FROM (
+    R"(SELECT format('%d %s missing', missing, iif(missing = 1, 'event is', 'events are')) FROM (
          SELECT max(seq) - count(*) - total(iif(action = 'Pruned', detail ->> 'events', 0)) AS missing FROM events)
        WHERE missing > 0)",
     "SELECT format('Node %s has no figures', name) FROM objects WHERE kind = 'Node' AND id NOT IN (SELECT id FROM nodes)",

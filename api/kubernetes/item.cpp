@@ -4,9 +4,10 @@
 
 namespace berth::api::kubernetes {
 
-void ItemWriter::add(const Item& item) {
-  if (!items_.empty()) items_ += ',';
-  if (form_ == Form::Objects) return append(items_, json_text(item.object));
+std::string ItemWriter::text_of(const Item& item) {
+  const bool is_first = !std::exchange(has_items_, true);
+  const std::string_view comma = is_first ? "" : ",";
+  if (form_ == Form::Objects) return cat(comma, json_text(item.object));
 
   const Json& metadata = item.object["metadata"];
   const bool is_event = item.object["kind"] == "Event";
@@ -18,7 +19,6 @@ void ItemWriter::add(const Item& item) {
             form_ == Form::TableWithObjects
                 ? item.object
                 : Json{{"apiVersion", "meta.k8s.io/v1"}, {"kind", "PartialObjectMetadata"}, {"metadata", metadata}}}};
-  const bool is_first = columns_.empty();
   for (const auto& [heading, text, is_wide] : cells) {
     row["cells"].push_back(text.empty() ? "<none>" : text);
     if (is_first)
@@ -27,22 +27,23 @@ void ItemWriter::add(const Item& item) {
                           {"format", heading == "Name" ? "name" : ""},
                           {"priority", is_wide ? 1 : 0}});
   }
-  items_ += json_text(row);
+  return cat(comma, json_text(row));
 }
 
-std::string ItemWriter::finish(Json head) const {
+std::string ItemWriter::opening(Json head) const {
   if (form_ != Form::Objects)
     head.update({{"apiVersion", "meta.k8s.io/v1"}, {"kind", "Table"}, {"columnDefinitions", columns_}});
   std::string text = head.dump();
   text.back() = ',';
-  return cat(text, form_ == Form::Objects ? "\"items\":[" : "\"rows\":[", items_, "]}");
+  return cat(text, form_ == Form::Objects ? "\"items\":[" : "\"rows\":[");
 }
 
 std::string ItemWriter::alone(const Item& item, Form form) {
   if (form == Form::Objects) return json_text(item.object);
   ItemWriter writer(form);
-  writer.add(item);
-  return writer.finish({{"metadata", {{"resourceVersion", text_at(item.object, "/metadata/resourceVersion")}}}});
+  const std::string row = writer.text_of(item);
+  const Json head{{"metadata", {{"resourceVersion", text_at(item.object, "/metadata/resourceVersion")}}}};
+  return cat(writer.opening(head), row, closing);
 }
 
 }  // namespace berth::api::kubernetes

@@ -24,16 +24,18 @@ class ItemWriter {
 
   explicit ItemWriter(Form form) : form_(form) {}
 
-  void add(const Item& item);
+  /// The whole is the opening, each item's text, and the closing. The opening is known only after the first item.
+  std::string text_of(const Item& item);
   /// `head` is that of a List.
-  [[nodiscard]] std::string finish(Json head) const;
+  [[nodiscard]] std::string opening(Json head) const;
+  static constexpr std::string_view closing = "]}";
 
   static std::string alone(const Item& item, Form form);
 
  private:
   Form form_;
   Json columns_ = Json::array();
-  std::string items_;
+  bool has_items_ = false;
 };
 
 }  // namespace berth::api::kubernetes

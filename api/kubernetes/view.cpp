@@ -133,17 +133,19 @@ std::vector<Item> View::items_of(EventRecord event) {
   return selected({event_item(event, selectors_.field("involvedObject.kind"))});
 }
 
-std::vector<StoredObject> View::stored_objects() {
+bool View::visit_stored(const Name& after, const std::function<bool(const StoredObject&)>& visit) {
   const Kind kind = resource_.stored_kind();
   const std::string name = selectors_.field("metadata.name");
+  const auto stops_at = [&](const StoredObject& stored) { return stored.key.name > after && !visit(stored); };
   if (!name.empty() && resource_.is_namespaced != space_.empty()) {
-    if (auto found = storage::find_object(store_.sql(), {.kind = kind, .name = {.name = name, .space = space_}}))
-      return {std::move(*found)};
-    if (kind != Kind::Namespace) return {};
+    if (const auto found = storage::find_object(store_.sql(), {.kind = kind, .name = {.name = name, .space = space_}}))
+      return stops_at(*found);
+    if (kind != Kind::Namespace) return false;
   }
+  if (kind != Kind::Namespace) return storage::visit_objects(store_.sql(), kind, space_, after, visit);
   auto all = storage::list_objects(store_.sql(), kind, space_);
-  if (kind == Kind::Namespace) add_implied_namespaces(store_.sql(), all);
-  return all;
+  add_implied_namespaces(store_.sql(), all);
+  return std::ranges::any_of(all, stops_at);
 }
 
 /// Nothing if the selectors could mean any.
@@ -211,15 +213,15 @@ bool View::page(std::string& cursor, std::int64_t most, const Visit& visit) {
   if (resource_.form == Resource::Form::Stored && resource_.kind != "Workload" &&
       (cursor.empty() || !shows_workloads())) {
     const auto parts = split(cursor, '_');
-    const Name after{.name = parts.back(), .space = parts.front()};
-    for (const StoredObject& stored : stored_objects()) {
-      if (stored.key.name <= after) continue;
-      if (most <= 0 && !shows_workloads()) return true;
+    const auto take = [&](const StoredObject& stored) {
+      if (most <= 0 && !shows_workloads()) return false;
       auto items = items_of(stored);
       most -= std::ssize(items);
       cursor = shows_workloads() ? "0" : formatted("{}_{}", stored.key.name.space, stored.key.name.name);
       visit(stored.uid, std::move(items));
-    }
+      return true;
+    };
+    if (visit_stored({.name = parts.back(), .space = parts.front()}, take)) return true;
   }
   return shows_workloads() && page_of_workloads(cursor, most, visit);
 }

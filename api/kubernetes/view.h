@@ -43,7 +43,8 @@ class View {
 
  private:
   [[nodiscard]] std::vector<Item> selected(std::vector<Item> items) const;
-  [[nodiscard]] std::vector<storage::StoredObject> stored_objects();
+  /// As storage::visit_objects().
+  bool visit_stored(const Name& after, const std::function<bool(const storage::StoredObject&)>& visit);
   [[nodiscard]] std::optional<std::vector<engine::WorkloadId>> workloads_meant();
   bool page_of_workloads(std::string& cursor, std::int64_t most, const Visit& visit);
   void visit_events(const Visit& visit);

@@ -76,15 +76,15 @@ bool Collection::page(SiteStore& store, const Caller& caller, std::string& curso
   if (kind_ != Kind::Workload) {
     const auto parts = split(cursor, '_');
     const Name after{.name = parts.back(), .space = parts.front()};
-    for (const storage::StoredObject& stored : storage::list_objects(store.sql(), kind_, space_)) {
-      if ((!cursor.empty() && stored.key.name <= after) || !takes(caller, stored.key.name)) continue;
+    return storage::visit_objects(store.sql(), kind_, space_, after, [&](const storage::StoredObject& stored) {
+      if (!takes(caller, stored.key.name)) return true;
       Json object = writer.write(stored);
-      if (!takes(object)) continue;
-      if (most-- == 0) return true;
+      if (!takes(object)) return true;
+      if (most-- == 0) return false;
       cursor = formatted("{}_{}", stored.key.name.space, stored.key.name.name);
       visit(at_revision(std::move(object), storage::revision_of(store.sql(), stored)));
-    }
-    return false;
+      return true;
+    });
   }
   for (;;) {
     const WorkloadId after{parse_integer(cursor).value_or(0)};

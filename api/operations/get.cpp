@@ -97,11 +97,13 @@ void write_objects(SiteStore& store, const Caller& caller, const Query& query, c
   const LabelSelector labels = manifests::parse_selector(query.selector);
   ObjectWriter writer(store, caller, Form::Kueue);
   ListWriter list(take);
-  for (const auto& stored : storage::list_objects(store.sql(), kind, is_namespaced(kind) ? query.space : "")) {
-    const Json object = writer.write(stored);
-    if (caller.sees(stored.key.name.space) && labels.matches(object["metadata"].value("labels", Labels())))
-      list.add(object);
-  }
+  storage::visit_objects(
+      store.sql(), kind, is_namespaced(kind) ? query.space : "", std::nullopt, [&](const auto& stored) {
+        const Json object = writer.write(stored);
+        if (caller.sees(stored.key.name.space) && labels.matches(object["metadata"].value("labels", Labels())))
+          list.add(object);
+        return true;
+      });
   list.finish();
 }
 

@@ -13,6 +13,8 @@ using Sink = std::function<void(Piece)>;
 
 void list_workloads(SiteStore& store, const Caller& caller, const Query& query, const Sink<WorkloadRecord>& take);
 void list_jobs(SiteStore& store, const Caller& caller, const JobQuery& query, const Sink<JobRecord>& take);
+void list_events(SiteStore& store, const Caller& caller, const EventQuery& query, const Sink<EventRecord>& take);
+void list_pods(SiteStore& store, const Caller& caller, const std::string& workload_uid, const Sink<PodRecord>& take);
 
 /// The text of get().
 void write_objects(SiteStore& store, const Caller& caller, const Query& query, const Sink<std::string_view>& take);

@@ -13,7 +13,7 @@ namespace berth::api {
 /// Where a server has a request carried out.
 enum class Lane : std::uint8_t {
   Write,   ///< In the next step, sharing its commit.
-  Engine,  ///< Between steps, on the scheduler's own state, one at a time.
+  Engine,  ///< Between steps, on the scheduler's own state, one at a time. Behind a long step, on a copy.
   File,    ///< On a reading thread.
 };
 

@@ -168,6 +168,7 @@ void Dispatcher::receive(Task task) {
   } else if (task.match.route->lane == Lane::Engine) {
     questions_.push_back(std::move(task));
     if (questions_.size() == 1) ask_next_question();
+    watch_questions();
   } else {
     const auto shared = std::make_shared<Task>(std::move(task));
     readers_.run(
@@ -210,7 +211,33 @@ void Dispatcher::ask_next_question() {
   boost::asio::post(context_, [this] { gate_.between_steps([this] { answer_next_question(); }); });
 }
 
+/// Those that wait behind a long step are answered from what was committed before it.
+void Dispatcher::watch_questions() {
+  if (questions_.empty() || std::exchange(watches_questions_, true)) return;
+  questions_patience_.expires_after(SiteStore::readers_patience);
+  questions_patience_.async_wait([this](boost::system::error_code error) {
+    if (error) return;
+    watches_questions_ = false;
+    if (store_.has_been_busy_for_long()) hand_questions_to_readers();
+    watch_questions();
+  });
+}
+
+void Dispatcher::hand_questions_to_readers() {
+  for (Task& task : std::exchange(questions_, {})) {
+    if (task.match.route->acts_on_server) {
+      questions_.push_back(std::move(task));
+      continue;
+    }
+    const auto shared = std::make_shared<Task>(std::move(task));
+    readers_.run_on_copy(
+        shared->caller.access.user, [this, shared](const Readers::Open& open) { carry_out(*shared, open); },
+        [this, shared] { answer(*shared); });
+  }
+}
+
 void Dispatcher::answer_next_question() {
+  if (questions_.empty()) return;
   Task task = std::move(questions_.front());
   questions_.pop_front();
   if (!questions_.empty()) ask_next_question();
@@ -232,6 +259,7 @@ void Dispatcher::committed(const std::set<std::string>& changed_uids) {
   for (Task& task : std::exchange(uncommitted_, {})) answer(task);
   feeds_.wake(changed_uids);
   relays_.committed(changed_uids);
+  readers_.tidy_up();
 }
 
 void Dispatcher::failed(const std::string& cause) {
@@ -241,6 +269,7 @@ void Dispatcher::failed(const std::string& cause) {
     writes_.clear();
   }
   for (const Task& task : std::exchange(uncommitted_, {})) task.exchange->respond(refusal(500, cause));
+  readers_.tidy_up();
 }
 
 void Dispatcher::close() {

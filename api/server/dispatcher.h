@@ -4,6 +4,7 @@
 
 #include <berth/server.h>
 
+#include <boost/asio/steady_timer.hpp>
 #include <deque>
 
 #include "api/server/feeds.h"
@@ -53,6 +54,8 @@ class Dispatcher {
   void answer(Task& task);
   void ask_next_question();
   void answer_next_question();
+  void watch_questions();
+  void hand_questions_to_readers();
 
   boost::asio::io_context& context_;
   SiteStore& store_;
@@ -69,6 +72,8 @@ class Dispatcher {
   std::deque<Task> writes_;
   std::vector<Task> uncommitted_;
   std::deque<Task> questions_;
+  boost::asio::steady_timer questions_patience_{context_};
+  bool watches_questions_ = false;
   bool closed_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include "api/kubernetes/watch.h"
 #include "api/operations/collection.h"
 #include "api/server/decode.h"
+#include "api/server/spool.h"
 
 namespace berth::api::kubectl {
 
@@ -118,8 +119,9 @@ Reply list_or_watch(Call& call, const Resource& resource) {
                                             : given.substr(0, given.find('.'));
   std::string cursor = given.substr(given.find('.') + 1);
   ItemWriter writer(form_for(call));
+  Spool spool;
   const auto add = [&](const std::string& /*uid*/, const std::vector<kubernetes::Item>& items) {
-    for (const kubernetes::Item& item : items) writer.add(item);
+    for (const kubernetes::Item& item : items) spool.add(writer.text_of(item));
   };
   const auto limit = call.number("limit");
   Json head{{"apiVersion", resource.version},
@@ -127,7 +129,8 @@ Reply list_or_watch(Call& call, const Resource& resource) {
             {"metadata", {{"resourceVersion", valid_text(version)}}}};
   if (View(call.store, call.caller, selection).page(cursor, limit > 0 ? *limit : unlimited, add))
     head["metadata"]["continue"] = valid_text(formatted("{}.{}", version, cursor));
-  return {text_response(writer.finish(head), "application/json")};
+  spool.add(ItemWriter::closing);
+  return spool.reply("application/json", writer.opening(head));
 }
 
 Reply read(Call& call, const Resource& resource) {

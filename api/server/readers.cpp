@@ -9,6 +9,17 @@ void Readers::run(const std::string& user, std::function<void(const Open&)> work
   start_next();
 }
 
+void Readers::run_on_copy(const std::string& user, std::function<void(const Open&)> work, std::function<void()> done) {
+  run(
+      user, [this, work = std::move(work)](const Open& /*own*/) { lender_.use_copy(work); }, std::move(done));
+}
+
+void Readers::tidy_up() {
+  if (lender_.has_copy())
+    run(
+        "", [this](const Open& /*none*/) { lender_.drop_copy_unless_needed(); }, [] {});
+}
+
 void Readers::start_next() {
   for (; running_ < threads && !turns_.empty(); turns_.pop_front()) {
     User& user = users_.at(turns_.front());
@@ -24,7 +35,8 @@ void Readers::start(const std::string& user, Query query) {
   const Connection connection = std::move(idle_.back());
   idle_.pop_back();
   const Open open = [this, &store = *connection]() -> SiteStore& {
-    if (!store) store.emplace(path_).borrow_state_of(owner_);
+    if (!store)
+      store.emplace(path_).borrow_state_from([this](const SiteStore::Look& look) { return lender_.lend(look); });
     return store.value();
   };
   const auto then = [this, user, connection, done = std::move(query.done)] {

@@ -4,8 +4,8 @@
 
 #include <deque>
 
+#include "api/server/state_lender.h"
 #include "api/server/workers.h"
-#include "api/transaction/site_store.h"
 
 namespace berth::api {
 
@@ -17,10 +17,14 @@ class Readers {
   using Open = std::function<SiteStore&()>;
 
   Readers(boost::asio::io_context& home, SiteStore& owner)
-      : owner_(owner), path_(owner.file().path()), workers_(home, threads) {}
+      : lender_(owner), path_(owner.file().path()), workers_(home, threads) {}
 
   /// As Workers::run().
   void run(const std::string& user, std::function<void(const Open&)> work, std::function<void()> done);
+  /// The same, for work that needs a state and a file that agree: it gets the lender's copy.
+  void run_on_copy(const std::string& user, std::function<void(const Open&)> work, std::function<void()> done);
+  /// Call after each step.
+  void tidy_up();
 
  private:
   static constexpr std::size_t threads = 8;
@@ -41,7 +45,7 @@ class Readers {
   void start_next();
   void start(const std::string& user, Query query);
 
-  SiteStore& owner_;
+  StateLender lender_;
   std::string path_;
   ByName<User> users_;
   std::deque<std::string> turns_;  ///< A user is here once for each query that could start on a free thread.

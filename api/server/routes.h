@@ -78,6 +78,8 @@ struct Route {
   std::vector<std::string> query;
   bool is_documented = true;
 
+  bool acts_on_server = false;  ///< And so has to stay in the lane Engine, however long a step takes.
+
   /// For a write that names users or groups, or has much to parse. It runs first, on a thread that may take its time.
   void (*prepare)(const http::Request&, Caller&) = nullptr;
   std::size_t prepare_from_bytes = 0;  ///< For a shorter body it is left out.

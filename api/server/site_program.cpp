@@ -7,10 +7,12 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <cstring>
 
 #include "base/argument_vector.h"
 #include "base/child_process.h"
 #include "base/descriptor.h"
+#include "base/text.h"
 
 namespace berth::api {
 
@@ -21,21 +23,41 @@ namespace {
 
 constexpr std::size_t kept_output_bytes = 4096;
 
-/// In the child.
-[[noreturn]] void become(SiteProgram::Call call, int input, int output) {
-  setsid();
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  dup2(input, STDIN_FILENO);
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  closefrom(STDERR_FILENO + 1);
-  for (const int ignored : {SIGPIPE, SIGXFSZ}) signal(ignored, SIG_DFL);
-  set_environment(call.environment);
-  const auto words = argument_vector(call.command);
-  execvp(words[0], words.data());
-  dprintf(STDERR_FILENO, "cannot run %s: %m\n", words[0]);
-  _exit(127);
-}
+/// All that the child needs, made before the fork: another thread may hold the allocator's lock at that instant, and
+/// in the child nobody would ever release it.
+class Invocation {
+ public:
+  explicit Invocation(const SiteProgram::Call& call)
+      : words_(call.command), complaint_(formatted("cannot run {}: ", call.command.at(0))) {
+    for (const auto& [name, value] : call.environment) variables_.push_back(cat(name, '=', value));
+    environment_ = argument_vector(variables_);
+  }
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+
+  /// In the child.
+  [[noreturn]] void become(int input, int output) {
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(input, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+    closefrom(STDERR_FILENO + 1);
+    for (const int ignored : {SIGPIPE, SIGXFSZ}) signal(ignored, SIG_DFL);
+    environ = environment_.data();
+    execvp(arguments_[0], arguments_.data());
+    for (const char* part : {complaint_.c_str(), strerrordesc_np(errno), "\n"})
+      std::ignore = write(STDERR_FILENO, part, std::strlen(part));
+    _exit(127);
+  }
+
+ private:
+  std::vector<std::string> words_;
+  std::vector<std::string> variables_;
+  std::vector<char*> arguments_ = argument_vector(words_);
+  std::vector<char*> environment_;
+  std::string complaint_;
+};
 
 }  // namespace
 
@@ -83,8 +105,9 @@ class SiteProgram::Process : public std::enable_shared_from_this<Process> {
     auto [reading_end, writing_end] = make_pipe();
     output_.assign(reading_end.release());
     output_.non_blocking(true);
+    Invocation invocation(call);
     process_ = checked(fork(), what);
-    if (process_ == 0) become(call, input.get(), writing_end.get());
+    if (process_ == 0) invocation.become(input.get(), writing_end.get());
     exit_.assign(static_cast<int>(checked(syscall(SYS_pidfd_open, process_, 0), what)));
   }
 

@@ -85,6 +85,8 @@ void let_lists_stream(std::vector<Route>& routes) {
   };
   handler_of("workloads") = [](Call& call) { return long_list(call, list_workloads); };
   handler_of("jobs") = [](Call& call) { return long_list(call, list_jobs); };
+  handler_of("events") = [](Call& call) { return long_list(call, list_events); };
+  handler_of("pods") = [](Call& call) { return long_list(call, list_pods); };
   handler_of("get") = [](Call& call) {
     return long_text(
         call, [&](const auto& take) { write_objects(call.store, call.caller, decode<Query>(call.request), take); });
@@ -156,13 +158,15 @@ void add_verbs(std::vector<Route>& routes) {
                                    .lane = Engine,
                                    .summary = "Turn this connection into the streams of a step",
                                    .handle = join_step,
-                                   .request_schema = schema_of<StepId>},
+                                   .request_schema = schema_of<StepId>,
+                                   .acts_on_server = true},
                                   {.method = "POST",
                                    .path = verb_path("yield"),
                                    .audience = Admins,
                                    .lane = Engine,
                                    .summary = "Ask a background server to make way for another",
-                                   .handle = yield},
+                                   .handle = yield,
+                                   .acts_on_server = true},
                               });
 }
 

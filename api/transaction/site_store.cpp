@@ -2,6 +2,7 @@
 
 #include <sys/random.h>
 
+#include <boost/scope_exit.hpp>
 #include <cstdio>
 
 #include "api/transaction/pod_files.h"
@@ -51,15 +52,14 @@ engine::State& SiteStore::state() {
   return *state_;
 }
 
-std::unique_lock<std::mutex> SiteStore::borrow_state(engine::State*& seen) {
-  if (owner_) {
-    std::unique_lock lock(owner_->state_mutex_);
-    seen = owner_->state_.get();
-    if (seen) seen->begin(std::max(seen->now(), now()), "");
-    if (seen) return lock;
-  }
-  seen = &state();
-  return {};
+SiteStore::Loan SiteStore::lend_state(const Look& look) {
+  std::unique_lock lock(state_mutex_, std::defer_lock);
+  while (!has_been_busy_for_long() && !lock.try_lock_for(readers_patience / 10)) continue;
+  if (!lock) return Loan::Busy;
+  if (!state_) return Loan::NoState;
+  state_->begin(std::max(state_->now(), now()), "");
+  look(*state_);
+  return Loan::Made;
 }
 
 void SiteStore::call_while_busy(std::function<void()> give_way) {
@@ -85,6 +85,8 @@ void SiteStore::drop_state() {
 
 void SiteStore::transact(storage::Store::Access access, const std::function<void()>& work) {
   const std::scoped_lock lock(state_mutex_);
+  busy_since_ = Steady::now();
+  BOOST_SCOPE_EXIT_ALL(this) { busy_since_ = Steady::time_point::max(); };
   try {
     if (file_.begin(access)) state_.reset();
     access_ = access;

@@ -3,10 +3,11 @@
 // The file with the engine's state kept beside it, and the three kinds of transaction on both. The file is the truth:
 // the state is dropped whenever the two might differ, and loaded again when it is next needed.
 
+#include <atomic>
 #include <functional>
 #include <memory>
-
 #include <mutex>
+
 #include "api/transaction/clock.h"
 #include "api/transaction/pod_files.h"
 #include "engine/snapshot/state.h"
@@ -27,6 +28,7 @@ class ChangeListener {
 
 class SiteStore {
   using Work = std::function<void()>;
+  using Steady = std::chrono::steady_clock;
 
   static auto result_of(const auto& work, const auto& run) {
     if constexpr (std::is_void_v<decltype(work())>) {
@@ -59,8 +61,16 @@ class SiteStore {
   /// As `berth verify --print-head` gives it. Call it outside a transaction.
   std::string head_of_chain();
 
-  /// From now on, visit_state() looks at the state of another thread's store, in between its transactions.
-  void borrow_state_of(SiteStore& owner) { owner_ = &owner; }
+  using Look = std::function<void(engine::State&)>;
+  enum class Loan : std::uint8_t { Made, Busy, NoState };
+  /// How long a read waits for a transaction, before it gets the state from elsewhere.
+  static constexpr std::chrono::milliseconds readers_patience{100};
+  /// For other threads. It has the look in between this store's transactions, unless one of them takes long.
+  Loan lend_state(const Look& look);
+  [[nodiscard]] bool has_been_busy_for_long() const { return Steady::now() - readers_patience > busy_since_.load(); }
+  /// From now on visit_state() asks this first, which returns whether it has had the look.
+  void borrow_state_from(std::function<bool(const Look&)> lender) { lender_ = std::move(lender); }
+
   /// It is called now and then during a long write, and must not use this store.
   void call_while_busy(std::function<void()> give_way);
   /// Calls that, for other work that takes long.
@@ -71,8 +81,14 @@ class SiteStore {
   /// For a short look, which need not load the site. The state may be newer than the transaction.
   auto visit_state(const auto& look) {
     engine::State* seen = nullptr;
-    const auto lock = borrow_state(seen);
-    return look(*seen);
+    const auto run = [&](const Work& plain) {
+      const Look at = [&](engine::State& given) {
+        seen = &given;
+        plain();
+      };
+      if (!lender_ || !lender_(at)) at(state());
+    };
+    return result_of([&] { return look(*seen); }, run);
   }
   storage::Sql& sql() { return file_.sql(); }
   storage::Definitions& definitions() { return definitions_; }
@@ -127,14 +143,14 @@ class SiteStore {
   void store_changes(engine::State::Wakes wakes);
   void store_wakes_of_dropped_state();
   void give_way_in_a_write();
-  std::unique_lock<std::mutex> borrow_state(engine::State*& seen);
 
   PodFileRemover pod_files_;  ///< First, so that the lock is free while it finishes a folder.
   storage::Store file_;
   storage::Definitions definitions_;
   std::unique_ptr<engine::State> state_;
-  std::mutex state_mutex_;  ///< Held for each transaction, against those who borrow the state.
-  SiteStore* owner_ = nullptr;
+  std::timed_mutex state_mutex_;  ///< Held for each transaction, against those who borrow the state.
+  std::atomic<Steady::time_point> busy_since_ = Steady::time_point::max();
+  std::function<bool(const Look&)> lender_;
   std::function<void()> give_way_;
   bool is_giving_way_ = false;
   std::uint64_t stored_revision_ = 0;

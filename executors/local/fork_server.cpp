@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -101,8 +102,33 @@ pid_t spawn_detached(std::vector<std::string> command, int input) {
   return checked(process > 0 ? process : -1, starting);
 }
 
-int become_supervisor() {
+/// Tells the server whether its request was taken: 0, or an errno.
+void answer(int cause) { send(STDIN_FILENO, &cause, sizeof cause, MSG_NOSIGNAL); }
+
+bool has_request_within(int milliseconds) {
+  pollfd line{STDIN_FILENO, POLLIN, 0};
+  return poll(&line, 1, milliseconds) > 0;
+}
+
+/// They were meant for the server, or for pods that ran before this one.
+void drop_pending_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  for (const timespec at_once{}; sigtimedwait(&all, nullptr, &at_once) > 0;) continue;
+}
+
+/// Waits for a pod, and then is its supervisor. It says so on `news`, so that the next spare is forked.
+int stand_by(pid_t fork_server, Descriptor news) {
+  // Its number is needed for what the request brings.
+  news = Descriptor(fcntl(news.get(), F_DUPFD, pod::orders_descriptor + 1));
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (!news || getppid() != fork_server || !Request().receive(STDIN_FILENO)) return 0;
+  prctl(PR_SET_PDEATHSIG, 0);
   setsid();
+  drop_pending_signals();
+  answer(0);
+  send(news.get(), "", 1, MSG_NOSIGNAL);
+  news = Descriptor();
   signal(SIGCHLD, SIG_DFL);
   // /dev/null in place of the line to the server, which the pod must not have.
   dup2(STDOUT_FILENO, STDIN_FILENO);
@@ -147,15 +173,26 @@ int run_fork_server() {
   // Or the thread that syncs a pod's start would map a heap of its own as it ends, while the pod waits for it.
   mallopt(M_ARENA_MAX, 1);
   closefrom(pod::control_descriptor);
-  while (Request().receive(STDIN_FILENO)) {
-    const pid_t child = fork();
-    if (child == 0) return become_supervisor();
-    const int cause = child < 0 ? errno : 0;
-    close(pod::control_descriptor);
-    close(pod::orders_descriptor);
-    send(STDIN_FILENO, &cause, sizeof cause, MSG_NOSIGNAL);
+  const pid_t self = getpid();
+  // A pod that is just starting has better use for the processor. The first spare waits until it is needed, since
+  // only then has this process been put into its cgroup.
+  constexpr int until_needed = -1;
+  constexpr int head_start_ms = 5;
+  for (int patience_ms = until_needed;;) {
+    const bool is_needed = has_request_within(patience_ms);
+    auto [own_end, spares_end] = socket_pair();
+    const pid_t spare = fork();
+    const int cause = errno;
+    (spare == 0 ? own_end : spares_end) = Descriptor();
+    if (spare == 0) return stand_by(self, std::move(spares_end));
+    if (spare < 0 && is_needed) {
+      own_end = Descriptor();
+      if (Request().receive(STDIN_FILENO)) answer(cause);
+      return 0;
+    }
+    if (char taken = 0; spare > 0 && read(own_end.get(), &taken, 1) != 1) return 0;
+    patience_ms = spare > 0 ? head_start_ms : until_needed;
   }
-  return 0;
 }
 
 }  // namespace berth::local

@@ -4,16 +4,17 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "base/descriptor.h"
 
 namespace berth::local {
 
 /// A small process from which supervisors are forked. That costs a fraction of starting the program anew for each,
-/// and the server itself cannot be forked, with its threads and its memory. It ends when the server does.
+/// and the server itself cannot be forked, with its threads and its memory. It keeps one spare, which takes the next
+/// request itself, so that no pod waits for the fork. Both end when the server does.
 class ForkServer {
  public:
   /// `command` calls run_fork_server(). It is started at the first need, and again if it has gone or does not answer.

@@ -31,8 +31,14 @@ def alive(pid):
         return False
 
 
+def children_of(pid):
+    """The oldest first."""
+    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def fork_server_of(server):
-    return int(Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text())
+    (only,) = children_of(server.pid)
+    return only
 
 
 def require(case, condition, what):
@@ -131,6 +137,10 @@ class SiteCase(unittest.TestCase):
             if connection.connect_ex(f"{self.db}.d/socket") != 0:
                 return None
             return struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
+
+    def spare_supervisor(self, server, running_pods):
+        self.until(lambda: len(children_of(fork_server_of(server))) == running_pods + 1)
+        return children_of(fork_server_of(server))[-1]
 
     def kill(self, pid, how=signal.SIGKILL):
         os.kill(pid, how)

@@ -30,7 +30,7 @@ class Copies(SiteCase):
         self.berth("backup", "good.db")
         self.assertIn("exists already", self.berth("backup", "good.db", status=1))
         for damage, fault in [
-            ("DELETE FROM events WHERE seq = 3", "1 events are missing"),
+            ("DELETE FROM events WHERE seq = 3", "1 event is missing"),
             ("DELETE FROM definitions", "refer to missing rows of definitions"),
             ("UPDATE reservations SET held_until = NULL", "default/a has finished, but holds quota"),
             ("UPDATE pods SET ended_at = NULL", "default/a has a live pod without quota"),

@@ -167,7 +167,9 @@ class Processes(TroubleCase):
         self.program, self.identity = self.launch_as("daemon")
         self.start_site()
         fork_server = fork_server_of(self.server)
+        self.spare_supervisor(self.server, running_pods=1)
         subprocess.run(["prlimit", f"--pid={fork_server}", "--nproc=1:"], check=True, **self.identity)
+        self.berth("run", "--queue", "vision", "--cpu", "10m", "true")
         with self.limited("nproc", 1):
             self.submit("patient", "echo ran >> ran")
             self.logged("cannot start a supervisor: Resource temporarily unavailable")

@@ -23,10 +23,13 @@ class Large(ApiCase):
 
     def test_a_read_is_answered_in_the_middle_of_a_long_write_and_sees_none_of_it(self):
         self.listen("--executor", "none")
-        writer = self.start("submit", "--name", "many", "--queue", "vision", "--hold", "--array", "1-20000", "true")
+        self.berth("submit", "--name", "first", "--queue", "vision", "--hold", "true")
+        asked = [("why", {"name": "first"}), ("top", {}), ("get", {"kind": "lq"}), ("workloads", {}), ("standings", {})]
+        before = [self.call("POST", f"{VERBS}/{verb}", argument) for verb, argument in asked]
+        writer = self.start("submit", "--name", "many", "--queue", "vision", "--array", "1-100000", "true")
         self.until(self.is_writing)
         self.assertEqual(self.call("GET", "/healthz"), "ok\n")
-        self.assertEqual(self.call("POST", f"{VERBS}/workloads", {}), [])
+        self.assertEqual([self.call("POST", f"{VERBS}/{verb}", argument) for verb, argument in asked], before)
         self.assertTrue(self.is_writing())
         writer.kill()
         self.kill(self.server_pid())

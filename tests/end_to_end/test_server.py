@@ -69,8 +69,13 @@ class Server(SiteCase):
         self.kill(fork_server_of(server))
         self.assertEqual(self.berth("run", "--cpu", "10m", "echo", "next"), "next\n")
         fork_server = fork_server_of(server)
-        self.kill(server.pid)
+        self.kill(self.spare_supervisor(server, running_pods=0))
         self.until(lambda: not alive(fork_server))
+        self.submit("second", "sleep 600")
+        self.until(lambda: self.state("second") == "Running")
+        fork_server, spare = fork_server_of(server), self.spare_supervisor(server, running_pods=1)
+        self.kill(server.pid)
+        self.until(lambda: not alive(fork_server) and not alive(spare))
         (self.folder / "go").touch()
         self.berth("wait", "job", status=5)
         self.assertEqual(self.sql("SELECT DISTINCT attempt FROM audit_pods"), [(1,)])
@@ -84,6 +89,14 @@ class Server(SiteCase):
         (self.folder / "go").touch()
         self.berth("wait", "job", status=5)
         self.assertEqual((self.sql("SELECT attempt FROM audit_pods"), alive(fork_server)), ([(1,)], True))
+
+    def test_a_signal_that_came_before_a_pod_did_leaves_it_alone(self):
+        server = self.serve()
+        self.submit("job", GATED)
+        self.until(lambda: self.text("pids"))
+        os.kill(self.spare_supervisor(server, running_pods=1), signal.SIGPWR)
+        self.berth("run", "--name", "next", "--cpu", "10m", "sleep", "0.2")
+        self.assertEqual(self.sql("SELECT attempt, state FROM audit_pods WHERE workload = 'next'"), [(1, "Succeeded")])
 
     def test_a_job_inherits_no_descriptor_and_no_treatment_of_signals(self):
         self.assertEqual(

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import sites
 from growth import growth
-from probes import Site, bare_commit_ms, kibibytes, milliseconds, only_child, wake_ups
+from probes import Site, bare_commit_ms, kibibytes, milliseconds, oldest_child, wake_ups
 
 
 def cycle(site: Site) -> None:
@@ -132,8 +132,8 @@ def idle(site: Site) -> None:
         latency = statistics.median(milliseconds(lambda: site.run("run", "true")) for _ in range(15))
         site.run("submit", "--name", "nap", "sleep", "8")
         time.sleep(1)
-        fork_server = only_child(site.pid)
-        supervisor = only_child(fork_server)
+        fork_server = oldest_child(site.pid)
+        supervisor = oldest_child(fork_server)
         before = wake_ups(site.pid) + wake_ups(fork_server)
         time.sleep(5)
         woken = wake_ups(site.pid) + wake_ups(fork_server) - before

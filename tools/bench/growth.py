@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,8 @@ FORGIVEN_MS = 5
 FOR_ONE_OBJECT, FOR_MANY = 3, 15
 STRATEGIES, DRY = ("BestEffortFIFO", "StrictFIFO"), ("--dry-run",)
 KUEUE = "/apis/kueue.x-k8s.io/v1beta2"
+WATCHED = (f"{KUEUE}/workloads", "/api/v1/pods", f"{KUEUE}/clusterqueues")
+EVENT_HOOK = {"when": "Event", "command": ["true"]}
 
 
 @dataclass
@@ -35,6 +38,7 @@ class Subject:
         self.site, self.scale = site, scale
         self.admitted, self.waiting = self.names("Admitted"), self.names("Pending")
         self.ended: list[str] = []
+        self.watches: list[subprocess.Popen[bytes]] = []
 
     def names(self, state: str) -> Iterator[str]:
         return (name for name, in self.site.rows(f"SELECT name FROM audit_workloads WHERE state = '{state}' LIMIT 99"))
@@ -186,8 +190,38 @@ def on_many(s: Subject) -> list[Operation]:
     return [Operation(name, work, FOR_MANY) for name, work in every.items()]
 
 
+def with_listeners(s: Subject) -> list[Operation]:
+    """What kubectl and Slurm's commands ask, and what a write costs while others wait to hear of it."""
+
+    def as_kubectl(path: str) -> None:
+        s.get(f"{path}&fieldValidation=Strict")
+
+    def watched(number: int) -> None:
+        while len(s.watches) < 3:
+            s.watches.append(s.site.watch(WATCHED[len(s.watches)]))
+        s.end_one()
+
+    def hooked(number: int) -> None:
+        s.apply({"apiVersion": "berth/v1", "kind": "Hook", "metadata": {"name": "log"}, "spec": EVENT_HOOK})
+        s.end_one()
+
+    def unhooked(number: int) -> None:
+        hooked(number)
+        s("delete", "hook", "log")
+
+    return [
+        Operation("get of a page of nodes, by kubectl", lambda n: as_kubectl("/api/v1/nodes?limit=20")),
+        Operation("get of a page of nodes, over REST", lambda n: s.get("/api/v1/nodes?limit=20")),
+        Operation("get of a page of pods, by kubectl", lambda n: as_kubectl("/api/v1/pods?limit=20")),
+        Operation("jobs, as squeue -j asks", lambda n: s("slurm", "squeue", "-j", 5000 + n)),
+        Operation("report of an end, under watches", watched),
+        Operation("report of an end, with an Event hook", hooked),
+        Operation("delete of a Hook", unhooked),
+    ]
+
+
 def on_rules(s: Subject) -> list[Operation]:
-    """They come last, since the rules stay."""
+    """They come late, since the rules stay."""
 
     def budget(name: str, hours: int, **spec: object) -> sites.Manifest:
         spec = {"period": "Month", "hours": {"cpu": hours}, **spec}
@@ -233,7 +267,8 @@ def measure(site: Site, scale: int) -> list[tuple[Operation, float]]:
     costs = []
     with site.served("--executor", "none"):
         subject, numbers = Subject(site, scale), itertools.count(1)
-        for operation in on_jobs(subject) + on_objects(subject) + on_many(subject) + on_rules(subject):
+        groups = on_jobs, on_objects, on_many, on_rules, with_listeners
+        for operation in itertools.chain.from_iterable(group(subject) for group in groups):
             times = []
             for _ in range(5 if operation.limit == FOR_ONE_OBJECT else 3):
                 before = await_rest(site.pid)

@@ -28,8 +28,8 @@ def processor_ms(pid: int) -> float:
     return 1000 * time.clock_gettime((~pid << 3) | 2)
 
 
-def only_child(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+def oldest_child(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0])
 
 
 def wake_ups(pid: int) -> int:
@@ -70,6 +70,13 @@ class Site:
             connection.request(method, path, None if argument is None else json.dumps(argument))
             answer = connection.getresponse()
             return answer.status, answer.read()
+
+    def watch(self, path: str) -> subprocess.Popen[bytes]:
+        """Follows a list as kubectl does, until the server ends."""
+        _, page = self.request("GET", f"{path}?limit=1&fieldValidation=Strict", None)
+        url = f"http://berth{path}?watch=1&resourceVersion={json.loads(page)['metadata']['resourceVersion']}"
+        command = ["curl", "--silent", "--user-agent", "kubectl", "--unix-socket", f"{self.path}.d/socket", url]
+        return subprocess.Popen(command, stdout=subprocess.DEVNULL)
 
     def rows(self, query: str) -> list[tuple[str, ...]]:
         with contextlib.closing(sqlite3.connect(f"file:{self.path}?mode=ro", uri=True)) as auditor:
