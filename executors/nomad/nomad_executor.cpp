@@ -140,11 +140,22 @@ void NomadExecutor::make_a_pass(const std::stop_token& stop) {
   });
   publish(std::move(events), std::exchange(has_unpublished_change_, false));
   if (failure) throw Error(*failure);
-  const auto until = std::chrono::steady_clock::now() + 1s;
+  glance_at_logs();
+}
+
+bool NomadExecutor::has_work() const {
+  const std::scoped_lock lock(mutex_);
+  return has_news_ || !orders_.empty();
+}
+
+/// Starts and ends go first, but cannot keep the logs out altogether.
+void NomadExecutor::glance_at_logs() {
+  const auto began = std::chrono::steady_clock::now();
   // Each glance takes three requests, so the more pods are quiet, the longer they are left alone.
   const auto longest_pause = std::max<std::chrono::milliseconds>(10s, 100ms * std::ssize(pods_));
   for (auto& [id, pod] : pods_) {
-    if (std::chrono::steady_clock::now() < until) pod.glance_at_logs(longest_pause);
+    if (std::chrono::steady_clock::now() - began > (has_work() ? 50ms : 1000ms)) return;
+    pod.glance_at_logs(longest_pause);
   }
 }
 

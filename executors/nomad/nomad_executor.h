@@ -55,6 +55,8 @@ class NomadExecutor final : public Executor {
   RemotePod& remote_pod(const PodId& id);
   void take_orders();
   void collect_kept_pods();
+  [[nodiscard]] bool has_work() const;
+  void glance_at_logs();
   void publish_entrances();
   void make_a_pass(const std::stop_token& stop);
   void publish(std::vector<PodEvent> events, bool cluster_changed);
