@@ -9,6 +9,9 @@ installing() {
   check "a user's first job runs, as that user" says '^ann$' as ann berth run -- id -un
   check "so does one of Slurm's, with its step" as ann /usr/lib/berth/slurm/sbatch --wait -o steps --wrap 'srun id -un'
   check "whose output is in its file" says '^ann$' cat /home/ann/steps
+  check "root's backup finds the service's file" berth backup /root/copy.db
+  check "and so does verify" says "^$db is sound" berth verify
+  check "a user is told where it is" says "The service's is $db" as ann berth verify
   apply_site
 }
 

@@ -17,10 +17,10 @@ class BackupCommand final : public Command {
   void declare(Flags& flags) override { flags.add("file", copy_, "A new file", Flags::Need::Required); }
 
   int run(Session& session) override {
-    backup(session.needed_file(), copy_);
+    const std::string file = session.file_to_read();
+    backup(file, copy_);
     std::cout << copy_ << " is written and verified against damage\n";
-    if (const auto key = StateFolder(resolved_path(session.needed_file())).sealing_key();
-        access(key.c_str(), F_OK) == 0) {
+    if (const auto key = StateFolder(resolved_path(file)).sealing_key(); access(key.c_str(), F_OK) == 0) {
       print_warnings({formatted(
           "the copy lacks the key {}; keep that too, since a job with --all-env is held without it", key.string())});
     }
@@ -43,7 +43,7 @@ class VerifyCommand final : public Command {
     if (heads_.size() > 1) throw UsageError("--head: give only the newest, which vouches for those before it");
     const std::string head = heads_.empty() ? "" : heads_.front();
     if (!heads_.empty() && trim(head).empty()) throw UsageError("--head: the line is empty");
-    if (file_.empty()) file_ = session.needed_file();
+    if (file_.empty()) file_ = session.file_to_read();
     const Verification result = verify_record(file_, head);
     std::ostream& findings = prints_head_ ? std::cerr : std::cout;
     for (const std::string& remark : result.remarks) findings << "note: " << printable(remark) << '\n';

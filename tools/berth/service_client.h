@@ -10,6 +10,7 @@
 namespace berth::tools {
 
 inline constexpr const char* service_socket = "/run/berth/socket";
+inline constexpr const char* service_database = "/var/lib/berth/berth.db";
 
 /// Whether this machine has such a service, up or down.
 bool has_service();

@@ -169,6 +169,16 @@ const std::string& Session::needed_file() {
   return database_path();
 }
 
+std::string Session::file_to_read() {
+  if (!database_path().empty() || globals_.server != cat("unix:", service_socket)) return needed_file();
+  // That socket could be served from another file.
+  if (access(service_database, W_OK) == 0 && server_of(service_database) == globals_.server) return service_database;
+  throw UsageError(
+      formatted("this needs the database itself; name it with --db. The service's is {}, which root and its "
+                "--audit-group can read",
+                service_database));
+}
+
 Database& Session::database() {
   if (!database_) database_ = Database::open(globals_.database, {.now = globals_.now, .leaves_memory = true});
   return *database_;

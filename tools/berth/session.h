@@ -67,6 +67,8 @@ class Session {
 
   /// The same, for a command that cannot do without. Throws UsageError.
   const std::string& needed_file();
+  /// The same, for one that only reads it, and so may take that of the machine's service.
+  std::string file_to_read();
 
  private:
   /// Not before it is needed, since some commands need no site.
