@@ -3,6 +3,7 @@
 #include <SQLiteCpp/Database.h>
 #include <sqlite3.h>
 
+#include <boost/container/static_vector.hpp>
 #include <unordered_set>
 
 #include "base/lookup.h"
@@ -90,18 +91,24 @@ void Chain::follow_changes() {
 void Chain::note_row(sqlite3* connection, int operation, std::string_view table) {
   for (const auto& [source, columns] : watches_) {
     if (source->table != table) continue;
-    const auto fact_by = [&, &source = source, &columns = columns](auto read) {
-      std::array<sqlite3_value*, 24> values{};
-      for (std::size_t i = 0; i < columns.size(); ++i)
-        ensure(read(connection, columns[i], &values.at(i)) == SQLITE_OK, "a row that changes can be read");
-      return Fact(*source, std::span(values).first(columns.size()));
+    using Values = boost::container::static_vector<sqlite3_value*, 24>;
+    const auto values_by = [&, &columns = columns](auto read) {
+      Values values;
+      for (const int column : columns)
+        ensure(read(connection, column, &values.emplace_back()) == SQLITE_OK, "a row that changes can be read");
+      return values;
     };
-    if (operation != SQLITE_INSERT) note(fact_by(sqlite3_preupdate_old).reversed());
-    if (operation != SQLITE_DELETE) note(fact_by(sqlite3_preupdate_new));
+    const Values before = operation == SQLITE_INSERT ? Values() : values_by(sqlite3_preupdate_old);
+    const Values after = operation == SQLITE_DELETE ? Values() : values_by(sqlite3_preupdate_new);
+    const std::span went(before.data(), before.size());
+    const std::span came(after.data(), after.size());
+    if (make_same_fact(went, came)) continue;
+    if (!went.empty()) note(Fact(*source, went).reversed());
+    if (!came.empty()) note(Fact(*source, came));
   }
 }
 
-/// One that undoes the one before cancels that, as when only other columns of a row change.
+/// One that undoes the one before cancels that, as when a row is written twice.
 void Chain::note(const Fact& fact) {
   std::string& notes = sql_.notes();
   if (notes.size() > sql_.start_of_parts_notes() && notes.ends_with(fact.reversed().bytes())) {
@@ -125,10 +132,14 @@ void Chain::seal(const Stamp& stamp) {
   remark_on_time(stamp, last);
   // Apart, since those of the site stay for ever.
   std::string of_site;
-  std::string of_workloads;
-  of_workloads.reserve(sql_.notes().size());
-  for_each_fact(sql_.notes(),
-                [&](const Fact& fact) { (fact.workload() == 0 ? of_site : of_workloads) += fact.bytes(); });
+  // In place, since they can be many mebibytes.
+  std::string& of_workloads = sql_.notes();
+  char* kept = of_workloads.data();
+  for_each_fact(of_workloads, [&](const Fact& fact) {
+    if (fact.workload() == 0) of_site += fact.bytes();
+    if (fact.workload() != 0) kept += fact.bytes().copy(kept, Fact::size);
+  });
+  of_workloads.resize(of_workloads.size() - of_site.size());
   Link link{.at = sortable(stamp.at), .real_time = stamp.is_set_by_hand ? sortable(wall_time()) : ""};
   append(last, link, of_site);
   link.workloads = workloads_in(of_workloads);

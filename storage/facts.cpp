@@ -100,7 +100,17 @@ std::string select_from(const FactSource& source, std::string_view condition) {
   return formatted("SELECT {} FROM {} WHERE {}", source.columns, source.table, condition);
 }
 
+bool is_same_value(sqlite3_value* a, sqlite3_value* b) {
+  const int type = sqlite3_value_type(a);
+  if (type != sqlite3_value_type(b) || type == SQLITE_FLOAT) return false;
+  return type == SQLITE_INTEGER ? sqlite3_value_int64(a) == sqlite3_value_int64(b) : bytes_in(a) == bytes_in(b);
+}
+
 }  // namespace
+
+bool make_same_fact(std::span<sqlite3_value* const> some, std::span<sqlite3_value* const> others) {
+  return std::ranges::equal(some, others, is_same_value);
+}
 
 std::span<const FactSource> fact_sources() { return sources; }
 
@@ -140,7 +150,8 @@ Fact Fact::reversed() const {
 }
 
 std::string spans_text(std::vector<std::int64_t> ids) {
-  std::ranges::sort(ids);
+  // They come in long runs, which a merge is quick with.
+  std::ranges::stable_sort(ids);
   std::string text;
   for (auto first = ids.begin(); first != ids.end();) {
     const auto is_gap = [](std::int64_t a, std::int64_t b) { return b > a + 1; };

@@ -84,6 +84,9 @@ class Fact {
   std::array<char, size> bytes_{};
 };
 
+/// A quick test, which may say no for values that do.
+bool make_same_fact(std::span<sqlite3_value* const> some, std::span<sqlite3_value* const> others);
+
 void for_each_fact(std::string_view stored, const auto& visit) {
   for (; stored.size() >= Fact::size; stored.remove_prefix(Fact::size)) visit(Fact(stored));
 }
