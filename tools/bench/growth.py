@@ -186,6 +186,9 @@ def on_many(s: Subject) -> list[Operation]:
         "prune, which searches all history": lambda n: s.call("prune", {"before": "2001-01-01T00:00:00Z"}),
         "export": lambda n: s("export"),
         "/metrics": lambda n: s.get("/metrics"),
+        "the dashboard's queues": lambda n: s.get("/dashboard/queues"),
+        "the dashboard's nodes": lambda n: s.get("/dashboard/nodes"),
+        "the dashboard's timeline": lambda n: s.get("/dashboard/timeline"),
     }
     return [Operation(name, work, FOR_MANY) for name, work in every.items()]
 
