@@ -45,7 +45,8 @@ class Crashes(SiteCase):
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tracer:
             self.assertIn("attached", tracer.stderr.readline() if tracer.stderr else "")
             acknowledged = self.try_submit(name, NOTE, "--pods", 2)
-            self.until(lambda: server.poll() is not None or self.state(name) == "Succeeded")
+            # A server that was killed before it stored the job shows as ended only once strace has let go of it.
+            self.until(lambda: server.poll() is not None or (acknowledged and self.state(name) == "Succeeded"))
             tracer.terminate()
         return acknowledged
 
