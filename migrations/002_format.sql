@@ -130,6 +130,8 @@ JOIN workloads_with_status AS w ON w.id = s.workload
 LEFT JOIN reserved_pod_sets AS r ON (r.workload, r.attempt, r.position) = (w.id, coalesce(s.attempt, w.attempt), s.pod_set)
 LEFT JOIN pods AS p ON (p.workload, p.attempt, p.pod_set, p.rank, p.try) = (w.id, r.attempt, s.pod_set, s.rank, s.try);
 
+CREATE INDEX queues_with_rules ON objects (kind)
+WHERE kind = 'ClusterQueue' AND (instr(document, '"perUser"') OR instr(document, '"promiseScope"'));
 CREATE INDEX events_by_name ON events (name, kind) WHERE workload IS NULL;
 
 CREATE VIEW event_details AS

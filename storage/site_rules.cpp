@@ -57,7 +57,8 @@ bool has_site_rules(Sql& sql) {
   return sql
       .integer(R"(
       SELECT 1 FROM objects WHERE kind IN ('Budget', 'NodeReservation') UNION ALL
-      SELECT 1 FROM objects WHERE kind = 'ClusterQueue' AND (instr(document, '"perUser"') OR instr(document, '"promiseScope"'))
+      SELECT 1 FROM objects INDEXED BY queues_with_rules
+      WHERE kind = 'ClusterQueue' AND (instr(document, '"perUser"') OR instr(document, '"promiseScope"'))
       LIMIT 1)")
       .has_value();
 }

@@ -47,10 +47,10 @@ class Concern {
     if (!namespaces_.empty() || !config_maps_.empty() || !priority_classes_.empty() || !queues.empty())
       ids = snapshot_.find_workloads([&](const WorkloadSnapshot& seen) { return concerns(seen, queues); });
     if (nodes_.empty()) return ids;
-    for (const auto& [uid, holder] : snapshot_.holders()) {
-      if (!holder->status.run.tolerated_until.empty() || is_on_any(*holder, nodes_)) ids.push_back(holder->id);
-    }
+    std::ranges::copy(snapshot_.holders_on(nodes_), std::back_inserter(ids));
+    if (has_had_trouble_) std::ranges::copy(tolerating(), std::back_inserter(ids));
     std::ranges::sort(ids);
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     return ids;
   }
 
@@ -61,8 +61,18 @@ class Concern {
   /// A label or a cordon makes no difference to the pods that are there.
   void add_node(const std::string& name, const Node& next) {
     const Node* old = lookup(objects_.nodes, name);
-    if (old && (old->ready != next.ready || old->taints != next.taints))
-      nodes_.insert({name, *lookup(next.labels, hostname_label)});
+    if (!old || (old->ready == next.ready && old->taints == next.taints)) return;
+    nodes_.insert({name, *lookup(next.labels, hostname_label)});
+    has_had_trouble_ = has_had_trouble_ || !old->ready || !old->taints.empty();
+  }
+
+  /// They remember a node's trouble, also after they have left it.
+  [[nodiscard]] std::vector<WorkloadId> tolerating() const {
+    std::vector<WorkloadId> ids;
+    for (const auto& [uid, holder] : snapshot_.holders()) {
+      if (!holder->status.run.tolerated_until.empty()) ids.push_back(holder->id);
+    }
+    return ids;
   }
 
   [[nodiscard]] bool concerns(const WorkloadSnapshot& seen, const Queues& queues) const {
@@ -82,6 +92,7 @@ class Concern {
   Names priority_classes_;
   NodeNames nodes_;
   bool has_nodes_ = false;
+  bool has_had_trouble_ = false;  ///< One of those nodes, before the change.
   std::set<Name> config_maps_;
   std::set<Name> local_queues_;
   Names cluster_queues_;
