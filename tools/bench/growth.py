@@ -1,5 +1,6 @@
 """Does each operation to a site and to one ten times its size, and compares the server's processor time."""
 
+import contextlib
 import itertools
 import json
 import re
@@ -37,6 +38,7 @@ class Subject:
     def __init__(self, site: Site, scale: int) -> None:
         self.site, self.scale = site, scale
         self.admitted, self.waiting = self.names("Admitted"), self.names("Pending")
+        self.numbers = itertools.count(1)
         self.ended: list[str] = []
         self.watches: list[subprocess.Popen[bytes]] = []
 
@@ -264,21 +266,31 @@ def await_rest(pid: int) -> float:
     return now
 
 
-def measure(site: Site, scale: int) -> list[tuple[Operation, float]]:
+@contextlib.contextmanager
+def subject_like(model: Site, scale: int) -> Iterator[Subject]:
+    site = Site(model.command[0], model.path.with_stem(f"x{scale}"))
     site.run("apply", "-f", "-", given=sites.as_text(sites.growing(scale)))
     site.run("cycle")
-    costs = []
     with site.served("--executor", "none"):
-        subject, numbers = Subject(site, scale), itertools.count(1)
-        groups = on_jobs, on_objects, on_many, on_rules, with_listeners
-        for operation in itertools.chain.from_iterable(group(subject) for group in groups):
-            times = []
-            for _ in range(5 if operation.limit == FOR_ONE_OBJECT else 3):
-                before = await_rest(site.pid)
-                operation.work(next(numbers))
-                times.append(await_rest(site.pid) - before)
-            costs.append((operation, statistics.median(times)))
-    return costs
+        yield Subject(site, scale)
+
+
+def operations_on(subject: Subject) -> list[Operation]:
+    return [each for group in (on_jobs, on_objects, on_many, on_rules, with_listeners) for each in group(subject)]
+
+
+def cost_of(operation: Operation, subject: Subject) -> float:
+    before = await_rest(subject.site.pid)
+    operation.work(next(subject.numbers))
+    return await_rest(subject.site.pid) - before
+
+
+def measure(model: Site) -> Iterator[tuple[Operation, float, float]]:
+    """The two sites take turns, since the machine's speed drifts."""
+    with subject_like(model, 1) as small, subject_like(model, 10) as large:
+        for on_small, on_large in zip(operations_on(small), operations_on(large)):
+            less, more = zip(*((cost_of(on_small, small), cost_of(on_large, large)) for _ in range(5)))
+            yield on_small, statistics.median(less), statistics.median(more)
 
 
 def all_verbs() -> set[str]:
@@ -287,9 +299,10 @@ def all_verbs() -> set[str]:
 
 
 def growth(site: Site) -> None:
-    small, large = (measure(Site(site.command[0], site.path.with_stem(f"x{k}")), k) for k in (1, 10))
-    faults = [f"{verb} is not measured" for verb in all_verbs() - {re.split("[ ,:]", op.name)[0] for op, _ in small}]
-    for (operation, less), (_, more) in zip(small, large):
+    costs = list(measure(site))
+    measured = {re.split("[ ,:]", operation.name)[0] for operation, _, _ in costs}
+    faults = [f"{verb} is not measured" for verb in all_verbs() - measured]
+    for operation, less, more in costs:
         holds = more <= operation.limit * less + FORGIVEN_MS
         print(f"{operation.name:36} {less:7.1f} ms {more:7.1f} ms  {more / less:4.1f}{'' if holds else '  too much'}")
         faults += [] if holds else [f"{operation.name} grows too much"]
