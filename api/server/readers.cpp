@@ -35,8 +35,10 @@ void Readers::start(const std::string& user, Query query) {
   const Connection connection = std::move(idle_.back());
   idle_.pop_back();
   const Open open = [this, &store = *connection]() -> SiteStore& {
-    if (!store)
-      store.emplace(path_).borrow_state_from([this](const SiteStore::Look& look) { return lender_.lend(look); });
+    if (!store) store.emplace(path_);
+    store->borrow_state_from([this, kept = std::shared_ptr<SiteStore>()](const SiteStore::Look& look) mutable {
+      return lender_.lend(look, kept);
+    });
     return store.value();
   };
   const auto then = [this, user, connection, done = std::move(query.done)] {
@@ -48,7 +50,12 @@ void Readers::start(const std::string& user, Query query) {
     start_next();
     done();
   };
-  workers_.run([open, work = std::move(query.work)] { work(open); }, then);
+  auto work = [open, &store = *connection, own = std::move(query.work)] {
+    own(open);
+    // So that it keeps no copy of the state.
+    if (store) store->borrow_state_from({});
+  };
+  workers_.run(std::move(work), then);
 }
 
 }  // namespace berth::api

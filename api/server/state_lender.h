@@ -11,8 +11,9 @@ class StateLender {
  public:
   explicit StateLender(SiteStore& owner) : owner_(owner), path_(owner.file().path()) {}
 
-  /// Returns false, without a look, if the owner has no state to lend.
-  bool lend(const SiteStore::Look& look);
+  /// Returns false, without a look, if the owner has no state to lend. A transaction that has had the copy keeps it in
+  /// `kept`, or a run of long writes would have it loaded anew for each look.
+  bool lend(const SiteStore::Look& look, std::shared_ptr<SiteStore>& kept);
 
   /// One at a time. `work` is given a way to open the copy, which may throw.
   void use_copy(const std::function<void(const std::function<SiteStore&()>&)>& work);
@@ -23,7 +24,7 @@ class StateLender {
   SiteStore& owner_;
   std::string path_;
   std::mutex copy_mutex_;
-  std::optional<SiteStore> copy_;
+  std::shared_ptr<SiteStore> copy_;
   std::atomic<bool> has_copy_ = false;
 };
 

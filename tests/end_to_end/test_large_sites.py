@@ -45,6 +45,8 @@ class Large(ApiCase):
         self.assertEqual(json.loads(self.call("POST", f"{VERBS}/get", {"kind": "wl"}))["items"], from_file)
         for_rest = self.call("GET", WORKLOADS)["items"]
         self.assertEqual([each["spec"] for each in for_rest], [each["spec"] for each in from_file])
+        for_kubectl = self.call("GET", f"{WORKLOADS}?fieldValidation=Strict")["items"]
+        self.assertEqual([each["spec"] for each in for_kubectl], [each["spec"] for each in from_file])
         del self.env["BERTH_DB"]
         self.env.update(BERTH_SERVER=self.url, BERTH_TOKEN=self.admin)
         self.assertEqual(json.loads(self.berth("get", "wl", "-o", "json"))["items"], from_file)
