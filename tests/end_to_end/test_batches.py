@@ -110,7 +110,7 @@ class Batches(SiteCase):
             "--ntasks=1 -c 1",
             "--mem=64M",
             "--time 1-2:03",
-            "--array=3,4",
+            "--array=3,4%1",
             "--output=%x.%3a.out",
             "-e errors",
             "--mail-type=END",

@@ -34,6 +34,16 @@ bool is_passed_on(std::string_view name) {
                   name);
 }
 
+/// Whether this name of a file has no %a, %j or %J, with or without a width.
+bool is_for_all_tasks(std::string_view file) {
+  for (std::size_t at = file.find('%'); at != std::string_view::npos; at = file.find('%', at + 1)) {
+    at = file.find_first_not_of("0123456789", at + 1);
+    if (at == std::string_view::npos) break;
+    if (contains(std::array{'a', 'j', 'J'}, file[at])) return false;
+  }
+  return !file.empty();
+}
+
 }  // namespace
 
 void JobFlags::declare(Flags& flags) {
@@ -217,7 +227,10 @@ Job JobFlags::job(Session& session) const {
   read_place(job);
   if (job.slurm == Job::Slurm::None) return job;
   // Pods that share a file would empty it of each other's lines.
-  job.truncates_output = job.truncates_output && job.pods == 1 && job.retries == 0 && job_.output_file.empty();
+  const bool tasks_share =
+      job.array.size() > 1 && (is_for_all_tasks(job.output_file) || is_for_all_tasks(job.error_file));
+  job.truncates_output =
+      job.truncates_output && job.pods == 1 && !tasks_share && job.retries == 0 && job_.output_file.empty();
   slurm::note_array(job);
   warn_of_differences(script_.value(), job);
   return job;
