@@ -12,6 +12,7 @@
 #include "base/public_json.h"
 #include "base/quantity.h"
 #include "base/signals.h"
+#include "base/slurm_job.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "tools/berth/job_site.h"
@@ -34,14 +35,12 @@ bool is_passed_on(std::string_view name) {
                   name);
 }
 
-/// Whether this name of a file has no %a, %j or %J, with or without a width.
+/// Whether each task of an array would get the same file from this pattern.
 bool is_for_all_tasks(std::string_view file) {
-  for (std::size_t at = file.find('%'); at != std::string_view::npos; at = file.find('%', at + 1)) {
-    at = file.find_first_not_of("0123456789", at + 1);
-    if (at == std::string_view::npos) break;
-    if (contains(std::array{'a', 'j', 'J'}, file[at])) return false;
-  }
-  return !file.empty();
+  const auto name_for = [&](const std::string& task) {
+    return fill_pattern(file, {{'a', task}, {'j', task}, {'J', task}, {'%', "%"}}, true);
+  };
+  return !file.empty() && name_for("1") == name_for("2");
 }
 
 }  // namespace
